@@ -1,0 +1,57 @@
+// The running lab, as the demo, the tests and the benchmark see it.
+import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { CODE_MODEL } from './agent.js';
+
+if (!process.env.ENVHOP_LAB) throw new Error('Run this through `npm test`, `npm run demo` or `npm run bench`.');
+
+export const lab = JSON.parse(process.env.ENVHOP_LAB);
+
+/** The command that starts a container, labelled so that the lab can remove it. */
+export function dockerRun(name, options = '') {
+  const always = `--detach --network none --label ${basename(lab.dir)} --env LAB_HOST=${name}`;
+  return `docker run ${always} --name ${name} ${options} busybox sleep 3600`;
+}
+
+/** A new person: an empty home, a project folder, and an environment with nothing of the machine's in it. */
+export function newUser() {
+  const home = mkdtempSync(join(lab.dir, 'user-'));
+  const project = join(home, 'project');
+  for (const folder of [project, join(home, '.codex'), join(home, '.ssh')]) mkdirSync(folder);
+  writeFileSync(join(home, '.ssh/config'), `Include ${lab.dir}/ssh_config\n`);
+  const env = {
+    HOME: home,
+    PATH: lab.path,
+    ENVHOP_HOME: join(home, 'envhop'),
+    TERM: 'xterm-256color',
+    LANG: 'C.UTF-8',
+  };
+  return { home, project, env };
+}
+
+/** Points the user's Codex at the scripted model. Sandbox and approvals stay at Codex's defaults. */
+export function writeCodexConfig({ home, project }, { url, model = CODE_MODEL, top = '', features = '', tables = '' }) {
+  const off = ['apps', 'plugins', 'remote_plugin', 'daemon_auto_start', 'daemon_updates'];
+  const config = `model = "${model}"
+model_provider = "scripted"
+check_for_update_on_startup = false
+${top}
+[model_providers.scripted]
+name = "scripted"
+base_url = "${url}"
+wire_api = "responses"
+request_max_retries = 0
+stream_max_retries = 0
+
+[features]
+${off.map((feature) => `${feature} = false`).join('\n')}
+${features}
+[analytics]
+enabled = false
+
+[projects."${project}"]
+trust_level = "trusted"
+${tables}
+`;
+  writeFileSync(join(home, '.codex/config.toml'), config);
+}

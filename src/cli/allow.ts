@@ -1,0 +1,4 @@
+export const HELP = '';
+export async function run() {
+  return 0;
+}

@@ -1,0 +1,44 @@
+#!/usr/bin/env node
+import { version } from '../../package.json';
+import { EnvhopError } from '../config/error.ts';
+import { plainLine } from '../config/text.ts';
+import { USAGE, UsageError } from './usage.ts';
+
+interface CommandModule {
+  readonly HELP: string;
+  run(args: string[]): Promise<number>;
+}
+
+// Each command loads only when it is used, which keeps a start close to that of bare Node.
+const COMMANDS = new Map<string, () => Promise<CommandModule>>([
+  ['codex', () => import('./codex.ts')],
+  ['exec', () => import('./exec.ts')],
+  ['allow', () => import('./allow.ts')],
+]);
+
+async function main([name = '--help', ...args]: string[]): Promise<number> {
+  if (name === '--version' || name === '-V') return print(version);
+  if (name === 'help' && args[0]) return main([args[0], '--help']);
+  if (name === 'help' || name === '--help' || name === '-h') return print(USAGE);
+  const load = COMMANDS.get(name);
+  if (!load) throw new UsageError(`There is no command "${plainLine(name, 40)}". See \`envhop --help\`.`);
+  const command = await load();
+  return args[0] === '--help' || args[0] === '-h' ? print(command.HELP) : command.run(args);
+}
+
+function print(text: string): number {
+  console.log(text);
+  return 0;
+}
+
+function report(error: unknown): number {
+  if (!(error instanceof EnvhopError)) throw error;
+  console.error(`envhop: ${error.message}`);
+  return error instanceof UsageError ? 2 : 1;
+}
+
+// A reader that has had enough, such as `head`, is no fault.
+process.stdout.on('error', () => {});
+const code = await main(process.argv.slice(2)).catch(report);
+await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write('', done))));
+process.exit(code);

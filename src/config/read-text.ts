@@ -1,0 +1,12 @@
+import { readFileSync } from 'node:fs';
+import { EnvhopError, hasCode, messageOf } from './error.ts';
+
+/** Reads a small UTF-8 file without its byte order mark. A missing file is `undefined`. */
+export function readText(file: string): string | undefined {
+  try {
+    return new TextDecoder().decode(readFileSync(file));
+  } catch (error) {
+    if (hasCode(error, 'ENOENT')) return undefined;
+    throw new EnvhopError(`Cannot read ${file}: ${messageOf(error)}`, { cause: error });
+  }
+}

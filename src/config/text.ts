@@ -1,0 +1,22 @@
+import { stripVTControlCharacters } from 'node:util';
+
+/** Makes outside text safe to show: one bounded line that cannot drive a terminal or reorder what is around it. */
+export function plainLine(text: string, limit = 300): string {
+  const line = stripVTControlCharacters(text.slice(0, limit * 8))
+    .replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]+/gu, ' ')
+    .trim();
+  return line.length > limit ? `${line.slice(0, limit - 1)}…` : line;
+}
+
+export function lastLine(text: string): string {
+  return plainLine(
+    text
+      .trim()
+      .split(/[\r\n]/)
+      .at(-1) ?? '',
+  );
+}
+
+export function megabytes(bytes: number): string {
+  return `${Math.round(bytes / 1e6)} MB`;
+}

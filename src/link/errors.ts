@@ -1,0 +1,42 @@
+import { EnvhopError } from '../config/error.ts';
+import { lastLine } from '../config/text.ts';
+import type { Explanation, Hop } from '../target/hop.ts';
+import type { Target } from '../target/target.ts';
+
+/** A target could not be reached. Nothing ran there. */
+export class HopError extends EnvhopError {
+  override readonly name = 'HopError';
+
+  constructor(
+    target: Target,
+    readonly hop: Hop | undefined,
+    readonly explanation: Explanation,
+  ) {
+    const where = hop && hop.id !== target.id ? ` at ${hop.id}` : '';
+    super(`Cannot reach ${target.id}${where}: ${explanation.cause}. ${explanation.advice}`);
+  }
+}
+
+/** A target stopped answering. What was in flight may or may not have happened. */
+export class LinkLostError extends EnvhopError {
+  override readonly name = 'LinkLostError';
+
+  constructor(target: Target, lastWords = '') {
+    const reason = lastLine(lastWords);
+    const advice = 'What was running may have taken effect; check before repeating it.';
+    super(`Lost the link to ${target.id}${reason && ` (${reason})`}. ${advice}`);
+  }
+}
+
+export function explainFailure(hop: Hop | undefined, output: string): Explanation {
+  const program = hop?.wrap([], { connectSeconds: 0 })[0] ?? 'sh';
+  const known = hop?.explain(output);
+  if (known) return known;
+  if (new RegExp(`\\b${program}(: (command )?not found| ENOENT)`).test(output)) {
+    return { cause: `\`${program}\` is not installed where this hop starts`, advice: 'Install it, or put it on PATH.' };
+  }
+  return {
+    cause: lastLine(output).replace(/\.$/, '') || `${program} ended without a word`,
+    advice: `Try ${program} by hand to see more.`,
+  };
+}

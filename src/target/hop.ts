@@ -1,0 +1,56 @@
+/** One step toward a target. Hops only describe commands; `link/` runs them. */
+export interface Hop {
+  /** `kind:name`, in its one spelling. */
+  readonly id: string;
+  /** The far side shares this side's machine, so bytes cross it without touching a network. */
+  readonly sameMachine: boolean;
+  /** Returns the argv that runs `inner` on the far side. Across machines, `inner` must be plain words. */
+  wrap(inner: readonly string[], options: WrapOptions): string[];
+  /** Reads what the hop's client printed when it failed. */
+  explain(output: string): Explanation | undefined;
+  readonly identity?: Identity;
+}
+
+export interface WrapOptions {
+  readonly connectSeconds: number;
+  /** The client may ask the person, on the terminal, for a password or about a host key. */
+  readonly mayPrompt?: boolean;
+  /** A socket on the near side through which streams share one connection, and whether this one opens it. */
+  readonly sharing?: { readonly socket: string; readonly owner: boolean };
+}
+
+export interface Explanation {
+  readonly cause: string;
+  readonly advice: string;
+}
+
+/** Asks the near side what the hop's name means now. */
+export interface Identity {
+  readonly argv: readonly string[];
+  /** The client could take the name for something else, so it is checked before every use. */
+  readonly ambiguous: boolean;
+  /** Returns a value that changes when the thing is replaced, or why the name is not its own. */
+  read(output: string): string | Explanation;
+}
+
+export interface HopKind {
+  readonly kind: string;
+  /** Throws an `EnvhopError` for a name that cannot be one of this kind. */
+  parse(name: string): Hop;
+  /** Prints one candidate per line on the near side: its name, a tab and a note. */
+  readonly listArgv?: readonly string[];
+}
+
+/** Picks the first explanation whose pattern the output matches. */
+export function firstMatch(
+  output: string,
+  known: readonly (readonly [pattern: RegExp, cause: string, advice: string])[],
+): Explanation | undefined {
+  const match = known.find(([pattern]) => pattern.test(output));
+  return match && { cause: match[1], advice: match[2] };
+}
+
+export const NO_SHELL = [
+  'it has no `sh`',
+  'envhop needs a POSIX shell there; use an image or account that has one.',
+] as const;
