@@ -13,6 +13,8 @@ const { metafile } = await build({
   target: 'node20',
   mainFields: ['module', 'main'],
   banner: { js: "import { createRequire as _require } from 'node:module'; const require = _require(import.meta.url);" },
+  // write-file-atomic only hashes this into its temporary names.
+  define: { __filename: 'import.meta.url' },
   metafile: true,
   logLevel: 'warning',
 });

@@ -1,4 +1,34 @@
-export const HELP = '';
-export async function run() {
-  return 0;
+import { lacksValue, lastValue, parseArguments, valuesOf } from '../codex/launch/arguments.ts';
+import { endLike } from '../codex/launch/client.ts';
+import { launchCodex } from '../codex/launch/launch.ts';
+import { parsePattern } from '../target/pattern.ts';
+import { refuseUnquotedTarget } from './redirect.ts';
+import { UsageError } from './usage.ts';
+
+export const HELP = `Usage: envhop codex [OPTIONS] [CODEX ARGS...]
+
+Runs Codex with three more tools, with which each thread can move its shell, patch and image tools to a target.
+
+  --allow PATTERN        Let agents enter the matching targets in this run; repeatable
+  --unconfined PATTERN   Accept that Codex's sandbox may be unable to run in them; repeatable
+  --runtime codex        What runs in a target: a copy of this Codex's exec-server
+
+Everything else goes to Codex; see \`envhop codex help\`.
+
+  envhop codex
+  envhop codex resume --last
+  envhop codex --allow ssh:box exec 'Why is the disk on box full?'
+  envhop codex --allow 'ssh:gpu*' --allow 'ssh:gpu*>docker:*' --unconfined 'ssh:gpu*>docker:*'`;
+
+export async function run(argv: string[]): Promise<number> {
+  refuseUnquotedTarget();
+  const args = parseArguments(argv);
+  const bare = args.flags.find(lacksValue);
+  if (bare) throw new UsageError(`${bare.name} needs a value.`);
+  if (!['auto', 'codex'].includes(lastValue(args, '--runtime') ?? 'auto')) {
+    throw new UsageError('The only runtime is codex.');
+  }
+  const allow = valuesOf(args, '--allow').map(parsePattern);
+  const unconfined = valuesOf(args, '--unconfined').map(parsePattern);
+  return endLike(await launchCodex(argv, args, { allow, unconfined }));
 }

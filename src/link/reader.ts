@@ -32,6 +32,15 @@ export class Reader {
     }
   }
 
+  /** Drops the rest of a line that overflowed, and returns its first bytes. */
+  async skipLine(): Promise<string> {
+    const start = Buffer.concat(this.#held, 64).toString();
+    do this.#held = [];
+    while ((await this.#pull())?.includes('\n') === false);
+    await this.until('\n', Infinity);
+    return start;
+  }
+
   /** Everything that is left. */
   async *rest(): AsyncGenerator<Buffer> {
     while (this.#held.length > 0 || (await this.#pull())) yield* this.#held.splice(0);

@@ -1,0 +1,58 @@
+import { z } from 'zod';
+import { EnvhopError } from '../../config/error.ts';
+import { plainLine } from '../../config/text.ts';
+import type { Json } from '../protocol.ts';
+import type { Call } from '../threads/thread.ts';
+import type { Threads } from '../threads/threads.ts';
+import type { Gate } from './bridge.ts';
+import type { Confinement } from './confinement.ts';
+import type { Remote } from './remote.ts';
+import { readSandbox } from './sandbox.ts';
+
+const startSchema = z.object({
+  argv: z.array(z.string()),
+  metadata: z.object({ threadId: z.string(), toolCallId: z.string() }),
+  envPolicy: z.looseObject({ exclude: z.array(z.string()) }).nullish(),
+});
+
+const READS = /^fs\/(getMetadata|getMetadataBatch|readFile|readDirectory|canonicalize|walk)$/;
+
+/** The last check before a target: the call must be meant for it, and be confined or accepted as unconfined. */
+export function createGate(threads: Threads, confinement: Confinement): Gate {
+  async function confined(remote: Remote, params: Json, call: Call, action: string): Promise<Json> {
+    const sandbox = readSandbox(params.sandbox);
+    const problem = remote.current().sandboxProblem;
+    if (!sandbox || !problem) return params;
+    await confinement.permit(remote.target, { call, action, sandbox, problem });
+    return { ...params, sandbox: null };
+  }
+
+  function start(remote: Remote, params: Json): Promise<Json> {
+    const { argv, metadata, envPolicy } = startSchema.parse(params);
+    const call = threads.find(metadata.threadId)?.calls.get(metadata.toolCallId);
+    if (call?.target.id !== remote.target.id) throw misplaced(remote);
+    // The runtime's own home is no business of a command's.
+    const own = envPolicy && { ...envPolicy, exclude: [...envPolicy.exclude, 'CODEX_HOME'] };
+    return confined(remote, { ...params, envPolicy: own }, call, `run \`${plainLine(argv.at(-1) ?? '', 2000)}\``);
+  }
+
+  function write(remote: Remote, method: string, params: Json): Promise<Json> {
+    // File requests name no thread, so they are matched to the calls that the guard let into this target.
+    const calls = threads.callsIn(remote.target);
+    const path = decodeURIComponent(String(params.path).replace('file://', ''));
+    const call = calls.findLast((open) => open.paths?.includes(path)) ?? calls.at(-1);
+    if (!call) throw misplaced(remote);
+    return confined(remote, params, call, `${method === 'fs/remove' ? 'delete' : 'write'} ${plainLine(path)}`);
+  }
+
+  return async (remote, method, params) => {
+    if (method === 'process/start') return start(remote, params);
+    if (method.startsWith('fs/') && !READS.test(method)) return write(remote, method, params);
+    const sandbox = readSandbox(params.sandbox);
+    // A sandbox that would allow every read adds nothing to one.
+    return sandbox && !sandbox.hidesFiles && remote.current().sandboxProblem ? { ...params, sandbox: null } : params;
+  };
+}
+
+const misplaced = ({ target }: Remote): EnvhopError =>
+  new EnvhopError(`Nothing ran: this call was bound for ${target.id}, which is not your target. Send it again.`);

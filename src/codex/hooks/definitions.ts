@@ -1,0 +1,42 @@
+// The hooks that envhop adds to Codex. All call its MCP server: a command hook cannot start in a target's folder.
+import type { Json } from '../protocol.ts';
+
+export const SERVER_NAME = 'envhop';
+/** Marks envhop's hook runs in Codex's notifications. */
+export const HOOK_TAG = 'envhop';
+/** A hook may wait for the person's answer, or for a runtime to cross a slow link. */
+export const PATIENT_SECONDS = 7 * 24 * 3600;
+
+export type HookTable = Record<string, Json[]>;
+
+export function mcpHandler(tool: string, input: Json, more: Json): Json {
+  return { type: 'mcp_tool', server: SERVER_NAME, tool, input, ...more };
+}
+
+const own = (tool: string, input: Json, more: Json = { onFailure: 'block', timeout: PATIENT_SECONDS }) => ({
+  hooks: [mcpHandler(tool, input, { statusMessage: HOOK_TAG, ...more })],
+});
+
+export const OWN_HOOKS: HookTable = {
+  PreToolUse: [
+    {
+      matcher: '^(Bash|apply_patch|view_image|write_stdin|mcp__envhop__env_switch|.*spawn_agent)$',
+      ...own('before_tool', {
+        tool: '${tool_name}',
+        input: '${tool_input}',
+        call: '${tool_use_id}',
+        turn: '${turn_id}',
+      }),
+    },
+    // Only a remote command has the last field, and a hook with a missing field is not called. So this one
+    // arrives exactly for the commands that will not run locally.
+    {
+      matcher: '^Bash$',
+      ...own('remote_command', { call: '${tool_use_id}', remote: '${tool_target_is_remote}' }, { timeout: 10 }),
+    },
+  ],
+  // Codex lets this event block nothing. It only ever lifts a refusal, so its failure is safe.
+  PreModelRequest: [own('before_step', { turn: '${turn_id}' }, { timeout: 60 })],
+  SessionStart: [own('fresh_context', { event: 'SessionStart' })],
+  SubagentStart: [own('fresh_context', { event: 'SubagentStart' })],
+};

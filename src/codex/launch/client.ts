@@ -1,0 +1,30 @@
+import { spawn } from 'node:child_process';
+import { constants } from 'node:os';
+import { EnvhopError } from '../../config/error.ts';
+
+/** An exit code, or the signal that ended the process. */
+export type Ending = number | NodeJS.Signals;
+
+const FORWARDED = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
+
+/** Runs Codex on this terminal. From here on signals are its to handle, and envhop outlives it to clean up. */
+export function runClient(command: string, args: readonly string[]): Promise<Ending> {
+  const child = spawn(command, args, { stdio: 'inherit' });
+  for (const signal of FORWARDED) process.removeAllListeners(signal).on(signal, () => child.kill(signal));
+  return new Promise((resolve, reject) => {
+    child.once('error', (error) => reject(new EnvhopError(`Cannot start ${command}: ${error.message}`)));
+    child.once('exit', (code, signal) => resolve(signal ?? code ?? 1));
+  });
+}
+
+/** Until a client runs, a signal ends envhop through its exit handlers, which remove its sockets. */
+export function exitOnSignals(): void {
+  for (const signal of FORWARDED) process.once(signal, () => process.exit(endLike(signal)));
+}
+
+/** Returns the exit code. After a signal, envhop dies of the same one as it exits, so its caller sees Codex's end. */
+export function endLike(ending: Ending): number {
+  if (typeof ending === 'number') return ending;
+  process.once('exit', () => process.removeAllListeners(ending).kill(process.pid, ending));
+  return 128 + constants.signals[ending];
+}

@@ -1,0 +1,22 @@
+import { execFile } from 'node:child_process';
+import { dirname } from 'node:path';
+import { promisify } from 'node:util';
+import { z } from 'zod';
+import type { AppServer } from '../app-server.ts';
+
+const configSchema = z.object({
+  config: z.object({ projects: z.record(z.string(), z.object({ trust_level: z.string().nullish() })).nullish() }),
+});
+
+/** `exec --trust`: the person asks Codex to save its trust in this project, unless they have decided already. */
+export async function trustProject(server: AppServer, cwd: string): Promise<void> {
+  const git = promisify(execFile)('git', ['rev-parse', '--path-format=absolute', '--git-common-dir'], { cwd });
+  const project = await git.then(
+    ({ stdout }) => dirname(stdout.trim()),
+    () => cwd,
+  );
+  const { projects } = configSchema.parse(await server.rpc.request('config/read', { cwd })).config;
+  if (projects?.[project]?.trust_level || projects?.[cwd]?.trust_level) return;
+  const value = { [project]: { trust_level: 'trusted' } };
+  await server.rpc.request('config/value/write', { keyPath: 'projects', value, mergeStrategy: 'upsert' });
+}

@@ -1,0 +1,66 @@
+// The parts of the app-server's messages that envhop reads. Loose objects keep the rest, to be passed on.
+import { z } from 'zod';
+
+export const environmentSchema = z.object({
+  environmentId: z.string(),
+  cwd: z.string(),
+  runtimeWorkspaceRoots: z.array(z.string()).nullish(),
+});
+
+export type Environment = z.infer<typeof environmentSchema>;
+
+export const threadInfoSchema = z.looseObject({
+  id: z.string(),
+  cwd: z.string(),
+  parentThreadId: z.string().nullish(),
+  agentNickname: z.string().nullish(),
+  ephemeral: z.boolean().optional(),
+  /** False for a subagent whose environments can only be added to. */
+  canAcceptDirectInput: z.boolean().nullish(),
+  environments: z.array(environmentSchema).nullish(),
+});
+
+export type ThreadInfo = z.infer<typeof threadInfoSchema>;
+
+export const approvalPolicySchema = z.union([
+  z.string(),
+  z.object({ granular: z.looseObject({ sandbox_approval: z.boolean() }) }),
+]);
+
+export type ApprovalPolicy = z.infer<typeof approvalPolicySchema>;
+
+export const sandboxPolicySchema = z.looseObject({ type: z.string() });
+
+/** The reply to `thread/start`, `thread/resume` and `thread/fork`. */
+export const openedThreadSchema = z.looseObject({
+  thread: threadInfoSchema,
+  cwd: z.string(),
+  runtimeWorkspaceRoots: z.array(z.string()).nullish(),
+  approvalPolicy: approvalPolicySchema,
+  sandbox: sandboxPolicySchema,
+});
+
+export type OpenedThread = z.infer<typeof openedThreadSchema>;
+
+export const hookInfoSchema = z.object({
+  key: z.string(),
+  eventName: z.string(),
+  handlerType: z.string(),
+  matcher: z.string().nullish(),
+  command: z.string().optional(),
+  async: z.boolean().optional(),
+  server: z.string().optional(),
+  tool: z.string().optional(),
+  timeoutSec: z.number(),
+  source: z.string(),
+  enabled: z.boolean(),
+  currentHash: z.string(),
+  trustStatus: z.string(),
+});
+
+export type HookInfo = z.infer<typeof hookInfoSchema>;
+
+export type Json = Record<string, unknown>;
+
+export const isObject = (value: unknown): value is Json =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);

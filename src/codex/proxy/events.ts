@@ -1,0 +1,53 @@
+import { z } from 'zod';
+import { HOOK_TAG } from '../hooks/definitions.ts';
+import type { UserHooks } from '../hooks/user-hooks.ts';
+import { approvalPolicySchema, type Json, sandboxPolicySchema } from '../protocol.ts';
+import type { Thread } from '../threads/thread.ts';
+
+const turnSchema = z.object({ turn: z.object({ id: z.string() }) });
+const itemSchema = z.object({
+  item: z.object({ id: z.string(), changes: z.array(z.object({ path: z.string() })).optional() }),
+});
+const settingsSchema = z.object({
+  threadSettings: z.object({ approvalPolicy: approvalPolicySchema, sandboxPolicy: sandboxPolicySchema }),
+});
+const hookSchema = z.object({
+  run: z.looseObject({
+    eventName: z.string(),
+    handlerType: z.string(),
+    status: z.string(),
+    statusMessage: z.string().nullish(),
+    entries: z.array(z.object({ text: z.string() })),
+  }),
+});
+
+/** Keeps a thread's state in step with what the server says of it. */
+export function follow(thread: Thread, method: string, params: Json): void {
+  if (method === 'turn/started' || method === 'turn/completed') {
+    const id = turnSchema.safeParse(params).data?.turn.id;
+    if (id && method === 'turn/started') thread.beginTurn(id);
+    else if (id === thread.turn?.id) thread.endTurn();
+  } else if (method === 'item/started' || method === 'item/completed') {
+    const item = itemSchema.safeParse(params).data?.item;
+    const call = item && thread.calls.get(item.id);
+    if (call && method === 'item/completed') thread.calls.delete(call.id);
+    else if (call) call.paths = item.changes?.map((change) => change.path);
+  } else if (method === 'thread/settings/updated' && !thread.parent) {
+    const settings = settingsSchema.safeParse(params).data?.threadSettings;
+    if (settings)
+      Object.assign(thread.conversation, {
+        approvalPolicy: settings.approvalPolicy,
+        sandbox: settings.sandboxPolicy.type,
+      });
+  }
+}
+
+/** Hides envhop's own hook runs unless they blocked something, and the failed start of a hook that a relay ran. */
+export function shownHookRun(params: Json, userHooks: UserHooks): Json | undefined {
+  const run = hookSchema.safeParse(params).data?.run;
+  if (!run) return params;
+  if (run.statusMessage === HOOK_TAG) return ['blocked', 'stopped'].includes(run.status) ? params : undefined;
+  const neverStarted = run.status === 'failed' && run.entries.some(({ text }) => text.includes('(os error 2)'));
+  const relayed = run.handlerType === 'command' && neverStarted && userHooks.isRelayed(run.eventName);
+  return relayed ? { ...params, run: { ...run, status: 'completed', entries: [] } } : params;
+}

@@ -1,0 +1,60 @@
+import type { CodexArguments } from '../launch/arguments.ts';
+import { hasFlag } from '../launch/arguments.ts';
+import type { Plan } from '../launch/plan.ts';
+import { isObject, type Json } from '../protocol.ts';
+
+const PERMISSION_FIELDS = ['sandboxPolicy', 'permissions', 'approvalPolicy', 'approvalsReviewer'];
+
+/** Writes the flags that the client would have rejected into its requests. */
+export class FlagTranslation {
+  #permissions: Json;
+  #hasOpenedThread = false;
+
+  constructor(
+    private readonly plan: Plan,
+    private readonly args: CodexArguments,
+  ) {
+    this.#permissions = plan.permissions;
+  }
+
+  apply(method: string, params: Json): [method: string, params: Json] {
+    const { plan } = this;
+    if (method === 'thread/start' || method === 'thread/resume' || method === 'thread/fork') {
+      this.#hasOpenedThread = true;
+      const forks = method === 'thread/resume' && plan.batch && this.args.command[1] === 'fork';
+      return [forks ? 'thread/fork' : method, this.#opening(params)];
+    }
+    if (method === 'turn/start' && plan.batch) {
+      const images = plan.images.map((path) => ({ type: 'localImage', path }));
+      return [method, { ...params, ...plan.turnParams, input: [...images, params.input].flat() }];
+    }
+    // Against a server, `resume --last` and the picker would offer the sessions of every folder.
+    const picks = ['resume', 'fork'].includes(this.args.command[0] ?? '') && !this.#hasOpenedThread;
+    if (method === 'thread/list' && picks && !params.searchTerm && !hasFlag(this.args, '--all')) {
+      return [method, { ...params, cwd: params.cwd ?? plan.cwd }];
+    }
+    if (method === 'thread/settings/update' && PERMISSION_FIELDS.some((field) => params[field])) this.#permissions = {};
+    return [method, params];
+  }
+
+  #opening(params: Json): Json {
+    const { threadParams, threadConfig, extraRoots, cwd } = this.plan;
+    const opening: Json = { ...params, ...threadParams, ...this.#permissions };
+    // Codex takes a sandbox mode or a permission profile, never both.
+    if (this.#permissions.sandbox) opening.permissions = null;
+    if (this.#permissions.permissions) opening.sandbox = null;
+    if (extraRoots.length > 0) opening.runtimeWorkspaceRoots = [opening.cwd ?? cwd, ...extraRoots];
+    const config = { ...threadConfig, ...keepingHooks(isObject(params.config) ? params.config : {}) };
+    return Object.keys(config).length > 0 ? { ...opening, config } : opening;
+  }
+}
+
+/** The TUI repeats `--disable hooks` here, where it would beat the server's flags. Those have the user's hooks off. */
+function keepingHooks(config: Json): Json {
+  const kept = Object.entries(config).filter(([key]) => !/^(hooks|features\.(codex_)?hooks)(\.|$)/.test(key));
+  if (!isObject(config.features)) return Object.fromEntries(kept);
+  const features = Object.entries(config.features).filter(([name]) => !/^(codex_)?hooks$/.test(name));
+  // As dotted keys, since a table would replace the server's.
+  const dotted = features.map(([name, value]) => [`features.${name}`, value]);
+  return Object.fromEntries([...kept.filter(([key]) => key !== 'features'), ...dotted]);
+}

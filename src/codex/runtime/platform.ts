@@ -1,0 +1,28 @@
+import { machine, type } from 'node:os';
+
+export interface Platform {
+  /** The suffix of Codex's npm package. */
+  readonly npm: string;
+  readonly triple: string;
+  /** What the runtime needs of that package. The largest comes last. */
+  readonly files: readonly string[];
+}
+
+const CPUS = new Map([
+  ['x86_64', ['x64', 'x86_64']],
+  ['amd64', ['x64', 'x86_64']],
+  ['aarch64', ['arm64', 'aarch64']],
+  ['arm64', ['arm64', 'aarch64']],
+]);
+
+/** Takes what `uname -s` and `uname -m` print. */
+export function platformOf(os: string, cpu: string): Platform | undefined {
+  const [npm, rust] = CPUS.get(cpu) ?? [];
+  if (!npm) return undefined;
+  const files = (...own: string[]) => ['codex-package.json', ...own, 'codex-path/rg', 'bin/codex'];
+  if (os === 'Darwin') return { npm: `darwin-${npm}`, triple: `${rust}-apple-darwin`, files: files() };
+  if (os !== 'Linux') return undefined;
+  return { npm: `linux-${npm}`, triple: `${rust}-unknown-linux-musl`, files: files('codex-resources/bwrap') };
+}
+
+export const hostPlatform = (): Platform | undefined => platformOf(type(), machine());

@@ -1,0 +1,80 @@
+import { createReadStream } from 'node:fs';
+import { pipeline } from 'node:stream/promises';
+import { createGzip } from 'node:zlib';
+import { EnvhopError } from '../../config/error.ts';
+import { lastLine } from '../../config/text.ts';
+import type { Link } from '../../link/link.ts';
+import { finish, type SideStream } from '../../link/stream.ts';
+import type { Hop } from '../../target/hop.ts';
+import type { RuntimeFile } from './packages.ts';
+import { APPEND } from './scripts.ts';
+
+/** Appends `file` from `offset` on to `destination` in the target. */
+export type Sender = (file: RuntimeFile, offset: number, destination: string, signal: AbortSignal) => Promise<void>;
+
+/** Sent plain, and timed, to learn the link's speed. */
+const SAMPLE_BYTES = 4 << 20;
+/** Bytes a second, below which gzip saves more time than it takes. */
+const SLOW_RATE = 20e6;
+/** Below this, the time for harder compression is hidden behind the link's. */
+const VERY_SLOW_RATE = 5e6;
+
+/** Sends from this machine, compressed if the link proves slow. */
+export function directSender(link: Link): Sender {
+  let rate: number | undefined;
+
+  async function send(path: string, range: { start: number; end?: number }, destination: string, signal: AbortSignal) {
+    const level = rate === undefined || rate >= SLOW_RATE ? undefined : rate < VERY_SLOW_RATE ? 6 : 1;
+    const stream = await link.stream(APPEND, [destination, ...(level ? ['gzip', '-dc'] : ['cat'])]);
+    const source = createReadStream(path, { ...range, highWaterMark: 1 << 20 });
+    const started = performance.now();
+    // When the far end stops reading, its own words say why.
+    const stages = level ? [source, createGzip({ level, chunkSize: 1 << 18 }), stream.stdin] : [source, stream.stdin];
+    pipeline(stages).catch(() => {});
+    await expectSuccess(stream, signal);
+    return (performance.now() - started) / 1000;
+  }
+
+  return async (file, offset, destination, signal) => {
+    if (rate !== undefined || file.size - offset <= SAMPLE_BYTES) {
+      return void (await send(file.path, { start: offset }, destination, signal));
+    }
+    const seconds = await send(file.path, { start: offset, end: offset + SAMPLE_BYTES - 1 }, destination, signal);
+    const hasGzip = (await link.run('command -v gzip')).status === 0;
+    rate = hasGzip ? SAMPLE_BYTES / seconds : Infinity;
+    await send(file.path, { start: offset + SAMPLE_BYTES }, destination, signal);
+  };
+}
+
+/** Copies from the runtime in `folder` on the machine that the hop starts from, so nothing crosses the network. */
+export function relaySender(parent: Link, folder: string, hop: Hop): Sender {
+  return async (file, offset, destination, signal) => {
+    const append = hop.wrap(['sh', '-c', APPEND, 'sh', destination, 'cat'], parent.options);
+    const script =
+      'from=$1 start=$2; shift 2; { [ "$start" = 1 ] && cat "$from" || tail -c "+$start" "$from"; } | "$@"';
+    const stream = await parent.stream(script, [`${folder}/${file.name}`, String(offset + 1), ...append]);
+    stream.stdin.end();
+    await expectSuccess(stream, signal);
+  };
+}
+
+/** Returns what the stream printed. */
+export async function expectSuccess(stream: SideStream, signal: AbortSignal): Promise<string> {
+  if (signal.aborted) stream.destroy();
+  signal.addEventListener('abort', stream.destroy);
+  try {
+    const { status, stdout, stderr } = await finish(stream);
+    if (status === 0) return stdout;
+    throw new StepError(/no space|quota/i.test(stderr) ? 'the disk has no space left' : lastLine(stderr));
+  } finally {
+    signal.removeEventListener('abort', stream.destroy);
+    stream.destroy();
+  }
+}
+
+/** The target answered, and the answer was no. */
+export class StepError extends EnvhopError {
+  constructor(cause: string) {
+    super(`${cause || 'a step failed without a word'}. Fix that there, then switch again.`);
+  }
+}

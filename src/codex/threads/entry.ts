@@ -1,0 +1,80 @@
+import { EnvhopError } from '../../config/error.ts';
+import type { Links } from '../../link/links.ts';
+import type { Consent } from '../../policy/consent.ts';
+import { saveGrants } from '../../policy/grants.ts';
+import { declined, denied, notGranted } from '../../policy/refusals.ts';
+import { patternOf } from '../../target/pattern.ts';
+import { isLocal, type Target } from '../../target/target.ts';
+import type { Remotes } from '../bridge/remotes.ts';
+import type { Dialogs } from '../proxy/dialogs.ts';
+import type { Progress } from '../proxy/progress.ts';
+import type { Thread } from './thread.ts';
+
+/** Gets a thread the person's leave for a target, and a connection to it. */
+export class Entry {
+  constructor(
+    private readonly consent: Consent,
+    private readonly dialogs: Dialogs,
+    private readonly progress: Progress,
+    private readonly links: Links,
+    private readonly remotes: Remotes,
+  ) {}
+
+  /** Opens the target's link, and nothing before there is leave. `invited` is leave for this visit alone. */
+  async admit(thread: Thread, target: Target, byPerson: boolean) {
+    let invited = await this.#permit(thread, target, byPerson);
+    const { identity, facts } = await this.links.to(target).open();
+    if (this.consent.noticeReplacement(target, identity) && !invited)
+      invited = await this.#permit(thread, target, byPerson);
+    return { invited, identity, facts };
+  }
+
+  async connect(thread: Thread, target: Target): Promise<void> {
+    const remote = this.remotes.for(target);
+    if (remote.connection) return;
+    const display = this.progress.begin(thread, target);
+    remote.on('progress', display.show);
+    try {
+      await remote.connect();
+    } finally {
+      remote.off('progress', display.show);
+      display.end();
+    }
+  }
+
+  /** Throws unless the thread may still work where it is. Reconnects a lost link, once. */
+  async check(thread: Thread): Promise<void> {
+    const { target, identity } = thread.place;
+    if (isLocal(target)) return;
+    if (!thread.invited || this.consent.entry(target) === 'denied') {
+      thread.invited = await this.#permit(thread, target, false);
+    }
+    const now = this.remotes.for(target).connection ?? (await this.links.to(target).open());
+    this.consent.noticeReplacement(target, now.identity);
+    if (identity && now.identity !== identity) {
+      throw new EnvhopError(
+        `${target.id} was recreated since you entered it, so its files may be gone. Call env_switch to enter the new one.`,
+      );
+    }
+    await this.connect(thread, target);
+  }
+
+  async #permit(thread: Thread, target: Target, byPerson: boolean): Promise<boolean> {
+    const isAllowed = () => {
+      const standing = this.consent.entry(target);
+      if (standing === 'denied') throw denied(target);
+      return standing === 'allowed';
+    };
+    if (isAllowed()) return false;
+    if (byPerson) return true;
+    if (!this.dialogs.canAsk) throw notGranted(target);
+    return this.dialogs.inTurn(async () => {
+      if (isAllowed()) return false;
+      const answer = await this.dialogs.ask(thread, `Let ${thread.title} work in ${target.id}?`, true);
+      if (answer === 'no') throw declined(`entering ${target.id}`);
+      if (answer === 'session') this.consent.rememberForThisRun(target, 'allow');
+      if (answer === 'always') await saveGrants([patternOf(target)], 'allow');
+      return answer === 'once';
+    });
+  }
+}

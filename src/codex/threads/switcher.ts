@@ -1,0 +1,71 @@
+import { EnvhopError, messageOf } from '../../config/error.ts';
+import { resolveFolder } from '../../link/folder.ts';
+import type { Links } from '../../link/links.ts';
+import { isLocal, type Target } from '../../target/target.ts';
+import type { Place } from '../../threads/place.ts';
+import type { Entry } from './entry.ts';
+import type { Selection } from './selection.ts';
+import type { Thread } from './thread.ts';
+import type { Threads } from './threads.ts';
+
+export interface Move {
+  readonly target: Target;
+  readonly cwd?: string;
+  /** The person's own move needs no grant. */
+  readonly byPerson?: boolean;
+  /** Ends the move if it has not taken effect yet. An install goes on, for the next try. */
+  readonly signal?: AbortSignal;
+}
+
+/** Moves threads between targets. */
+export class Switcher {
+  readonly #moves = new WeakMap<Thread, Promise<unknown>>();
+
+  constructor(
+    private readonly threads: Threads,
+    private readonly entry: Entry,
+    private readonly selection: Selection,
+    private readonly links: Links,
+  ) {}
+
+  /** A failed move changes nothing. */
+  move(thread: Thread, move: Move): Promise<void> {
+    const moved = Promise.allSettled([this.#moves.get(thread)]).then(() => this.#move(thread, move));
+    this.#moves.set(thread, moved);
+    return moved;
+  }
+
+  /** Goes back into the saved target after a resume. If that fails the thread stays there, and its calls say why. */
+  async reenter(thread: Thread): Promise<string | undefined> {
+    const { place } = thread;
+    try {
+      await this.entry.check(thread);
+      if (thread.place === place) await this.selection.select(thread, place);
+      return undefined;
+    } catch (error) {
+      return messageOf(error);
+    }
+  }
+
+  async #move(thread: Thread, { target, cwd, byPerson = false, signal }: Move): Promise<void> {
+    const { invited, identity, facts } = await this.entry.admit(thread, target, byPerson);
+    const staying = thread.place.target.id === target.id && thread.place.identity === identity;
+    const landing = isLocal(target) ? thread.conversation.home.cwd : facts.cwd;
+    const base = staying && cwd !== undefined ? thread.place.cwd : landing;
+    const place: Place = { target, identity, cwd: await resolveFolder(this.links.to(target), base, cwd ?? '.') };
+    if (!isLocal(target)) await this.entry.connect(thread, target);
+    if (signal?.aborted) throw new EnvhopError('The switch was interrupted.');
+
+    const before = { place: thread.place, invited: thread.invited };
+    // Saved first: after a crash in between, a resume must not put the thread somewhere that it has left.
+    await this.threads.save(thread, place);
+    Object.assign(thread, { place, invited, hasMoved: true });
+    try {
+      await this.selection.select(thread, place);
+    } catch (error) {
+      Object.assign(thread, before);
+      await Promise.allSettled([this.threads.save(thread), this.selection.select(thread, before.place)]);
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,84 @@
+import { isLocal, type Target } from '../../target/target.ts';
+import type { Place } from '../../threads/place.ts';
+import type { ApprovalPolicy, Environment, ThreadInfo } from '../protocol.ts';
+
+/** A shell, patch or image call that the guard has let through and that has not ended. */
+export interface Call {
+  readonly id: string;
+  readonly thread: Thread;
+  readonly target: Target;
+  /** The files that it changes, once Codex has announced them. */
+  paths?: readonly string[];
+  /** The person's answer about running it with no sandbox. */
+  unconfined?: boolean;
+  declined?: boolean;
+}
+
+/** What a conversation and its subagents have in common. */
+export interface Conversation {
+  /** The local folder, and the folders that the sandbox may write besides. */
+  home: { cwd: string; roots: readonly string[] };
+  approvalPolicy: ApprovalPolicy;
+  /** Such as `workspaceWrite` or `dangerFullAccess`. */
+  sandbox: string;
+}
+
+/** A conversation or a subagent. */
+export class Thread {
+  readonly id: string;
+  readonly title: string;
+  /** False for a subagent to which Codex can only add environments. Its calls must then name one. */
+  readonly steerable: boolean;
+  readonly ephemeral: boolean;
+  /** The environments that Codex has for it, with their folders. */
+  selected: Map<string, string>;
+  /** The person said yes to this one visit. */
+  invited = false;
+  /** It has changed target in this run, so a code cell may still be bound to an earlier one. */
+  hasMoved = false;
+  /** It has had a turn, so there is something to resume. */
+  hasHistory = false;
+  /** The model step that is running holds a switch. */
+  switching = false;
+  /** To tell the model at the next chance. */
+  notice: string | undefined;
+  /** The way back into its saved target, after a resume. */
+  returning: Promise<void> | undefined;
+  turn: { readonly id: string; readonly ended: AbortController } | undefined;
+  readonly calls = new Map<string, Call>();
+
+  constructor(
+    info: ThreadInfo,
+    public place: Place,
+    readonly conversation: Conversation,
+    readonly parent?: Thread,
+  ) {
+    this.id = info.id;
+    this.title = info.parentThreadId ? `subagent ${info.agentNickname ?? info.id}` : 'Codex';
+    this.steerable = info.canAcceptDirectInput !== false;
+    this.ephemeral = info.ephemeral ?? false;
+    this.selected = selectionOf(info);
+  }
+
+  beginTurn(id: string): void {
+    if (this.turn?.id === id) return;
+    this.endTurn();
+    this.turn = { id, ended: new AbortController() };
+    this.hasHistory = true;
+  }
+
+  endTurn(): void {
+    this.turn?.ended.abort();
+    this.turn = undefined;
+    this.calls.clear();
+  }
+
+  environmentAt({ target, cwd }: Place = this.place): Environment {
+    const { home } = this.conversation;
+    const roots = isLocal(target) ? new Set([cwd, ...home.roots]) : [cwd];
+    return { environmentId: target.id, cwd, runtimeWorkspaceRoots: [...roots] };
+  }
+}
+
+export const selectionOf = ({ environments }: ThreadInfo): Map<string, string> =>
+  new Map(environments?.map(({ environmentId, cwd }) => [environmentId, cwd]));

@@ -1,0 +1,42 @@
+import { z } from 'zod';
+import { EnvhopError } from '../config/error.ts';
+import { HOP_KINDS } from '../target/kinds.ts';
+import { explainingSyntax, isLocal, LOCAL, parseHop, parseTarget, type Target, targetOf } from '../target/target.ts';
+
+/** Models send null for an argument that they do not use. */
+const optional = <Schema extends z.ZodType>(schema: Schema) =>
+  z.preprocess((value) => (value === null || value === '' ? undefined : value), schema.optional());
+
+// Strict, because a misspelt `container` would otherwise land the caller on the host.
+export const switchInput = z.strictObject({
+  target: z.string().describe('"local", "ssh", "docker", or a whole id such as "ssh:box>docker:app"'),
+  host: optional(z.string().describe('SSH alias or [user@]host[:port]')),
+  container: optional(z.string().describe('Container name; on host, if given')),
+  extend: optional(z.literal('current').describe('Go on from your current target instead of from local')),
+  cwd: optional(z.string().describe('Working folder there; it must exist')),
+});
+
+type SwitchInput = z.infer<typeof switchInput>;
+
+export function targetFrom(input: SwitchInput, current: Target): Target {
+  const isKind = HOP_KINDS.some(({ kind }) => kind === input.target.toLowerCase());
+  const named = isKind ? fromParts(input) : fromId(input);
+  if (isLocal(named)) return LOCAL;
+  const hops = [...(input.extend ? current.hops : []), ...named.hops];
+  return explainingSyntax(hops.map((hop) => hop.id).join('>'), 'target', () => targetOf(hops));
+}
+
+function fromParts({ target, host, container }: SwitchInput): Target {
+  const [needed, value] = target.toLowerCase() === 'ssh' ? ['host', host] : ['container', container];
+  if (value === undefined) throw new EnvhopError(`target "${target}" needs ${needed}.`);
+  const hops = [host && `ssh:${host}`, container && `docker:${container}`].filter((hop) => hop !== undefined);
+  return targetOf(hops.map((hop) => explainingSyntax(hop, 'target', () => parseHop(hop))));
+}
+
+/** `host` and `container` may repeat what the id says, but not contradict it. */
+function fromId({ target, host, container }: SwitchInput): Target {
+  const named = parseTarget(target);
+  const parts = [host && `ssh:${host}`, container && `docker:${container}`];
+  if (parts.every((part) => !part || named.hops.some((hop) => hop.id === part))) return named;
+  throw new EnvhopError('Give either a whole id as target, or "ssh" or "docker" with host and container; not both.');
+}

@@ -1,0 +1,14 @@
+import { EnvhopError } from '../config/error.ts';
+import type { Target } from '../target/target.ts';
+
+export const notGranted = ({ id }: Target): EnvhopError =>
+  new EnvhopError(
+    `Entering ${id} needs a grant, which only the person can give: ` +
+      `they run \`envhop allow '${id}'\`, or start with --allow '${id}'.`,
+  );
+
+export const denied = ({ id }: Target): EnvhopError =>
+  new EnvhopError(`The person has denied ${id}. Do not reach it another way; \`envhop grants\` shows them the rule.`);
+
+export const declined = (what: string): EnvhopError =>
+  new EnvhopError(`The person said no to ${what}. Do not try another way; ask them how to go on.`);
