@@ -40,6 +40,7 @@ export class Agent {
   constructor(request) {
     this.#request = request;
     this.thread = request.thread;
+    this.headers = request.headers;
     this.usesCells = request.body.model === CODE_MODEL;
   }
 
@@ -50,7 +51,9 @@ export class Agent {
 
   /** What Codex and its hooks have told the model, apart from tool results. */
   get told() {
-    return this.body.input.filter((item) => item.role === 'developer').map((item) => textOf(item.content));
+    return this.body.input
+      .filter((item) => item.role === 'developer' && item.content)
+      .map((item) => textOf(item.content));
   }
 
   receive(request) {

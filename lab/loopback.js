@@ -46,7 +46,7 @@ function startHost(lab, name, port) {
   // The account is the user's own, so each session is moved to a throwaway home before it does anything.
   const variables = { HOME: home, PATH: lab.path, LAB_HOST: name, DOCKER_HOST: lab.dockerHost ?? '' };
   const assignments = Object.entries(variables).map(([key, value]) => `${key}=${shellWord(value)}`);
-  const session = `cd ${home} && exec env -i ${assignments.join(' ')} SHELL=/bin/sh sh -c "$SSH_ORIGINAL_COMMAND"`;
+  const session = `cd ${home} && exec env -i ${assignments.join(' ')} XDG_CACHE_HOME="$XDG_CACHE_HOME" SHELL=/bin/sh sh -c "$SSH_ORIGINAL_COMMAND"`;
   writeScript(join(folder, 'session'), session);
   const config = [
     `ListenAddress 127.0.0.1:${port}`,
@@ -54,6 +54,7 @@ function startHost(lab, name, port) {
     `AuthorizedKeysFile ${lab.dir}/id.pub`,
     `ForceCommand ${folder}/session`,
     `SetEnv HOME=${home}`,
+    'AcceptEnv XDG_CACHE_HOME',
     'PidFile none',
     'StrictModes no',
     'PermitUserRC no',

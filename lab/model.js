@@ -33,7 +33,12 @@ export async function startModel() {
   const server = createServer(async (incoming, response) => {
     if (incoming.method !== 'POST' || incoming.url !== '/v1/responses') return response.writeHead(404).end();
     const body = await json(incoming);
-    const request = { thread: incoming.headers['thread-id'], body, reply: (items) => stream(response, items) };
+    const request = {
+      thread: incoming.headers['thread-id'],
+      headers: incoming.headers,
+      body,
+      reply: (items) => stream(response, items),
+    };
     const { request_kind: kind } = JSON.parse(body.client_metadata?.['x-codex-turn-metadata'] ?? '{}');
     if (kind === 'compaction') return request.reply([message('Summary of the work so far.')]);
     if (body.text?.format?.schema?.properties?.title) return request.reply([message('{"title":"Scripted"}')]);

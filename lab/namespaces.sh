@@ -86,7 +86,7 @@ host() {
     --host unix:///run/docker.sock --host "unix://$host/docker.sock" \
     --iptables=false --ip6tables=false --ip-forward=false --ip-masq=false &
   /usr/sbin/sshd -D -e -f /dev/null -h "$host/key" -p 22 -p 2222 -o UsePAM=no -o "SetEnv=LAB_HOST=h$n" \
-    -o PasswordAuthentication=no -o KbdInteractiveAuthentication=no &
+    -o AcceptEnv=XDG_CACHE_HOME -o PasswordAuthentication=no -o KbdInteractiveAuthentication=no &
   while :; do wait || :; sleep 1; done
 }
 

@@ -18,7 +18,7 @@ async function runInLab(command) {
   const dir = mkdtempSync('/var/tmp/envhop-lab-');
   try {
     const plan = canUseNamespaces() ? planNamespaces(dir) : await planLoopback();
-    const lab = { ...plan, dir, path: `${dir}/bin:/usr/bin:/bin:/usr/sbin:/sbin` };
+    const lab = { ...plan, dir, hasTmux: Boolean(which('tmux')), path: `${dir}/bin:/usr/bin:/bin:/usr/sbin:/sbin` };
     writeKeysAndConfig(lab);
     writePrograms(lab);
     const env = { ...process.env, ENVHOP_LAB: JSON.stringify(lab) };
@@ -69,6 +69,7 @@ function writePrograms({ dir, kind, dockerHost }) {
     .map(([name, value]) => `${name}=${shellWord(value)}`);
   writeScript(join(bin, 'npm'), `${settings.join(' ')} exec ${outside}${shellWord(which('npm'))} "$@"`);
   chmodSync(join(bin, 'npm'), 0o700);
+  if (which('tmux')) symlinkSync(which('tmux'), join(bin, 'tmux'));
   symlinkSync(process.execPath, join(bin, 'node'));
   symlinkSync(join(ROOT, 'node_modules/@openai/codex/bin/codex.js'), join(bin, 'codex'));
   symlinkSync(join(ROOT, 'dist/envhop.js'), join(bin, 'envhop'));

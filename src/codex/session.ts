@@ -59,10 +59,11 @@ export async function startSession({ args, plan, checked, settings, grants, serv
   const reports = new Reports(threads, remotes, links, consent, dialogs);
   const userHooks = new UserHooks(server, plan.cwd, commandHooks, (thread, message) => progress.warn(thread, message));
   const marks = new Marks();
-  const guard = new Guard(entry, marks);
+  const confinement = new Confinement(consent, dialogs);
+  const guard = new Guard(entry, marks, remotes, confinement);
   const parts = { server, plan, threads, selection, switcher, reports, progress, userHooks, marks, guard };
 
-  const gate = createGate(threads, new Confinement(consent, dialogs));
+  const gate = createGate(threads, entry, confinement);
   endpoint.serve([...envTools((call) => callerOf(call, parts)), ...hookTools(parts)], (id, socket) => {
     const remote = remotes.find(id);
     if (remote) new Bridge(socket, remote, gate);

@@ -57,7 +57,8 @@ export class Bridge {
     const info = this.remote.connection?.info;
     if (!info) return { shell: { name: 'sh', path: '/bin/sh' } };
     // Reading the target's Codex config would stall each first step, and would let the target configure this machine.
-    return { ...info, capabilities: { ...info.capabilities, environmentConfigRead: false } };
+    // A watch would end unnoticed with the link.
+    return { ...info, capabilities: { ...info.capabilities, environmentConfigRead: false, fsWatchMissing: false } };
   }
 
   readonly #relay = (method: string, params: unknown): void => {

@@ -5,7 +5,7 @@ import { declined } from '../../policy/refusals.ts';
 import { patternOf } from '../../target/pattern.ts';
 import type { Target } from '../../target/target.ts';
 import type { Dialogs } from '../proxy/dialogs.ts';
-import type { Call } from '../threads/thread.ts';
+import { type Call, isSandboxed, type Thread } from '../threads/thread.ts';
 import type { Sandbox } from './sandbox.ts';
 
 export interface UnconfinedAction {
@@ -24,13 +24,21 @@ export class Confinement {
     private readonly dialogs: Dialogs,
   ) {}
 
+  /** Codex drops the reason for a refused write, so a patch that cannot succeed is refused before it starts. */
+  refuseHopelessPatch(thread: Thread, problem: string | undefined): void {
+    if (!problem || !isSandboxed(thread) || this.dialogs.canApprove(thread)) return;
+    const { target } = thread.place;
+    const readOnly = thread.conversation.sandbox === 'readOnly';
+    if (readOnly || !this.consent.acceptsUnconfined(target)) throw nobodyToAsk(target, problem, readOnly);
+  }
+
   /** Resolves if the action may go ahead with no sandbox. */
   async permit(target: Target, request: UnconfinedAction): Promise<void> {
     const { call, action, sandbox, problem } = request;
     // A patch is many writes, and one answer covers them.
     const accepted = () => call.unconfined || (!sandbox.readOnly && this.consent.acceptsUnconfined(target));
     if (accepted()) return;
-    if (!this.dialogs.canApprove(call.thread)) throw nobodyToAsk(target, request);
+    if (!this.dialogs.canApprove(call.thread)) throw nobodyToAsk(target, problem, sandbox.readOnly);
 
     await this.dialogs.inTurn(async () => {
       if (accepted()) return;
@@ -48,8 +56,8 @@ export class Confinement {
 
 const LASTING_ANSWERS = 'Allowing it for the session or always covers every command and edit there.';
 
-export function nobodyToAsk({ id }: Target, { sandbox, problem }: Pick<UnconfinedAction, 'sandbox' | 'problem'>) {
-  const advice = sandbox.readOnly
+function nobodyToAsk({ id }: Target, problem: string, readOnly: boolean): EnvhopError {
+  const advice = readOnly
     ? 'This conversation is read-only, which nothing can enforce there.'
     : `The person can accept that with \`envhop allow --unconfined '${id}'\`, or by starting with --unconfined '${id}'.`;
   return new EnvhopError(

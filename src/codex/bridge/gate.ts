@@ -1,8 +1,10 @@
 import { z } from 'zod';
 import { EnvhopError } from '../../config/error.ts';
 import { plainLine } from '../../config/text.ts';
+import { refuseIfStale } from '../hooks/guard.ts';
 import type { Json } from '../protocol.ts';
-import type { Call } from '../threads/thread.ts';
+import type { Entry } from '../threads/entry.ts';
+import type { Call, Thread } from '../threads/thread.ts';
 import type { Threads } from '../threads/threads.ts';
 import type { Gate } from './bridge.ts';
 import type { Confinement } from './confinement.ts';
@@ -18,7 +20,9 @@ const startSchema = z.object({
 const READS = /^fs\/(getMetadata|getMetadataBatch|readFile|readDirectory|canonicalize|walk)$/;
 
 /** The last check before a target: the call must be meant for it, and be confined or accepted as unconfined. */
-export function createGate(threads: Threads, confinement: Confinement): Gate {
+export function createGate(threads: Threads, entry: Entry, confinement: Confinement): Gate {
+  const terminals = new Map<unknown, Thread>();
+
   async function confined(remote: Remote, params: Json, call: Call, action: string): Promise<Json> {
     const sandbox = readSandbox(params.sandbox);
     const problem = remote.current().sandboxProblem;
@@ -31,9 +35,19 @@ export function createGate(threads: Threads, confinement: Confinement): Gate {
     const { argv, metadata, envPolicy } = startSchema.parse(params);
     const call = threads.find(metadata.threadId)?.calls.get(metadata.toolCallId);
     if (call?.target.id !== remote.target.id) throw misplaced(remote);
+    if (params.tty) terminals.set(params.processId, call.thread);
     // The runtime's own home is no business of a command's.
     const own = envPolicy && { ...envPolicy, exclude: [...envPolicy.exclude, 'CODEX_HOME'] };
     return confined(remote, { ...params, envPolicy: own }, call, `run \`${plainLine(argv.at(-1) ?? '', 2000)}\``);
+  }
+
+  /** Input to a terminal passes no hook, so the guard's checks are made here. */
+  async function type(remote: Remote, params: Json): Promise<Json> {
+    const thread = terminals.get(params.processId);
+    if (thread?.place.target.id !== remote.target.id) throw misplaced(remote);
+    refuseIfStale(thread);
+    await entry.check(thread);
+    return params;
   }
 
   function write(remote: Remote, method: string, params: Json): Promise<Json> {
@@ -47,6 +61,8 @@ export function createGate(threads: Threads, confinement: Confinement): Gate {
 
   return async (remote, method, params) => {
     if (method === 'process/start') return start(remote, params);
+    if (method === 'process/write') return type(remote, params);
+    if (method === 'process/terminate') terminals.delete(params.processId);
     if (method.startsWith('fs/') && !READS.test(method)) return write(remote, method, params);
     const sandbox = readSandbox(params.sandbox);
     // A sandbox that would allow every read adds nothing to one.

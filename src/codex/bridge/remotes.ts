@@ -34,11 +34,14 @@ export class Remotes extends EventEmitter<{ change: [remote: Remote] }> {
     return [...this.#remotes.values()];
   }
 
-  /** Makes the target an environment of Codex's. One that was added while it was down is added again, with its facts. */
-  async register(target: Target): Promise<void> {
+  /**
+   * Makes the target an environment of Codex's, and returns whether Codex has learned its shell. One that was added
+   * while it was down is added again.
+   */
+  async register(target: Target): Promise<boolean> {
     const connected = this.for(target).connection !== undefined;
     const known = this.#registered.get(target.id);
-    if (known && (known.connected || !connected)) return void (await known.done);
+    if (known && (known.connected || !connected)) return known.done.then(() => known.connected);
     const environmentId = target.id;
     const { rpc } = this.server;
     const done = rpc
@@ -49,6 +52,7 @@ export class Remotes extends EventEmitter<{ change: [remote: Remote] }> {
       this.#registered.delete(environmentId);
       throw error;
     });
+    return connected;
   }
 
   async close(): Promise<void> {

@@ -1,5 +1,7 @@
 import { EnvhopError } from '../../config/error.ts';
 import { isLocal } from '../../target/target.ts';
+import type { Confinement } from '../bridge/confinement.ts';
+import type { Remotes } from '../bridge/remotes.ts';
 import type { Json } from '../protocol.ts';
 import type { Entry } from '../threads/entry.ts';
 import { addressing } from '../threads/reports.ts';
@@ -17,20 +19,18 @@ export class Guard {
   constructor(
     private readonly entry: Entry,
     private readonly marks: Marks,
+    private readonly remotes: Remotes,
+    private readonly confinement: Confinement,
   ) {}
 
   /** Throws to refuse the call. Returns new input if the call must be pinned to the target. */
   async judge(thread: Thread, { tool, input, call }: ToolUse): Promise<Json | undefined> {
     if (tool === 'mcp__envhop__env_switch') {
-      thread.switching = true;
+      // Whether or not the switch succeeds, the calls beside it were meant for the new target.
+      thread.staleStep = 'this call was in the same step as a switch. Send it again, if it is still right.';
       return undefined;
     }
-    // Codex fixed this step's environment before the switch, whether or not the switch succeeded.
-    if (thread.switching) {
-      throw new EnvhopError(
-        'Nothing ran: this call was in the same step as a switch. Send it again, if it is still right.',
-      );
-    }
+    refuseIfStale(thread);
     if (tool.endsWith('spawn_agent')) return undefined;
 
     const { target } = thread.place;
@@ -41,6 +41,8 @@ export class Guard {
     if (tool === 'Bash' && !isLocal(target) && !remote) throw elsewhere(thread, 'local');
     const named = tool === 'apply_patch' ? patchEnvironment(String(input.command)) : input.environment_id;
     if (typeof named === 'string' && named !== target.id) throw elsewhere(thread, named);
+    if (tool === 'apply_patch')
+      this.confinement.refuseHopelessPatch(thread, this.remotes.find(target.id)?.connection?.sandboxProblem);
     thread.calls.set(call, { id: call, thread, target });
 
     // A code cell keeps the environment of the step that started it. Naming the target makes such a call fail.
@@ -48,6 +50,10 @@ export class Guard {
     if (tool === 'apply_patch') return { ...input, command: withEnvironment(String(input.command), target.id) };
     return tool === 'view_image' ? { ...input, environment_id: target.id } : undefined;
   }
+}
+
+export function refuseIfStale({ staleStep }: Thread): void {
+  if (staleStep) throw new EnvhopError(`Nothing ran: ${staleStep}`);
 }
 
 function elsewhere(thread: Thread, bound: string): EnvhopError {

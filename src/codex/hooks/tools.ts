@@ -43,6 +43,8 @@ export function hookTools({ server, threads, guard, marks, selection, userHooks 
   const aligned = new WeakMap<Thread, string>();
 
   return [
+    { name: 'ping', input: json, run: async () => '' },
+
     hook('before_tool', toolUse, async (thread, use): Promise<Json | undefined> => {
       const hookEventName = 'PreToolUse';
       try {
@@ -61,11 +63,12 @@ export function hookTools({ server, threads, guard, marks, selection, userHooks 
 
     hook('before_step', z.object({ turn: z.string() }), async (thread, { turn }) => {
       thread.beginTurn(turn);
-      thread.switching = false;
+      thread.staleStep = undefined;
       if (thread.parent && aligned.get(thread) !== turn) {
         aligned.set(thread, turn);
         // This step's environment is fixed already, so a selection that had to be mended holds only from the next.
-        if (await selection.restore(thread)) Object.assign(thread, { switching: true, notice: whereabouts(thread) });
+        if (await selection.restore(thread))
+          thread.staleStep = `you were only now put back in your target. Send it again.\n${whereabouts(thread)}`;
       }
       const { notice } = thread;
       thread.notice = undefined;

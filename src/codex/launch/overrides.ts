@@ -52,10 +52,12 @@ export function splitSecrets(tree: Json, path: readonly string[] = []): { open: 
   const open: Json = {};
   const secret: Json = {};
   for (const [key, value] of Object.entries(tree)) {
-    if (SECRET_KEY.test(key) && !path.some((part) => part.includes('.'))) secret[[...path, key].join('.')] = value;
+    const keys = [...path, key];
+    const isSecret = keys.some((part) => SECRET_KEY.test(part)) && !keys.some((part) => part.includes('.'));
+    if (isSecret && !isTable(value)) secret[keys.join('.')] = value;
     else if (!isTable(value)) open[key] = value;
     else {
-      const inner = splitSecrets(value, [...path, key]);
+      const inner = splitSecrets(value, keys);
       open[key] = inner.open;
       Object.assign(secret, inner.secret);
     }

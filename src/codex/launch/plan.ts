@@ -25,6 +25,8 @@ export interface Plan {
   readonly permissions: Json;
   /** Written into `turn/start`. */
   readonly turnParams: Json;
+  /** `exec` signs in with CODEX_API_KEY, which a server ignores. */
+  readonly apiKey: string | undefined;
   readonly images: readonly string[];
   readonly extraRoots: readonly string[];
 }
@@ -65,6 +67,7 @@ export function planLaunch(args: CodexArguments): Plan {
   const cwd = existing(resolve(lastValue(args, '--cd') ?? '.'), '--cd', 'folder');
   const profile = splitSecrets(readProfile(lastValue(args, '--profile')));
   const overrides = overridesOf(args);
+  const apiKey = (batch && process.env.CODEX_API_KEY) || undefined;
   const keptFlags = args.flags.filter((flag) => !movesAway(flag, args));
   const effort = batch ? merge(profile.open, overrides).model_reasoning_effort : undefined;
   return {
@@ -75,7 +78,9 @@ export function planLaunch(args: CodexArguments): Plan {
       ...(!batch && hasFlag(args, '--cd') ? ['--cd', cwd] : []),
       ...(effort === undefined ? [] : ['-c', `model_reasoning_effort=${JSON.stringify(effort)}`]),
     ],
-    config: merge(profile.open, overrides),
+    // Kept in memory, so that the key is not saved and the saved login stays as it is.
+    config: merge(profile.open, overrides, apiKey ? { cli_auth_credentials_store: 'ephemeral' } : {}),
+    apiKey,
     threadConfig: defined({ ...profile.secret, bypass_hook_trust: given(args, '--dangerously-bypass-hook-trust') }),
     threadParams: batch ? batchThreadParams(args, cwd, merge(profile.open, overrides)) : {},
     permissions: batch || reopens(args) ? permissionsOf(args, merge(profile.open, overrides)) : {},

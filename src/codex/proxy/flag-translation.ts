@@ -3,6 +3,7 @@ import { hasFlag } from '../launch/arguments.ts';
 import type { Plan } from '../launch/plan.ts';
 import { isObject, type Json } from '../protocol.ts';
 
+const ALREADY_ON_SERVER = /^(hooks|features\.(codex_)?hooks|shell_environment_policy)(\.|$)/;
 const PERMISSION_FIELDS = ['sandboxPolicy', 'permissions', 'approvalPolicy', 'approvalsReviewer'];
 
 /** Writes the flags that the client would have rejected into its requests. */
@@ -44,17 +45,20 @@ export class FlagTranslation {
     if (this.#permissions.sandbox) opening.permissions = null;
     if (this.#permissions.permissions) opening.sandbox = null;
     if (extraRoots.length > 0) opening.runtimeWorkspaceRoots = [opening.cwd ?? cwd, ...extraRoots];
-    const config = { ...threadConfig, ...keepingHooks(isObject(params.config) ? params.config : {}) };
-    return Object.keys(config).length > 0 ? { ...opening, config } : opening;
+    const config = { ...threadConfig, ...withoutHooks(isObject(params.config) ? params.config : {}) };
+    return { ...opening, config: Object.keys(config).length > 0 ? config : null };
   }
 }
 
-/** The TUI repeats `--disable hooks` here, where it would beat the server's flags. Those have the user's hooks off. */
-function keepingHooks(config: Json): Json {
-  const kept = Object.entries(config).filter(([key]) => !/^(hooks|features\.(codex_)?hooks)(\.|$)/.test(key));
-  if (!isObject(config.features)) return Object.fromEntries(kept);
-  const features = Object.entries(config.features).filter(([name]) => !/^(codex_)?hooks$/.test(name));
-  // As dotted keys, since a table would replace the server's.
-  const dotted = features.map(([name, value]) => [`features.${name}`, value]);
-  return Object.fromEntries([...kept.filter(([key]) => key !== 'features'), ...dotted]);
+/**
+ * The TUI repeats some of its flags here, where they beat the server's. `--disable hooks` would turn off envhop's hooks
+ * with the user's, and a whole table would replace one to which envhop has added.
+ */
+function withoutHooks(config: Json): Json {
+  const entries = Object.entries(config).flatMap(([key, value]): [string, unknown][] =>
+    key === 'features' && isObject(value)
+      ? Object.entries(value).map(([name, on]) => [`features.${name}`, on])
+      : [[key, value]],
+  );
+  return Object.fromEntries(entries.filter(([key]) => !ALREADY_ON_SERVER.test(key)));
 }

@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
+import { EnvhopError, messageOf } from '../../config/error.ts';
 import { isLocal, LOCAL } from '../../target/target.ts';
 import { loadPlace } from '../../threads/place.ts';
 import type { AppServer } from '../app-server.ts';
+import { SERVER_NAME } from '../hooks/definitions.ts';
 import type { UserHooks } from '../hooks/user-hooks.ts';
 import type { Plan } from '../launch/plan.ts';
 import { approvalPolicySchema, type Json, openedThreadSchema, sandboxPolicySchema } from '../protocol.ts';
@@ -30,8 +32,8 @@ const changeSchema = z.object({
   sandboxPolicy: sandboxPolicySchema.nullish(),
 });
 
-/** Lets the TUI draw a resumed thread before a question about it can appear. */
-const DRAW_MS = 200;
+/** The TUI shows neither progress nor a question until it has its thread, so a slow return goes on behind it. */
+const BLANK_SCREEN_MS = 1500;
 
 /**
  * Keeps each thread in its place through the requests that would move it. Left alone, Codex gives a new, resumed or
@@ -43,11 +45,14 @@ export class Lifecycle {
 
   constructor(private readonly parts: Parts) {}
 
-  request(method: string, params: Json): Promise<unknown> {
+  async request(method: string, params: Json): Promise<unknown> {
+    const { server, plan } = this.parts;
+    if (plan.apiKey && !this.latest)
+      await server.rpc.request('account/login/start', { type: 'apiKey', apiKey: plan.apiKey });
     if (method === 'thread/start') return this.#start(params);
     if (method === 'thread/resume' || method === 'thread/fork') return this.#reopen(method, params);
     if (method === 'turn/start' || method === 'thread/settings/update') return this.#change(method, params);
-    return this.parts.server.rpc.request(method, params);
+    return server.rpc.request(method, params);
   }
 
   async #start(params: Json): Promise<unknown> {
@@ -58,7 +63,9 @@ export class Lifecycle {
       runtimeWorkspaceRoots: params.runtimeWorkspaceRoots,
     };
     const reply = await server.rpc.request('thread/start', { ...params, environments: [local] });
-    this.latest = threads.open(openedThreadSchema.parse(reply));
+    const opened = openedThreadSchema.parse(reply);
+    await this.#requireTools(opened.thread.id);
+    this.latest = threads.open(opened);
     return reply;
   }
 
@@ -73,28 +80,37 @@ export class Lifecycle {
     // The TUI resumes a subagent only to show it.
     if (opened.thread.parentThreadId && method === 'thread/resume') return reply;
 
-    const isPlain = !saved || isLocal(saved.target);
+    await this.#requireTools(opened.thread.id);
     const known = threads.find(opened.thread.id);
     const thread = known ?? threads.open(opened, saved);
     this.latest = thread;
     thread.hasHistory = true;
     thread.invited = source?.invited ?? false;
     if (method === 'thread/fork' && saved) await threads.save(thread);
-    await selection.select(thread, thread.place);
-    if (!known && !isPlain) await this.#return(thread);
+    if (known || isLocal(thread.place.target)) await selection.select(thread, thread.place);
+    else await this.#return(thread);
     return reply;
   }
 
-  async #return(thread: Thread): Promise<void> {
+  #return(thread: Thread): Promise<void> {
     const { plan, switcher, progress, userHooks } = this.parts;
-    thread.returning = (async () => {
-      if (!plan.batch) await sleep(DRAW_MS);
-      const problem = await switcher.reenter(thread);
-      if (problem) progress.warn(thread, problem);
+    const patience = plan.batch ? new Promise(() => {}) : sleep(BLANK_SCREEN_MS);
+    return switcher.reenter(thread, patience, () => {
+      if (thread.problem) progress.warn(thread, thread.problem);
       else userHooks.warnAbout(thread);
-      thread.notice = whereabouts(thread, problem);
-    })();
-    if (plan.batch) await thread.returning;
+      thread.notice = whereabouts(thread);
+    });
+  }
+
+  /** Codex drops an MCP server that policy does not list, and says nothing. */
+  async #requireTools(threadId: string): Promise<void> {
+    await this.parts.server.rpc
+      .request('mcpServer/tool/call', { threadId, server: SERVER_NAME, tool: 'ping' })
+      .catch((error) => {
+        throw new EnvhopError(
+          `Codex cannot use envhop's tools (${messageOf(error)}). Check whether managed policy forbids envhop's MCP server.`,
+        );
+      });
   }
 
   async #change(method: string, params: Json): Promise<unknown> {

@@ -56,7 +56,7 @@ export const APPEND = 'path=$1; shift; "$@" >>"$path"';
 
 /** PART FILE... Prints one hash per file. */
 export const HASH = `cd "$1" || exit; shift
-for tool in sha256sum 'shasum -a 256' 'openssl dgst -sha256 -r'; do
+for tool in 'openssl dgst -sha256 -r' sha256sum 'shasum -a 256'; do
   command -v "\${tool%% *}" >/dev/null && exec $tool "$@"
 done
 echo 'it has none of sha256sum, shasum and openssl' >&2; exit 1`;

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { EnvhopError } from '../../config/error.ts';
 import type { Caller } from '../../mcp/env-tools.ts';
 import type { ToolCall } from '../../mcp/tool.ts';
 import type { AppServer } from '../app-server.ts';
@@ -27,6 +28,9 @@ export async function callerOf({ meta, signal }: ToolCall, parts: Parts): Promis
     status: () => reports.status(thread),
     list: () => reports.list(thread),
     async switchTo(target, cwd) {
+      // The guard marks the step before this call arrives.
+      if (!thread.staleStep)
+        throw new EnvhopError("envhop's hooks are off in this thread, so it cannot switch safely.");
       const from = thread.place.target;
       const signals = [signal, ...(thread.turn ? [thread.turn.ended.signal] : [])];
       await switcher.move(thread, { target, cwd, signal: AbortSignal.any(signals) });

@@ -1,4 +1,4 @@
-import { EnvhopError } from '../../config/error.ts';
+import { EnvhopError, messageOf } from '../../config/error.ts';
 import type { Links } from '../../link/links.ts';
 import type { Consent } from '../../policy/consent.ts';
 import { saveGrants } from '../../policy/grants.ts';
@@ -44,6 +44,16 @@ export class Entry {
 
   /** Throws unless the thread may still work where it is. Reconnects a lost link, once. */
   async check(thread: Thread): Promise<void> {
+    try {
+      await this.#check(thread);
+      thread.problem = undefined;
+    } catch (error) {
+      thread.problem = messageOf(error);
+      throw error;
+    }
+  }
+
+  async #check(thread: Thread): Promise<void> {
     const { target, identity } = thread.place;
     if (isLocal(target)) return;
     if (!thread.invited || this.consent.entry(target) === 'denied') {

@@ -8,7 +8,7 @@ import { notGranted } from '../../policy/refusals.ts';
 import { isLocal, LOCAL } from '../../target/target.ts';
 import type { Remotes } from '../bridge/remotes.ts';
 import type { Dialogs } from '../proxy/dialogs.ts';
-import type { Thread } from './thread.ts';
+import { isSandboxed, type Thread } from './thread.ts';
 import type { Threads } from './threads.ts';
 
 /** What the model is told about where it is. */
@@ -28,7 +28,8 @@ export class Reports {
       return lines(factsLine(cwd, basename(process.env.SHELL ?? 'sh'), facts), addressing(thread));
     }
     const { connection, failure } = this.remotes.for(target);
-    if (!connection) return `Folder ${cwd}. Not connected. ${failure?.message ?? 'Your next call tries to connect.'}`;
+    const problem = thread.problem ?? failure?.message;
+    if (!connection || problem) return `Folder ${cwd}. Not connected. ${problem ?? ''} Each call tries again.`;
     const shell = plainLine(connection.info.shell.name);
     return lines(factsLine(cwd, shell, connection.facts), this.#sandboxLine(thread), addressing(thread));
   }
@@ -49,8 +50,7 @@ export class Reports {
     const { target } = thread.place;
     const { sandbox } = thread.conversation;
     const problem = this.remotes.for(target).connection?.sandboxProblem;
-    if (sandbox === 'dangerFullAccess' || sandbox === 'externalSandbox')
-      return 'Sandbox: off, so this target is unconfined.';
+    if (!isSandboxed(thread)) return 'Sandbox: off, so this target is unconfined.';
     if (!problem) return 'Sandbox: in force.';
     const opening = `Sandbox: cannot run here (${problem}).`;
     const readOnly = sandbox === 'readOnly';
@@ -63,8 +63,11 @@ export class Reports {
 }
 
 /** Said again whenever the model may have lost it. */
-export function whereabouts(thread: Thread, problem?: string): string {
-  const { target, cwd } = thread.place;
+export function whereabouts(thread: Thread): string {
+  const {
+    place: { target, cwd },
+    problem,
+  } = thread;
   return lines(
     `envhop: your shell, patch and image tools run in ${target.id}, in the folder ${cwd}, until you call env_switch.`,
     problem && `They fail for now: ${problem}`,

@@ -4,6 +4,7 @@ import { isLocal } from '../../target/target.ts';
 import type { Place } from '../../threads/place.ts';
 import type { AppServer } from '../app-server.ts';
 import type { Remotes } from '../bridge/remotes.ts';
+import type { Environment } from '../protocol.ts';
 import { selectionOf, type Thread } from './thread.ts';
 
 /** Tells Codex which environment a thread's tools use. */
@@ -15,9 +16,12 @@ export class Selection {
 
   /** Holds from the thread's next model step. */
   async select(thread: Thread, place: Place): Promise<void> {
-    if (!isLocal(place.target)) await this.remotes.register(place.target);
-    if (thread.steerable) await this.#replace(thread, place);
-    else await this.#attach(thread, place);
+    const connected = isLocal(place.target) || (await this.remotes.register(place.target));
+    if (!thread.steerable) return this.#attach(thread, place);
+    // Codex keeps what it knew of an environment for as long as the thread has it selected.
+    if (thread.selectedBlind && connected) await this.#replace(thread, []);
+    await this.#replace(thread, [thread.environmentAt(place)]);
+    thread.selectedBlind = !connected;
   }
 
   /** A subagent that Codex has unloaded comes back with other environments than it had. */
@@ -31,8 +35,8 @@ export class Selection {
     return !right;
   }
 
-  async #replace(thread: Thread, place: Place): Promise<void> {
-    const params = { threadId: thread.id, environments: [thread.environmentAt(place)] };
+  async #replace(thread: Thread, environments: Environment[]): Promise<void> {
+    const params = { threadId: thread.id, environments };
     const turnId = thread.turn?.id;
     if (turnId) {
       const reply = await this.server.rpc.request('turn/settings/update', { ...params, turnId });
@@ -41,7 +45,7 @@ export class Selection {
         throw new EnvhopError(`Codex refused the switch (${status}). Try again.`);
     }
     await this.server.rpc.request('thread/settings/update', params);
-    thread.selected = new Map([[place.target.id, place.cwd]]);
+    thread.selected = selectionOf({ environments });
   }
 
   async #attach(thread: Thread, { target, cwd }: Place): Promise<void> {

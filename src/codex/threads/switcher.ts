@@ -1,4 +1,4 @@
-import { EnvhopError, messageOf } from '../../config/error.ts';
+import { EnvhopError } from '../../config/error.ts';
 import { resolveFolder } from '../../link/folder.ts';
 import type { Links } from '../../link/links.ts';
 import { isLocal, type Target } from '../../target/target.ts';
@@ -35,16 +35,18 @@ export class Switcher {
     return moved;
   }
 
-  /** Goes back into the saved target after a resume. If that fails the thread stays there, and its calls say why. */
-  async reenter(thread: Thread): Promise<string | undefined> {
+  /**
+   * Goes back into the saved target after a resume, waiting at most `patience` before the thread has its selection.
+   * If that fails the thread stays there all the same, and its calls say why.
+   */
+  async reenter(thread: Thread, patience: Promise<unknown>, then: () => void): Promise<void> {
     const { place } = thread;
-    try {
-      await this.entry.check(thread);
-      if (thread.place === place) await this.selection.select(thread, place);
-      return undefined;
-    } catch (error) {
-      return messageOf(error);
-    }
+    const checked = this.entry.check(thread).catch(() => {});
+    await Promise.race([checked, patience]);
+    await this.selection.select(thread, place);
+    thread.returning = checked
+      .then(() => (thread.selectedBlind && thread.place === place ? this.selection.select(thread, place) : undefined))
+      .then(then, then);
   }
 
   async #move(thread: Thread, { target, cwd, byPerson = false, signal }: Move): Promise<void> {
@@ -59,7 +61,7 @@ export class Switcher {
     const before = { place: thread.place, invited: thread.invited };
     // Saved first: after a crash in between, a resume must not put the thread somewhere that it has left.
     await this.threads.save(thread, place);
-    Object.assign(thread, { place, invited, hasMoved: true });
+    Object.assign(thread, { place, invited, hasMoved: true, problem: undefined });
     try {
       await this.selection.select(thread, place);
     } catch (error) {

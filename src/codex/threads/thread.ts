@@ -32,14 +32,18 @@ export class Thread {
   readonly ephemeral: boolean;
   /** The environments that Codex has for it, with their folders. */
   selected: Map<string, string>;
+  /** Its environment was selected while the target was down, so Codex knows nothing of the shell there. */
+  selectedBlind = false;
+  /** Why its calls fail, since the last one did. */
+  problem: string | undefined;
   /** The person said yes to this one visit. */
   invited = false;
   /** It has changed target in this run, so a code cell may still be bound to an earlier one. */
   hasMoved = false;
   /** It has had a turn, so there is something to resume. */
   hasHistory = false;
-  /** The model step that is running holds a switch. */
-  switching = false;
+  /** Why no more calls of the running model step may run: Codex fixed its environment before a move. */
+  staleStep: string | undefined;
   /** To tell the model at the next chance. */
   notice: string | undefined;
   /** The way back into its saved target, after a resume. */
@@ -80,5 +84,8 @@ export class Thread {
   }
 }
 
-export const selectionOf = ({ environments }: ThreadInfo): Map<string, string> =>
+export const selectionOf = ({ environments }: Pick<ThreadInfo, 'environments'>): Map<string, string> =>
   new Map(environments?.map(({ environmentId, cwd }) => [environmentId, cwd]));
+
+export const isSandboxed = ({ conversation: { sandbox } }: Thread): boolean =>
+  sandbox !== 'dangerFullAccess' && sandbox !== 'externalSandbox';

@@ -1,0 +1,145 @@
+import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { WebSocket } from 'ws';
+import { functionCall, PLAIN_MODEL } from '../../lab/agent.js';
+import { lab } from '../../lab/lab.js';
+import { ROOT, writeScript } from '../../lab/programs.js';
+import { BOX, IN_BOX, inContainer, needs, onHost, WHERE } from '../support/hosts.js';
+import { ALLOW_ALL, FULL_ACCESS, newWorld } from '../support/world.js';
+
+const ECHO_SERVER = `require('readline').createInterface(process.stdin).on('line', (line) => {
+  const { id, method, params } = JSON.parse(line);
+  const result = {
+    initialize: { protocolVersion: params?.protocolVersion, capabilities: { tools: {} }, serverInfo: { name: 'mine', version: '1' } },
+    'tools/list': { tools: [{ name: 'hello', inputSchema: { type: 'object' } }] },
+    'tools/call': { content: [{ type: 'text', text: 'hello from my server' }] },
+  }[method];
+  if (id !== undefined) console.log(JSON.stringify({ jsonrpc: '2.0', id, result: result ?? {} }));
+});`;
+
+test("the user's config, login and MCP servers work from CODEX_HOME, and are not edited", async () => {
+  const server = `[mcp_servers.mine]\ncommand = "node"\nargs = ["-e", ${JSON.stringify(ECHO_SERVER)}]\nrequired = true`;
+  const world = await newWorld({ model: PLAIN_MODEL, top: FULL_ACCESS, tables: server });
+  const home = join(world.home, 'elsewhere');
+  mkdirSync(home);
+  const config = readFileSync(join(world.home, '.codex/config.toml'), 'utf8');
+  const files = {
+    'config.toml': config.replace('wire_api', 'requires_openai_auth = true\nwire_api'),
+    'auth.json': '{"OPENAI_API_KEY":"made-up-key"}',
+  };
+  for (const [name, content] of Object.entries(files)) writeFileSync(join(home, name), content);
+  writeFileSync(join(world.home, '.codex/config.toml'), 'not toml');
+  const script = async (agent) => {
+    expect(agent.headers.authorization).toBe('Bearer made-up-key');
+    await agent.switch('ssh:h1');
+    expect(await agent.call(functionCall('hello', {}, 'mcp__mine'))).toContain('hello from my server');
+  };
+  await world.codex([...ALLOW_ALL, 'exec'], script, { env: { CODEX_HOME: home } });
+  for (const [name, content] of Object.entries(files)) expect(readFileSync(join(home, name), 'utf8')).toBe(content);
+});
+
+test('an API key in CODEX_API_KEY signs exec in, as it does without envhop', async () => {
+  const world = await newWorld();
+  const file = join(world.home, '.codex/config.toml');
+  writeFileSync(file, readFileSync(file, 'utf8').replace('wire_api', 'requires_openai_auth = true\nwire_api'));
+  const script = async (agent) => expect(agent.headers.authorization).toBe('Bearer made-up-key');
+  const login = join(world.home, '.codex/auth.json');
+  writeFileSync(login, '{"OPENAI_API_KEY":"saved-key"}');
+  await world.codex(['exec'], script, { env: { CODEX_API_KEY: 'made-up-key' } });
+  expect(readFileSync(login, 'utf8')).toBe('{"OPENAI_API_KEY":"saved-key"}');
+});
+
+test.for([
+  ['SIGINT', { code: 1, signal: null }],
+  ['SIGTERM', { code: null, signal: 'SIGTERM' }],
+  ['SIGKILL', { code: null, signal: 'SIGKILL' }],
+])('%s ends it as it ends Codex, and leaves no process anywhere', async ([signal, ending], context) => {
+  needs(context, 'docker', 'root');
+  const world = await newWorld({ top: FULL_ACCESS });
+  const sleep = `sleep ${9000 + signal.charCodeAt(3)}`;
+  const sleepers = async () =>
+    (await inContainer('h1', BOX.h1, 'ps')).split('\n').filter((line) => line.endsWith(sleep));
+  const { prompt } = world.model.turn(async (agent) => {
+    await agent.switch(IN_BOX.h1);
+    await agent.shell(sleep);
+  });
+  const { child, result } = world.start(['envhop', 'codex', ...ALLOW_ALL, 'exec', prompt]);
+  await expect.poll(sleepers).not.toEqual([]);
+  child.kill(signal);
+  expect(await result).toMatchObject(ending);
+  await expect.poll(world.processes).toEqual([]);
+  await expect.poll(sleepers).toEqual([]);
+});
+
+test('a clean end leaves no process, and a failed turn passes its exit code on', async (context) => {
+  needs(context, 'root');
+  const world = await newWorld({ top: FULL_ACCESS });
+  await world.exec(async (agent) => {
+    await agent.switch('ssh:h2');
+    await agent.shell('sleep 8765', { yield_time_ms: 250 });
+  });
+  expect(world.processes()).toEqual([]);
+  expect(await onHost('h2', 'pgrep -xf "sleep 8765" || :')).toBe('');
+  world.configure({ url: world.model.url.replace('/v1', '/missing') });
+  expect((await world.envhop(['codex', 'exec', 'Anything.'])).code).toBe(1);
+});
+
+test('its port answers nothing without the token, which commands do not get', async (context) => {
+  needs(context, 'root');
+  const world = await newWorld({ top: FULL_ACCESS });
+  const proxied = { env: { HTTP_PROXY: 'http://127.0.0.1:9', NO_PROXY: new URL(world.model.url).host } };
+  const script = async (agent) => {
+    const [url] = /http:\/\/127[\d.:]+\/mcp/.exec(JSON.stringify(world.processes()));
+    expect((await fetch(url, { method: 'POST', body: '{}' })).status).toBe(401);
+    const refusal = await new Promise((resolve) => new WebSocket(url).on('error', resolve));
+    expect(refusal.message).toContain('401');
+    expect(await agent.shell('echo "[$ENVHOP_TOKEN]"')).toContain('[]');
+    await agent.switch('ssh:h1');
+    expect(await agent.shell(WHERE)).toContain('at:h1');
+  };
+  await world.codex([...ALLOW_ALL, 'exec'], script, proxied);
+});
+
+test.for([
+  ['allow_managed_hooks_only = true', 'Managed policy (allow_managed_hooks_only) forbids'],
+  ['[features]\nhooks = false', 'Managed policy (features.hooks = false) forbids'],
+  ['[mcp_servers.other.identity]\ncommand = "other"', "forbids envhop's MCP server"],
+])('under the managed policy %j it does not start', async ([policy, message], context) => {
+  needs(context, 'root');
+  const world = await newWorld();
+  mkdirSync(join(world.home, 'etc/codex'), { recursive: true });
+  writeFileSync(join(world.home, 'etc/codex/requirements.toml'), policy);
+  const managed = `mount -t overlay overlay -o lowerdir=${world.home}/etc:/etc /etc && exec envhop codex exec Anything.`;
+  const { code, stderr } = await world.start(['unshare', '--mount', 'sh', '-c', managed]).result;
+  expect([code, stderr]).toEqual([1, expect.stringContaining(message)]);
+});
+
+test('a Codex that lacks a capability is named, and the pinned one is used if there is one', async () => {
+  const world = await newWorld();
+  const bin = join(world.home, 'bin');
+  mkdirSync(bin);
+  // Real Codex, with one method misspelt on its way in, as an older one would not know it.
+  const rename = `node -e 'process.stdin.on("data", (d) => process.stdout.write(String(d).replace("environment/attach", "x")))'`;
+  writeScript(
+    join(bin, 'codex'),
+    `[ "$1" = app-server ] || exec ${lab.dir}/bin/codex "$@"\n${rename} | ${lab.dir}/bin/codex "$@"`,
+  );
+  const env = { PATH: `${bin}:${lab.path}` };
+  const { stderr } = await world.codex(['exec'], async () => {}, { env });
+  expect(stderr).toMatch(/lacks thread\/environment\/attach\. Using envhop's own Codex/);
+
+  cpSync(join(ROOT, 'dist'), join(world.home, 'alone'), { recursive: true });
+  writeFileSync(join(world.home, 'alone/package.json'), '{"type":"module"}');
+  const alone = await world.start([join(world.home, 'alone/envhop.js'), 'codex', 'exec', 'Anything.'], { env }).result;
+  expect([alone.code, alone.stderr]).toEqual([
+    1,
+    expect.stringMatching(/lacks .* Run `npm install -g @openai\/codex@/),
+  ]);
+});
+
+test("a mistake in the user's config is reported in Codex's words", async () => {
+  const world = await newWorld({ top: 'this is not toml' });
+  const { code, stderr } = await world.envhop(['codex', 'exec', 'Anything.']);
+  expect([code, stderr]).toEqual([1, expect.stringMatching(/config\.toml:4/)]);
+});

@@ -1,0 +1,64 @@
+import { execFile } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { promisify } from 'node:util';
+import { onTestFinished } from 'vitest';
+import { dockerRun, lab } from '../../lab/lab.js';
+
+const TAG = basename(lab.dir).slice(-6).toLowerCase();
+
+/** A container on each host that tests share, so that the runtime is copied once. */
+export const BOX = { h1: `box1-${TAG}`, h2: `box2-${TAG}` };
+export const IN_BOX = { h1: `ssh:h1>docker:${BOX.h1}`, h2: `ssh:h2>docker:${BOX.h2}` };
+
+/** Prints `at:` and the host or container that runs it. */
+export const WHERE = 'echo "at:${LAB_HOST:-local}"';
+
+export const unique = (prefix) => `${prefix}-${randomUUID().slice(0, 8)}`;
+
+const MISSING = {
+  docker: !lab.dockerHost && 'needs a Docker engine',
+  root: lab.kind !== 'namespaces' && 'needs the namespace lab, which needs root on Linux',
+  tmux: !lab.hasTmux && 'needs tmux',
+};
+
+export function needs(context, ...things) {
+  for (const thing of things) context.skip(Boolean(MISSING[thing]), MISSING[thing]);
+}
+
+/** Runs a shell command through plain ssh, so that a check does not rest on envhop. */
+export async function onHost(host, command) {
+  const { stdout } = await promisify(execFile)('ssh', [host, command], { env: { PATH: lab.path } });
+  return stdout.trim();
+}
+
+export const inContainer = (host, name, command) => onHost(host, `docker exec ${name} sh -c '${command}'`);
+
+export async function newContainer(host, options) {
+  const name = unique('ctr');
+  await onHost(host, dockerRun(name, options));
+  onTestFinished(() => onHost(host, `docker rm --force ${name} 2>&1 || :`));
+  return name;
+}
+
+/** A folder that the host has and this machine lacks, where the lab can arrange that. */
+export function newFolder(host) {
+  const name = unique('work');
+  return onHost(host, `mkdir ${name} && cd ${name} && pwd`);
+}
+
+/** Another name for a host, with ssh options of its own. */
+export function newAlias(host, ...options) {
+  const alias = unique(host);
+  writeFileSync(join(lab.dir, 'ssh_config.d', alias), [`Host ${alias}`, ...options, ''].join('\n '));
+  return alias;
+}
+
+/** An alias of h1 with an empty cache folder, and so without the runtime. */
+export async function newBareHost(...options) {
+  const cache = await newFolder('h1');
+  onTestFinished(() => onHost('h1', `rm -rf ${cache}`));
+  const alias = newAlias('h1', `SetEnv XDG_CACHE_HOME=${cache}`, ...options);
+  return { alias, id: `ssh:${alias}`, root: `${cache}/envhop` };
+}

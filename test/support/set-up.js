@@ -1,0 +1,6 @@
+import { dockerRun, lab } from '../../lab/lab.js';
+import { BOX, onHost } from './hosts.js';
+
+export default async function setUp() {
+  if (lab.dockerHost) await Promise.all(Object.entries(BOX).map(([host, name]) => onHost(host, dockerRun(name))));
+}

@@ -1,0 +1,67 @@
+// Codex's real TUI, in tmux.
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, onTestFinished } from 'vitest';
+import { shellWord } from '../../lab/programs.js';
+import { unique } from './hosts.js';
+
+export async function openTui(world, args = [], { columns = 150, ready = /\? for shortcuts/ } = {}) {
+  const socket = join(world.home, unique('tmux'));
+  const tmux = (...words) =>
+    execFileSync('tmux', ['-S', socket, '-f', '/dev/null', ...words], { env: world.env, encoding: 'utf8' });
+  const command = `${['envhop', 'codex', ...args].map(shellWord).join(' ')}; echo "exited with $?"; sleep 600`;
+  tmux('new-session', '-d', '-x', String(columns), '-y', '60', '-c', world.project, 'sh', '-c', command);
+  onTestFinished(() => void tmux('kill-server'));
+
+  const screen = () => tmux('capture-pane', '-p', '-J');
+  const tui = {
+    tmux,
+    screen,
+    /** The line under the prompt, which starts with the model's name. */
+    statusLine: () =>
+      screen()
+        .split('\n')
+        .findLast((line) => /^\s*GPT-\S+ \w+ · /i.test(line)) ?? '',
+    press: (...keys) => void tmux('send-keys', ...keys),
+    async sees(pattern) {
+      await expect
+        .poll(() => (world.model.failures.length > 0 ? (pattern.source ?? pattern) : screen()))
+        .toMatch(pattern);
+      world.rethrow();
+    },
+    async type(line) {
+      tmux('send-keys', '-l', line);
+      // Keys that arrive together count as a paste, in which Enter is a line break.
+      await sleep(600);
+      tui.press('Enter');
+    },
+    /** Starts a scripted turn. `done` waits until its answer is on screen. */
+    async begin(script) {
+      const answer = unique('finished');
+      const { prompt } = world.model.turn(async (agent) => {
+        tui.thread = agent.thread;
+        await script(agent);
+        return answer;
+      }, 'Please go on.');
+      await tui.type(prompt);
+      return { done: () => tui.sees(answer) };
+    },
+    async turn(script) {
+      await (await tui.begin(script)).done();
+    },
+    /** Waits for a question, and picks the option whose text matches. */
+    async answer(question, option) {
+      await tui.sees(question);
+      const numbered = new RegExp(`(\\d)\\. ${option.source}`);
+      await tui.sees(numbered);
+      tui.press(numbered.exec(screen())[1]);
+    },
+    async quit() {
+      await tui.type('/quit');
+      await tui.sees(/exited with \d+/);
+    },
+  };
+  await tui.sees(ready);
+  return tui;
+}

@@ -1,0 +1,96 @@
+// A new user with real Codex and a scripted model.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { buffer, text } from 'node:stream/consumers';
+import { expect, onTestFinished } from 'vitest';
+import { newUser, writeCodexConfig } from '../../lab/lab.js';
+import { startModel } from '../../lab/model.js';
+
+export const ALLOW_ALL = ['ssh:*', 'docker:*', 'ssh:*>docker:*', 'ssh:*>ssh:*>docker:*'].flatMap((p) => ['--allow', p]);
+export const FULL_ACCESS = 'sandbox_mode = "danger-full-access"\napproval_policy = "never"';
+
+export function newPerson() {
+  const user = newUser();
+  onTestFinished(() => rmSync(user.home, { recursive: true, force: true, maxRetries: 5 }));
+
+  function start([program, ...args], { input, env, cwd = user.project } = {}) {
+    const child = spawn(program, args, { cwd, env: { ...user.env, ...env } });
+    child.stdin.on('error', () => {}).end(input);
+    onTestFinished(() => void child.kill('SIGKILL'));
+    const ended = Promise.all([buffer(child.stdout), text(child.stderr), once(child, 'exit')]);
+    const result = ended.then(([bytes, stderr, [code, signal]]) => ({
+      bytes,
+      stdout: `${bytes}`,
+      stderr,
+      code,
+      signal,
+    }));
+    return { child, result };
+  }
+
+  return {
+    ...user,
+    start,
+    envhop: (args, options) => start(['envhop', ...args], options).result,
+    shell: (command, options) => start(['sh', '-c', command], options).result,
+    /** The command lines of the processes on this machine that have this user's home. Linux only. */
+    processes: () => readdirSync('/proc').flatMap((pid) => commandLine(pid, user.home)),
+  };
+}
+
+function commandLine(pid, home) {
+  try {
+    const isTheirs = readFileSync(`/proc/${pid}/environ`, 'utf8').split('\0').includes(`HOME=${home}`);
+    return isTheirs
+      ? [{ pid: Number(pid), command: readFileSync(`/proc/${pid}/cmdline`, 'utf8').replaceAll('\0', ' ') }]
+      : [];
+  } catch {
+    return [];
+  }
+}
+
+export async function newWorld(config = {}) {
+  const person = newPerson();
+  const model = await startModel();
+  onTestFinished(() => model.close());
+  const configure = (more) => writeCodexConfig(person, { url: model.url, ...config, ...more });
+  configure();
+
+  const rethrow = () => {
+    if (model.failures.length > 0) throw model.failures[0];
+  };
+
+  /** Runs one scripted turn through `envhop codex ARGS PROMPT`, and fails if the script did not run to its end. */
+  async function codex(args, script, options) {
+    let thread;
+    const { prompt } = model.turn(async (agent) => {
+      const answer = await script(agent);
+      thread = agent.thread;
+      return answer;
+    });
+    const result = await person.envhop(['codex', ...args, prompt], options);
+    rethrow();
+    expect({ code: result.code, scriptFinished: thread !== undefined }, result.stderr).toEqual({
+      code: 0,
+      scriptFinished: true,
+    });
+    return { ...result, thread };
+  }
+
+  return {
+    ...person,
+    model,
+    configure,
+    rethrow,
+    codex,
+    exec: (script, ...flags) => codex([...ALLOW_ALL, 'exec', ...flags], script),
+    resume: ({ thread }, script, ...flags) => codex([...ALLOW_ALL, 'exec', ...flags, 'resume', thread], script),
+    /** Spawns a subagent that runs `script`, and returns the promise of its end. */
+    async spawn(parent, name, script) {
+      const { prompt, finished } = model.turn(script);
+      const reply = await parent.spawn(prompt, name);
+      return { finished, reply };
+    },
+  };
+}
