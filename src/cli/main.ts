@@ -2,27 +2,22 @@
 import { version } from '../../package.json';
 import { EnvhopError } from '../config/error.ts';
 import { plainLine } from '../config/text.ts';
-import { USAGE, UsageError } from './usage.ts';
+import { COMMAND_NAMES, overview } from './overview.ts';
+import { UsageError } from './usage.ts';
 
 interface CommandModule {
   readonly HELP: string;
   run(args: string[]): Promise<number>;
 }
 
-// Each command loads only when it is used, which keeps a start close to that of bare Node.
-const COMMANDS = new Map<string, () => Promise<CommandModule>>([
-  ['codex', () => import('./codex.ts')],
-  ['exec', () => import('./exec.ts')],
-  ['allow', () => import('./allow.ts')],
-]);
-
 async function main([name = '--help', ...args]: string[]): Promise<number> {
   if (name === '--version' || name === '-V') return print(version);
   if (name === 'help' && args[0]) return main([args[0], '--help']);
-  if (name === 'help' || name === '--help' || name === '-h') return print(USAGE);
-  const load = COMMANDS.get(name);
-  if (!load) throw new UsageError(`There is no command "${plainLine(name, 40)}". See \`envhop --help\`.`);
-  const command = await load();
+  if (name === 'help' || name === '--help' || name === '-h') return print(overview());
+  if (!COMMAND_NAMES.includes(name))
+    throw new UsageError(`There is no command "${plainLine(name, 40)}". See \`envhop --help\`.`);
+  // Each command loads only when it is used, which keeps a start close to that of bare Node.
+  const command: CommandModule = await import(`./commands/${name}.ts`);
   return args[0] === '--help' || args[0] === '-h' ? print(command.HELP) : command.run(args);
 }
 

@@ -20,7 +20,7 @@ import { createFilters } from './proxy/filters.ts';
 import { FlagTranslation } from './proxy/flag-translation.ts';
 import { Lifecycle } from './proxy/lifecycle.ts';
 import { Progress } from './proxy/progress.ts';
-import { Proxy } from './proxy/proxy.ts';
+import { ClientProxy } from './proxy/proxy.ts';
 import { Packages } from './runtime/packages.ts';
 import { Provisioner } from './runtime/provisioner.ts';
 import { callerOf } from './threads/caller.ts';
@@ -47,7 +47,7 @@ export async function startSession({ args, plan, checked, settings, grants, serv
   const packages = new Packages(version, binary.packageFolder);
   const remotes = new Remotes(server, endpoint, { links, version, provisioner: new Provisioner(links, packages) });
 
-  const proxy = new Proxy(server);
+  const proxy = new ClientProxy(server);
   const dialogs = new Dialogs(proxy, !plan.batch);
   const progress = new Progress(proxy, plan.batch);
   const consent = new Consent(grants);

@@ -90,11 +90,7 @@ test('each target that cannot take the runtime says why, and the thread stays', 
     ['--read-only', '', /is on a read-only disk/],
     ['--read-only --tmpfs /tmp:noexec,size=400m', '', /\/tmp\/envhop-0 is on a noexec disk/],
     ['--read-only --tmpfs /tmp:exec,size=8m', '', /has too little space \(8 MB\)/],
-    [
-      '--read-only --tmpfs /tmp:exec,size=8m --env PATH=/tmp:/bin',
-      'echo : >/tmp/df; chmod +x /tmp/df',
-      /no space left/,
-    ],
+    ['--tmpfs /root:exec,size=8m --tmpfs /tmp:exec,size=8m', 'rm /bin/df', /no space left/],
     ['', 'rm /bin/uname; echo "echo Linux riscv64" >/bin/uname; chmod +x /bin/uname', /no build for Linux on riscv64/],
     ['', 'rm /bin/sh', /it has no `sh`/],
   ];
@@ -106,7 +102,7 @@ test('each target that cannot take the runtime says why, and the thread stays', 
       const result = await agent.switch(`ssh:h1>docker:${name}`);
       expect(result).toMatch(new RegExp(`\\[ssh:h1\\] Cannot .* ssh:h1>docker:${name}`));
       expect(result).toMatch(cause);
-      expect(await onHost('h1', `docker exec ${name} find /tmp -name "codex*"`)).toBe('');
+      expect(await onHost('h1', `docker exec ${name} find /tmp /root -name "codex*"`)).toBe('');
     }
     expect(await agent.shell(WHERE)).toContain('at:h1');
   });

@@ -3,7 +3,7 @@ import { buffer } from 'node:stream/consumers';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { OverflowError, Reader } from '../../src/link/reader.ts';
-import { Trailer } from '../../src/link/stream.ts';
+import { withoutTrailer } from '../../src/link/trailer.ts';
 
 const SEEDED = { seed: 1, numRuns: 1000 };
 const text = (letters) => fc.string({ unit: fc.constantFrom(...letters) });
@@ -36,9 +36,12 @@ test('a reader refuses a line past its limit, and can skip it', async () => {
 
 test('a trailer is taken out however the bytes are cut, and nothing else is', async () => {
   const property = fc.asyncProperty(text('\0ab1'), text('\0ab1'), sizes, async (before, after, lengths) => {
-    const trailer = new Trailer('\0abc');
-    expect(`${await buffer(trailer.strip(inChunks(`${before}\0abc137${after}`, lengths)))}`).toBe(before + after);
-    expect(trailer.status).toBe(137);
+    const statuses = [];
+    const rest = withoutTrailer(inChunks(`${before}\0abc137${after}`, lengths), '\0abc', (status) =>
+      statuses.push(status),
+    );
+    expect(`${await buffer(rest)}`).toBe(before + after);
+    expect(statuses).toEqual([137]);
   });
   await fc.assert(property, SEEDED);
 });

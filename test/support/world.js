@@ -1,7 +1,7 @@
 // A new user with real Codex and a scripted model.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { buffer, text } from 'node:stream/consumers';
 import { expect, onTestFinished } from 'vitest';
 import { newUser, writeCodexConfig } from '../../lab/lab.js';
@@ -12,7 +12,6 @@ export const FULL_ACCESS = 'sandbox_mode = "danger-full-access"\napproval_policy
 
 export function newPerson() {
   const user = newUser();
-  onTestFinished(() => rmSync(user.home, { recursive: true, force: true, maxRetries: 5 }));
 
   function start([program, ...args], { input, env, cwd = user.project } = {}) {
     const child = spawn(program, args, { cwd, env: { ...user.env, ...env } });

@@ -1,6 +1,8 @@
+import { fileURLToPath } from 'node:url';
 import { z } from 'zod';
 import { EnvhopError } from '../../config/error.ts';
 import { plainLine } from '../../config/text.ts';
+import { quote } from '../../link/quote.ts';
 import { refuseIfStale } from '../hooks/guard.ts';
 import type { Json } from '../protocol.ts';
 import type { Entry } from '../threads/entry.ts';
@@ -38,7 +40,8 @@ export function createGate(threads: Threads, entry: Entry, confinement: Confinem
     if (params.tty) terminals.set(params.processId, call.thread);
     // The runtime's own home is no business of a command's.
     const own = envPolicy && { ...envPolicy, exclude: [...envPolicy.exclude, 'CODEX_HOME'] };
-    return confined(remote, { ...params, envPolicy: own }, call, `run \`${plainLine(argv.at(-1) ?? '', 2000)}\``);
+    const sent = { ...params, envPolicy: own, argv: withRuntimePath(argv, remote.current().info.prependPathDirs) };
+    return confined(remote, sent, call, `run \`${plainLine(argv.at(-1) ?? '', 2000)}\``);
   }
 
   /** Input to a terminal passes no hook, so the guard's checks are made here. */
@@ -68,6 +71,15 @@ export function createGate(threads: Threads, entry: Entry, confinement: Confinem
     // A sandbox that would allow every read adds nothing to one.
     return sandbox && !sandbox.hidesFiles && remote.current().sandboxProblem ? { ...params, sandbox: null } : params;
   };
+}
+
+/** Debian's login files reset PATH, which would hide the `rg` that the model is told to use. */
+function withRuntimePath(argv: readonly string[], folderUrls: readonly string[]): readonly string[] {
+  const [shell = '', option, script] = argv;
+  if (option !== '-lc' || argv.length !== 3 || !/(^|\/)(ba|da|z)?sh$/.test(shell) || folderUrls.length === 0)
+    return argv;
+  const folders = folderUrls.map((url) => fileURLToPath(url)).join(':');
+  return [shell, option, `PATH="$PATH":${quote(folders)}; ${script}`];
 }
 
 const misplaced = ({ target }: Remote): EnvhopError =>

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { SERVER_NAME } from '../hooks/definitions.ts';
 import type { Thread } from '../threads/thread.ts';
-import type { Proxy } from './proxy.ts';
+import type { ClientProxy } from './proxy.ts';
 
 export type Answer = 'once' | 'session' | 'always' | 'no';
 
@@ -16,7 +16,7 @@ export class Dialogs {
   #queue: Promise<unknown> = Promise.resolve();
 
   constructor(
-    private readonly proxy: Proxy,
+    private readonly proxy: ClientProxy,
     /** False under `codex exec`. */
     readonly canAsk: boolean,
   ) {}

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Target } from '../../target/target.ts';
 import type { Thread } from '../threads/thread.ts';
-import type { Proxy } from './proxy.ts';
+import type { ClientProxy } from './proxy.ts';
 
 export interface Display {
   readonly show: (text: string) => void;
@@ -14,7 +14,7 @@ const LOG_INTERVAL_MS = 5000;
 /** Shows the person what a slow switch is doing. */
 export class Progress {
   constructor(
-    private readonly proxy: Proxy,
+    private readonly proxy: ClientProxy,
     private readonly batch: boolean,
   ) {}
 

@@ -20,7 +20,7 @@ export interface Filters {
 const OPENS_THREAD = /^thread\/(start|resume|fork)$/;
 
 /** The server that Codex's client talks to. The TUI's session picker is a second client, on the one real connection. */
-export class Proxy {
+export class ClientProxy {
   readonly socket = join(socketFolder(), 'codex');
   readonly #http = createServer();
   readonly #sockets = new WebSocketServer({ server: this.#http, maxPayload: 0 });

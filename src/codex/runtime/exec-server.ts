@@ -14,6 +14,8 @@ CODEX_HOME=$home exec "$1/bin/codex" exec-server --listen stdio --concurrent-req
 const infoSchema = z.looseObject({
   shell: z.object({ name: z.string().max(64), path: z.string().max(4096) }),
   executorVersion: z.string(),
+  /** File URLs of the folders that hold `rg` and the like. */
+  prependPathDirs: z.array(z.url({ protocol: /^file$/ })).default([]),
   capabilities: z.looseObject({}).default({}),
 });
 

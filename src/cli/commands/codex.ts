@@ -1,9 +1,9 @@
-import { lacksValue, lastValue, parseArguments, valuesOf } from '../codex/launch/arguments.ts';
-import { endLike } from '../codex/launch/client.ts';
-import { launchCodex } from '../codex/launch/launch.ts';
-import { parsePattern } from '../target/pattern.ts';
-import { refuseUnquotedTarget } from './redirect.ts';
-import { UsageError } from './usage.ts';
+import { lacksValue, lastValue, parseArguments, valuesOf } from '../../codex/launch/arguments.ts';
+import { endLike } from '../../codex/launch/client.ts';
+import { launchCodex } from '../../codex/launch/launch.ts';
+import { parsePattern } from '../../target/pattern.ts';
+import { refuseUnquotedTarget } from '../redirect.ts';
+import { UsageError } from '../usage.ts';
 
 export const HELP = `Usage: envhop codex [OPTIONS] [CODEX ARGS...]
 

@@ -1,14 +1,15 @@
 import { constants } from 'node:os';
-import { pipeline } from 'node:stream/promises';
+import { finished, pipeline } from 'node:stream/promises';
 import { isatty } from 'node:tty';
-import { EnvhopError } from '../config/error.ts';
-import { loadSettings } from '../config/settings.ts';
-import type { Link } from '../link/link.ts';
-import { Links } from '../link/links.ts';
-import { signalStream } from '../link/signal.ts';
-import { parseTarget } from '../target/target.ts';
-import { refuseUnquotedTarget } from './redirect.ts';
-import { UsageError } from './usage.ts';
+import { EnvhopError } from '../../config/error.ts';
+import { loadSettings } from '../../config/settings.ts';
+import type { Link } from '../../link/link.ts';
+import { Links } from '../../link/links.ts';
+import { signalStream } from '../../link/signal.ts';
+import type { SideStream } from '../../link/stream.ts';
+import { parseTarget } from '../../target/target.ts';
+import { refuseUnquotedTarget } from '../redirect.ts';
+import { UsageError } from '../usage.ts';
 
 export const HELP = `Usage: envhop exec TARGET -- COMMAND [ARG...]
 
@@ -31,7 +32,12 @@ export async function run([id, separator, ...argv]: string[]): Promise<number> {
   refuseUnquotedTarget();
   const links = new Links({ ...(await loadSettings()), mayPrompt: isatty(2) });
   try {
-    return await runAttached(links.to(parseTarget(id)), argv);
+    const stream = await runAttached(links.to(parseTarget(id)), argv);
+    const status = await stream.status;
+    // The stream's ssh may also carry the link that a signal needed, and keeps stderr open for as long as it does.
+    await links.close();
+    await finished(stream.stderr);
+    return status;
   } catch (error) {
     if (!(error instanceof EnvhopError)) throw error;
     console.error(`envhop: ${error.message}`);
@@ -41,7 +47,8 @@ export async function run([id, separator, ...argv]: string[]): Promise<number> {
   }
 }
 
-async function runAttached(link: Link, argv: readonly string[]): Promise<number> {
+/** Joins the command to this process's streams and signals, and returns when its output has ended. */
+async function runAttached(link: Link, argv: readonly string[]): Promise<SideStream> {
   const exitOn = (signal: NodeJS.Signals) => process.exit(128 + constants.signals[signal]);
   let onSignal: (signal: NodeJS.Signals) => void = exitOn;
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) process.on(signal, () => onSignal(signal));
@@ -59,10 +66,9 @@ async function runAttached(link: Link, argv: readonly string[]): Promise<number>
 
   process.stdin.pipe(stream.stdin);
   stream.stderr.pipe(process.stderr, { end: false });
-  const output = pipeline(stream.stdout.rest(), process.stdout, { end: false }).catch(async () => {
+  await pipeline(stream.stdout.rest(), process.stdout, { end: false }).catch(async () => {
     await forward('SIGPIPE');
     exitOn('SIGPIPE');
   });
-  await output;
-  return stream.status;
+  return stream;
 }

@@ -1,7 +1,7 @@
-import { saveGrants } from '../policy/grants.ts';
-import { parsePattern } from '../target/pattern.ts';
-import { refuseUnquotedTarget } from './redirect.ts';
-import { parseFlags, UsageError } from './usage.ts';
+import { saveGrants } from '../../policy/grants.ts';
+import { parsePattern } from '../../target/pattern.ts';
+import { refuseUnquotedTarget } from '../redirect.ts';
+import { parseFlags, UsageError } from '../usage.ts';
 
 export const HELP = `Usage: envhop allow [--unconfined] PATTERN...
 

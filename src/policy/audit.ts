@@ -1,0 +1,63 @@
+// The audit log is JSON lines in numbered files. Nothing is renamed or rewritten, so writers need no lock.
+import { appendFileSync, mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { EnvhopError, hasCode, messageOf } from '../config/error.ts';
+import { stateFolder } from '../config/folders.ts';
+
+export interface AuditEvent {
+  /** Absent for what the person does at the command line. */
+  readonly thread?: string;
+  /** A target's id, or for a grant its pattern. */
+  readonly target: string;
+  readonly action: 'switch' | 'command' | 'input' | 'edit' | 'read' | 'copy' | 'grant';
+  /** A command line or a path. Never what a file holds. */
+  readonly detail?: string;
+  /** What the person or envhop decided, such as `approved once` or `refused`. */
+  readonly decision?: string;
+  /** Such as `exit 0`, or why it failed. */
+  readonly result?: string;
+}
+
+export const LOG_VERSION = 1;
+const FILE_BYTES = 4 << 20;
+const KEPT_FILES = 8;
+const MAX_TEXT = 2000;
+
+export const logFile = (number: number): string => join(logFolder(), `${String(number).padStart(6, '0')}.jsonl`);
+
+const logFolder = (): string => join(stateFolder(), 'log');
+
+/** The numbers of the log's files, oldest first. */
+export function logFileNumbers(): number[] {
+  try {
+    const names = readdirSync(logFolder()).filter((name) => /^\d+\.jsonl$/.test(name));
+    return names.map((name) => Number.parseInt(name, 10)).sort((a, b) => a - b);
+  } catch (error) {
+    if (hasCode(error, 'ENOENT')) return [];
+    throw new EnvhopError(`Cannot read ${logFolder()}: ${messageOf(error)}`, { cause: error });
+  }
+}
+
+let warned = false;
+
+/** Never throws: what happened has happened, and a full disk must not hide its result. */
+export function record({ detail, result, ...event }: AuditEvent): void {
+  const texts = { detail: detail?.slice(0, MAX_TEXT), result: result?.slice(0, MAX_TEXT) };
+  const line = JSON.stringify({ version: LOG_VERSION, time: new Date().toISOString(), ...event, ...texts });
+  try {
+    // One write, which the kernel appends whole. The first newline ends a line that another writer left torn.
+    appendFileSync(currentFile(), `\n${line}\n`, { mode: 0o600 });
+  } catch (error) {
+    if (!warned) console.error(`envhop: Cannot write the audit log: ${messageOf(error)}`);
+    warned = true;
+  }
+}
+
+function currentFile(): string {
+  const numbers = logFileNumbers();
+  const last = numbers.at(-1);
+  if (last === undefined) mkdirSync(logFolder(), { recursive: true, mode: 0o700 });
+  else if (statSync(logFile(last)).size < FILE_BYTES) return logFile(last);
+  for (const old of numbers.slice(0, 1 - KEPT_FILES)) rmSync(logFile(old), { force: true });
+  return logFile((last ?? 0) + 1);
+}
