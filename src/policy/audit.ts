@@ -1,8 +1,9 @@
 // The audit log is JSON lines in numbered files. Nothing is renamed or rewritten, so writers need no lock.
-import { appendFileSync, mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { EnvhopError, hasCode, messageOf } from '../config/error.ts';
 import { stateFolder } from '../config/folders.ts';
+import { appendJsonLine } from '../config/json-lines.ts';
 
 export interface AuditEvent {
   /** Absent for what the person does at the command line. */
@@ -43,10 +44,8 @@ let warned = false;
 /** Never throws: what happened has happened, and a full disk must not hide its result. */
 export function record({ detail, result, ...event }: AuditEvent): void {
   const texts = { detail: detail?.slice(0, MAX_TEXT), result: result?.slice(0, MAX_TEXT) };
-  const line = JSON.stringify({ version: LOG_VERSION, time: new Date().toISOString(), ...event, ...texts });
   try {
-    // One write, which the kernel appends whole. The first newline ends a line that another writer left torn.
-    appendFileSync(currentFile(), `\n${line}\n`, { mode: 0o600 });
+    appendJsonLine(currentFile(), { version: LOG_VERSION, time: new Date().toISOString(), ...event, ...texts });
   } catch (error) {
     if (!warned) console.error(`envhop: Cannot write the audit log: ${messageOf(error)}`);
     warned = true;

@@ -1,6 +1,6 @@
 import { matches, type Pattern } from '../target/pattern.ts';
 import { isLocal, type Target } from '../target/target.ts';
-import { type Grant, readGrants } from './grants.ts';
+import { denies, type Grant, readGrants } from './grants.ts';
 
 export interface ConsentFlags {
   readonly allow: readonly Pattern[];
@@ -8,6 +8,7 @@ export interface ConsentFlags {
 }
 
 export type Leave = 'allow' | 'unconfined';
+export type Standing = 'allowed' | 'denied' | 'unasked';
 
 /** What the person has agreed to: in the grants file, on this command line, and in this run's dialogs. */
 export class Consent {
@@ -16,14 +17,18 @@ export class Consent {
 
   constructor(private readonly flags: ConsentFlags) {}
 
-  /** The file is read each time, so that a change takes effect in a running conversation. */
-  entry(target: Target): 'allowed' | 'denied' | 'unasked' {
-    if (isLocal(target)) return 'allowed';
+  /** Whether a thread may switch there. Going back to `local` is always free. */
+  entry(target: Target): Standing {
+    return isLocal(target) ? 'allowed' : this.use(target);
+  }
+
+  /**
+   * Whether an agent may run envhop's own tools there, which in `local` would bypass its client's prompts.
+   * The file is read each time, so that a change takes effect in a running conversation.
+   */
+  use(target: Target): Standing {
     const saved = readGrants();
-    // Host names have no letter case, so a denial has none either.
-    const denies = ({ effect, pattern }: Grant) =>
-      effect === 'deny' && matches(pattern.toLowerCase() as Pattern, target.id.toLowerCase());
-    if (saved.some(denies)) return 'denied';
+    if (saved.some((grant) => denies(grant, target.id))) return 'denied';
     const granting = saved.filter((grant) => grant.effect !== 'deny');
     return this.#covers(target, 'allow', granting) ? 'allowed' : 'unasked';
   }

@@ -3,7 +3,8 @@ import { lock } from 'proper-lockfile';
 import { z } from 'zod';
 import { stateFolder } from '../config/folders.ts';
 import { StateFile } from '../config/state-file.ts';
-import { type Pattern, parsePattern } from '../target/pattern.ts';
+import { matches, type Pattern, parsePattern } from '../target/pattern.ts';
+import { record } from './audit.ts';
 
 const grantSchema = z.object({
   pattern: z.string().transform(parsePattern),
@@ -20,14 +21,20 @@ export function readGrants(): Grant[] {
   return grantsFile().read()?.grants ?? [];
 }
 
+/** Host names have no letter case, so a denial has none either. */
+export const denies = ({ effect, pattern }: Grant, id: string): boolean =>
+  effect === 'deny' && matches(pattern.toLowerCase() as Pattern, id.toLowerCase());
+
 /** Sets what holds for each pattern, in place of what did. */
-export function saveGrants(patterns: readonly Pattern[], effect: Grant['effect']): Promise<void> {
+export async function saveGrants(patterns: readonly Pattern[], effect: Grant['effect']): Promise<void> {
   const added = [...new Set(patterns)].map((pattern) => ({ pattern, effect }));
-  return updateGrants((grants) => [...grants.filter((grant) => !patterns.includes(grant.pattern)), ...added]);
+  await updateGrants((grants) => [...grants.filter((grant) => !patterns.includes(grant.pattern)), ...added]);
+  for (const { pattern } of added) record({ target: pattern, action: 'grant', decision: effect });
 }
 
-export function removeGrants(patterns: readonly Pattern[]): Promise<void> {
-  return updateGrants((grants) => grants.filter((grant) => !patterns.includes(grant.pattern)));
+export async function removeGrants(patterns: readonly Pattern[]): Promise<void> {
+  await updateGrants((grants) => grants.filter((grant) => !patterns.includes(grant.pattern)));
+  for (const pattern of patterns) record({ target: pattern, action: 'grant', decision: 'revoke' });
 }
 
 async function updateGrants(change: (grants: Grant[]) => Grant[]): Promise<void> {

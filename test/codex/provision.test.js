@@ -90,8 +90,17 @@ test('each target that cannot take the runtime says why, and the thread stays', 
     ['--read-only', '', /is on a read-only disk/],
     ['--read-only --tmpfs /tmp:noexec,size=400m', '', /\/tmp\/envhop-0 is on a noexec disk/],
     ['--read-only --tmpfs /tmp:exec,size=8m', '', /has too little space \(8 MB\)/],
-    ['--tmpfs /root:exec,size=8m --tmpfs /tmp:exec,size=8m', 'rm /bin/df', /no space left/],
-    ['', 'rm /bin/uname; echo "echo Linux riscv64" >/bin/uname; chmod +x /bin/uname', /no build for Linux on riscv64/],
+    // Where a transfer has begun, free space is not judged beforehand.
+    [
+      '--tmpfs /root:exec,size=8m',
+      `mkdir -p /root/.cache/envhop/codex-0.177.3-linux-${process.arch}.part.0`,
+      /no space left/,
+    ],
+    [
+      '',
+      'rm /bin/sh; printf "#!/bin/ash\\nexec linux32 ash" >/bin/sh; chmod +x /bin/sh',
+      /no build for Linux on (i686|arm)/,
+    ],
     ['', 'rm /bin/sh', /it has no `sh`/],
   ];
   await world.exec(async (agent) => {

@@ -1,7 +1,6 @@
-import { saveGrants } from '../../policy/grants.ts';
-import { parsePattern } from '../../target/pattern.ts';
-import { refuseUnquotedTarget } from '../redirect.ts';
-import { parseFlags, UsageError } from '../usage.ts';
+import { denies, readGrants, saveGrants } from '../../policy/grants.ts';
+import { patternsFor } from '../patterns.ts';
+import { parseFlags } from '../usage.ts';
 
 export const HELP = `Usage: envhop allow [--unconfined] PATTERN...
 
@@ -14,10 +13,12 @@ Lets agents enter the targets that match. Patterns match hop by hop, and * never
 
 export async function run(args: string[]): Promise<number> {
   const { values, positionals } = parseFlags('allow', args, { unconfined: { type: 'boolean' } });
-  if (positionals.length === 0) throw new UsageError('Name a target or a pattern: envhop allow ssh:box');
-  refuseUnquotedTarget();
-  const patterns = positionals.map(parsePattern);
+  const patterns = patternsFor('allow', positionals);
   await saveGrants(patterns, values.unconfined ? 'unconfined' : 'allow');
-  for (const pattern of patterns) console.log(`Agents may enter ${pattern}${values.unconfined ? ', unconfined' : ''}.`);
+  for (const pattern of patterns) {
+    const denial = readGrants().find((grant) => denies(grant, pattern))?.pattern;
+    if (denial) console.log(`Saved, but the denial of ${denial} wins until you run \`envhop revoke '${denial}'\`.`);
+    else console.log(`Agents may enter ${pattern}${values.unconfined ? ', unconfined' : ''}.`);
+  }
   return 0;
 }

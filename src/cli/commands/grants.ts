@@ -1,0 +1,19 @@
+import { readGrants } from '../../policy/grants.ts';
+import { parseFlags, UsageError } from '../usage.ts';
+
+export const HELP = `Usage: envhop grants [--json]
+
+Lists the saved rules: allow, unconfined (which allows too) and deny (which wins).
+
+  --json   Print an array of {pattern, effect}`;
+
+export async function run(args: string[]): Promise<number> {
+  const { values, positionals } = parseFlags('grants', args, { json: { type: 'boolean' } });
+  if (positionals.length > 0)
+    throw new UsageError('`envhop grants` takes no arguments. To add one, use `envhop allow`.');
+  const grants = readGrants();
+  if (values.json) console.log(JSON.stringify(grants, null, 2));
+  else if (grants.length === 0) console.log('No grants are saved. Add one with `envhop allow ssh:box`.');
+  else for (const { effect, pattern } of grants) console.log(`${effect.padEnd(12)}${pattern}`);
+  return 0;
+}

@@ -1,0 +1,12 @@
+import { refuseAgent } from '../policy/agent.ts';
+import { type Pattern, parsePattern } from '../target/pattern.ts';
+import { refuseUnquotedTarget } from './redirect.ts';
+import { UsageError } from './usage.ts';
+
+/** Reads the patterns of a command that changes grants, which only the person may do. */
+export function patternsFor(command: string, words: readonly string[]): Pattern[] {
+  refuseAgent(`\`envhop ${command}\``);
+  if (words.length === 0) throw new UsageError(`Name a target or a pattern: envhop ${command} ssh:box`);
+  refuseUnquotedTarget();
+  return words.map(parsePattern);
+}

@@ -1,0 +1,30 @@
+// An agent can run `envhop` in its shell. Its launcher marks that shell, so that the agent is not taken for the person.
+import { join } from 'node:path';
+import { EnvhopError } from '../config/error.ts';
+import { socketFolder } from '../config/folders.ts';
+import type { Target } from '../target/target.ts';
+
+/** Holds the control socket of the envhop that launched the agent. */
+export const AGENT_VARIABLE = 'ENVHOP_AGENT';
+
+export const controlSocket = (): string => join(socketFolder(), 'control');
+
+export const agentEnvironment = (): Record<string, string> => ({ [AGENT_VARIABLE]: controlSocket() });
+
+export const isAgent = (): boolean => process.env[AGENT_VARIABLE] !== undefined;
+
+export function refuseAgent(what: string): void {
+  if (!isAgent()) return;
+  throw new EnvhopError(
+    `Only the person can use ${what}, and this is an agent's shell. Ask them to run it themselves.`,
+  );
+}
+
+/** A person at the command line needs no grant. */
+export async function requireGrant(target: Target): Promise<void> {
+  const socket = process.env[AGENT_VARIABLE];
+  if (socket === undefined) return;
+  // Loaded late, to keep the person's own commands quick.
+  const { requireAgentGrant } = await import('./agent-grant.ts');
+  await requireAgentGrant(target, socket);
+}

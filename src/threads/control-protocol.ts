@@ -1,0 +1,46 @@
+// One JSON request and one JSON reply per connection. `running/PID.json` says where each envhop listens.
+import { join } from 'node:path';
+import { z } from 'zod';
+import { stateFolder } from '../config/folders.ts';
+import { StateFile } from '../config/state-file.ts';
+
+export const threadStatusSchema = z.object({
+  id: z.string(),
+  /** The thread that started it, for a subagent. */
+  parent: z.string().optional(),
+  name: z.string().optional(),
+  target: z.string(),
+  cwd: z.string(),
+  link: z.enum(['up', 'connecting', 'lost']),
+  /** Why its calls fail. */
+  problem: z.string().optional(),
+  /** No sandbox is in force there. */
+  unconfined: z.boolean().optional(),
+  /** It is in a turn. */
+  working: z.boolean().optional(),
+});
+
+export type ThreadStatus = z.infer<typeof threadStatusSchema>;
+
+export const runStatusSchema = z.object({
+  pid: z.int(),
+  /** `codex`, `claude` or `mcp`. */
+  client: z.string(),
+  cwd: z.string(),
+  threads: z.array(threadStatusSchema),
+});
+
+export type RunStatus = z.infer<typeof runStatusSchema>;
+
+export const requestSchema = z.discriminatedUnion('method', [
+  z.object({ method: z.literal('status') }),
+  z.object({ method: z.literal('standing'), target: z.string() }),
+  z.object({ method: z.literal('switch'), thread: z.string(), target: z.string(), cwd: z.string().optional() }),
+]);
+
+export type ControlRequest = z.infer<typeof requestSchema>;
+
+export const runningFolder = (): string => join(stateFolder(), 'running');
+
+export const runningFile = (name: string) =>
+  new StateFile(join(runningFolder(), name), 1, z.object({ socket: z.string() }));

@@ -1,0 +1,47 @@
+import { once } from 'node:events';
+import { rmSync } from 'node:fs';
+import { createServer, type Socket } from 'node:net';
+import { json } from 'node:stream/consumers';
+import { messageOf } from '../config/error.ts';
+import { controlSocket } from '../policy/agent.ts';
+import type { Standing } from '../policy/consent.ts';
+import { parseTarget, type Target } from '../target/target.ts';
+import { type RunStatus, requestSchema, runningFile, type ThreadStatus } from './control-protocol.ts';
+
+export type { ThreadStatus };
+
+export interface Controlled {
+  /** `codex`, `claude` or `mcp`. */
+  readonly client: string;
+  threads(): readonly ThreadStatus[];
+  /** The person's own move: it needs no grant, though a denial holds. */
+  switchThread(threadId: string, target: Target, cwd: string | undefined): Promise<unknown>;
+  /** Whether an agent may run `envhop exec` and the like there. */
+  mayUse(target: Target): Standing;
+}
+
+/** Lets `envhop status` and `envhop switch` reach this process, until it exits. */
+export async function serveControl(controlled: Controlled): Promise<void> {
+  const server = createServer({ allowHalfOpen: true }, (socket) => void answer(socket, controlled));
+  await once(server.listen(controlSocket()).unref(), 'listening');
+  const file = runningFile(`${process.pid}.json`);
+  await file.write({ socket: controlSocket() });
+  process.once('exit', () => rmSync(file.path, { force: true }));
+}
+
+async function answer(socket: Socket, controlled: Controlled): Promise<void> {
+  socket.on('error', () => socket.destroy());
+  const reply = await json(socket.iterator({ destroyOnReturn: false }))
+    .then(async (request) => ({ result: await act(request, controlled) }))
+    .catch((error: unknown) => ({ error: messageOf(error) }));
+  socket.end(JSON.stringify(reply));
+}
+
+async function act(raw: unknown, controlled: Controlled): Promise<RunStatus | Standing> {
+  const request = requestSchema.parse(raw);
+  if (request.method === 'standing') return controlled.mayUse(parseTarget(request.target));
+  if (request.method === 'switch') {
+    await controlled.switchThread(request.thread, parseTarget(request.target), request.cwd);
+  }
+  return { pid: process.pid, client: controlled.client, cwd: process.cwd(), threads: [...controlled.threads()] };
+}
