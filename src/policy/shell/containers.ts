@@ -1,0 +1,48 @@
+import type { Passage } from './events.ts';
+import { type Grammar, readOptions } from './options.ts';
+import type { Inner } from './wrappers.ts';
+
+const OTHER_ENGINE = ['-H', '--host', '-c', '--context', '--connection', '--url', '--config'];
+
+/** Covers `exec` and `run` of Docker, Podman and Compose, which have few options that take no value. */
+const ENTERING: Grammar = {
+  valued: '-a -c -e -h -l -m -p -u -v -w',
+  flags: `--detach --interactive --tty --no-tty --no-TTY --privileged --rm --init --read-only --publish-all --quiet --help
+    --sig-proxy --no-healthcheck --oom-kill-disable --disable-content-trust --use-api-socket --replace --rmi --latest
+    --env-host --no-hosts --no-deps --build --service-ports --remove-orphans --use-aliases --quiet-pull --dry-run`,
+  mostlyValued: true,
+};
+
+export function engine(kind: 'docker' | 'podman', args: readonly string[]): Inner[] {
+  const valued = `${OTHER_ENGINE.join(' ')} -l --log-level --tlscacert --tlscert --tlskey --root --runroot`;
+  const global = readOptions(args, { valued });
+  const [verb, ...rest] = global.operands.slice(global.operands[0] === 'container' ? 1 : 0);
+  const inners = verb === 'compose' ? compose(rest) : enter(kind, verb, rest);
+  const nameless = global.has(...OTHER_ENGINE) || (verb === 'compose' && kind !== 'docker');
+  return nameless ? inners.map((inner) => ({ ...inner, passages: [{}] })) : inners;
+}
+
+export function compose(args: readonly string[]): Inner[] {
+  const otherProject = ['-f', '--file', '-p', '--project-name', '--project-directory'];
+  const valued = `${otherProject.join(' ')} --profile --env-file --ansi --progress --parallel`;
+  const { operands, has } = readOptions(args, { valued });
+  const [verb, ...rest] = operands;
+  const inners = enter('compose', verb, rest);
+  return has(...otherProject) || verb === 'run' ? inners.map((inner) => ({ ...inner, passages: [{}] })) : inners;
+}
+
+function enter(kind: string, verb: string | undefined, args: readonly string[]): Inner[] {
+  if (verb !== 'exec' && verb !== 'run') return [];
+  const { operands, has, last, all } = readOptions(args, ENTERING);
+  const [name, ...argv] = operands;
+  if (name === undefined || has('--help')) return [];
+  const place = { cwd: last('-w', '--workdir'), variables: all('-e', '--env') };
+  if (verb === 'exec') return [{ ...place, argv, passages: [{ hop: `${kind}:${name}` }] }];
+
+  const given = last('--name');
+  const staysUp = given !== undefined && has('-d', '--detach');
+  const suggested = given ?? `${name.replace(/^.*\/|[:@][^/]*$/g, '')}-work`;
+  const passage: Passage = { hop: `${kind}:${suggested}`, image: staysUp ? undefined : name };
+  const command = [...all('--entrypoint').filter(Boolean), ...argv];
+  return [{ ...place, argv: command.length > 0 ? command : ['sh'], passages: [passage] }];
+}
