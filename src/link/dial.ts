@@ -41,7 +41,7 @@ export const newNonce = (): string => randomBytes(12).toString('hex');
  * anything, and a failure belongs to the first stage that did not greet.
  */
 export async function dial(target: Target, stages: readonly [Stage, ...Stage[]], command: string): Promise<Channel> {
-  const near = startNearEnd(stages[0]);
+  const near = startNearEnd(argvOf(stages[0]), stages[0].options.mayPrompt);
   let pid = '';
   for (const [index, stage] of stages.entries()) {
     const next = stages[index + 1];
@@ -59,10 +59,9 @@ type NearEnd = Omit<Channel, 'pid'> & { readonly spawnError: () => string };
 
 const argvOf = ({ hop, options }: Stage): string[] => hop?.wrap(['sh'], options) ?? ['sh'];
 
-function startNearEnd(stage: Stage): NearEnd {
-  const [program = '', ...args] = argvOf(stage);
+export function startNearEnd([program = '', ...args]: readonly string[], mayPrompt = false): NearEnd {
   // In a session of its own, the client neither gets the terminal's Ctrl-C nor draws a prompt over an agent's screen.
-  const child = spawn(program, args, { detached: !stage.options.mayPrompt });
+  const child = spawn(program, args, { detached: !mayPrompt });
   let spawnError = '';
   const ended = new Promise<void>((resolve) => {
     child.once('exit', () => resolve());

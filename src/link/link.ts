@@ -62,6 +62,14 @@ export class Link {
     return openStream(this.target, (command) => this.#dial(command), script, args);
   }
 
+  /** Returns the argv that, run here on a terminal, runs `inner` on a terminal in the target. */
+  async terminalArgv(inner: readonly string[]): Promise<string[]> {
+    await this.open();
+    return this.#path()
+      .map((link) => link.#stage())
+      .reduceRight((argv, { hop, options }) => hop?.wrap(argv, { ...options, terminal: true }) ?? argv, [...inner]);
+  }
+
   async close(): Promise<void> {
     const open = await Promise.race([this.#opening, undefined]).catch(() => undefined);
     await open?.shell.close();

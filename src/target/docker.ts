@@ -9,6 +9,9 @@ export const docker: HopKind = {
 
 const SHORT_ID_LENGTH = 12;
 
+// Docker's detach keys cannot be turned off, and the usual ones swallow Ctrl-P.
+const TTY = ['--tty', '--detach-keys=ctrl-^,ctrl-_,ctrl-^,ctrl-_'];
+
 const MISSING: Explanation = {
   cause: 'there is no such container',
   advice: 'Check its name with `docker ps --all` on its host, or create it.',
@@ -21,8 +24,7 @@ function dockerHop(name: string): Hop {
   return {
     id: `docker:${name}`,
     sameMachine: true,
-    // No --tty: a terminal would rewrite the bytes that the link carries.
-    wrap: (inner) => ['docker', 'exec', '--interactive', '--', name, ...inner],
+    wrap: (inner, { terminal }) => ['docker', 'exec', '--interactive', ...(terminal ? TTY : []), '--', name, ...inner],
     explain: (output) =>
       firstMatch(output, [
         [/No such (container|object)/i, MISSING.cause, MISSING.advice],

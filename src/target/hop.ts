@@ -4,7 +4,9 @@ export interface Hop {
   readonly id: string;
   /** The far side shares this side's machine, so bytes cross it without touching a network. */
   readonly sameMachine: boolean;
-  /** Returns the argv that runs `inner` on the far side. Across machines, `inner` must be plain words. */
+  /** Its client can give the far side a terminal without having one itself. */
+  readonly makesTerminal?: boolean;
+  /** Returns the argv that runs `inner` on the far side. */
   wrap(inner: readonly string[], options: WrapOptions): string[];
   /** Reads what the hop's client printed when it failed. */
   explain(output: string): Explanation | undefined;
@@ -13,6 +15,8 @@ export interface Hop {
 
 export interface WrapOptions {
   readonly connectSeconds: number;
+  /** The far side gets a terminal, which rewrites bytes and merges stderr into stdout. */
+  readonly terminal?: boolean;
   /** The client may ask the person, on the terminal, for a password or about a host key. */
   readonly mayPrompt?: boolean;
   /** A socket on the near side through which streams share one connection, and whether this one opens it. */

@@ -1,6 +1,7 @@
 import { isIPv6 } from 'node:net';
 import { EnvhopError } from '../config/error.ts';
 import { firstMatch, type Hop, type HopKind, NO_SHELL, type WrapOptions } from './hop.ts';
+import { forLoginShell } from './login-shell.ts';
 
 export const ssh: HopKind = { kind: 'ssh', parse: (name) => sshHop(parseAddress(name)) };
 
@@ -18,7 +19,14 @@ function sshHop({ user, host, port }: Address): Hop {
   return {
     id: `ssh:${login}${isIPv6(host) ? `[${host}]` : host}${port ? `:${port}` : ''}`,
     sameMachine: false,
-    wrap: (inner, options) => ['ssh', '-T', ...sshOptions(options).flatMap((o) => ['-o', o]), ...destination, ...inner],
+    makesTerminal: true,
+    wrap: (inner, options) => [
+      'ssh',
+      ...(options.terminal ? ['-tt', '-e', 'none'] : ['-T']),
+      ...sshOptions(options).flatMap((option) => ['-o', option]),
+      ...destination,
+      ...forLoginShell(inner),
+    ],
     explain: (output) =>
       firstMatch(output, [
         [/Could not resolve hostname/, 'the host name is unknown', 'Check its spelling, or add it to the ssh config.'],
