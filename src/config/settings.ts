@@ -1,28 +1,50 @@
 import { EnvhopError } from './error.ts';
 import { settingsFile } from './folders.ts';
 import { readText } from './read-text.ts';
+import { plainLine } from './text.ts';
+import { parseToml } from './toml.ts';
 
 export interface Settings {
   /** How long each hop may take to answer. */
   readonly connectSeconds: number;
+  /** Short names, in lower case, and the text of the target that each stands for. */
+  readonly names: ReadonlyMap<string, string>;
 }
 
-const DEFAULTS: Settings = { connectSeconds: 15 };
+const DEFAULT_CONNECT_SECONDS = 15;
 
-// Checked by hand, and the parser loaded only for a file that exists: `envhop exec` starts through here.
-export async function loadSettings(): Promise<Settings> {
+export const loadSettings = async (): Promise<Settings> => readSettings();
+
+// Checked by hand: `envhop exec` starts through here, and a schema library would double its start.
+export function readSettings(): Settings {
   const file = settingsFile();
-  const text = readText(file);
-  if (text === undefined) return DEFAULTS;
-  const { parseToml } = await import('./toml.ts');
-  const { version = 1, connect_timeout: seconds = DEFAULTS.connectSeconds, ...rest } = parseToml(text, file);
+  const table = parseToml(readText(file) ?? '', file);
+  const { version = 1, connect_timeout: seconds = DEFAULT_CONNECT_SECONDS, names = {}, ...rest } = table;
   const [unknown] = Object.keys(rest);
   if (version !== 1) throw new EnvhopError(`${file}: this envhop reads version = 1. Correct it, or update envhop.`);
   if (unknown !== undefined) {
-    throw new EnvhopError(`${file}: unknown setting ${JSON.stringify(unknown)}. The only one is connect_timeout.`);
+    const known = 'There are connect_timeout and a [names] table.';
+    throw new EnvhopError(`${file}: unknown setting "${plainLine(unknown, 80)}". ${known}`);
   }
   if (typeof seconds !== 'number' || !Number.isInteger(seconds) || seconds < 1 || seconds > 600) {
     throw new EnvhopError(`${file}: connect_timeout must be a whole number of seconds from 1 to 600, without quotes.`);
   }
-  return { connectSeconds: seconds };
+  return { connectSeconds: seconds, names: readNames(names, file) };
+}
+
+function readNames(table: unknown, file: string): Map<string, string> {
+  const example = 'Write a line such as gpu = "ssh:box>docker:app" under [names].';
+  if (typeof table !== 'object' || table === null || Array.isArray(table)) {
+    throw new EnvhopError(`${file}: names must be a table. ${example}`);
+  }
+  const names = new Map<string, string>();
+  for (const [name, text] of Object.entries(table)) {
+    const refuse = (fault: string) => new EnvhopError(`${file}: the name "${plainLine(name, 80)}" ${fault}`);
+    if (name === 'connect_timeout' || name === 'version') throw refuse('is a setting. Move it above [names].');
+    if (!/^[a-z0-9][\w-]*$/i.test(name)) throw refuse('may hold only letters, digits, "_" and "-".');
+    if (typeof text !== 'string') throw refuse(`needs a target in quotes, and cannot hold a dot. ${example}`);
+    if (names.has(name.toLowerCase())) throw refuse('is there twice; letter case does not count.');
+    names.set(name.toLowerCase(), text);
+  }
+  return names;
 }
