@@ -102,6 +102,11 @@ export class Agent {
   patch = (patch) => this.call(this.patchCall(patch));
   spawn = (prompt, name) => this.call(this.spawnCall(prompt, name));
 
+  type(session_id, chars) {
+    const args = { session_id, chars, yield_time_ms: 500 };
+    return this.call(this.usesCells ? awaitInCell('write_stdin', args) : functionCall('write_stdin', args));
+  }
+
   image(path, options = {}) {
     const args = { path, ...options };
     if (!this.usesCells) return this.call(functionCall('view_image', args));

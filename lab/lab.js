@@ -1,7 +1,7 @@
 // The running lab, as the demo, the tests and the benchmark see it.
 import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { CODE_MODEL } from './agent.js';
+import { CODE_MODEL, PLAIN_MODEL } from './agent.js';
 
 if (!process.env.ENVHOP_LAB) throw new Error('Run this through `npm test`, `npm run demo` or `npm run bench`.');
 
@@ -30,7 +30,8 @@ export function newUser() {
 }
 
 /** Points the user's Codex at the scripted model. Sandbox and approvals stay at Codex's defaults. */
-export function writeCodexConfig({ home, project }, { url, model = CODE_MODEL, top = '', features = '', tables = '' }) {
+export function writeCodexConfig({ home, project }, options) {
+  const { url, model = CODE_MODEL, top = '', features = '', tables = '', trust = 'trusted' } = options;
   const off = ['apps', 'plugins', 'remote_plugin', 'daemon_auto_start', 'daemon_updates'];
   const config = `model = "${model}"
 model_provider = "scripted"
@@ -46,11 +47,14 @@ stream_max_retries = 0
 [features]
 ${off.map((feature) => `${feature} = false`).join('\n')}
 ${features}
+[notice.model_migrations]
+"${PLAIN_MODEL}" = "gpt-6-sol"
+
 [analytics]
 enabled = false
 
 [projects."${project}"]
-trust_level = "trusted"
+trust_level = "${trust}"
 ${tables}
 `;
   writeFileSync(join(home, '.codex/config.toml'), config);

@@ -25,11 +25,15 @@ export async function withLoopback(lab, work) {
     return await work();
   } finally {
     for (const server of servers) server.kill();
-    if (lab.dockerHost) {
-      const ids = must('docker', ['ps', '--all', '--quiet', '--filter', `label=${basename(lab.dir)}`]).match(/\w+/g);
-      if (ids) succeeds('docker', ['rm', '--force', ...ids]);
-    }
+    if (lab.dockerHost) removeLabelled(lab);
     if (pulled) succeeds('docker', ['image', 'rm', 'busybox']);
+  }
+}
+
+function removeLabelled({ dir }) {
+  for (const [kind, ...options] of [['container', '--all'], ['volume']]) {
+    const ids = must('docker', [kind, 'ls', ...options, '--quiet', '--filter', `label=${basename(dir)}`]).match(/\S+/g);
+    if (ids) succeeds('docker', [kind, 'rm', '--force', ...ids]);
   }
 }
 

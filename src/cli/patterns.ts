@@ -1,5 +1,6 @@
 import { refuseAgent } from '../policy/agent.ts';
-import { type Pattern, parsePattern } from '../target/pattern.ts';
+import { resolvePattern } from '../target/names.ts';
+import type { Pattern } from '../target/pattern.ts';
 import { refuseUnquotedTarget } from './redirect.ts';
 import { UsageError } from './usage.ts';
 
@@ -8,5 +9,5 @@ export function patternsFor(command: string, words: readonly string[]): Pattern[
   refuseAgent(`\`envhop ${command}\``);
   if (words.length === 0) throw new UsageError(`Name a target or a pattern: envhop ${command} ssh:box`);
   refuseUnquotedTarget();
-  return words.map(parsePattern);
+  return words.map(resolvePattern);
 }

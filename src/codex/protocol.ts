@@ -13,6 +13,7 @@ export const threadInfoSchema = z.looseObject({
   id: z.string(),
   cwd: z.string(),
   parentThreadId: z.string().nullish(),
+  forkedFromId: z.string().nullish(),
   agentNickname: z.string().nullish(),
   ephemeral: z.boolean().optional(),
   /** False for a subagent whose environments can only be added to. */

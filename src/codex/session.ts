@@ -1,10 +1,15 @@
 import type { Settings } from '../config/settings.ts';
+import { resolveFolder } from '../link/folder.ts';
 import { Links } from '../link/links.ts';
 import { envTools } from '../mcp/env-tools.ts';
 import { Consent, type ConsentFlags } from '../policy/consent.ts';
+import { denied } from '../policy/refusals.ts';
+import { isLocal, type Target } from '../target/target.ts';
+import { serveControl } from '../threads/control.ts';
 import type { AppServer } from './app-server.ts';
+import { Approvals } from './approvals/approvals.ts';
+import { Confinement } from './approvals/confinement.ts';
 import { Bridge } from './bridge/bridge.ts';
-import { Confinement } from './bridge/confinement.ts';
 import { createGate } from './bridge/gate.ts';
 import { Remotes } from './bridge/remotes.ts';
 import type { Endpoint } from './endpoint.ts';
@@ -12,36 +17,46 @@ import { Guard } from './hooks/guard.ts';
 import { Marks } from './hooks/marks.ts';
 import { hookTools } from './hooks/tools.ts';
 import { UserHooks } from './hooks/user-hooks.ts';
-import type { CodexArguments } from './launch/arguments.ts';
+import { Labels } from './labels/labels.ts';
+import { StatusLine } from './labels/status-line.ts';
+import { JSON_LINES, PLAIN, TUI } from './labels/styles.ts';
+import { type CodexArguments, hasFlag } from './launch/arguments.ts';
 import type { Plan } from './launch/plan.ts';
 import type { Preflight } from './launch/preflight.ts';
 import { Dialogs } from './proxy/dialogs.ts';
 import { createFilters } from './proxy/filters.ts';
 import { FlagTranslation } from './proxy/flag-translation.ts';
 import { Lifecycle } from './proxy/lifecycle.ts';
-import { Progress } from './proxy/progress.ts';
+import { onStderr, Progress } from './proxy/progress.ts';
 import { ClientProxy } from './proxy/proxy.ts';
 import { Packages } from './runtime/packages.ts';
 import { Provisioner } from './runtime/provisioner.ts';
 import { callerOf } from './threads/caller.ts';
+import { Conditions } from './threads/conditions.ts';
 import { Entry } from './threads/entry.ts';
 import { Reports } from './threads/reports.ts';
 import { Selection } from './threads/selection.ts';
 import { Switcher } from './threads/switcher.ts';
 import { Threads } from './threads/threads.ts';
 
+/** What envhop's own flags ask for. */
+export interface Wishes extends ConsentFlags {
+  /** Where the first conversation starts. */
+  readonly start?: { readonly target: Target; readonly cwd: string | undefined };
+}
+
 export interface SessionInput {
   readonly args: CodexArguments;
   readonly plan: Plan;
   readonly checked: Preflight;
   readonly settings: Settings;
-  readonly grants: ConsentFlags;
+  readonly wishes: Wishes;
   readonly server: AppServer;
   readonly endpoint: Endpoint;
 }
 
 /** Wires together everything that stands between one Codex client, its server and the targets. */
-export async function startSession({ args, plan, checked, settings, grants, server, endpoint }: SessionInput) {
+export async function startSession({ args, plan, checked, settings, wishes, server, endpoint }: SessionInput) {
   const { version, binary, commandHooks } = checked;
   const links = new Links(settings);
   const packages = new Packages(version, binary.packageFolder);
@@ -50,30 +65,55 @@ export async function startSession({ args, plan, checked, settings, grants, serv
   const proxy = new ClientProxy(server);
   const dialogs = new Dialogs(proxy, !plan.batch);
   const progress = new Progress(proxy, plan.batch);
-  const consent = new Consent(grants);
+  const consent = new Consent(wishes);
 
   const threads = new Threads(server, remotes);
   const selection = new Selection(server, remotes);
   const entry = new Entry(consent, dialogs, progress, links, remotes);
   const switcher = new Switcher(threads, entry, selection, links);
-  const reports = new Reports(threads, remotes, links, consent, dialogs);
+  const conditions = new Conditions(remotes, consent);
+  const reports = new Reports(threads, remotes, links, consent, dialogs, conditions);
   const userHooks = new UserHooks(server, plan.cwd, commandHooks, (thread, message) => progress.warn(thread, message));
   const marks = new Marks();
   const confinement = new Confinement(consent, dialogs);
   const guard = new Guard(entry, marks, remotes, confinement);
   const parts = { server, plan, threads, selection, switcher, reports, progress, userHooks, marks, guard };
 
-  const gate = createGate(threads, entry, confinement);
+  const gate = createGate(threads, entry, confinement, consent);
   endpoint.serve([...envTools((call) => callerOf(call, parts)), ...hookTools(parts)], (id, socket) => {
     const remote = remotes.find(id);
     if (remote) new Bridge(socket, remote, gate);
     else socket.terminate();
   });
-  const lifecycle = new Lifecycle(parts);
-  await proxy.listen(createFilters({ ...parts, lifecycle, flags: new FlagTranslation(plan, args) }));
+  const lifecycle = new Lifecycle({ ...parts, start: wishes.start });
+  const labels = new Labels(threads, !plan.batch ? TUI : hasFlag(args, '--json') ? JSON_LINES : PLAIN);
+  const statusLine = plan.batch ? undefined : new StatusLine(proxy, threads, conditions);
+  const flags = new FlagTranslation(plan, args);
+  await proxy.listen(
+    createFilters({ ...parts, lifecycle, flags, labels, statusLine, approvals: new Approvals(remotes) }),
+  );
+  await serveControl({
+    client: 'codex',
+    threads: () => lifecycle.live().map((thread) => conditions.of(thread)),
+    mayUse: (target) => consent.use(target),
+    async switchThread(id, target, cwd) {
+      const thread = await threads.meet(id);
+      await switcher.move(thread, { target, cwd, byPerson: true });
+      userHooks.warnAbout(thread);
+    },
+  });
 
   return {
     socket: proxy.socket,
+    /** Reaches the starting target while the terminal is still free for progress, or for the reason why it cannot. */
+    async connectAhead(): Promise<void> {
+      const { target, cwd = '.' } = wishes.start ?? {};
+      if (!target || isLocal(target)) return;
+      if (consent.entry(target) === 'denied') throw denied(target);
+      const link = links.to(target);
+      await resolveFolder(link, (await link.open()).facts.cwd, cwd);
+      await entry.connect(target, onStderr(target));
+    },
     latestThread: () => lifecycle.latest,
     async close(): Promise<void> {
       proxy.close();

@@ -20,3 +20,14 @@ export function lastLine(text: string): string {
 export function megabytes(bytes: number): string {
   return `${Math.round(bytes / 1e6)} MB`;
 }
+
+/** Keeps outside text whole, lines and all, and shows each character that could drive a terminal as a symbol. */
+export function inertText(text: string): string {
+  return text.replace(/(?![\n\t])[\p{Cc}\p{Bidi_Control}]/gu, (character) => {
+    const code = character.charCodeAt(0);
+    return code < 0x20 ? String.fromCharCode(0x2400 + code) : '\ufffd';
+  });
+}
+
+/** The same for a program's output, whose colours and carriage returns mean no harm and are only dropped. */
+export const inertOutput = (text: string): string => inertText(stripVTControlCharacters(text).replace(/\r+\n?/g, '\n'));

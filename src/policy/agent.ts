@@ -16,7 +16,7 @@ export const isAgent = (): boolean => process.env[AGENT_VARIABLE] !== undefined;
 export function refuseAgent(what: string): void {
   if (!isAgent()) return;
   throw new EnvhopError(
-    `Only the person can use ${what}, and this is an agent's shell. Ask them to run it themselves.`,
+    `Only the person can use ${what}, and this is an agent's shell. Ask them to run it in a terminal of their own.`,
   );
 }
 

@@ -14,9 +14,11 @@ export interface Place {
 
 const schema = z.object({ target: z.string(), cwd: z.string().startsWith('/'), identity: z.string() });
 
-// One file per thread, so that several envhops never write the same one.
-const fileOf = (threadId: string) =>
-  new StateFile(join(stateFolder(), 'threads', `${encodeURIComponent(threadId)}.json`), 1, schema);
+/** Each thread has files of its own, so that several envhops never write the same one. */
+export const threadFile = (threadId: string, extension: string): string =>
+  join(stateFolder(), 'threads', `${encodeURIComponent(threadId)}.${extension}`);
+
+const fileOf = (threadId: string) => new StateFile(threadFile(threadId, 'json'), 1, schema);
 
 export function loadPlace(threadId: string): Place | undefined {
   const saved = fileOf(threadId).read();

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { addFile } from '../../lab/agent.js';
-import { needs, newContainer, newFolder, onHost, WHERE } from '../support/hosts.js';
+import { needs, newContainer, newFolder, onHost, SHARED_CACHE, WHERE } from '../support/hosts.js';
 import { openTui } from '../support/tui.js';
 import { ALLOW_ALL, FULL_ACCESS, newWorld } from '../support/world.js';
 
@@ -55,7 +55,7 @@ test('compaction keeps the target, and the model is told again', async () => {
 test('if the target is gone at resume, calls fail with the reason until a switch', async (context) => {
   needs(context, 'docker');
   const world = await newWorld({ top: FULL_ACCESS });
-  const name = await newContainer('h1');
+  const name = await newContainer('h1', SHARED_CACHE);
   const first = await world.exec((agent) => agent.switch(`ssh:h1>docker:${name}`));
   await onHost('h1', `docker rm --force ${name}`);
   const { stderr } = await world.resume(first, async (agent) => {

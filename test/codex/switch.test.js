@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { addFile, CODE_MODEL, cell, envhopCall, functionCall, PLAIN_MODEL } from '../../lab/agent.js';
 import { dockerRun, lab } from '../../lab/lab.js';
-import { BOX, IN_BOX, inContainer, needs, newFolder, onHost, unique, WHERE } from '../support/hosts.js';
+import { BOX, IN_BOX, inContainer, needs, newFolder, onHost, SHARED_CACHE, unique, WHERE } from '../support/hosts.js';
 import { PIXEL } from '../support/pixel.js';
 import { FULL_ACCESS, newWorld } from '../support/world.js';
 
@@ -66,7 +66,7 @@ test('env_list shows ssh hosts and the containers here, and a new one can be ent
   const name = unique('fresh');
   await world.exec(async (agent) => {
     await agent.switch('ssh:h2');
-    await agent.shell(dockerRun(name));
+    await agent.shell(dockerRun(name, SHARED_CACHE));
     const list = await agent.list();
     expect(list).toMatch(/In use:\n {2}local\n {2}ssh:h2 \(you\)\nSSH hosts:\n(.*\n)* {2}ssh:h1\n/);
     expect(list).toContain(`ssh:h2>docker:${name} (busybox)`);

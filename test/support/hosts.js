@@ -35,6 +35,9 @@ export async function onHost(host, command) {
 
 export const inContainer = (host, name, command) => onHost(host, `docker exec ${name} sh -c '${command}'`);
 
+/** For a container that finds the runtime in place, once one container on its host has been given it. */
+export const SHARED_CACHE = `--mount src=cache-${TAG},dst=/root/.cache,volume-label=${basename(lab.dir)}`;
+
 export async function newContainer(host, options) {
   const name = unique('ctr');
   await onHost(host, dockerRun(name, options));

@@ -1,6 +1,7 @@
 import { dockerRun, lab } from '../../lab/lab.js';
-import { BOX, onHost } from './hosts.js';
+import { BOX, onHost, SHARED_CACHE } from './hosts.js';
 
 export default async function setUp() {
-  if (lab.dockerHost) await Promise.all(Object.entries(BOX).map(([host, name]) => onHost(host, dockerRun(name))));
+  if (lab.dockerHost)
+    await Promise.all(Object.entries(BOX).map(([host, name]) => onHost(host, dockerRun(name, SHARED_CACHE))));
 }

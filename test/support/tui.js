@@ -14,15 +14,27 @@ export async function openTui(world, args = [], { columns = 150, ready = /\? for
   tmux('new-session', '-d', '-x', String(columns), '-y', '60', '-c', world.project, 'sh', '-c', command);
   onTestFinished(() => void tmux('kill-server'));
 
-  const screen = () => tmux('capture-pane', '-p', '-J');
+  const screen = () => tmux('capture-pane', '-p', '-J').replace(/\s+$/gm, '');
   const tui = {
     tmux,
     screen,
-    /** The line under the prompt, which starts with the model's name. */
-    statusLine: () =>
-      screen()
-        .split('\n')
-        .findLast((line) => /^\s*GPT-\S+ \w+ · /i.test(line)) ?? '',
+    /** Looks only below the prompt. */
+    async seesStatus(text) {
+      const footer = () => screen().split('›').at(-1).split('\n').slice(1);
+      await expect.poll(() => footer().join('\n')).toContain(text);
+    },
+    /** The TUI folds finished work away, and Ctrl-T shows it in full. */
+    async seesInTranscript(...patterns) {
+      tui.press('C-t');
+      for (const pattern of patterns) await tui.sees(pattern);
+      tui.press('C-t');
+    },
+    /** Opens the thread at that place in the list of agents. */
+    async viewAgent(number) {
+      await tui.type('/subagents');
+      await tui.sees(/2\. /);
+      tui.press(String(number));
+    },
     press: (...keys) => void tmux('send-keys', ...keys),
     async sees(pattern) {
       await expect
@@ -33,7 +45,7 @@ export async function openTui(world, args = [], { columns = 150, ready = /\? for
     async type(line) {
       tmux('send-keys', '-l', line);
       // Keys that arrive together count as a paste, in which Enter is a line break.
-      await sleep(600);
+      await sleep(400);
       tui.press('Enter');
     },
     /** Starts a scripted turn. `done` waits until its answer is on screen. */

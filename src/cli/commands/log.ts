@@ -1,7 +1,8 @@
 import colors from 'picocolors';
 import { plainLine } from '../../config/text.ts';
 import { type LogEntry, readLog } from '../../policy/audit-reader.ts';
-import { matches, parsePattern } from '../../target/pattern.ts';
+import { resolvePattern } from '../../target/names.ts';
+import { matches } from '../../target/pattern.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
 import { parseFlags, UsageError } from '../usage.ts';
 
@@ -29,7 +30,7 @@ export async function run(args: string[]): Promise<number> {
   });
   if (positionals.length > 0) throw new UsageError('`envhop log` takes only options, such as --target ssh:box.');
   refuseUnquotedTarget();
-  const pattern = values.target === undefined ? undefined : parsePattern(values.target);
+  const pattern = values.target === undefined ? undefined : resolvePattern(values.target);
   const since = values.since === undefined ? 0 : parseSince(values.since);
   const { thread: wanted = '' } = values;
 

@@ -1,7 +1,7 @@
 import { EnvhopError } from '../../config/error.ts';
 import { plainLine } from '../../config/text.ts';
 import { refuseAgent } from '../../policy/agent.ts';
-import { parseTarget } from '../../target/target.ts';
+import { resolveTarget } from '../../target/names.ts';
 import { askToSwitch, findRuns, type Run } from '../../threads/control-client.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
 import { parseFlags, UsageError } from '../usage.ts';
@@ -23,7 +23,7 @@ export async function run(args: string[]): Promise<number> {
   const [id, extra] = positionals;
   if (id === undefined || extra !== undefined) throw new UsageError('Name one target: envhop switch ssh:box');
   refuseUnquotedTarget();
-  const target = parseTarget(id);
+  const target = resolveTarget(id);
   const { run, thread } = choose(await findRuns((message) => console.error(`envhop: ${message}`)), values.thread);
   const { threads } = await askToSwitch(run, thread.id, target, values.cwd);
   const cwd = threads.find((moved) => moved.id === thread.id)?.cwd ?? '';

@@ -1,6 +1,6 @@
 import { EnvhopError } from '../../config/error.ts';
 import { isLocal } from '../../target/target.ts';
-import type { Confinement } from '../bridge/confinement.ts';
+import type { Confinement } from '../approvals/confinement.ts';
 import type { Remotes } from '../bridge/remotes.ts';
 import type { Json } from '../protocol.ts';
 import type { Entry } from '../threads/entry.ts';
@@ -12,6 +12,7 @@ export interface ToolUse {
   readonly tool: string;
   readonly input: Json;
   readonly call: string;
+  readonly turn: string;
 }
 
 /** Lets a built-in call run in its thread's target, or not at all. */
@@ -24,7 +25,7 @@ export class Guard {
   ) {}
 
   /** Throws to refuse the call. Returns new input if the call must be pinned to the target. */
-  async judge(thread: Thread, { tool, input, call }: ToolUse): Promise<Json | undefined> {
+  async judge(thread: Thread, { tool, input, call, turn }: ToolUse): Promise<Json | undefined> {
     if (tool === 'mcp__envhop__env_switch') {
       // Whether or not the switch succeeds, the calls beside it were meant for the new target.
       thread.staleStep = 'this call was in the same step as a switch. Send it again, if it is still right.';
@@ -43,6 +44,7 @@ export class Guard {
     if (typeof named === 'string' && named !== target.id) throw elsewhere(thread, named);
     if (tool === 'apply_patch')
       this.confinement.refuseHopelessPatch(thread, this.remotes.find(target.id)?.connection?.sandboxProblem);
+    thread.journal.noteCall(call, turn, target.id);
     thread.calls.set(call, { id: call, thread, target });
 
     // A code cell keeps the environment of the step that started it. Naming the target makes such a call fail.

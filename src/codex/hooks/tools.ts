@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { EnvhopError } from '../../config/error.ts';
 import type { Tool } from '../../mcp/tool.ts';
+import { adviceFor } from '../../policy/advisory.ts';
 import { isLocal } from '../../target/target.ts';
 import type { AppServer } from '../app-server.ts';
 import type { Json } from '../protocol.ts';
@@ -11,6 +12,7 @@ import type { Thread } from '../threads/thread.ts';
 import type { Threads } from '../threads/threads.ts';
 import type { Guard } from './guard.ts';
 import type { Marks } from './marks.ts';
+import { recordRefusal } from './refusal-log.ts';
 import type { UserHooks } from './user-hooks.ts';
 
 interface Parts {
@@ -49,9 +51,13 @@ export function hookTools({ server, threads, guard, marks, selection, userHooks 
       const hookEventName = 'PreToolUse';
       try {
         const updatedInput = await guard.judge(thread, use);
-        return updatedInput && { hookEventName, permissionDecision: 'allow', updatedInput };
+        if (updatedInput) return { hookEventName, permissionDecision: 'allow', updatedInput };
+        // The model reads this with the command's result.
+        const additionalContext = use.tool === 'Bash' && advise(thread, String(use.input.command));
+        return additionalContext ? { hookEventName, additionalContext } : undefined;
       } catch (error) {
         if (!(error instanceof EnvhopError)) throw error;
+        recordRefusal(thread, use, error.message);
         const permissionDecisionReason = `[${thread.place.target.id}] ${error.message}`;
         return { hookEventName, permissionDecision: 'deny', permissionDecisionReason };
       }
@@ -89,7 +95,13 @@ export function hookTools({ server, threads, guard, marks, selection, userHooks 
   ];
 }
 
-export async function tell(server: AppServer, thread: Thread, text: string): Promise<void> {
+function advise({ place, journal }: Thread, commandLine: string): string | undefined {
+  const advice = adviceFor(commandLine, place.target, journal.advised);
+  if (advice) journal.noteAdvice(advice.target.id);
+  return advice?.hint;
+}
+
+async function tell(server: AppServer, thread: Thread, text: string): Promise<void> {
   const items = [{ type: 'message', role: 'developer', content: [{ type: 'input_text', text }] }];
   // Codex takes no input for some subagents. Their first refused call says the same.
   await server.rpc.request('thread/inject_items', { threadId: thread.id, items }).catch(() => {});

@@ -23,14 +23,18 @@ const ALIASES: Record<string, string> = {
   '-p': '--profile',
   '-s': '--sandbox',
   '-V': '--version',
+  '--experimental-json': '--json',
   '--yolo': '--dangerously-bypass-approvals-and-sandbox',
 };
+
+/** envhop's, not Codex's. */
+export const OWN_FLAGS = ['--allow', '--unconfined', '--target', '--target-cwd', '--runtime'];
 
 const words = (text: string) => new Set(text.split(/\s+/));
 
 const TAKES_VALUE = words(`--add-dir --ask-for-approval --base --cd --color --commit --config --cyber-access-program
   --disable --enable --env --image --local-provider --model --output-last-message --output-schema --profile --remote
-  --remote-auth-token-env --sandbox --thread-source --title --allow --unconfined --target --runtime`);
+  --remote-auth-token-env --sandbox --thread-source --title ${OWN_FLAGS.join(' ')}`);
 
 const COMMANDS = words(`agents app app-server apply archive cloud completion debug delete doctor exec exec-server
   features fork help login logout mcp mcp-server migrate-nfs-db migrate-rollouts plugin queue remote-control resume

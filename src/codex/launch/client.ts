@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { constants } from 'node:os';
+import type { Readable } from 'node:stream';
 import { EnvhopError } from '../../config/error.ts';
 
 /** An exit code, or the signal that ended the process. */
@@ -8,13 +9,20 @@ export type Ending = number | NodeJS.Signals;
 const FORWARDED = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
 
 /** Runs Codex on this terminal. From here on signals are its to handle, and envhop outlives it to clean up. */
-export function runClient(command: string, args: readonly string[]): Promise<Ending> {
-  const child = spawn(command, args, { stdio: 'inherit' });
+export async function runClient(
+  command: string,
+  args: readonly string[],
+  copyOutput?: (stdout: Readable) => Promise<void>,
+): Promise<Ending> {
+  const child = spawn(command, args, { stdio: ['inherit', copyOutput ? 'pipe' : 'inherit', 'inherit'] });
+  const copied = child.stdout && copyOutput?.(child.stdout);
   for (const signal of FORWARDED) process.removeAllListeners(signal).on(signal, () => child.kill(signal));
-  return new Promise((resolve, reject) => {
+  const ending = await new Promise<Ending>((resolve, reject) => {
     child.once('error', (error) => reject(new EnvhopError(`Cannot start ${command}: ${error.message}`)));
     child.once('exit', (code, signal) => resolve(signal ?? code ?? 1));
   });
+  await copied;
+  return ending;
 }
 
 /** Until a client runs, a signal ends envhop through its exit handlers, which remove its sockets. */

@@ -1,4 +1,5 @@
 // Everything that envhop adds to Codex's config, for this run alone.
+import { agentEnvironment } from '../../policy/agent.ts';
 import { TOKEN_VARIABLE } from '../endpoint.ts';
 import { type HookTable, OWN_HOOKS, PATIENT_SECONDS, SERVER_NAME } from '../hooks/definitions.ts';
 import { isObject, type Json } from '../protocol.ts';
@@ -18,7 +19,7 @@ export function withEnvhop(userConfig: Json, mcpUrl: string, relays: HookTable =
   };
   return merge(userConfig, {
     mcp_servers: { [SERVER_NAME]: server },
-    shell_environment_policy: { set: { [TOKEN_VARIABLE]: '' } },
+    shell_environment_policy: { set: { [TOKEN_VARIABLE]: '', ...agentEnvironment() } },
     hooks: appendHooks(isObject(userConfig.hooks) ? userConfig.hooks : {}, OWN_HOOKS, relays),
   });
 }

@@ -1,12 +1,13 @@
+import type { Readable } from 'node:stream';
 import { EnvhopError } from '../../config/error.ts';
 import { loadSettings } from '../../config/settings.ts';
 import { quote } from '../../link/quote.ts';
-import type { ConsentFlags } from '../../policy/consent.ts';
 import { readGrants } from '../../policy/grants.ts';
 import { AppServer } from '../app-server.ts';
 import { Endpoint, TOKEN_VARIABLE } from '../endpoint.ts';
-import { startSession } from '../session.ts';
-import { type CodexArguments, hasFlag } from './arguments.ts';
+import { copyWithTargets } from '../labels/json-output.ts';
+import { startSession, type Wishes } from '../session.ts';
+import { type CodexArguments, hasFlag, OWN_FLAGS } from './arguments.ts';
 import { findCodexes, INSTALL_CODEX, nativeProgram } from './binary.ts';
 import { type Ending, exitOnSignals, runClient } from './client.ts';
 import { toFlags } from './overrides.ts';
@@ -14,13 +15,8 @@ import { planLaunch } from './plan.ts';
 import { preflight } from './preflight.ts';
 
 const WITH_TARGETS = ['', 'resume', 'fork', 'agents', 'exec', 'exec resume', 'exec fork'];
-const OWN_FLAGS = ['--allow', '--unconfined', '--target', '--runtime'];
 
-export async function launchCodex(
-  argv: readonly string[],
-  args: CodexArguments,
-  grants: ConsentFlags,
-): Promise<Ending> {
+export async function launchCodex(argv: readonly string[], args: CodexArguments, wishes: Wishes): Promise<Ending> {
   const converses = WITH_TARGETS.includes(args.command.join(' '));
   if (!converses || hasFlag(args, '--help') || hasFlag(args, '--version')) return runPlain(argv, args);
 
@@ -38,37 +34,41 @@ export async function launchCodex(
     cwd: plan.cwd,
     env: { ...process.env, ...unproxiedLoopback(), [TOKEN_VARIABLE]: endpoint.token },
   });
-  const session = await startSession({ args, plan, checked, settings, grants, server, endpoint });
+  const session = await startSession({ args, plan, checked, settings, wishes, server, endpoint });
   let serverError: EnvhopError | undefined;
   void server.ended.then((error) => {
     serverError = error;
     return session.close();
   });
   try {
+    await session.connectAhead();
     const { command, positionals } = checked.client;
     const remote = ['--remote', `unix://${session.socket}`];
     const words = [
       ...command,
       ...remote,
       ...plan.clientFlags,
+      ...(plan.batch ? [] : checked.tuiFlags),
       ...(positionals.length > 0 ? ['--', ...positionals] : []),
     ];
-    const ending = await runClient(checked.binary.command, words);
+    const copy = hasFlag(args, '--json') ? (from: Readable) => copyWithTargets(from, process.stdout) : undefined;
+    const ending = await runClient(checked.binary.command, words, copy);
     if (serverError) throw serverError;
     const thread = session.latestThread();
     // Codex's own parting line names a socket that is now gone.
-    if (!plan.batch && thread?.hasHistory) {
-      const flags = args.flags.filter((flag) => flag.name !== '--target' && OWN_FLAGS.includes(flag.name));
-      console.log(
-        `To continue with envhop, run: ${quote('envhop', 'codex', ...flags.flatMap((flag) => flag.words), 'resume', thread.id)}`,
-      );
-    }
+    if (!plan.batch && thread?.hasHistory)
+      console.log(`To continue with envhop, run: ${resumeCommand(wishes, thread.id)}`);
     return ending;
   } finally {
     await server.stop();
     await session.close();
     endpoint.close();
   }
+}
+
+function resumeCommand({ allow, unconfined }: Wishes, threadId: string): string {
+  const flags = [...allow.flatMap((one) => ['--allow', one]), ...unconfined.flatMap((one) => ['--unconfined', one])];
+  return quote('envhop', 'codex', ...flags, 'resume', threadId);
 }
 
 /** Such as `login` or `review`: there is no thread to move. */

@@ -6,7 +6,7 @@ import { EnvhopError, messageOf } from '../../config/error.ts';
 import { readText } from '../../config/read-text.ts';
 import { parseToml } from '../../config/toml.ts';
 import type { Json } from '../protocol.ts';
-import { type CodexArguments, type Flag, hasFlag, lastValue, valuesOf } from './arguments.ts';
+import { type CodexArguments, type Flag, hasFlag, lastValue, OWN_FLAGS, valuesOf } from './arguments.ts';
 import { merge, parseOverride, splitSecrets } from './overrides.ts';
 
 export interface Plan {
@@ -48,8 +48,7 @@ const PERMISSION_FLAGS = [
   '--dangerously-bypass-approvals-and-sandbox',
 ];
 const PERMISSION_KEYS = /^(sandbox_|approval|default_permissions|permissions)/;
-const ENVHOP_FLAGS = ['--allow', '--unconfined', '--target', '--runtime'];
-const NEVER_FOR_CLIENT = [...ENVHOP_FLAGS, '--cd', '--add-dir', '--oss', '--local-provider', '--no-daemon'];
+const NEVER_FOR_CLIENT = [...OWN_FLAGS, '--cd', '--add-dir', '--oss', '--local-provider', '--no-daemon'];
 const NOT_FOR_EXEC = [
   ...PERMISSION_FLAGS,
   ...['--config', '--enable', '--disable', '--profile', '--strict-config', '--search', '--no-alt-screen'],

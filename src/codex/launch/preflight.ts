@@ -12,6 +12,7 @@ import { HOOKS_ON, withEnvhop } from './injection.ts';
 import { merge, toFlags } from './overrides.ts';
 import type { Plan } from './plan.ts';
 import { trustProject } from './trust-project.ts';
+import { adjustToUserConfig } from './user-config.ts';
 
 export interface Preflight {
   readonly binary: CodexBinary;
@@ -21,6 +22,7 @@ export interface Preflight {
   /** The user's command hooks that will run. */
   readonly commandHooks: readonly HookInfo[];
   readonly client: Pick<CodexArguments, 'command' | 'positionals'>;
+  readonly tuiFlags: readonly string[];
 }
 
 class LackingError extends EnvhopError {}
@@ -57,14 +59,19 @@ async function check(binary: CodexBinary, args: CodexArguments, plan: Plan, mcpU
     await refuseManagedBan(server);
     if (hasFlag(args, '--trust')) await trustProject(server, plan.cwd);
     const client = plan.batch ? await batchCommand(server, args, plan.cwd) : args;
-    return { version, client, hooks: await server.listHooks(plan.cwd) };
+    return {
+      version,
+      client,
+      ...(await adjustToUserConfig(server, plan.cwd)),
+      hooks: await server.listHooks(plan.cwd),
+    };
   });
 
   const userHasHooksOn = first.hooks.some(isEnvhops);
   const trustsAll = plan.threadConfig.bypass_hook_trust === true;
   const commandHooks = userHasHooksOn ? first.hooks.filter((hook) => runsCommand(hook, trustsAll)) : [];
   const relayed = commandHooks.filter(canRelay);
-  const config = merge(withEnvhop(plan.config, mcpUrl, relaysFor(relayed)), HOOKS_ON);
+  const config = merge(withEnvhop(plan.config, mcpUrl, relaysFor(relayed)), first.serverConfig, HOOKS_ON);
   const unchanged = userHasHooksOn && relayed.length === 0;
   const hooks = unchanged ? first.hooks : await ask(config, (server) => server.listHooks(plan.cwd));
   if (hooks.filter(isEnvhops).length !== OWN_HOOK_COUNT + relayed.length) {
@@ -97,7 +104,9 @@ async function withProbe<Result>(
   try {
     const version = await introduce(server).catch((error: Error) => {
       // A Codex that rejects the user's config would not be helped by another Codex.
-      throw /config|toml/i.test(error.message) ? error : new LackingError(`${binary.command}: ${error.message}.`);
+      throw /config|toml|setting/i.test(error.message)
+        ? error
+        : new LackingError(`${binary.command}: ${error.message}.`);
     });
     return await work(server, version);
   } finally {

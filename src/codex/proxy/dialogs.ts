@@ -6,6 +6,14 @@ import type { ClientProxy } from './proxy.ts';
 
 export type Answer = 'once' | 'session' | 'always' | 'no';
 
+/** Each answer, as the audit log words it. */
+export const DECISIONS: Record<Answer, string> = {
+  once: 'approved once',
+  session: 'approved for the session',
+  always: 'approved always',
+  no: 'declined',
+};
+
 const acceptedSchema = z.object({
   action: z.literal('accept'),
   _meta: z.object({ persist: z.enum(['session', 'always']).optional() }).nullish(),

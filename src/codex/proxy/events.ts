@@ -1,13 +1,13 @@
 import { z } from 'zod';
 import { HOOK_TAG } from '../hooks/definitions.ts';
 import type { UserHooks } from '../hooks/user-hooks.ts';
+import { type Item, itemSchema, pathsOf } from '../labels/items.ts';
 import { approvalPolicySchema, type Json, sandboxPolicySchema } from '../protocol.ts';
 import type { Thread } from '../threads/thread.ts';
+import type { Ledger } from './ledger.ts';
 
 const turnSchema = z.object({ turn: z.object({ id: z.string() }) });
-const itemSchema = z.object({
-  item: z.object({ id: z.string(), changes: z.array(z.object({ path: z.string() })).optional() }),
-});
+const reviewSchema = z.object({ targetItemId: z.string(), review: z.object({ status: z.string() }) });
 const settingsSchema = z.object({
   threadSettings: z.object({ approvalPolicy: approvalPolicySchema, sandboxPolicy: sandboxPolicySchema }),
 });
@@ -22,16 +22,21 @@ const hookSchema = z.object({
 });
 
 /** Keeps a thread's state in step with what the server says of it. */
-export function follow(thread: Thread, method: string, params: Json): void {
+export function follow(thread: Thread, method: string, params: Json, ledger: Ledger): void {
   if (method === 'turn/started' || method === 'turn/completed') {
     const id = turnSchema.safeParse(params).data?.turn.id;
     if (id && method === 'turn/started') thread.beginTurn(id);
     else if (id === thread.turn?.id) thread.endTurn();
   } else if (method === 'item/started' || method === 'item/completed') {
-    const item = itemSchema.safeParse(params).data?.item;
-    const call = item && thread.calls.get(item.id);
-    if (call && method === 'item/completed') thread.calls.delete(call.id);
-    else if (call) call.paths = item.changes?.map((change) => change.path);
+    const item = itemSchema.safeParse(params.item).data;
+    if (item) followItem(thread, item, method === 'item/completed', ledger);
+  } else if (method === 'item/commandExecution/terminalInteraction') {
+    ledger.typed(thread, String(params.itemId), String(params.stdin));
+  } else if (method === 'item/autoApprovalReview/completed') {
+    const { targetItemId = '', review } = reviewSchema.safeParse(params).data ?? {};
+    const call = thread.calls.get(targetItemId);
+    if (call)
+      Object.assign(call, { approved: review?.status === 'approved', decision: `auto-review: ${review?.status}` });
   } else if (method === 'thread/settings/updated' && !thread.parent) {
     const settings = settingsSchema.safeParse(params).data?.threadSettings;
     if (settings)
@@ -39,6 +44,16 @@ export function follow(thread: Thread, method: string, params: Json): void {
         approvalPolicy: settings.approvalPolicy,
         sandbox: settings.sandboxPolicy.type,
       });
+  }
+}
+
+function followItem(thread: Thread, item: Item, completed: boolean, ledger: Ledger): void {
+  const call = thread.calls.get(item.id);
+  if (call && item.type === 'fileChange') call.paths = pathsOf(item.changes);
+  if (!completed) ledger.started(thread, item);
+  else {
+    ledger.completed(thread, item);
+    thread.calls.delete(item.id);
   }
 }
 

@@ -1,9 +1,13 @@
 import type { AppServer } from '../app-server.ts';
+import type { Approvals } from '../approvals/approvals.ts';
 import type { UserHooks } from '../hooks/user-hooks.ts';
+import type { Labels } from '../labels/labels.ts';
+import type { StatusLine } from '../labels/status-line.ts';
 import { isObject, type Json } from '../protocol.ts';
 import type { Threads } from '../threads/threads.ts';
 import { follow, shownHookRun } from './events.ts';
 import type { FlagTranslation } from './flag-translation.ts';
+import { Ledger } from './ledger.ts';
 import type { Lifecycle } from './lifecycle.ts';
 import type { Filters } from './proxy.ts';
 
@@ -13,27 +17,36 @@ interface Parts {
   readonly flags: FlagTranslation;
   readonly lifecycle: Lifecycle;
   readonly userHooks: UserHooks;
+  readonly approvals: Approvals;
+  readonly labels: Labels;
+  /** Absent under `codex exec`. */
+  readonly statusLine: StatusLine | undefined;
 }
 
-export function createFilters({ server, threads, flags, lifecycle, userHooks }: Parts): Filters {
+export function createFilters(parts: Parts): Filters {
+  const { server, threads, flags, lifecycle, userHooks, approvals, labels, statusLine } = parts;
+  const ledger = new Ledger();
+  const withStatus = (method: string, message: unknown) => (statusLine ? statusLine.label(method, message) : message);
+
   return {
-    request(method, params) {
+    async request(method, params) {
       if (!isObject(params) || isToolless(params)) return server.rpc.request(method, params);
-      return lifecycle.request(...flags.apply(method, params));
+      const result = await lifecycle.request(...flags.apply(method, params));
+      return withStatus(method, labels.reply(method, params, result));
     },
 
-    async serverRequest(method, params, ask) {
-      const call = isObject(params) && threads.find(String(params.threadId))?.calls.get(String(params.itemId));
-      // After a refused write Codex offers to retry without the sandbox, which the person has just declined.
-      if (method === 'item/fileChange/requestApproval' && call && call.declined) return { decision: 'decline' };
-      return ask(params);
+    serverRequest(method, params, ask) {
+      const thread = isObject(params) && method.endsWith('/requestApproval') && threads.find(String(params.threadId));
+      return thread ? approvals.request(thread, method, params, ask) : ask(params);
     },
 
     notification(method, params) {
       if (!isObject(params)) return params;
       const thread = threads.find(String(params.threadId));
-      if (thread) follow(thread, method, params);
-      return method.startsWith('hook/') ? shownHookRun(params, userHooks) : params;
+      if (thread) follow(thread, method, params, ledger);
+      if (method === 'item/started') statusLine?.refresh();
+      if (method.startsWith('hook/')) return shownHookRun(params, userHooks);
+      return withStatus(method, labels.notification(method, params));
     },
   };
 }

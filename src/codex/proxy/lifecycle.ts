@@ -7,10 +7,16 @@ import type { AppServer } from '../app-server.ts';
 import { SERVER_NAME } from '../hooks/definitions.ts';
 import type { UserHooks } from '../hooks/user-hooks.ts';
 import type { Plan } from '../launch/plan.ts';
-import { approvalPolicySchema, type Json, openedThreadSchema, sandboxPolicySchema } from '../protocol.ts';
+import {
+  approvalPolicySchema,
+  type Json,
+  openedThreadSchema,
+  sandboxPolicySchema,
+  threadInfoSchema,
+} from '../protocol.ts';
 import { whereabouts } from '../threads/reports.ts';
 import type { Selection } from '../threads/selection.ts';
-import type { Switcher } from '../threads/switcher.ts';
+import type { Move, Switcher } from '../threads/switcher.ts';
 import type { Thread } from '../threads/thread.ts';
 import { localPlace, type Threads } from '../threads/threads.ts';
 import type { Progress } from './progress.ts';
@@ -23,6 +29,7 @@ interface Parts {
   readonly switcher: Switcher;
   readonly progress: Progress;
   readonly userHooks: UserHooks;
+  readonly start: Move | undefined;
 }
 
 const changeSchema = z.object({
@@ -45,6 +52,13 @@ export class Lifecycle {
 
   constructor(private readonly parts: Parts) {}
 
+  /** The conversation on screen, any other that is still at work, and their subagents. */
+  live(): Thread[] {
+    const all = this.parts.threads.all();
+    const roots = new Set([this.latest, ...all.filter((thread) => thread.turn).map((thread) => thread.root)]);
+    return all.filter((thread) => roots.has(thread.root));
+  }
+
   async request(method: string, params: Json): Promise<unknown> {
     const { server, plan } = this.parts;
     if (plan.apiKey && !this.latest)
@@ -52,7 +66,9 @@ export class Lifecycle {
     if (method === 'thread/start') return this.#start(params);
     if (method === 'thread/resume' || method === 'thread/fork') return this.#reopen(method, params);
     if (method === 'turn/start' || method === 'thread/settings/update') return this.#change(method, params);
-    return server.rpc.request(method, params);
+    const reply = await server.rpc.request(method, params);
+    if (method === 'thread/read') await this.#meetSubagent(reply);
+    return reply;
   }
 
   async #start(params: Json): Promise<unknown> {
@@ -65,12 +81,14 @@ export class Lifecycle {
     const reply = await server.rpc.request('thread/start', { ...params, environments: [local] });
     const opened = openedThreadSchema.parse(reply);
     await this.#requireTools(opened.thread.id);
+    const start = this.#firstMove();
     this.latest = threads.open(opened);
+    if (start) await this.parts.switcher.move(this.latest, start);
     return reply;
   }
 
   async #reopen(method: string, params: Json): Promise<unknown> {
-    const { server, threads, selection } = this.parts;
+    const { server, threads, selection, switcher } = this.parts;
     const sourceId = String(params.threadId);
     const source = threads.find(sourceId);
     // Read first: a record that cannot be read must fail the resume, not leave the thread local.
@@ -78,18 +96,33 @@ export class Lifecycle {
     const reply = await server.rpc.request(method, params);
     const opened = openedThreadSchema.parse(reply);
     // The TUI resumes a subagent only to show it.
-    if (opened.thread.parentThreadId && method === 'thread/resume') return reply;
+    if (opened.thread.parentThreadId && method === 'thread/resume') return this.#meetSubagent(reply).then(() => reply);
 
     await this.#requireTools(opened.thread.id);
     const known = threads.find(opened.thread.id);
     const thread = known ?? threads.open(opened, saved);
+    const start = this.#firstMove();
     this.latest = thread;
     thread.hasHistory = true;
     thread.invited = source?.invited ?? false;
+    if (method === 'thread/fork') thread.journal.copyFrom(threads.journalOf(sourceId));
     if (method === 'thread/fork' && saved) await threads.save(thread);
-    if (known || isLocal(thread.place.target)) await selection.select(thread, thread.place);
+    if (start) await switcher.move(thread, start);
+    else if (known || isLocal(thread.place.target)) await selection.select(thread, thread.place);
     else await this.#return(thread);
     return reply;
+  }
+
+  /** After a restart a subagent may be shown before it has called, and its status line needs its place. */
+  async #meetSubagent(reply: unknown): Promise<void> {
+    const { id, parentThreadId } = z.object({ thread: threadInfoSchema }).parse(reply).thread;
+    if (parentThreadId && this.parts.threads.find(parentThreadId)) await this.parts.threads.meet(id);
+  }
+
+  /** `--target` is for the run's first conversation. A later `/new` starts local, as always. */
+  #firstMove(): Move | undefined {
+    const { start } = this.parts;
+    return start && !this.latest ? { ...start, byPerson: true } : undefined;
   }
 
   #return(thread: Thread): Promise<void> {

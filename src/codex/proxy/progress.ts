@@ -44,7 +44,7 @@ export class Progress {
   }
 }
 
-function onStderr(target: Target): Display {
+export function onStderr(target: Target): Display {
   let last = { phase: '', at: 0 };
   return {
     show(text) {

@@ -32,7 +32,7 @@ export class Packages {
   ) {}
 
   nameFor(platform: Platform): string {
-    return `codex-${this.version}-${platform.npm}`;
+    return `codex-${this.version}-${platform.npm}${platform.edition === 'agent' ? '-agent' : ''}`;
   }
 
   filesFor(platform: Platform, report: (progress: string) => void): Promise<RuntimeFile[]> {

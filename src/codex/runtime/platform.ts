@@ -1,6 +1,10 @@
 import { machine, type } from 'node:os';
 
+/** `agent` can also converse: models that call tools from code need one more program. */
+export type Edition = 'runtime' | 'agent';
+
 export interface Platform {
+  readonly edition: Edition;
   /** The suffix of Codex's npm package. */
   readonly npm: string;
   readonly triple: string;
@@ -16,13 +20,14 @@ const CPUS = new Map([
 ]);
 
 /** Takes what `uname -s` and `uname -m` print. */
-export function platformOf(os: string, cpu: string): Platform | undefined {
+export function platformOf(os: string, cpu: string, edition: Edition = 'runtime'): Platform | undefined {
   const [npm, rust] = CPUS.get(cpu) ?? [];
   if (!npm) return undefined;
-  const files = (...own: string[]) => ['codex-package.json', ...own, 'codex-path/rg', 'bin/codex'];
-  if (os === 'Darwin') return { npm: `darwin-${npm}`, triple: `${rust}-apple-darwin`, files: files() };
+  const extra = edition === 'agent' ? ['bin/codex-code-mode-host'] : [];
+  const files = (...own: string[]) => ['codex-package.json', ...own, ...extra, 'codex-path/rg', 'bin/codex'];
+  if (os === 'Darwin') return { edition, npm: `darwin-${npm}`, triple: `${rust}-apple-darwin`, files: files() };
   if (os !== 'Linux') return undefined;
-  return { npm: `linux-${npm}`, triple: `${rust}-unknown-linux-musl`, files: files('codex-resources/bwrap') };
+  return { edition, npm: `linux-${npm}`, triple: `${rust}-unknown-linux-musl`, files: files('codex-resources/bwrap') };
 }
 
 export const hostPlatform = (): Platform | undefined => platformOf(type(), machine());

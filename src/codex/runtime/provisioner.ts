@@ -6,7 +6,7 @@ import type { Link } from '../../link/link.ts';
 import type { Links } from '../../link/links.ts';
 import type { Target } from '../../target/target.ts';
 import type { Packages } from './packages.ts';
-import { type Platform, platformOf } from './platform.ts';
+import { type Edition, type Platform, platformOf } from './platform.ts';
 import { directSender, relaySender, type Sender } from './senders.ts';
 import { chooseSite, survey } from './survey.ts';
 import { CorruptError, sum, transfer } from './transfer.ts';
@@ -24,13 +24,14 @@ export class Provisioner {
   constructor(
     private readonly links: Links,
     private readonly packages: Packages,
+    private readonly edition: Edition = 'runtime',
   ) {}
 
   /** Returns the runtime's folder in the target, installing it if need be. */
   async provide(target: Target, report: Report): Promise<string> {
     const { os, machine } = (await this.links.to(target).open()).facts;
     try {
-      const platform = platformOf(os, machine);
+      const platform = platformOf(os, machine, this.edition);
       if (platform) return await this.#join(target, platform, true, report);
       const name = os ? `${os} on ${machine}` : 'a system without uname';
       throw new EnvhopError(`Codex has no build for ${name}. Use a Linux or macOS target on x86-64 or arm64.`);

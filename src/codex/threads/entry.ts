@@ -1,13 +1,14 @@
 import { EnvhopError, messageOf } from '../../config/error.ts';
 import type { Links } from '../../link/links.ts';
+import { record } from '../../policy/audit.ts';
 import type { Consent } from '../../policy/consent.ts';
 import { saveGrants } from '../../policy/grants.ts';
 import { declined, denied, notGranted } from '../../policy/refusals.ts';
 import { patternOf } from '../../target/pattern.ts';
 import { isLocal, type Target } from '../../target/target.ts';
 import type { Remotes } from '../bridge/remotes.ts';
-import type { Dialogs } from '../proxy/dialogs.ts';
-import type { Progress } from '../proxy/progress.ts';
+import { DECISIONS, type Dialogs } from '../proxy/dialogs.ts';
+import type { Display, Progress } from '../proxy/progress.ts';
 import type { Thread } from './thread.ts';
 
 /** Gets a thread the person's leave for a target, and a connection to it. */
@@ -29,10 +30,12 @@ export class Entry {
     return { invited, identity, facts };
   }
 
-  async connect(thread: Thread, target: Target): Promise<void> {
+  async connectFor(thread: Thread, target: Target): Promise<void> {
+    if (!this.remotes.for(target).connection) await this.connect(target, this.progress.begin(thread, target));
+  }
+
+  async connect(target: Target, display: Display): Promise<void> {
     const remote = this.remotes.for(target);
-    if (remote.connection) return;
-    const display = this.progress.begin(thread, target);
     remote.on('progress', display.show);
     try {
       await remote.connect();
@@ -66,7 +69,7 @@ export class Entry {
         `${target.id} was recreated since you entered it, so its files may be gone. Call env_switch to enter the new one.`,
       );
     }
-    await this.connect(thread, target);
+    await this.connectFor(thread, target);
   }
 
   async #permit(thread: Thread, target: Target, byPerson: boolean): Promise<boolean> {
@@ -81,6 +84,7 @@ export class Entry {
     return this.dialogs.inTurn(async () => {
       if (isAllowed()) return false;
       const answer = await this.dialogs.ask(thread, `Let ${thread.title} work in ${target.id}?`, true);
+      record({ thread: thread.id, target: target.id, action: 'grant', decision: DECISIONS[answer] });
       if (answer === 'no') throw declined(`entering ${target.id}`);
       if (answer === 'session') this.consent.rememberForThisRun(target, 'allow');
       if (answer === 'always') await saveGrants([patternOf(target)], 'allow');

@@ -8,7 +8,8 @@ import { notGranted } from '../../policy/refusals.ts';
 import { isLocal, LOCAL } from '../../target/target.ts';
 import type { Remotes } from '../bridge/remotes.ts';
 import type { Dialogs } from '../proxy/dialogs.ts';
-import { isSandboxed, type Thread } from './thread.ts';
+import type { Conditions } from './conditions.ts';
+import type { Thread } from './thread.ts';
 import type { Threads } from './threads.ts';
 
 /** What the model is told about where it is. */
@@ -19,13 +20,18 @@ export class Reports {
     private readonly links: Links,
     private readonly consent: Consent,
     private readonly dialogs: Dialogs,
+    private readonly conditions: Conditions,
   ) {}
 
   async status(thread: Thread): Promise<string> {
     const { target, cwd } = thread.place;
     if (isLocal(target)) {
       const { facts } = await this.links.to(LOCAL).open();
-      return lines(factsLine(cwd, basename(process.env.SHELL ?? 'sh'), facts), addressing(thread));
+      return lines(
+        factsLine(cwd, basename(process.env.SHELL ?? 'sh'), facts),
+        this.#sandboxLine(thread),
+        addressing(thread),
+      );
     }
     const { connection, failure } = this.remotes.for(target);
     const problem = thread.problem ?? failure?.message;
@@ -48,14 +54,12 @@ export class Reports {
 
   #sandboxLine(thread: Thread): string {
     const { target } = thread.place;
-    const { sandbox } = thread.conversation;
-    const problem = this.remotes.for(target).connection?.sandboxProblem;
-    if (!isSandboxed(thread)) return 'Sandbox: off, so this target is unconfined.';
-    if (!problem) return 'Sandbox: in force.';
-    const opening = `Sandbox: cannot run here (${problem}).`;
-    const readOnly = sandbox === 'readOnly';
-    if (!readOnly && this.consent.acceptsUnconfined(target))
-      return `${opening} The person accepted this target as unconfined.`;
+    const { sandbox } = this.conditions.of(thread);
+    if (sandbox === 'off') return 'Sandbox: off, so this target is unconfined.';
+    if (sandbox === 'holds') return 'Sandbox: in force.';
+    const opening = `Sandbox: cannot run here (${this.remotes.for(target).connection?.sandboxProblem}).`;
+    if (sandbox === 'accepted') return `${opening} The person accepted this target as unconfined.`;
+    const readOnly = thread.conversation.sandbox === 'readOnly';
     if (this.dialogs.canApprove(thread)) return `${opening} The person is asked before each command or edit.`;
     const until = readOnly ? 'while read-only' : `until the person runs \`envhop allow --unconfined '${target.id}'\``;
     return `${opening} Commands and edits are refused ${until}.`;

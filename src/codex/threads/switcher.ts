@@ -1,9 +1,11 @@
-import { EnvhopError } from '../../config/error.ts';
+import { EnvhopError, messageOf } from '../../config/error.ts';
 import { resolveFolder } from '../../link/folder.ts';
 import type { Links } from '../../link/links.ts';
+import { record } from '../../policy/audit.ts';
 import { isLocal, type Target } from '../../target/target.ts';
 import type { Place } from '../../threads/place.ts';
 import type { Entry } from './entry.ts';
+import { whereabouts } from './reports.ts';
 import type { Selection } from './selection.ts';
 import type { Thread } from './thread.ts';
 import type { Threads } from './threads.ts';
@@ -30,7 +32,7 @@ export class Switcher {
 
   /** A failed move changes nothing. */
   move(thread: Thread, move: Move): Promise<void> {
-    const moved = Promise.allSettled([this.#moves.get(thread)]).then(() => this.#move(thread, move));
+    const moved = Promise.allSettled([this.#moves.get(thread)]).then(() => this.#recorded(thread, move));
     this.#moves.set(thread, moved);
     return moved;
   }
@@ -49,13 +51,30 @@ export class Switcher {
       .then(then, then);
   }
 
+  async #recorded(thread: Thread, move: Move): Promise<void> {
+    const decision = move.byPerson ? 'by the person' : undefined;
+    const event = { thread: thread.id, target: move.target.id, action: 'switch', decision } as const;
+    const detail = `from ${thread.place.target.id}`;
+    try {
+      await this.#move(thread, move);
+    } catch (error) {
+      record({ ...event, detail, result: messageOf(error) });
+      throw error;
+    }
+    record({ ...event, detail, result: `in ${thread.place.cwd}` });
+    if (!move.byPerson) return;
+    thread.notice = `The person has moved you. ${whereabouts(thread)}`;
+    // What the model is writing at this moment is meant for where it was.
+    if (thread.turn) thread.staleStep = 'the person has just moved you here. Send it again, if it is still right.';
+  }
+
   async #move(thread: Thread, { target, cwd, byPerson = false, signal }: Move): Promise<void> {
     const { invited, identity, facts } = await this.entry.admit(thread, target, byPerson);
     const staying = thread.place.target.id === target.id && thread.place.identity === identity;
     const landing = isLocal(target) ? thread.conversation.home.cwd : facts.cwd;
     const base = staying && cwd !== undefined ? thread.place.cwd : landing;
     const place: Place = { target, identity, cwd: await resolveFolder(this.links.to(target), base, cwd ?? '.') };
-    if (!isLocal(target)) await this.entry.connect(thread, target);
+    if (!isLocal(target)) await this.entry.connectFor(thread, target);
     if (signal?.aborted) throw new EnvhopError('The switch was interrupted.');
 
     const before = { place: thread.place, invited: thread.invited };

@@ -1,4 +1,5 @@
 import { isLocal, type Target } from '../../target/target.ts';
+import type { Journal } from '../../threads/journal.ts';
 import type { Place } from '../../threads/place.ts';
 import type { ApprovalPolicy, Environment, ThreadInfo } from '../protocol.ts';
 
@@ -9,9 +10,12 @@ export interface Call {
   readonly target: Target;
   /** The files that it changes, once Codex has announced them. */
   paths?: readonly string[];
-  /** The person's answer about running it with no sandbox. */
-  unconfined?: boolean;
+  /** Somebody said yes to this very call, knowing whether a sandbox would be around it. */
+  approved?: boolean;
+  /** The person said no in a dialog of envhop's. */
   declined?: boolean;
+  /** For the audit log. */
+  decision?: string;
 }
 
 /** What a conversation and its subagents have in common. */
@@ -55,6 +59,7 @@ export class Thread {
     info: ThreadInfo,
     public place: Place,
     readonly conversation: Conversation,
+    readonly journal: Journal,
     readonly parent?: Thread,
   ) {
     this.id = info.id;
@@ -62,6 +67,11 @@ export class Thread {
     this.steerable = info.canAcceptDirectInput !== false;
     this.ephemeral = info.ephemeral ?? false;
     this.selected = selectionOf(info);
+  }
+
+  /** The conversation's own thread. */
+  get root(): Thread {
+    return this.parent?.root ?? this;
   }
 
   beginTurn(id: string): void {

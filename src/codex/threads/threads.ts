@@ -1,4 +1,5 @@
 import { LOCAL, type Target } from '../../target/target.ts';
+import { Journal } from '../../threads/journal.ts';
 import { loadPlace, type Place, savePlace } from '../../threads/place.ts';
 import type { AppServer } from '../app-server.ts';
 import type { Remotes } from '../bridge/remotes.ts';
@@ -10,6 +11,7 @@ export const localPlace = (cwd: string): Place => ({ target: LOCAL, cwd, identit
 /** The threads of this run. */
 export class Threads {
   readonly #threads = new Map<string, Thread>();
+  readonly #journals = new Map<string, Journal>();
   readonly #meeting = new Map<string, Promise<Thread>>();
 
   constructor(
@@ -25,6 +27,13 @@ export class Threads {
     return [...this.#threads.values()];
   }
 
+  /** Also of a thread that is only being read. */
+  journalOf(id: string, ephemeral = false): Journal {
+    const journal = this.#journals.get(id) ?? new Journal(ephemeral ? undefined : id);
+    this.#journals.set(id, journal);
+    return journal;
+  }
+
   callsIn(target: Target): Call[] {
     return this.all().flatMap((thread) => [...thread.calls.values()].filter((call) => call.target.id === target.id));
   }
@@ -32,7 +41,8 @@ export class Threads {
   /** Adds a conversation that a client has started, resumed or forked. */
   open({ thread: info, cwd, runtimeWorkspaceRoots, approvalPolicy, sandbox }: OpenedThread, place?: Place): Thread {
     const home = { cwd, roots: runtimeWorkspaceRoots ?? [] };
-    const thread = new Thread(info, place ?? localPlace(cwd), { home, approvalPolicy, sandbox: sandbox.type });
+    const conversation = { home, approvalPolicy, sandbox: sandbox.type };
+    const thread = new Thread(info, place ?? localPlace(cwd), conversation, this.journalOf(info.id, info.ephemeral));
     this.#threads.set(thread.id, thread);
     return thread;
   }
@@ -56,7 +66,15 @@ export class Threads {
     const saved = loadPlace(id);
     const place = saved ?? this.#inherited(info, parent);
     const strictest = { home: { cwd: info.cwd, roots: [] }, approvalPolicy: 'never', sandbox: 'readOnly' };
-    const thread = new Thread(info, place, parent?.conversation ?? strictest, parent);
+    const thread = new Thread(
+      info,
+      place,
+      parent?.conversation ?? strictest,
+      this.journalOf(id, info.ephemeral),
+      parent,
+    );
+    // A subagent may start with a copy of its parent's history.
+    if (!saved && parent && info.forkedFromId) thread.journal.copyFrom(parent.journal);
     thread.invited = parent?.place.target.id === place.target.id && parent.invited;
     // Saved even when local: woken after a restart, it would otherwise take wherever its parent is by then.
     if (!saved && parent) await this.save(thread);
