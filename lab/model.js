@@ -52,8 +52,7 @@ export async function startModel() {
     /** Errors that scripts threw. A script cannot throw into its test, so the test checks these. */
     failures,
     /** Registers one turn. Returns the prompt that starts it, and a promise of its end. */
-    turn(script, words = '') {
-      const marker = `#${randomUUID().slice(0, 8)}`;
+    turn(script, words = '', marker = `#${randomUUID().slice(0, 8)}`) {
       const finished = new Promise((done) => scripts.set(marker, { script, done }));
       return { prompt: `${words} ${marker}`.trim(), finished };
     },

@@ -1,12 +1,11 @@
-import { join } from 'node:path';
-import { build } from 'esbuild';
 import { lab, newUser } from '../../lab/lab.js';
+import { importSource } from '../import-source.js';
 import { interleave, program, reportRatio } from '../measure.js';
 
 export default async function link() {
   const { env } = newUser();
   process.env.PATH = lab.path;
-  const { Links, parseTarget } = await importLink();
+  const { Links, parseTarget } = await importSource('link/links.ts', 'target/target.ts');
   const ssh = program(['ssh', 'h1', 'true'], { env });
   const opened = [];
   const connect = async () => {
@@ -18,11 +17,4 @@ export default async function link() {
   await Promise.all(opened.map((links) => links.close()));
   reportRatio('connect a link, against `ssh host true`', connected, plain, 1.3);
   reportRatio('`envhop exec`, with the start of Node', whole, plain);
-}
-
-async function importLink() {
-  const contents = "export * from './src/link/links.ts'; export * from './src/target/target.ts';";
-  const outfile = join(lab.dir, 'link.cjs');
-  await build({ stdin: { contents, resolveDir: '.' }, outfile, bundle: true, platform: 'node', logLevel: 'error' });
-  return (await import(outfile)).default;
 }
