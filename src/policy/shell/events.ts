@@ -28,7 +28,9 @@ export interface Command {
   readonly environment: ReadonlyMap<string, string>;
   /** The conditional parts that it is inside. It runs whenever a command does whose `block` starts with this one. */
   readonly block: string;
-  /** The reader may fill in what it prints, for substitutions and pipes. */
+  /** It is inside a substitution, so what it prints may become an argument. */
+  readonly captured: boolean;
+  /** The reader may fill in what it prints. */
   output?: string;
   /** The reader may fill in shell text that the program runs with `args` as `$1` and so on, as a git alias does. */
   runs?: { readonly script: string; readonly args: readonly string[]; readonly cwd: string };
@@ -41,6 +43,8 @@ export interface ScriptFile {
   readonly route: readonly Passage[];
   /** The reader may fill in the content, which is then followed. */
   text?: string;
+  /** The reader may say that it does not mind if the content is unreadable. */
+  lenient?: boolean;
 }
 
 /** The reader answers an event before it asks for the next, so it is free to wait in between. */

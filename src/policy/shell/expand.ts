@@ -69,11 +69,16 @@ function* expandPart(part: WordPart, scope: Scope, splits: boolean): Walk<string
     case 'ParameterExpansion':
       return split(yield* expandParameter(part, scope));
     case 'CommandExpansion':
-      return part.script ? split(textOf(yield* walk(part.script, scope.subshell())).replace(/\n+$/, '')) : UNKNOWN;
+      return part.script ? split(yield* capture(part.script, scope)) : UNKNOWN;
     default:
       yield* substitutionsIn(part, scope);
       return UNKNOWN;
   }
+}
+
+function* capture(script: SyntaxNode, scope: Scope): Walk<string> {
+  const output = yield* walk(script, Object.assign(scope.subshell(), { captured: true }));
+  return textOf(output).replace(/(?<!\n)\n+$/, '');
 }
 
 function* expandParameter(part: ParameterExpansionPart, scope: Scope): Walk<string> {

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { CLIENTS } from './clients.ts';
-import { type Command, isKnown, type ScriptFile, type Stream, UNKNOWN, type Walk } from './events.ts';
+import { type Command, isKnown, type ScriptFile, type Stream, UNKNOWN, UnreadableError, type Walk } from './events.ts';
 import { readOptions } from './options.ts';
 import { outputOf } from './output.ts';
 import type { Scope } from './scope.ts';
@@ -10,12 +10,25 @@ import { type Inner, WRAPPERS } from './wrappers.ts';
 const SHELL = /^(?:sh|bash|dash|ash|zsh|ksh|mksh)$/;
 const OTHER_INTERPRETER = /^#!(?!.*\b(?:ba|da|a|z|k|mk)?sh\b)/;
 
+/** Whether the walk knows how this program starts others. */
+export const isFollowed = (program: string): boolean =>
+  SHELL.test(program) || CLIENTS.has(program) || WRAPPERS.has(program);
+
 /** Yields a program, then whatever it starts in turn. */
 export function* runProgram([name, ...args]: readonly string[], scope: Scope): Walk<Stream> {
   if (name === undefined) return '';
-  const { route, cwd, block } = scope;
+  const { route, cwd, block, captured } = scope;
   const program = posix.basename(name);
-  const command: Command = { kind: 'command', program, args, route, cwd, block, environment: scope.environment() };
+  const command: Command = {
+    kind: 'command',
+    program,
+    args,
+    route,
+    cwd,
+    block,
+    captured,
+    environment: scope.environment(),
+  };
   yield command;
   try {
     scope.descend();
@@ -31,7 +44,15 @@ export function* runScript(source: Stream, scope: Scope): Walk<Stream> {
   if (!isKnown(written.file)) return UNKNOWN;
   const script: ScriptFile = { kind: 'script', path: written.file, route: scope.route };
   yield script;
-  return script.text === undefined ? UNKNOWN : yield* runScript(script.text, scope);
+  const { steps } = scope.used;
+  try {
+    return script.text === undefined ? UNKNOWN : yield* runScript(script.text, scope);
+  } catch (error) {
+    if (!(error instanceof UnreadableError)) throw error;
+    if (!script.lenient) throw new UnreadableError(`${script.path}: ${error.message}`);
+    scope.used.steps = steps;
+    return UNKNOWN;
+  }
 }
 
 function* follow(name: string, { program, args, runs }: Command, scope: Scope): Walk<Stream> {

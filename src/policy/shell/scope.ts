@@ -14,10 +14,11 @@ export class Scope {
   route: readonly Passage[] = [];
   stdin: Stream = UNKNOWN;
   block = '';
+  captured = false;
   /** Files that the text has written on this machine, by path. Subshells share it. */
   written = new Map<string, Stream>();
   /** Every scope of one walk shares it. */
-  used = { steps: 0, depth: 0 };
+  used = { steps: 0, depth: 0, blocks: 0 };
 
   constructor(cwd: string, home: string) {
     this.set('PWD', cwd);
@@ -79,7 +80,7 @@ export class Scope {
 
   /** A part that may or may not run. Pass it to `merge` afterwards. */
   conditional(): Scope {
-    return Object.assign(this.subshell(), { block: `${this.block}${this.used.steps}/` });
+    return Object.assign(this.subshell(), { block: `${this.block}${++this.used.blocks}/` });
   }
 
   merge(conditional: Scope): void {

@@ -1,0 +1,93 @@
+import { resolve } from 'node:path';
+import { UNKNOWN } from '../../policy/shell/events.ts';
+import { resolvePath } from '../../policy/shell/scope.ts';
+import { isObject } from '../formats/rules.ts';
+import { judgeCommandLine, UnreadableDenial } from './commands.ts';
+import { Denial } from './denial.ts';
+import { judgeMcpTool } from './github.ts';
+import type { linkTo } from './linked-machine.ts';
+import { type Machine, thisMachine } from './machine.ts';
+import type { Posting, Remote } from './posting.ts';
+import { type Context, Repository } from './repository.ts';
+
+type Json = Record<string, unknown>;
+
+/** Judges a PreToolUse event, and throws a `Denial` to refuse it. */
+export async function judgeEvent(text: string, posting: Posting | undefined): Promise<void> {
+  const { event, tool, input } = parseEvent(text);
+  const remote = posting?.remote;
+  if (remote) refuseLeaving(tool, input, remote);
+  const linked = remote && lazyLink(remote);
+  const machine = linked ?? thisMachine;
+  const context: Context = { machine, rules: posting?.rules, switches: [], settings: new Map() };
+  try {
+    await judgeTool(tool, input, folderOf(event, tool, input, remote), context);
+  } finally {
+    await linked?.close();
+  }
+}
+
+async function judgeTool(tool: string, input: Json, cwd: string, context: Context): Promise<void> {
+  if (tool.startsWith('mcp__')) {
+    await judgeMcpTool(tool, input, new Repository(context, { route: [], block: '' }, ['-C', cwd]));
+  }
+  // Codex gives a patch as `command`. It is a file's text, not a shell's.
+  if (tool === 'apply_patch') return;
+  for (const text of [input.command, tool.endsWith('exec_command') && input.cmd]) {
+    if (typeof text === 'string') await judgeCommandLine(text, cwd, context);
+  }
+  if (tool.endsWith('write_stdin') && typeof input.chars === 'string') {
+    // What reads this may be no shell at all, and may have changed its folder.
+    await judgeCommandLine(input.chars.replaceAll('\r', '\n'), UNKNOWN, context).catch((error) => {
+      if (!(error instanceof UnreadableDenial)) throw error;
+    });
+  }
+}
+
+function parseEvent(text: string): { event: Json; tool: string; input: Json } {
+  const malformed = (why: string) =>
+    new Denial(`the hook's event ${why}`, 'send one PreToolUse event as JSON, with tool_name and tool_input');
+  let event: unknown;
+  try {
+    event = JSON.parse(text);
+  } catch {
+    throw malformed('is not JSON');
+  }
+  if (!isObject(event) || typeof event.tool_name !== 'string') throw malformed('has no tool_name');
+  const input = event.tool_input ?? {};
+  if (!isObject(input)) throw malformed('has a tool_input that is not an object');
+  if (event.tool_name === 'Bash' && typeof input.command !== 'string') throw malformed('has no command');
+  return { event, tool: event.tool_name, input };
+}
+
+function folderOf(event: Json, tool: string, input: Json, remote: Remote | undefined): string {
+  const given = typeof event.cwd === 'string' && event.cwd !== '' ? event.cwd : undefined;
+  const isEnvhops = tool.endsWith('exec_command') && tool.startsWith('mcp__');
+  // An agent that was started by hand may have switched to any target.
+  if (!remote && (isEnvhops || event.tool_target_is_remote === true)) return UNKNOWN;
+  const here = resolve(given ?? process.env.CLAUDE_PROJECT_DIR ?? '.');
+  const base = remote && tool !== 'Bash' ? remote.worktree : here;
+  return typeof input.workdir === 'string' ? resolvePath(base, input.workdir) : base;
+}
+
+/** The guard reads the branch in the worker's target, so that is where its commands have to run. */
+function refuseLeaving(tool: string, input: Json, { target }: Remote): void {
+  const elsewhere = typeof input.environment_id === 'string' && ![target, ''].includes(input.environment_id);
+  if (!tool.endsWith('__env_switch') && !elsewhere) return;
+  throw new Denial(`a worker stays in its target, ${target}`, 'go on in your worktree there, or end with BLOCKED');
+}
+
+/** Most commands are judged by their text alone, and never load the link. */
+function lazyLink({ target }: Remote): Machine & { close(): Promise<void> } {
+  let linking: ReturnType<typeof linkTo> | undefined;
+  const link = () => {
+    linking ??= import('./linked-machine.ts').then(({ linkTo }) => linkTo(target));
+    return linking;
+  };
+  return {
+    home: UNKNOWN,
+    git: async (args) => (await link()).git(args),
+    read: async (path) => (await link()).read(path),
+    close: async () => (await linking)?.close(),
+  };
+}

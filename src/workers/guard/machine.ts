@@ -1,0 +1,35 @@
+import { spawnSync } from 'node:child_process';
+import { readFileSync, statSync } from 'node:fs';
+
+export const MAX_SCRIPT_BYTES = 256 * 1024;
+
+/** Where a worker's commands run. The guard only ever reads there. */
+export interface Machine {
+  readonly home: string;
+  /** What git prints, or `undefined` if it fails. */
+  git(args: readonly string[]): Promise<string | undefined>;
+  /** `undefined` for anything but a small, regular file. */
+  read(path: string): Promise<string | undefined>;
+}
+
+export const thisMachine: Machine = {
+  get home() {
+    return process.env.HOME ?? '/';
+  },
+  async git(args) {
+    const { status, stdout, error } = spawnSync('git', args, { encoding: 'utf8', timeout: 10_000 });
+    if (error) throw error;
+    return status === 0 ? stdout : undefined;
+  },
+  async read(path) {
+    try {
+      const stats = statSync(path);
+      return stats.isFile() && stats.size <= MAX_SCRIPT_BYTES
+        ? new TextDecoder().decode(readFileSync(path))
+        : undefined;
+    } catch {
+      // The shell could not read it either.
+      return undefined;
+    }
+  },
+};

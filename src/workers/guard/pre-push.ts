@@ -1,0 +1,44 @@
+import { quote } from '../../link/quote.ts';
+import type { Rules } from '../formats/rules.ts';
+import { requireOwnBranch } from './branches.ts';
+import { Denial, deleting, forcing, PUSH_OWN_BRANCH, tagging } from './denial.ts';
+import { thisMachine } from './machine.ts';
+import { Repository } from './repository.ts';
+
+const isAbsent = (sha: string): boolean => /^0+$/.test(sha);
+
+/** Judges the lines that git gives a pre-push hook: what is really about to be sent, however it was asked for. */
+export async function judgePrePush(text: string, rules: Rules | undefined): Promise<void> {
+  const context = { machine: thisMachine, rules, switches: [], settings: new Map() };
+  const repository = new Repository(context, { route: [], block: '' }, []);
+  for (const line of text.split(/\r?\n/).filter((each) => each.trim() !== '')) {
+    const [, sent, ref, replaced] = /^.+ ([0-9a-f]{40,64}) (\S+) ([0-9a-f]{40,64})$/.exec(line) ?? [];
+    if (!sent || !ref || !replaced) throw new Denial('a pre-push line is malformed', 'let git run this as its hook');
+    const how = `pushing to ${ref}`;
+    if (ref.startsWith('refs/tags/')) throw tagging(how);
+    if (isAbsent(sent)) throw deleting(how);
+    requireOwnBranch(ref.replace(/^refs\/heads\//, ''), await repository.branch(), await repository.rules());
+    const isAhead = isAbsent(replaced) || (await repository.ask('merge-base', '--is-ancestor', replaced, sent)) === '';
+    if (!isAhead) throw forcing(`${how}, which has commits that yours lacks,`);
+  }
+}
+
+/** The same rules as a hook for a target, which has `sh` and git but perhaps no Node. */
+export function prePushScript({ integrationBranch, branchPrefix }: Rules): string {
+  const deny = (denial: Denial) => `deny ${quote(denial.message)}`;
+  const wrongBranch = new Denial(
+    `a worker pushes only its current branch, which starts with ${branchPrefix}`,
+    PUSH_OWN_BRANCH,
+  );
+  return `#!/bin/sh
+deny() { printf '%s\\n' "$1" >&2; exit 2; }
+current=$(git symbolic-ref --quiet HEAD)
+while read -r _ sent ref replaced; do
+  case $ref in refs/tags/*) ${deny(tagging('this push'))} ;; esac
+  case $sent in *[!0]*) ;; *) ${deny(deleting('this push'))} ;; esac
+  case $ref in refs/heads/${quote(branchPrefix)}*) ;; *) ${deny(wrongBranch)} ;; esac
+  [ "$ref" = "$current" ] && [ "$ref" != refs/heads/${quote(integrationBranch)} ] || ${deny(wrongBranch)}
+  case $replaced in *[!0]*) git merge-base --is-ancestor "$replaced" "$sent" 2>/dev/null || ${deny(forcing('this'))} ;; esac
+done
+`;
+}
