@@ -1,3 +1,4 @@
+import { readFileSync, writeFileSync } from 'node:fs';
 import { messageOf } from '../../config/error.ts';
 import { Denial } from '../../workers/guard/denial.ts';
 import { judgeEvent } from '../../workers/guard/event.ts';
@@ -16,7 +17,8 @@ merging pull requests, and a base other than the integration branch. It catches 
   echo '{"tool_name":"Bash","tool_input":{"command":"git push -f"}}' | envhop guard`;
 
 const DENIED = 2;
-const MAX_EVENT_BYTES = 32 << 20;
+// Setting up Node's streams for these would be a tenth of the guard's time.
+const [STDIN, STDOUT, STDERR] = [0, 1, 2];
 /** An agent lets a call through when its hook times out, so the guard gives up first. */
 const DEADLINE_SECONDS = 45;
 
@@ -35,21 +37,22 @@ export async function run(args: string[]): Promise<number> {
     const advice = 'try again, and if it fails again end with BLOCKED and this reason';
     const { message } = error instanceof Denial ? error : new Denial(`the guard failed: ${messageOf(error)}`, advice);
     const decision = { hookEventName: 'PreToolUse', permissionDecision: 'deny', permissionDecisionReason: message };
-    process.stderr.write(`${message}\n`);
-    if (!prePush) process.stdout.write(`${JSON.stringify({ hookSpecificOutput: decision })}\n`);
+    print(STDERR, message);
+    if (!prePush) print(STDOUT, JSON.stringify({ hookSpecificOutput: decision }));
     return DENIED;
   }
 }
 
 async function judge(prePush: boolean): Promise<void> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of process.stdin) {
-    size += chunk.length;
-    if (size > MAX_EVENT_BYTES) throw new Denial('the call is larger than 32 MB', 'split it into smaller ones');
-    chunks.push(chunk);
-  }
-  const text = new TextDecoder().decode(Buffer.concat(chunks));
+  const text = new TextDecoder().decode(readFileSync(STDIN));
   const posting = readPosting();
   await (prePush ? judgePrePush(text, posting?.rules) : judgeEvent(text, posting));
+}
+
+function print(descriptor: number, line: string): void {
+  try {
+    writeFileSync(descriptor, `${line}\n`);
+  } catch {
+    // The exit code still has to deny.
+  }
 }

@@ -1,4 +1,3 @@
-import { isIPv6 } from 'node:net';
 import { compose, engine } from './containers.ts';
 import { readOptions } from './options.ts';
 import { type Inner, type Reader, throughShell } from './wrappers.ts';
@@ -33,7 +32,7 @@ function ssh(args: readonly string[]): Inner[] {
   const [, login, host = '', urlPort] = url ?? /^(?:(.*)@)?(.*)$/s.exec(destination) ?? [];
   const user = first('-l', 'user')?.value ?? login;
   const port = first('-p', 'port')?.value ?? urlPort;
-  const address = `${user ? `${user}@` : ''}${isIPv6(host) ? `[${host}]` : host}${port ? `:${port}` : ''}`;
+  const address = `${user ? `${user}@` : ''}${host.includes(':') ? `[${host}]` : host}${port ? `:${port}` : ''}`;
   // A git host has no shell, and under -F or HostName the name means another machine than it would to envhop.
   const hop = user === 'git' || first('-F', 'hostname') ? undefined : `ssh:${address}`;
   const needs = first('-J', 'proxyjump', 'proxycommand') ? 'jump host' : first('-i', 'identityfile') && 'key';

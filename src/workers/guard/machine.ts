@@ -1,4 +1,3 @@
-import { spawnSync } from 'node:child_process';
 import { readFileSync, statSync } from 'node:fs';
 
 export const MAX_SCRIPT_BYTES = 256 * 1024;
@@ -17,6 +16,8 @@ export const thisMachine: Machine = {
     return process.env.HOME ?? '/';
   },
   async git(args) {
+    // Loaded late: most commands are judged without git.
+    const { spawnSync }: typeof import('node:child_process') = require('node:child_process');
     const { status, stdout, error } = spawnSync('git', args, { encoding: 'utf8', timeout: 10_000 });
     if (error) throw error;
     return status === 0 ? stdout : undefined;

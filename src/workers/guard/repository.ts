@@ -43,7 +43,9 @@ export class Repository {
     return answer;
   }
 
-  root = (): Promise<string | undefined> => this.ask('rev-parse', '--show-toplevel');
+  async root(): Promise<string | undefined> {
+    return (await this.#head())?.root;
+  }
 
   async rules(): Promise<Rules> {
     if (this.context.rules) return this.context.rules;
@@ -67,7 +69,7 @@ export class Repository {
 
   /** Empty when HEAD is detached. */
   async branch(): Promise<string> {
-    let current = (await this.ask('branch', '--show-current')) ?? UNKNOWN;
+    let current = (await this.#head())?.branch ?? UNKNOWN;
     for (const { repository, block, branch } of this.context.switches) {
       const [theirs, ours] = [await repository.root(), await this.root()];
       if (theirs !== undefined && theirs !== ours) continue;
@@ -76,5 +78,13 @@ export class Repository {
       current = isCertain || next === current ? next : UNKNOWN;
     }
     return current;
+  }
+
+  /** Each start of git is a tenth of the guard's time, so one answers both, except before the first commit. */
+  async #head(): Promise<{ root: string; branch: string } | undefined> {
+    const both = await this.ask('rev-parse', '--show-toplevel', '--symbolic-full-name', 'HEAD');
+    const root = both?.replace(/\n.*$/, '') ?? (await this.ask('rev-parse', '--show-toplevel'));
+    const ref = both ?? (await this.ask('symbolic-ref', 'HEAD'));
+    return root && ref ? { root, branch: /^refs\/heads\/(.*)$/m.exec(ref)?.[1] ?? '' } : undefined;
   }
 }
