@@ -82,9 +82,9 @@ test('the same holds for --disable hooks in the TUI', async (context) => {
 
 test('a hook that fails blocks the call', async () => {
   const world = await newWorld({ top: FULL_ACCESS });
-  // With a file in place of its state folder, envhop can neither read nor record where a subagent is.
+  // With a file in place of its folder for threads, envhop can neither read nor record where a subagent is.
   await world.codex([...ALLOW_ALL, 'exec'], async (parent) => {
-    writeFileSync(world.env.ENVHOP_HOME, '');
+    writeFileSync(join(world.env.ENVHOP_HOME, 'threads'), '');
     const { finished } = await world.spawn(parent, 'child', async (child) => {
       expect(await child.shell('touch ran')).toContain('hook failed');
     });
