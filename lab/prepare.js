@@ -13,6 +13,11 @@ const PACKAGES = [
   ['procps', () => which('ps')],
   ['tmux', () => which('tmux')],
   ['git', () => which('git')],
+  ['gh', () => which('gh')],
+  ['zsh', () => which('zsh')],
+  ['fish', () => which('fish')],
+  ['tcsh', () => which('tcsh')],
+  ['ripgrep', () => existsSync('/usr/bin/rg')],
 ];
 
 export const canUseNamespaces = () => process.platform === 'linux' && process.getuid() === 0;

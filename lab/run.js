@@ -72,5 +72,5 @@ function writePrograms({ dir, kind, dockerHost }) {
   if (which('tmux')) symlinkSync(which('tmux'), join(bin, 'tmux'));
   symlinkSync(process.execPath, join(bin, 'node'));
   symlinkSync(join(ROOT, 'node_modules/@openai/codex/bin/codex.js'), join(bin, 'codex'));
-  symlinkSync(join(ROOT, 'dist/envhop.js'), join(bin, 'envhop'));
+  symlinkSync(join(ROOT, 'dist/envhop.cjs'), join(bin, 'envhop'));
 }

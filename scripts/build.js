@@ -1,24 +1,40 @@
-import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 
 rmSync('dist', { recursive: true, force: true });
-const { metafile } = await build({
-  entryPoints: { envhop: 'src/cli/main.ts' },
-  outdir: 'dist',
+const common = {
   bundle: true,
-  // Each command is a chunk of its own, so that a start loads only what it uses.
-  splitting: true,
-  format: 'esm',
   platform: 'node',
   target: 'node20',
   mainFields: ['module', 'main'],
+  logLevel: 'warning',
+};
+const { metafile } = await build({
+  ...common,
+  entryPoints: { envhop: 'src/cli/main.ts', 'linked-machine': 'src/workers/guard/linked-machine.ts' },
+  outdir: 'dist',
+  // Each command is a chunk of its own, so that a start loads only what it uses.
+  splitting: true,
+  format: 'esm',
   banner: { js: "import { createRequire as _require } from 'node:module'; const require = _require(import.meta.url);" },
   // write-file-atomic only hashes this into its temporary names.
   define: { __filename: 'import.meta.url' },
   metafile: true,
-  logLevel: 'warning',
 });
-chmodSync('dist/envhop.js', 0o755);
+
+// The guard runs before each of a worker's commands: one small file, which loads the link only when it needs one.
+const leaveOutLink = (bundler) =>
+  bundler.onResolve({ filter: /linked-machine/ }, () => ({ path: './linked-machine.js', external: true }));
+await build({
+  ...common,
+  entryPoints: ['src/cli/guard-main.ts'],
+  outfile: 'dist/guard.cjs',
+  format: 'cjs',
+  minify: true,
+  plugins: [{ name: 'leave-out-link', setup: leaveOutLink }],
+});
+copyFileSync('src/cli/bin.cjs', 'dist/envhop.cjs');
+for (const program of ['dist/envhop.cjs', 'dist/envhop.js']) chmodSync(program, 0o755);
 
 // The bundle holds copies of these packages, so it carries their licences.
 const folders = new Set(
