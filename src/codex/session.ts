@@ -42,7 +42,12 @@ import { Threads } from './threads/threads.ts';
 /** What envhop's own flags ask for. */
 export interface Wishes extends ConsentFlags {
   /** Where the first conversation starts. */
-  readonly start?: { readonly target: Target; readonly cwd: string | undefined };
+  readonly start?: {
+    readonly target: Target;
+    readonly cwd: string | undefined;
+    /** For the commands in that target, and no other. */
+    readonly variables: Readonly<Record<string, string>>;
+  };
 }
 
 export interface SessionInput {
@@ -79,7 +84,8 @@ export async function startSession({ args, plan, checked, settings, wishes, serv
   const guard = new Guard(entry, marks, remotes, confinement);
   const parts = { server, plan, threads, selection, switcher, reports, progress, userHooks, marks, guard };
 
-  const gate = createGate(threads, entry, confinement, consent);
+  const variablesIn = ({ id }: Target) => (id === wishes.start?.target.id ? wishes.start.variables : {});
+  const gate = createGate({ threads, entry, confinement, consent, variablesIn });
   endpoint.serve([...envTools((call) => callerOf(call, parts)), ...hookTools(parts)], (id, socket) => {
     const remote = remotes.find(id);
     if (remote) new Bridge(socket, remote, gate);

@@ -68,8 +68,12 @@ test('the person moves a thread between turns, in a turn, and back to local', as
 test('--target starts there, moves a resumed thread, and fails before any model step', async () => {
   const world = await newWorld();
   const cwd = await newFolder('h1');
-  const { thread } = await world.codex(['--target', 'ssh:h1', '--target-cwd', cwd, 'exec'], async (agent) => {
-    expect(await agent.shell(`${WHERE}; pwd`)).toContain(`at:h1\n${cwd}`);
+  const flags = ['--target', 'ssh:h1', '--target-cwd', cwd, '--target-env', 'ROLE=a $b', '--allow', 'ssh:h2'];
+  const { thread } = await world.codex([...flags, 'exec'], async (agent) => {
+    expect(await agent.shell(`${WHERE}; pwd; echo "$ROLE"`)).toContain(`at:h1\n${cwd}\na $b`);
+    await agent.switch('ssh:h2');
+    expect(await agent.shell('echo "[$ROLE]"')).toContain('[]');
+    await agent.switch('ssh:h1');
   });
   await world.codex(['--target', 'ssh:h2', 'exec', 'resume', thread], async (agent) => {
     expect(await agent.shell(WHERE)).toContain('at:h2');

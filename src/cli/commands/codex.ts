@@ -6,6 +6,7 @@ import { resolvePattern, resolveTarget } from '../../target/names.ts';
 import { patternOf } from '../../target/pattern.ts';
 import { isLocal } from '../../target/target.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
+import { parseVariables } from '../target-flags.ts';
 import { UsageError } from '../usage.ts';
 
 export const HELP = `Usage: envhop codex [OPTIONS] [CODEX ARGS...]
@@ -16,6 +17,8 @@ Runs Codex with three more tools, with which each thread can move its shell, pat
   --unconfined PATTERN   Accept that Codex's sandbox may be unable to run in them; repeatable
   --target ID            Start in this target, and allow it for this run
   --target-cwd DIR       The working folder there
+  --target-env NAME=VALUE
+                         A variable for the commands that run there; repeatable
   --runtime codex        What runs in a target: a copy of this Codex's exec-server
 
 Everything else goes to Codex; see \`envhop codex help\`.
@@ -38,8 +41,10 @@ export async function run(argv: string[]): Promise<number> {
   const unconfined = valuesOf(args, '--unconfined').map(resolvePattern);
   if (allow.length + unconfined.length > 0) refuseAgent('--allow and --unconfined');
   const [id, cwd] = [lastValue(args, '--target'), lastValue(args, '--target-cwd')];
-  if (id === undefined && cwd !== undefined) throw new UsageError('--target-cwd needs --target.');
-  const start = id === undefined ? undefined : { target: resolveTarget(id), cwd };
+  const stray = args.flags.find(({ name }) => name.startsWith('--target-'));
+  if (id === undefined && stray) throw new UsageError(`${stray.name} needs --target.`);
+  const variables = parseVariables(valuesOf(args, '--target-env'));
+  const start = id === undefined ? undefined : { target: resolveTarget(id), cwd, variables };
   if (start && !isLocal(start.target)) {
     await requireGrant(start.target);
     allow.push(patternOf(start.target));

@@ -2,6 +2,7 @@ import { EnvhopError } from '../../config/error.ts';
 import { inertText, plainLine } from '../../config/text.ts';
 import type { Consent } from '../../policy/consent.ts';
 import { denied } from '../../policy/refusals.ts';
+import type { Target } from '../../target/target.ts';
 import type { Confinement } from '../approvals/confinement.ts';
 import { refuseIfStale } from '../hooks/guard.ts';
 import type { Json } from '../protocol.ts';
@@ -16,8 +17,16 @@ import { readSandbox } from './sandbox.ts';
 const READS = /^fs\/(getMetadata|getMetadataBatch|readFile|readDirectory|canonicalize|walk)$/;
 const STOPS = /^process\/(terminate|signal)$/;
 
+interface Parts {
+  readonly threads: Threads;
+  readonly entry: Entry;
+  readonly confinement: Confinement;
+  readonly consent: Consent;
+  variablesIn(target: Target): Readonly<Record<string, string>>;
+}
+
 /** The last check before a target: the call must be meant for it, and be confined or accepted as unconfined. */
-export function createGate(threads: Threads, entry: Entry, confinement: Confinement, consent: Consent): Gate {
+export function createGate({ threads, entry, confinement, consent, variablesIn }: Parts): Gate {
   const terminals = new Map<unknown, Thread>();
 
   async function confined(remote: Remote, params: Json, call: Call, action: string): Promise<Json> {
@@ -36,7 +45,7 @@ export function createGate(threads: Threads, entry: Entry, confinement: Confinem
     const { info, sandboxProblem } = remote.current();
     const action = `run \`${oneLine(request.argv.at(-1) ?? '')}\``;
     if (!readSandbox(params.sandbox)) await confinement.permitExempt(call, action, sandboxProblem);
-    return confined(remote, forTarget(request, info), call, action);
+    return confined(remote, forTarget(request, info, variablesIn(remote.target)), call, action);
   }
 
   /** Input to a terminal passes no hook, so the guard's checks are made here. */

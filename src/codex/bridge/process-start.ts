@@ -12,10 +12,14 @@ export const startSchema = z.looseObject({
 });
 
 /** A `process/start` as the target gets it. */
-export function forTarget(start: z.infer<typeof startSchema>, { prependPathDirs }: EnvironmentInfo): Json {
+export function forTarget(
+  start: z.infer<typeof startSchema>,
+  { prependPathDirs }: EnvironmentInfo,
+  variables: Readonly<Record<string, string>>,
+): Json {
   const { argv, envPolicy } = start;
   // The user's `shell_environment_policy.set` was written for this machine, and may hold its credentials.
-  const set = { [AGENT_VARIABLE]: '' };
+  const set = { ...variables, [AGENT_VARIABLE]: '' };
   // The runtime's own home is no business of a command's.
   const own = envPolicy && { ...envPolicy, set, exclude: [...envPolicy.exclude, 'CODEX_HOME'] };
   return { ...start, envPolicy: own, argv: withRuntimePath(argv, prependPathDirs) };

@@ -28,7 +28,7 @@ const ALIASES: Record<string, string> = {
 };
 
 /** envhop's, not Codex's. */
-export const OWN_FLAGS = ['--allow', '--unconfined', '--target', '--target-cwd', '--runtime'];
+export const OWN_FLAGS = ['--allow', '--unconfined', '--target', '--target-cwd', '--target-env', '--runtime'];
 
 const words = (text: string) => new Set(text.split(/\s+/));
 
