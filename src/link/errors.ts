@@ -29,10 +29,10 @@ export class LinkLostError extends EnvhopError {
 }
 
 export function explainFailure(hop: Hop | undefined, output: string): Explanation {
-  const program = hop?.wrap([], { connectSeconds: 0 })[0] ?? 'sh';
+  const program = hop?.client ?? 'sh';
   const known = hop?.explain(output);
   if (known) return known;
-  if (new RegExp(`\\b${program}(: (command )?not found| ENOENT)`).test(output)) {
+  if (isMissing(program, output)) {
     return { cause: `\`${program}\` is not installed where this hop starts`, advice: 'Install it, or put it on PATH.' };
   }
   return {
@@ -40,3 +40,7 @@ export function explainFailure(hop: Hop | undefined, output: string): Explanatio
     advice: `Try ${program} by hand to see more.`,
   };
 }
+
+/** Reads what a shell, `env` or Node says of a program that is not there. */
+export const isMissing = (program: string, output: string): boolean =>
+  new RegExp(`\\b${program}(.?: ((command )?not found|No such file)| ENOENT)|not found: ${program}$`, 'm').test(output);

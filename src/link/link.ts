@@ -1,16 +1,21 @@
 import { socketFolder, suitsSockets } from '../config/folders.ts';
-import type { Hop, Identity } from '../target/hop.ts';
+import { CLAIM_SCRATCH } from '../config/owner.ts';
+import type { Hop, Meaning } from '../target/hop.ts';
 import type { Target } from '../target/target.ts';
 import { type Channel, dial, newNonce, type Stage } from './dial.ts';
 import { explainFailure, HopError, type LinkLostError } from './errors.ts';
 import { type Facts, readFacts, SHELL_SET_UP } from './facts.ts';
+import { installAskpass } from './prompts/askpass.ts';
+import { Login } from './prompts/login.ts';
+import type { Person } from './prompts/person.ts';
 import { type Reply, Shell } from './shell.ts';
 import { openStream, type SideStream } from './stream.ts';
 
 export interface LinkOptions {
   readonly connectSeconds: number;
-  /** The first hop may use the terminal to ask for a password. */
-  readonly mayPrompt?: boolean;
+  readonly person: Person;
+  /** The process needs one stream in the target, so that stream may own the connection and no shell opens for it. */
+  readonly oneStream?: boolean;
 }
 
 export interface OpenLink {
@@ -27,10 +32,14 @@ export interface OpenLink {
 export class Link {
   /** Why this link is of no more use. */
   failure: HopError | LinkLostError | undefined;
-  readonly hop: Hop | undefined;
+  /** Once its name has been looked up, this is bound to what the name meant then. */
+  hop: Hop | undefined;
   #opening: Promise<OpenLink> | undefined;
-  #scratch: string | undefined;
+  #preparing: Promise<void> | undefined;
+  #meaning: Promise<Meaning | undefined> | undefined;
   #socket: string | undefined;
+  #connected = false;
+  #askpass: string | undefined;
 
   constructor(
     readonly target: Target,
@@ -42,11 +51,7 @@ export class Link {
   }
 
   open(): Promise<OpenLink> {
-    this.#opening ??= this.#open().catch((error: HopError | LinkLostError) => {
-      // An outer hop's failure is reworded for this target.
-      this.failure = error instanceof HopError ? new HopError(this.target, error.hop, error.explanation) : error;
-      throw this.failure;
-    });
+    this.#opening ??= this.#open().catch((error) => this.#fail(error));
     return this.#opening;
   }
 
@@ -56,15 +61,15 @@ export class Link {
 
   /** Runs a script on streams of its own, so that bulk data never blocks the shell. */
   async stream(script: string, args: readonly string[] = []): Promise<SideStream> {
-    for (const link of this.#path()) {
-      if (link.hop?.identity?.ambiguous) await link.open();
-    }
+    if (this.options.oneStream || !this.hop) await this.#prepare().catch((error) => this.#fail(error));
+    else await this.open();
     return openStream(this.target, (command) => this.#dial(command), script, args);
   }
 
   /** Returns the argv that, run here on a terminal, runs `inner` on a terminal in the target. */
   async terminalArgv(inner: readonly string[]): Promise<string[]> {
     await this.open();
+    await Promise.all(this.#path().slice(0, -1).map(refuseHijackedLogin));
     return this.#path()
       .map((link) => link.#stage())
       .reduceRight((argv, { hop, options }) => hop?.wrap(argv, { ...options, terminal: true }) ?? argv, [...inner]);
@@ -75,38 +80,60 @@ export class Link {
     await open?.shell.close();
   }
 
+  #fail(error: HopError | LinkLostError): never {
+    // An outer hop's failure is reworded for this target.
+    this.failure = error instanceof HopError ? new HopError(this.target, error.hop, error.explanation) : error;
+    throw this.failure;
+  }
+
   async #open(): Promise<OpenLink> {
     // An outer shell opens first, so that it owns the connection and outlives every stream on it.
     const outer = this.parent?.hop ? await this.parent.open() : undefined;
-    const identifying = this.#identify(this.hop?.identity);
-    identifying.catch(() => {});
-    if (this.hop?.identity?.ambiguous) await identifying;
-    const shell = new Shell(this.target, await this.#dial(SHELL_SET_UP));
+    await this.#prepare();
+    const meaning = this.#lookUp();
+    meaning.catch(() => {});
+    const shell = new Shell(this.target, await this.#dial(`${SHELL_SET_UP}\n${CLAIM_SCRATCH}`));
     void shell.lost.then((error) => {
       this.failure ??= error;
     });
     try {
-      const [facts, identity] = await Promise.all([readFacts(shell), identifying]);
-      this.#scratch = facts.scratch;
-      return { shell, facts, identity: [outer?.identity, identity].filter(Boolean).join('>') };
+      const [facts, meant] = await Promise.all([readFacts(shell), meaning]);
+      return { shell, facts, identity: [outer?.identity, meant?.identity].filter(Boolean).join('>') };
     } catch (error) {
       await shell.close();
       throw error;
     }
   }
 
-  async #identify(identity: Identity | undefined): Promise<string> {
-    if (!identity || !this.parent) return '';
-    const { status, stdout, stderr } = await this.parent.run('"$@"', identity.argv);
-    const answer = status === 0 ? identity.read(stdout.toString()) : explainFailure(this.hop, stderr);
-    if (typeof answer === 'string') return answer;
-    throw new HopError(this.target, this.hop, answer);
+  /** Does what must come before this target is first dialled. */
+  #prepare(): Promise<void> {
+    this.#preparing ??= (async () => {
+      const { hop, parent } = this;
+      if (!hop || !parent) return;
+      await parent.#prepare();
+      if (hop.lookUp?.first) this.hop = (await this.#lookUp())?.hop ?? hop;
+      if (!hop.logsIn) return;
+      const folder = parent.hop ? (await parent.open()).facts.scratch : socketFolder();
+      if (!parent.hop || suitsSockets(folder)) this.#socket = `${folder}/${newNonce().slice(0, 8)}`;
+      this.#askpass = await installAskpass(parent);
+    })();
+    return this.#preparing;
+  }
+
+  #lookUp(): Promise<Meaning | undefined> {
+    this.#meaning ??= (async () => {
+      const { hop, parent } = this;
+      if (!hop?.lookUp || !parent) return undefined;
+      const { status, stdout, stderr } = await parent.run('"$@"', hop.lookUp.argv);
+      const answer = status === 0 ? hop.lookUp.read(stdout.toString()) : explainFailure(hop, stderr);
+      if ('cause' in answer) throw new HopError(this.target, hop, answer);
+      return answer;
+    })();
+    return this.#meaning;
   }
 
   #dial(command: string): Promise<Channel> {
-    const [first = { options: { connectSeconds: this.options.connectSeconds } }, ...rest] = this.#path().map((link) =>
-      link.#stage(),
-    );
+    const [first = this.#stage(), ...rest] = this.#path().map((link) => link.#stage());
     return dial(this.target, [first, ...rest], command);
   }
 
@@ -116,14 +143,20 @@ export class Link {
   }
 
   #stage(): Stage {
-    const { hop, parent } = this;
-    const { connectSeconds, mayPrompt } = this.options;
-    if (hop?.sameMachine || !parent) return { hop, options: { connectSeconds } };
+    const { connectSeconds, person } = this.options;
     // The first to cross a network owns the connection; all later ones ride on it.
-    const owner = this.#socket === undefined;
-    const folder = parent.hop ? parent.#scratch : socketFolder();
-    if (owner && (!parent.hop || suitsSockets(folder))) this.#socket = `${folder}/${newNonce().slice(0, 8)}`;
-    const sharing = this.#socket === undefined ? undefined : { socket: this.#socket, owner };
-    return { hop, options: { connectSeconds, sharing, mayPrompt: mayPrompt && owner && !parent.hop } };
+    const sharing = this.#socket === undefined ? undefined : { socket: this.#socket, owner: !this.#connected };
+    this.#connected = true;
+    const login = this.parent && this.#askpass ? new Login(this.target, this.parent, this.#askpass, person) : undefined;
+    return { hop: this.hop, options: { connectSeconds, sharing }, login };
   }
+}
+
+/** A login file that starts another shell drops ssh's command, which would leave a terminal on the outer host. */
+async function refuseHijackedLogin(link: Link): Promise<void> {
+  if (!link.hop?.logsIn || (await link.run('[ "${0##*/}" = sh ]')).status === 0) return;
+  throw new HopError(link.target, link.hop, {
+    cause: 'a login file there starts another shell, so no terminal can pass through',
+    advice: 'Have that file do so only in an interactive shell.',
+  });
 }

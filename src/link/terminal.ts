@@ -1,7 +1,10 @@
 import { Readable } from 'node:stream';
-import { newNonce, startNearEnd } from './dial.ts';
-import { explainFailure, HopError, LinkLostError } from './errors.ts';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { newNonce } from './dial.ts';
+import { explainFailure, HopError, isMissing, LinkLostError } from './errors.ts';
 import type { Link } from './link.ts';
+import { startNearEnd } from './near-end.ts';
+import { paced } from './pace.ts';
 import { quote, withArguments } from './quote.ts';
 import { Reader, tailOf } from './reader.ts';
 import type { SideStream } from './stream.ts';
@@ -13,6 +16,7 @@ export interface TerminalSize {
 }
 
 const MAX_NOISE = 1 << 20;
+const LAST_WORDS_MS = 500;
 
 /**
  * Runs a script on a real terminal in the target, for a caller that has none. All output is on `stdout`.
@@ -31,19 +35,9 @@ export async function openTerminal(
 trap : INT QUIT TERM; exec 3>&2 2>/dev/null; (exec 2>&3 3>&-; ${withArguments(script, args)})
 printf '\\000${nonce}%03d' "$?"`;
   const argv = await link.terminalArgv(['sh', '-c', framed]);
-  const near = startNearEnd(link.target.hops[0]?.makesTerminal ? argv : onLocalTerminal(argv, rows, columns));
-  const lastWords = tailOf(near.stderr.rest());
-
-  const timer = setTimeout(near.destroy, link.options.connectSeconds * 1000 * (link.target.hops.length || 1));
-  const noise = await near.stdout.until(nonce, MAX_NOISE).catch(() => undefined);
-  const pid = noise && (await near.stdout.until(';', 32).catch(() => undefined));
-  clearTimeout(timer);
-  if (!pid) {
-    near.destroy();
-    const output = [near.stdout.heldText, await lastWords, near.spawnError()].join('\n');
-    const explanation = /\bscript(: (command )?not found|.: No such file)/.test(output) ? NO_SCRIPT : undefined;
-    throw new HopError(link.target, link.hop, explanation ?? explainFailure(link.hop, output));
-  }
+  const { near, pid } = await paced(() =>
+    greet(link, link.target.hops[0]?.makesTerminal ? argv : onLocalTerminal(argv, rows, columns), nonce),
+  );
 
   let output!: Readable;
   const status = new Promise<number>((resolve, reject) => {
@@ -52,7 +46,23 @@ printf '\\000${nonce}%03d' "$?"`;
   });
   status.catch(() => {});
   const { stdin, destroy } = near;
-  return { stdin, stdout: new Reader(output), stderr: Readable.from([]), status, pid: pid.toString(), destroy };
+  return { stdin, stdout: new Reader(output), stderr: Readable.from([]), status, pid, destroy };
+}
+
+async function greet(link: Link, argv: readonly string[], nonce: string) {
+  const near = startNearEnd(argv);
+  const lastWords = tailOf(near.stderr.rest());
+  const timer = setTimeout(near.destroy, link.options.connectSeconds * 1000 * (link.target.hops.length || 1));
+  const noise = await near.stdout.until(nonce, MAX_NOISE).catch(() => undefined);
+  const pid = noise && (await near.stdout.until(';', 32).catch(() => undefined));
+  clearTimeout(timer);
+  if (pid) return { near, pid: pid.toString() };
+  const output = [near.stdout.heldText, near.spawnError()];
+  near.stdin.end();
+  output.push(await Promise.race([lastWords, sleep(LAST_WORDS_MS, '')]));
+  near.destroy();
+  const said = output.join('\n');
+  throw new HopError(link.target, link.hop, isMissing('script', said) ? NO_SCRIPT : explainFailure(link.hop, said));
 }
 
 const NO_SCRIPT = {

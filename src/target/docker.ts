@@ -4,7 +4,8 @@ import { type Explanation, firstMatch, type Hop, type HopKind, NO_SHELL } from '
 export const docker: HopKind = {
   kind: 'docker',
   parse: dockerHop,
-  listArgv: ['docker', 'ps', '--format', '{{.Names}}\t{{.Image}}'],
+  example: 'app',
+  listing: { needs: 'docker', script: `docker ps --format '{{.Names}}|{{.Image}}'` },
 };
 
 const SHORT_ID_LENGTH = 12;
@@ -23,6 +24,7 @@ function dockerHop(name: string): Hop {
   }
   return {
     id: `docker:${name}`,
+    client: 'docker',
     sameMachine: true,
     wrap: (inner, { terminal }) => ['docker', 'exec', '--interactive', ...(terminal ? TTY : []), '--', name, ...inner],
     explain: (output) =>
@@ -43,14 +45,14 @@ function dockerHop(name: string): Hop {
         ],
         [/"sh": executable file not found|executable file `sh` not found/, ...NO_SHELL],
       ]),
-    identity: {
+    lookUp: {
       argv: ['docker', 'container', 'inspect', '--format', '{{.Id}} {{.Name}}', '--', name],
       // With no container named "db", Docker picks any whose id starts with those letters.
-      ambiguous: name.length < SHORT_ID_LENGTH && /^[0-9a-f]+$/.test(name),
+      first: name.length < SHORT_ID_LENGTH && /^[0-9a-f]+$/.test(name),
       read(output) {
         const [id = '', ownName] = output.trim().split(' ');
         const meant = ownName?.replace(/^\//, '') === name || (name.length >= SHORT_ID_LENGTH && id.startsWith(name));
-        return meant ? id : MISSING;
+        return meant ? { identity: id } : MISSING;
       },
     },
   };

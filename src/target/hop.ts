@@ -2,22 +2,28 @@
 export interface Hop {
   /** `kind:name`, in its one spelling. */
   readonly id: string;
+  /** The user's own program that takes this hop. */
+  readonly client: string;
   /** The far side shares this side's machine, so bytes cross it without touching a network. */
   readonly sameMachine: boolean;
+  /** Its client may ask for a password, and can share one connection among streams. */
+  readonly logsIn?: boolean;
+  /** It lands in an account, whose login files set up a person's shell. */
+  readonly entersAccount?: boolean;
   /** Its client can give the far side a terminal without having one itself. */
   readonly makesTerminal?: boolean;
   /** Returns the argv that runs `inner` on the far side. */
   wrap(inner: readonly string[], options: WrapOptions): string[];
   /** Reads what the hop's client printed when it failed. */
   explain(output: string): Explanation | undefined;
-  readonly identity?: Identity;
+  readonly lookUp?: LookUp;
 }
 
 export interface WrapOptions {
   readonly connectSeconds: number;
   /** The far side gets a terminal, which rewrites bytes and merges stderr into stdout. */
   readonly terminal?: boolean;
-  /** The client may ask the person, on the terminal, for a password or about a host key. */
+  /** The client may ask the person for a password or about a host key. */
   readonly mayPrompt?: boolean;
   /** A socket on the near side through which streams share one connection, and whether this one opens it. */
   readonly sharing?: { readonly socket: string; readonly owner: boolean };
@@ -29,20 +35,37 @@ export interface Explanation {
 }
 
 /** Asks the near side what the hop's name means now. */
-export interface Identity {
+export interface LookUp {
   readonly argv: readonly string[];
-  /** The client could take the name for something else, so it is checked before every use. */
-  readonly ambiguous: boolean;
-  /** Returns a value that changes when the thing is replaced, or why the name is not its own. */
-  read(output: string): string | Explanation;
+  /** The client could take the name for something else, so nothing is dialled before the answer is in. */
+  readonly first: boolean;
+  read(output: string): Meaning | Explanation;
+}
+
+export interface Meaning {
+  /** Changes when the thing is replaced. */
+  readonly identity: string;
+  /** A hop that reaches this very thing, whatever the name comes to mean. Only for a look-up that comes first. */
+  readonly hop?: Hop;
 }
 
 export interface HopKind {
   readonly kind: string;
   /** Throws an `EnvhopError` for a name that cannot be one of this kind. */
   parse(name: string): Hop;
-  /** Prints one candidate per line on the near side: its name, a tab and a note. */
-  readonly listArgv?: readonly string[];
+  /** A valid name. */
+  readonly example: string;
+  readonly listing?: Listing;
+}
+
+/** Asks the near side what could be entered. */
+export interface Listing {
+  /** Where this program is missing, there is nothing to list. */
+  readonly needs: string;
+  /** Prints one line per candidate: its name and any notes, with `|` between. */
+  readonly script: string;
+  /** Turns rows of other fields into those. */
+  read?(rows: readonly string[][]): string[][];
 }
 
 /** Picks the first explanation whose pattern the output matches. */

@@ -3,7 +3,7 @@ import { EnvhopError } from '../config/error.ts';
 import { firstMatch, type Hop, type HopKind, NO_SHELL, type WrapOptions } from './hop.ts';
 import { forLoginShell } from './login-shell.ts';
 
-export const ssh: HopKind = { kind: 'ssh', parse: (name) => sshHop(parseAddress(name)) };
+export const ssh: HopKind = { kind: 'ssh', example: 'box', parse: (name) => sshHop(parseAddress(name)) };
 
 interface Address {
   readonly user?: string;
@@ -18,7 +18,10 @@ function sshHop({ user, host, port }: Address): Hop {
   const knownAs = port && port !== 22 ? `'[${host}]:${port}'` : host;
   return {
     id: `ssh:${login}${isIPv6(host) ? `[${host}]` : host}${port ? `:${port}` : ''}`,
+    client: 'ssh',
     sameMachine: false,
+    logsIn: true,
+    entersAccount: true,
     makesTerminal: true,
     wrap: (inner, options) => [
       'ssh',
@@ -35,11 +38,11 @@ function sshHop({ user, host, port }: Address): Hop {
           'its host key has changed',
           `Confirm the new key with the host's owner; ${byHand} then names the known_hosts line of ${knownAs} to remove.`,
         ],
-        [/Host key verification failed/, 'its host key is not known yet', `Run ${byHand} once and check the key.`],
+        [/Host key verification failed/, 'its host key was not accepted', `Run ${byHand} once and check the key.`],
         [
           /Permission denied \([^)]*(password|keyboard-interactive)/,
-          'it refused the key, and no password was accepted',
-          `Set up a key with ssh-copy-id or ssh-add, so that ${byHand} asks nothing.`,
+          'it refused the login',
+          `Check the user name and the password with ${byHand}, or set up a key with ssh-copy-id.`,
         ],
         [
           /Permission denied \(|Too many authentication failures/,
@@ -57,11 +60,12 @@ function sshHop({ user, host, port }: Address): Hop {
   };
 }
 
-function sshOptions({ connectSeconds, mayPrompt, sharing }: WrapOptions): string[] {
+function sshOptions({ connectSeconds, mayPrompt, sharing, terminal }: WrapOptions): string[] {
   return [
     // A host's entry may be written for a person's session: these would replace the shell or fight over a port.
     'RemoteCommand=none',
     'ClearAllForwardings=yes',
+    ...(terminal ? [] : ['ForwardX11=no']),
     `ConnectTimeout=${connectSeconds}`,
     'ServerAliveInterval=5',
     'ServerAliveCountMax=3',

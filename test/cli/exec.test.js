@@ -110,7 +110,7 @@ describe('a target that cannot be reached gives one line with its cause and next
       /host key has changed\. Confirm the new key/,
     );
     expect(await failure(`ssh:${newAlias('h1', 'HostKeyAlias new')}`)).toMatch(
-      /host key is not known yet\. Run `ssh h1-/,
+      /host key is not known yet\. Run this in a terminal to answer/,
     );
   });
 

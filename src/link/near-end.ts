@@ -1,0 +1,45 @@
+import { spawn } from 'node:child_process';
+import type { Writable } from 'node:stream';
+import { Reader } from './reader.ts';
+
+/** The process on this machine that takes the first hop. */
+export interface NearEnd {
+  readonly stdin: Writable;
+  readonly stdout: Reader;
+  readonly stderr: Reader;
+  /** Settles when it has exited. */
+  readonly ended: Promise<void>;
+  /** Why it did not start, if it did not. */
+  spawnError(): string;
+  /** Ends it at once. The far end sees its stdin close. */
+  destroy(): void;
+}
+
+export function startNearEnd([program = '', ...args]: readonly string[]): NearEnd {
+  // In a session of its own, the client neither gets the terminal's Ctrl-C nor draws a prompt over an agent's screen.
+  const child = spawn(program, args, { detached: true });
+  let spawnError = '';
+  const ended = new Promise<void>((resolve) => {
+    child.once('exit', () => resolve());
+    child.on('error', (error) => {
+      spawnError = error.message;
+      resolve();
+    });
+  });
+  // A write to a dead client fails; its readers see the end and report it.
+  child.stdin.on('error', () => {});
+  const kill = () => child.kill();
+  process.setMaxListeners(0).once('exit', kill);
+  void ended.then(() => process.off('exit', kill));
+  return {
+    stdin: child.stdin,
+    stdout: new Reader(child.stdout),
+    stderr: new Reader(child.stderr),
+    ended,
+    spawnError: () => spawnError,
+    destroy() {
+      for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
+      kill();
+    },
+  };
+}
