@@ -18,3 +18,9 @@ export function parseFlags<const Options extends NonNullable<ParseArgsConfig['op
     throw new UsageError(`${problem}. See \`envhop ${command} --help\`.`);
   }
 }
+
+/** Parts envhop's own words from the command that follows `--`. */
+export function splitAtCommand(args: readonly string[]): [own: string[], argv: string[]] {
+  const at = args.includes('--') ? args.indexOf('--') : args.length;
+  return [args.slice(0, at), args.slice(at + 1)];
+}

@@ -1,74 +1,55 @@
-import { constants } from 'node:os';
-import { finished, pipeline } from 'node:stream/promises';
-import { isatty } from 'node:tty';
-import { EnvhopError } from '../../config/error.ts';
-import { loadSettings } from '../../config/settings.ts';
-import type { Link } from '../../link/link.ts';
-import { Links } from '../../link/links.ts';
-import { signalStream } from '../../link/signal.ts';
-import type { SideStream } from '../../link/stream.ts';
-import { parseTarget } from '../../target/target.ts';
+import { resolveTarget } from '../../target/names.ts';
+import { RUN_ARGV, runAttached } from '../attach.ts';
+import { enter } from '../enter.ts';
+import { reportLinkFailure, withLinks } from '../linking.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
-import { UsageError } from '../usage.ts';
+import { parseFlags, splitAtCommand, UsageError } from '../usage.ts';
+
+const DEFAULT_PARALLEL = 16;
+const MAX_PARALLEL = 256;
 
 export const HELP = `Usage: envhop exec TARGET -- COMMAND [ARG...]
+       envhop exec --each TARGET... [--parallel N] -- COMMAND [ARG...]
 
 Runs a command in a target. Unlike with ssh, each argument arrives as you typed it.
 The exit code is the command's, or 255 if the target could not be reached or the link broke.
 
+  --each TARGET   Run it in several, with no input and each line labelled; repeatable.
+                  The exit code is the highest of them
+  --parallel N    How many of those run at once (${DEFAULT_PARALLEL})
+
   envhop exec ssh:box -- uname -a
   envhop exec ssh:box+docker:app -- sh -c 'cd /srv && make'
-  tar -c data | envhop exec docker:app -- tar -x -C /srv`;
+  tar -c data | envhop exec docker:app -- tar -x -C /srv
+  envhop exec --each ssh:web1 --each ssh:web2 -- df -h /`;
 
-const LINK_FAILED = 255;
+const FLAGS = { each: { type: 'string', multiple: true }, parallel: { type: 'string' } } as const;
 
-// Where `exec` takes options, a command named like one must still be a command.
-const RUN = 'case $1 in -*) exec env -- "$@" ;; esac; exec "$@"';
-
-export async function run([id, separator, ...argv]: string[]): Promise<number> {
-  if (id === undefined || separator !== '--' || argv.length === 0) {
+export async function run(args: string[]): Promise<number> {
+  const [own, argv] = splitAtCommand(args);
+  const { values, positionals } = parseFlags('exec', own, FLAGS);
+  const [id] = positionals;
+  const { each, parallel } = values;
+  if (argv.length === 0 || (!each && (positionals.length !== 1 || parallel !== undefined))) {
     throw new UsageError('Write it as: envhop exec TARGET -- COMMAND [ARG...]');
   }
-  refuseUnquotedTarget();
-  const links = new Links({ ...(await loadSettings()), mayPrompt: isatty(2) });
-  try {
-    const stream = await runAttached(links.to(parseTarget(id)), argv);
-    const status = await stream.status;
-    // The stream's ssh may also carry the link that a signal needed, and keeps stderr open for as long as it does.
-    await links.close();
-    await finished(stream.stderr);
-    return status;
-  } catch (error) {
-    if (!(error instanceof EnvhopError)) throw error;
-    console.error(`envhop: ${error.message}`);
-    return LINK_FAILED;
-  } finally {
-    await links.close();
+  const limit = Number(parallel ?? DEFAULT_PARALLEL);
+  if (!Number.isInteger(limit) || limit < 1 || limit > MAX_PARALLEL) {
+    throw new UsageError(`--parallel takes a whole number from 1 to ${MAX_PARALLEL}.`);
   }
+  refuseUnquotedTarget();
+  const running = each ? runOnSeveral([...each, ...positionals], argv, limit) : runOnOne(id ?? '', argv);
+  return running.catch(reportLinkFailure);
 }
 
-/** Joins the command to this process's streams and signals, and returns when its output has ended. */
-async function runAttached(link: Link, argv: readonly string[]): Promise<SideStream> {
-  const exitOn = (signal: NodeJS.Signals) => process.exit(128 + constants.signals[signal]);
-  let onSignal: (signal: NodeJS.Signals) => void = exitOn;
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) process.on(signal, () => onSignal(signal));
+const runOnOne = (id: string, argv: readonly string[]): Promise<number> =>
+  withLinks(async (links) => runAttached(await enter(links, resolveTarget(id)), RUN_ARGV, argv), { oneStream: true });
 
-  const stream = await link.stream(RUN, argv);
-  const forward = (signal: NodeJS.Signals) => signalStream(link, stream, signal).catch(() => exitOn(signal));
-  onSignal = (signal) => {
-    // A second signal is for a command that ignores the first, and a third for a link that is frozen.
-    onSignal = () => {
-      onSignal = exitOn;
-      void forward('SIGKILL');
-    };
-    void forward(signal);
-  };
-
-  process.stdin.pipe(stream.stdin);
-  stream.stderr.pipe(process.stderr, { end: false });
-  await pipeline(stream.stdout.rest(), process.stdout, { end: false }).catch(async () => {
-    await forward('SIGPIPE');
-    exitOn('SIGPIPE');
+async function runOnSeveral(ids: readonly string[], argv: readonly string[], limit: number): Promise<number> {
+  const targets = [...new Map(ids.map(resolveTarget).map((target) => [target.id, target])).values()];
+  const { runOnEach } = await import('../each.ts');
+  return withLinks(async (links) => {
+    for (const target of targets) await enter(links, target);
+    return runOnEach(links, targets, argv, limit);
   });
-  return stream;
 }

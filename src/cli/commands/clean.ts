@@ -1,0 +1,72 @@
+import { join } from 'node:path';
+import { EnvhopError } from '../../config/error.ts';
+import { stateFolder } from '../../config/folders.ts';
+import { lastLine, plainLine } from '../../config/text.ts';
+import type { Link } from '../../link/link.ts';
+import { tailOf } from '../../link/reader.ts';
+import { resolveTarget } from '../../target/names.ts';
+import { isLocal, LOCAL } from '../../target/target.ts';
+import { findRuns } from '../../threads/control-client.ts';
+import { CLEAN } from '../clean/script.ts';
+import { enter } from '../enter.ts';
+import { withLinks } from '../linking.ts';
+import { formatBytes } from '../progress-bar.ts';
+import { refuseUnquotedTarget } from '../redirect.ts';
+import { parseFlags, UsageError } from '../usage.ts';
+
+export const HELP = `Usage: envhop clean [--dry-run] [--json] [TARGET]
+
+Removes the runtimes that envhop copied into a target, and scratch folders that a killed link left. Without a target, it
+cleans this machine. What is in use stays, and so do your grants, log, threads and settings.
+
+  --dry-run   Only say what would go
+  --json      Print an array of {path, bytes, state}
+
+  envhop clean ssh:box
+  envhop clean --dry-run ssh:box+docker:app`;
+
+const WORDS = new Map([
+  ['removed', 'Removed'],
+  ['unused', 'Would remove'],
+  ['in-use', 'Kept, in use:'],
+  ['shared', 'Kept, since other machines may be using its disk:'],
+  ['failed', 'Could not remove'],
+]);
+
+const MAX_FOLDERS = 10_000;
+const MAX_RECORD = 8192;
+
+export async function run(args: string[]): Promise<number> {
+  const { values, positionals } = parseFlags('clean', args, {
+    'dry-run': { type: 'boolean' },
+    json: { type: 'boolean' },
+  });
+  if (positionals.length > 1) throw new UsageError('Name one target at most: envhop clean ssh:box');
+  refuseUnquotedTarget();
+  const target = resolveTarget(positionals[0] ?? LOCAL.id);
+  const folders = await withLinks(async (links) => clean(await enter(links, target), values['dry-run'] ?? false));
+
+  if (values.json) console.log(JSON.stringify(folders, null, 2));
+  else if (folders.length === 0) console.log(`There is nothing to clean in ${target.id}.`);
+  else
+    for (const { state, path, bytes } of folders)
+      console.log(`${WORDS.get(state)} ${plainLine(path)} (${formatBytes(bytes)})`);
+  return folders.some(({ state }) => state === 'failed') ? 1 : 0;
+}
+
+async function clean(link: Link, dryRun: boolean) {
+  // A running envhop may be sending a runtime that it downloaded.
+  const idle = isLocal(link.target) && (await findRuns(() => {})).length === 0;
+  const stream = await link.stream(CLEAN, [dryRun ? 'list' : 'remove', idle ? join(stateFolder(), 'runtimes') : '']);
+  const words = tailOf(stream.stderr);
+  const folders = [];
+  for (let count = 0; count < MAX_FOLDERS; count++) {
+    const record = await stream.stdout.until('\0', MAX_RECORD).catch(() => undefined);
+    if (!record) break;
+    const [, state = '', kilobytes, path = ''] = /^(\S+) (\d+) (.*)$/s.exec(record.toString()) ?? [];
+    if (WORDS.has(state)) folders.push({ path, bytes: Number(kilobytes) * 1024, state });
+  }
+  void tailOf(stream.stdout.rest());
+  if ((await stream.status) !== 0) throw new EnvhopError(`Cannot clean ${link.target.id}: ${lastLine(await words)}.`);
+  return folders;
+}

@@ -1,0 +1,72 @@
+import { EnvhopError } from '../../config/error.ts';
+import { plainLine } from '../../config/text.ts';
+import { HopError } from '../../link/errors.ts';
+import type { Link } from '../../link/link.ts';
+import type { Links } from '../../link/links.ts';
+import { Consent } from '../../policy/consent.ts';
+import { isLocal, type Target, targetOf } from '../../target/target.ts';
+import type { Check } from './check.ts';
+
+const ROUND_TRIPS = 5;
+
+/** Programs that envhop uses in a target, and what for. */
+const PROGRAMS = { tar: 'copying folders', mktemp: 'copies and commands', stat: 'copying files' };
+
+/** Connects one hop at a time, so that each time and each failure belongs to one hop. */
+export async function* checkHops(links: Links, target: Target): AsyncGenerator<Check> {
+  const steps = isLocal(target) ? [target] : target.hops.map((_, index) => targetOf(target.hops.slice(0, index + 1)));
+  for (const step of steps) {
+    try {
+      yield await checkLink(links.to(step));
+      if (step.id === target.id) yield* checkFittings(links.to(step));
+    } catch (error) {
+      if (!(error instanceof EnvhopError)) throw error;
+      const { cause, advice } =
+        error instanceof HopError ? error.explanation : { cause: error.message, advice: undefined };
+      yield { subject: step.id, state: 'fail', detail: cause, advice };
+      return;
+    }
+  }
+  yield checkGrant(target);
+}
+
+async function checkLink(link: Link): Promise<Check> {
+  const connectMs = Math.round(await timed(() => link.open()));
+  const times = [];
+  while (times.length < ROUND_TRIPS) times.push(await timed(() => link.run(':')));
+  const roundTripMs = Number(times.toSorted((a, b) => a - b)[ROUND_TRIPS >> 1]?.toFixed(1));
+  const { os, machine, user, cwd } = (await link.open()).facts;
+  const detail = `${os} ${machine}, as ${user} in ${plainLine(cwd)}`;
+  return { subject: link.target.id, state: 'ok', detail, connectMs, roundTripMs };
+}
+
+async function* checkFittings(link: Link): AsyncGenerator<Check> {
+  if ((await link.open()).facts.scratch === '') {
+    const advice = 'Make /tmp or /dev/shm writable there, or set TMPDIR.';
+    yield {
+      subject: 'scratch',
+      state: 'fail',
+      detail: "no folder can be written, and an agent's commands need one",
+      advice,
+    };
+  }
+  for (const [program, use] of Object.entries(PROGRAMS)) {
+    if ((await link.run('command -v "$1"', [program])).status === 0) continue;
+    yield { subject: program, state: 'note', detail: `missing, and needed for ${use}`, advice: 'Install it there.' };
+  }
+}
+
+function checkGrant(target: Target): Check {
+  const standing = new Consent({ allow: [], unconfined: [] }).use(target);
+  if (standing === 'allowed') return { subject: 'grant', state: 'ok', detail: 'agents may work there' };
+  if (standing === 'denied')
+    return { subject: 'grant', state: 'note', detail: 'denied to agents', advice: 'See `envhop grants`.' };
+  const advice = `To let them in without asking: envhop allow '${target.id}'`;
+  return { subject: 'grant', state: 'note', detail: 'none is saved, so agents must ask', advice };
+}
+
+async function timed(work: () => Promise<unknown>): Promise<number> {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}

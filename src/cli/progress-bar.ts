@@ -1,0 +1,29 @@
+import type { Progress } from '../tools/copy/copy.ts';
+
+const BAR_COLUMNS = 24;
+const UNITS = ['B', 'kB', 'MB', 'GB', 'TB'];
+
+export function formatBytes(bytes: number): string {
+  const power = Math.min(UNITS.length - 1, Math.floor(Math.log10(Math.max(bytes, 1)) / 3));
+  return `${(bytes / 1000 ** power).toFixed(power === 0 ? 0 : 1)} ${UNITS[power]}`;
+}
+
+/** One line on stderr, drawn again in place. */
+export function progressBar(): { show(progress: Progress): void; clear(): void } {
+  const started = performance.now();
+  return {
+    show({ bytes, files, totalBytes }) {
+      const rate = `${formatBytes((bytes / (performance.now() - started)) * 1000)}/s`;
+      const parts = [totalBytes && bar(bytes / totalBytes), formatBytes(bytes), rate, files > 1 && `${files} files`];
+      const line = parts.filter(Boolean).join('  ');
+      process.stderr.write(`\r${line.slice(0, (process.stderr.columns || 80) - 1)}\x1b[K`);
+    },
+    clear: () => void process.stderr.write('\r\x1b[K'),
+  };
+}
+
+function bar(fraction: number): string {
+  const share = Math.min(fraction, 0.99);
+  const filled = '█'.repeat(Math.round(share * BAR_COLUMNS));
+  return `${filled.padEnd(BAR_COLUMNS, '░')} ${String(Math.floor(share * 100)).padStart(2)}%`;
+}

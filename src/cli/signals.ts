@@ -1,0 +1,29 @@
+import { constants } from 'node:os';
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+export const codeFor = (signal: NodeJS.Signals): number => 128 + constants.signals[signal];
+
+export const exitOn = (signal: NodeJS.Signals): never => process.exit(codeFor(signal));
+
+/** Handles the signals that ask a process to stop, for as long as `work` takes. */
+export async function handlingSignals<Result>(
+  handle: (signal: NodeJS.Signals) => void,
+  work: () => Promise<Result>,
+): Promise<Result> {
+  for (const signal of SIGNALS) process.on(signal, handle);
+  try {
+    return await work();
+  } finally {
+    for (const signal of SIGNALS) process.off(signal, handle);
+  }
+}
+
+/** Passes a signal on. A second is for a command that ignores the first, and a third for a link that is frozen. */
+export function escalating(forward: (signal: NodeJS.Signals) => Promise<unknown>): (signal: NodeJS.Signals) => void {
+  let count = 0;
+  return (signal) => {
+    if (++count > 2) exitOn(signal);
+    forward(count === 1 ? signal : 'SIGKILL').catch(() => exitOn(signal));
+  };
+}
