@@ -7,6 +7,7 @@ const common = {
   platform: 'node',
   target: 'node20',
   mainFields: ['module', 'main'],
+  loader: { '.sh': 'text' },
   logLevel: 'warning',
 };
 const { metafile } = await build({

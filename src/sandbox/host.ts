@@ -1,0 +1,71 @@
+import { posix } from 'node:path';
+import { EnvhopError } from '../config/error.ts';
+import { stateFolder } from '../config/folders.ts';
+import { lastLine, plainLine } from '../config/text.ts';
+import type { Link } from '../link/link.ts';
+import { tailOf } from '../link/reader.ts';
+import { isLocal } from '../target/target.ts';
+
+/** The machine whose Docker engine runs sandboxes, and whose disk holds their stores. */
+export interface Host {
+  readonly link: Link;
+  /** envhop's state folder there. */
+  readonly state: string;
+  /** Holds one folder per sandbox. */
+  readonly root: string;
+}
+
+const STATE_FOLDER = `case \${XDG_STATE_HOME-} in /*) base=$XDG_STATE_HOME ;; *) base=$HOME/.local/state ;; esac
+printf %s "\${ENVHOP_HOME:-$base/envhop}"`;
+
+const MAX_OUTPUT = 256 << 20;
+
+export async function openHost(link: Link): Promise<Host> {
+  const { cwd } = (await link.open()).facts;
+  const named = isLocal(link.target) ? stateFolder() : (await link.run(STATE_FOLDER)).stdout.toString();
+  const state = posix.resolve(cwd, named);
+  return { link, state, root: `${state}/sandboxes` };
+}
+
+/** Runs a short script, and returns its output. `task` completes "Cannot …" if it fails. */
+export async function runStep(link: Link, task: string, script: string, args: readonly string[]): Promise<string> {
+  const { status, stdout, stderr } = await link.run(script, args);
+  if (status !== 0) throw stepFailed(link, task, stderr);
+  return stdout.toString();
+}
+
+/** The same for a script that may take long or print much. It gets `input` on stdin. */
+export async function runLongStep(
+  link: Link,
+  task: string,
+  script: string,
+  args: readonly string[],
+  input = '',
+): Promise<{ stdout: string; stderr: string }> {
+  const stream = await link.stream(script, args);
+  try {
+    stream.stdin.end(input);
+    const [stdout, stderr, status] = await Promise.all([readAll(), tailOf(stream.stderr), stream.status]);
+    if (status !== 0) throw stepFailed(link, task, stderr);
+    return { stdout, stderr };
+  } finally {
+    stream.destroy();
+  }
+
+  async function readAll(): Promise<string> {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    for await (const chunk of stream.stdout.rest()) {
+      size += chunk.length;
+      if (size > MAX_OUTPUT) throw stepFailed(link, task, `the answer is over ${MAX_OUTPUT >> 20} MB`);
+      chunks.push(chunk);
+    }
+    return Buffer.concat(chunks).toString();
+  }
+}
+
+function stepFailed({ target }: Link, task: string, stderr: string): EnvhopError {
+  // Docker ends with a pointer to its help, and gives the cause before it.
+  const cause = lastLine(stderr.replace(/^(See|Run) '.*--help'.*$|^Usage: .*$/gm, '')).replace(/\.$/, '');
+  return new EnvhopError(`Cannot ${plainLine(task)} on ${target.id}: ${cause || 'it failed without a word'}.`);
+}

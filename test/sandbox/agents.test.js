@@ -1,0 +1,142 @@
+// Real Codex and real Claude Code, in real containers.
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeEach, expect, test } from 'vitest';
+import { claudeEnvironment, installClaude } from '../../lab/claude.js';
+import { lab } from '../../lab/lab.js';
+import { must } from '../../lab/programs.js';
+import { findCodexes } from '../../src/codex/launch/binary.ts';
+import { newClaudeWorld } from '../support/claude-world.js';
+import { needs, newFolder, onHost, unique } from '../support/hosts.js';
+import { FULL_ACCESS, newWorld } from '../support/world.js';
+import { exposed, newSandbox } from './support.js';
+
+beforeEach((context) => needs(context, 'docker'));
+
+/** Mounts a file or folder of this machine's. Hosts see the lab's folder, but perhaps not the checkout. */
+function mounted(path, inside) {
+  const copy = join(lab.dir, unique('shared'));
+  must('sh', ['-c', 'cp -Rl "$0" "$1" || { rm -rf "$1"; cp -R "$0" "$1"; }', path, copy]);
+  return `--docker-arg=--volume=${copy}:${inside}:ro`;
+}
+
+/** Stands for an image that has Codex, which saves copying it in. */
+const withCodex = () => mounted(findCodexes().at(-1).packageFolder, '/usr/local');
+
+async function newCodexWorld() {
+  const world = await newWorld();
+  world.configure({ url: await exposed(world.model.url), top: FULL_ACCESS });
+  const config = readFileSync(join(world.home, '.codex/config.toml'));
+  const exec = (words, prompt) => ['codex', 'exec', '--skip-git-repo-check', ...words, prompt];
+  return {
+    ...world,
+    execWords: exec,
+    setUp: (sandbox) => sandbox.sh('cat >"$CODEX_HOME/config.toml"', { input: config }),
+    /** Runs one turn, and returns its thread and all that the model was sent. */
+    async talk(sandbox, words, said, script = async () => {}) {
+      const seen = {};
+      const { prompt } = world.model.turn(async (agent) => {
+        Object.assign(seen, { thread: agent.thread, sent: JSON.stringify(agent.body.input) });
+        await script(agent);
+      }, said);
+      await sandbox.must(exec(words, prompt));
+      world.rethrow();
+      return seen;
+    },
+  };
+}
+
+test('a new container resumes by --last, id and name, and from the archive; no secret reaches the host', async () => {
+  const world = await newCodexWorld();
+  const sandbox = newSandbox(world, { flags: ['--workspace', world.project] });
+  const key = unique('sk-secret');
+  await world.setUp(sandbox);
+  await sandbox.must(['codex', 'login', '--with-api-key'], { input: key });
+  expect(await sandbox.sh('cat "$CODEX_HOME/auth.json"')).toContain(key);
+
+  const named = await world.talk(sandbox, [], 'About apples', async (agent) => {
+    await agent.shell('pwd >made-here');
+  });
+  expect(readFileSync(join(world.project, 'made-here'), 'utf8')).toBe('/workspace\n');
+  const archived = await world.talk(sandbox, [], 'About bananas');
+  const deleted = await world.talk(sandbox, [], 'About cherries');
+  const last = await world.talk(sandbox, [], 'About dates');
+  const names = Object.entries({ fruit: named.thread, gone: deleted.thread }).map(
+    ([name, id]) => `${JSON.stringify({ id, thread_name: name, updated_at: new Date().toISOString() })}\n`,
+  );
+  await sandbox.sh(
+    `cat >>"$CODEX_HOME/session_index.jsonl"; codex archive ${archived.thread}; codex delete --force ${deleted.thread}`,
+    { input: names.join('') },
+  );
+  await sandbox.remove();
+
+  const store = join(world.env.ENVHOP_HOME, 'sandboxes', sandbox.name, 'history');
+  expect(readFileSync(join(store, 'session_index.jsonl'), 'utf8')).not.toContain('gone');
+  const kinds = must('find', [store, '-type', 'f']).trim().split('\n');
+  expect(kinds.filter((file) => !/\/(rollout-[^/]*|session_index)\.jsonl$|\.lock$/.test(file))).toEqual([]);
+  expect((await world.shell(`grep -rl ${key} ${world.home}`)).stdout).toBe('');
+  expect(await sandbox.sessions()).toMatchObject([
+    { id: last.thread, archived: false, prompt: expect.stringContaining('About dates') },
+    { id: archived.thread, archived: true, prompt: expect.stringContaining('About bananas') },
+    { id: named.thread, archived: false, prompt: expect.stringContaining('About apples') },
+  ]);
+
+  await world.setUp(sandbox);
+  expect((await world.talk(sandbox, ['resume', '--last'], 'More')).sent).toContain('About dates');
+  expect((await world.talk(sandbox, ['resume', 'fruit'], 'More')).sent).toContain('About apples');
+  await sandbox.must(['codex', 'unarchive', archived.thread]);
+  expect((await world.talk(sandbox, ['resume', archived.thread], 'More')).sent).toContain('About bananas');
+});
+
+test('on an SSH host, two sandboxes talk at once, and one that is killed mid-turn loses no finished turn', async () => {
+  const world = await newCodexWorld();
+  const options = { on: 'ssh:h2', flags: ['--workspace', await newFolder('h2'), withCodex()] };
+  const [one, two] = [newSandbox(world, options), newSandbox(world, options)];
+  await Promise.all([world.setUp(one), world.setUp(two)]);
+  let waiting = 0;
+  const meet = async () => {
+    waiting++;
+    await expect.poll(() => waiting).toBe(2);
+  };
+  const [first, second] = await Promise.all([world.talk(one, [], 'Of one', meet), world.talk(two, [], 'Of two', meet)]);
+  expect(await two.sessions()).toMatchObject([{ sandbox: two.name, id: second.thread }]);
+  expect(await two.sh('find /envhop /workspace -name "rollout-*"')).not.toContain(first.thread);
+  await two.remove();
+
+  const { prompt } = world.model.turn(() => onHost('h2', `docker rm --force ${one.name}`));
+  expect((await one.run(world.execWords(['resume', first.thread], prompt))).code).not.toBe(0);
+  const [{ path }, ...others] = await one.sessions();
+  expect(others).toEqual([]);
+  expect(await onHost('h2', `find ${path} -user ${lab.user}`)).toBe(path);
+
+  await world.setUp(one);
+  expect((await world.talk(one, ['resume', first.thread], 'More')).sent).toContain('Of one');
+  await one.remove();
+});
+
+test("Claude Code's conversations are kept too, and its settings are not", async (context) => {
+  needs(context, 'root');
+  const world = await newClaudeWorld();
+  // Its program needs a C library, which the busybox image lacks.
+  const libraries = ['/lib', '/lib64', '/usr/lib'].filter(existsSync);
+  const variables = Object.entries(claudeEnvironment(await exposed(world.model.url), '/tmp'));
+  const sandbox = newSandbox(world, {
+    flags: [
+      mounted(installClaude(), '/usr/local/bin/claude'),
+      ...libraries.map((folder) => `--docker-arg=--volume=${folder}:${folder}:ro`),
+      ...variables.flatMap((variable) => ['--env', variable.join('=')]),
+    ],
+  });
+  const first = await world.print(['envhop', ...sandbox.words(['claude'])], async () => 'The first answer');
+  await sandbox.remove();
+
+  expect(await sandbox.sessions()).toMatchObject([
+    { agent: 'claude', id: first.thread, archived: false, prompt: expect.stringContaining('Go on.') },
+  ]);
+  const leaks = `cd "$ENVHOP_HOME" && grep -rl ${world.env.ANTHROPIC_API_KEY} .; find . -name '.claude.json*'`;
+  expect((await world.shell(leaks)).stdout).toBe('');
+  await world.print(['envhop', ...sandbox.words(['claude', '--continue'])], async (agent) => {
+    expect(agent.told).toContain('The first answer');
+  });
+  await sandbox.remove();
+});
