@@ -2,11 +2,15 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { finished, pipeline } from 'node:stream/promises';
 import type { Link } from '../link/link.ts';
+import { finding } from '../link/profile.ts';
 import { signalStream } from '../link/signal.ts';
 import { codeFor, escalating, exitOn, handlingSignals } from './signals.ts';
 
 // Where `exec` takes options, a command named like one must still be a command.
 export const RUN_ARGV = 'case $1 in -*) exec env -- "$@" ;; esac; exec "$@"';
+
+/** The script that runs a person's argv behind a link. */
+export const runArgv = (link: Link): string => finding('"$1"', link.hop) + RUN_ARGV;
 
 /** Joins a script in the target to this process's streams and signals, and returns its exit status. */
 export async function runAttached(link: Link, script: string, args: readonly string[]): Promise<number> {

@@ -1,47 +1,44 @@
 import { once } from 'node:events';
-import colors from 'picocolors';
 import { EnvhopError } from '../config/error.ts';
 import type { Link } from '../link/link.ts';
-import type { Links } from '../link/links.ts';
 import { signalStream } from '../link/signal.ts';
 import type { SideStream } from '../link/stream.ts';
-import type { Target } from '../target/target.ts';
-import { RUN_ARGV } from './attach.ts';
+import { runArgv } from './attach.ts';
+import { colorsFor } from './colors.ts';
 import { labelLines } from './label-lines.ts';
 import { LINK_FAILED } from './linking.ts';
 import { codeFor, escalating, exitOn, handlingSignals } from './signals.ts';
 
-/** Runs one command in several targets, `limit` at a time. Returns the highest exit code. */
-export async function runOnEach(links: Links, targets: readonly Target[], argv: readonly string[], limit: number) {
-  const queue = [...targets];
+/** Runs one command behind several links, `limit` at a time. Returns the highest exit code. */
+export async function runOnEach(links: readonly Link[], argv: readonly string[], limit: number): Promise<number> {
+  const queue = [...links];
+  const carriers = new Set(links.flatMap(outerLinks));
   const running = new Map<SideStream, Link>();
   let stoppedBy: NodeJS.Signals | undefined;
   let highest = 0;
 
-  async function runOn(target: Target): Promise<number> {
-    const link = links.to(target);
-    await link.open();
+  async function runOn(link: Link): Promise<number> {
+    // A connection that others share must belong to a shell, and not to one command's stream.
+    const carrier = carriers.has(link) ? link : link.parent;
+    if (carrier?.hop) await carrier.open();
     if (stoppedBy) return codeFor(stoppedBy);
-    const stream = await link.stream(RUN_ARGV, argv);
+    const stream = await link.stream(runArgv(link), argv);
     running.set(stream, link);
-    if (stoppedBy) await signalStream(link, stream, stoppedBy);
     stream.stdin.end();
-    try {
-      await Promise.all([
-        show(target, stream.stdout.rest(), process.stdout),
-        show(target, stream.stderr, process.stderr),
-      ]);
-      return await stream.status;
-    } finally {
-      running.delete(stream);
-      if (!targets.some(({ id }) => id.startsWith(`${target.id}>`))) await link.close();
-    }
+    const ended = stream.status.finally(() => running.delete(stream) && (carriers.has(link) || link.close()));
+    const [status] = await Promise.all([
+      ended,
+      show(link, stream.stdout.rest(), process.stdout),
+      show(link, stream.stderr, process.stderr),
+      stoppedBy && signalStream(link, stream, stoppedBy),
+    ]);
+    return status;
   }
 
   async function work(): Promise<void> {
-    for (let target = queue.shift(); target; target = queue.shift()) {
-      const { status, note } = await (stoppedBy ? skipped(stoppedBy) : outcomeOf(runOn(target)));
-      if (status !== 0) console.error(`${labelOf(target, process.stderr)}envhop: ${note}`);
+    for (let link = queue.shift(); link; link = queue.shift()) {
+      const { status, note } = await (stoppedBy ? skipped(stoppedBy) : outcomeOf(runOn(link)));
+      if (status !== 0) console.error(`${labelOf(link, process.stderr)}envhop: ${note}`);
       highest = Math.max(highest, status);
     }
   }
@@ -54,10 +51,12 @@ export async function runOnEach(links: Links, targets: readonly Target[], argv: 
   process.stdout.once('error', () => stop('SIGPIPE'));
   await handlingSignals(
     (signal) => (running.size > 0 ? stop(signal) : exitOn(signal)),
-    () => Promise.all(Array.from({ length: Math.min(limit, targets.length) }, work)),
+    () => Promise.all(Array.from({ length: Math.min(limit, links.length) }, work)),
   );
   return highest;
 }
+
+const outerLinks = ({ parent }: Link): Link[] => (parent ? [parent, ...outerLinks(parent)] : []);
 
 const skipped = (signal: NodeJS.Signals) => ({ status: codeFor(signal), note: 'not run' });
 
@@ -71,11 +70,10 @@ async function outcomeOf(run: Promise<number>): Promise<{ status: number; note: 
   }
 }
 
-const labelOf = ({ id }: Target, out: NodeJS.WriteStream): string =>
-  `${out.isTTY ? colors.cyan(`[${id}]`) : `[${id}]`} `;
+const labelOf = ({ target }: Link, out: NodeJS.WriteStream): string => `${colorsFor(out).cyan(`[${target.id}]`)} `;
 
-async function show(target: Target, chunks: AsyncIterable<Buffer>, out: NodeJS.WriteStream): Promise<void> {
-  for await (const lines of labelLines(chunks, labelOf(target, out), out.isTTY)) {
+async function show(link: Link, chunks: AsyncIterable<Buffer>, out: NodeJS.WriteStream): Promise<void> {
+  for await (const lines of labelLines(chunks, labelOf(link, out), out.isTTY)) {
     if (out.writable && !out.write(lines)) await once(out, 'drain').catch(() => {});
   }
 }

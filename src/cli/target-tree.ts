@@ -1,5 +1,5 @@
-import colors from 'picocolors';
 import { isLocal, parentOf, type Target } from '../target/target.ts';
+import { colors } from './colors.ts';
 
 interface Node {
   readonly target: Target;

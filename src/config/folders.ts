@@ -1,6 +1,7 @@
 import { accessSync, constants, mkdtempSync, rmSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
+import { claimFolder } from './owner.ts';
 
 export const stateFolder = (): string => envhopFolder('XDG_STATE_HOME', '.local/state');
 
@@ -20,6 +21,7 @@ export function socketFolder(): string {
   const base = [process.env.XDG_RUNTIME_DIR, tmpdir()].filter(suitsSockets).find(isWritable) ?? '/tmp';
   const folder = mkdtempSync(join(base, 'envhop-'));
   process.once('exit', () => rmSync(folder, { recursive: true, force: true }));
+  claimFolder(folder);
   sockets = folder;
   return folder;
 }

@@ -4,6 +4,7 @@ import { HOP_KINDS } from '../target/kinds.ts';
 import { parseHop, type Target, targetOf } from '../target/target.ts';
 import { explainFailure } from './errors.ts';
 import type { Link } from './link.ts';
+import { withProfile } from './profile.ts';
 import { quote } from './quote.ts';
 
 export interface Candidates {
@@ -42,7 +43,7 @@ export async function listCandidates(link: Link, kinds = HOP_KINDS, seconds = LI
 /** On a stream of its own, since a cluster that is down would hold up the link's shell. */
 async function runListings(link: Link, kinds: readonly HopKind[], seconds: number) {
   const calls = kinds.map(({ kind, listing }) => `list ${quote(kind, listing?.needs ?? '', listing?.script ?? '')}`);
-  const stream = await link.stream([LIST, ...calls, 'wait'].join('\n'));
+  const stream = await link.stream(withProfile(link.hop) + [LIST, ...calls, 'wait'].join('\n'));
   stream.stderr.resume();
   const timer = setTimeout(stream.destroy, seconds * 1000);
   const answers = new Map(kinds.map(({ kind }) => [kind, { lines: [] } as { lines: string[]; status?: number }]));

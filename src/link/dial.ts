@@ -4,6 +4,7 @@ import type { Target } from '../target/target.ts';
 import { explainFailure, HopError } from './errors.ts';
 import { type NearEnd, startNearEnd } from './near-end.ts';
 import { paced } from './pace.ts';
+import { finding } from './profile.ts';
 import type { Login } from './prompts/login.ts';
 import { quote } from './quote.ts';
 import { OverflowError } from './reader.ts';
@@ -42,7 +43,7 @@ export function dial(target: Target, stages: readonly [Stage, ...Stage[]], comma
     let pid = '';
     for (const [index, stage] of stages.entries()) {
       const next = stages[index + 1];
-      const greeting = await greet(near, stage, next ? `exec ${quote(...argvOf(next))}` : command);
+      const greeting = await greet(near, stage, next ? onward(stage, next) : command);
       if (typeof greeting !== 'string') {
         near.destroy();
         throw new HopError(target, stage.hop, greeting);
@@ -53,6 +54,9 @@ export function dial(target: Target, stages: readonly [Stage, ...Stage[]], comma
   };
   return stages[0].hop ? paced(connect) : connect();
 }
+
+const onward = (from: Stage, to: Stage): string =>
+  `${finding(quote(to.hop?.client ?? 'sh'), from.hop)}exec ${quote(...argvOf(to))}`;
 
 function argvOf({ hop, options, login }: Stage): string[] {
   const argv = hop?.wrap(['sh'], { ...options, mayPrompt: login !== undefined }) ?? ['sh'];

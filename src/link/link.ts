@@ -5,9 +5,11 @@ import type { Target } from '../target/target.ts';
 import { type Channel, dial, newNonce, type Stage } from './dial.ts';
 import { explainFailure, HopError, type LinkLostError } from './errors.ts';
 import { type Facts, readFacts, SHELL_SET_UP } from './facts.ts';
+import { finding } from './profile.ts';
 import { installAskpass } from './prompts/askpass.ts';
 import { Login } from './prompts/login.ts';
 import type { Person } from './prompts/person.ts';
+import { quote } from './quote.ts';
 import { type Reply, Shell } from './shell.ts';
 import { openStream, type SideStream } from './stream.ts';
 
@@ -70,14 +72,13 @@ export class Link {
   async terminalArgv(inner: readonly string[]): Promise<string[]> {
     await this.open();
     await Promise.all(this.#path().slice(0, -1).map(refuseHijackedLogin));
-    return this.#path()
-      .map((link) => link.#stage())
-      .reduceRight((argv, { hop, options }) => hop?.wrap(argv, { ...options, terminal: true }) ?? argv, [...inner]);
+    return this.#path().reduceRight((argv, link) => link.#onTerminal(argv), [...inner]);
   }
 
   async close(): Promise<void> {
-    const open = await Promise.race([this.#opening, undefined]).catch(() => undefined);
-    await open?.shell.close();
+    const closed = this.#opening?.then(({ shell }) => shell.close()).catch(() => {});
+    // One that is still connecting closes when it has, and nobody waits for that.
+    if (await Promise.race([this.#opening, undefined]).catch(() => undefined)) await closed;
   }
 
   #fail(error: HopError | LinkLostError): never {
@@ -124,7 +125,7 @@ export class Link {
     this.#meaning ??= (async () => {
       const { hop, parent } = this;
       if (!hop?.lookUp || !parent) return undefined;
-      const { status, stdout, stderr } = await parent.run('"$@"', hop.lookUp.argv);
+      const { status, stdout, stderr } = await parent.run(callingClient(hop, parent), hop.lookUp.argv);
       const answer = status === 0 ? hop.lookUp.read(stdout.toString()) : explainFailure(hop, stderr);
       if ('cause' in answer) throw new HopError(this.target, hop, answer);
       return answer;
@@ -135,6 +136,12 @@ export class Link {
   #dial(command: string): Promise<Channel> {
     const [first = this.#stage(), ...rest] = this.#path().map((link) => link.#stage());
     return dial(this.target, [first, ...rest], command);
+  }
+
+  #onTerminal(inner: string[]): string[] {
+    const { hop, options } = this.#stage();
+    const argv = hop?.wrap(inner, { ...options, terminal: true }) ?? inner;
+    return hop && this.parent?.hop?.entersAccount ? ['sh', '-c', callingClient(hop, this.parent), 'sh', ...argv] : argv;
   }
 
   /** The links of each hop, outermost first. */
@@ -151,6 +158,8 @@ export class Link {
     return { hop: this.hop, options: { connectSeconds, sharing }, login };
   }
 }
+
+const callingClient = (hop: Hop, from: Link): string => `${finding(quote(hop.client), from.hop)}exec "$@"`;
 
 /** A login file that starts another shell drops ssh's command, which would leave a terminal on the outer host. */
 async function refuseHijackedLogin(link: Link): Promise<void> {

@@ -1,11 +1,13 @@
+import type { Links } from '../../link/links.ts';
 import { resolveTarget } from '../../target/names.ts';
-import { RUN_ARGV, runAttached } from '../attach.ts';
+import { runArgv, runAttached } from '../attach.ts';
 import { enter } from '../enter.ts';
 import { reportLinkFailure, withLinks } from '../linking.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
 import { parseFlags, splitAtCommand, UsageError } from '../usage.ts';
 
-const DEFAULT_PARALLEL = 16;
+/** Fits in the ten streams that sshd allows one connection by default. */
+const DEFAULT_PARALLEL = 8;
 const MAX_PARALLEL = 256;
 
 export const HELP = `Usage: envhop exec TARGET -- COMMAND [ARG...]
@@ -38,18 +40,19 @@ export async function run(args: string[]): Promise<number> {
     throw new UsageError(`--parallel takes a whole number from 1 to ${MAX_PARALLEL}.`);
   }
   refuseUnquotedTarget();
-  const running = each ? runOnSeveral([...each, ...positionals], argv, limit) : runOnOne(id ?? '', argv);
-  return running.catch(reportLinkFailure);
+  const work = (links: Links) =>
+    each ? runOnSeveral(links, [...each, ...positionals], argv, limit) : runOnOne(links, id ?? '', argv);
+  return withLinks(work, { oneStream: true }).catch(reportLinkFailure);
 }
 
-const runOnOne = (id: string, argv: readonly string[]): Promise<number> =>
-  withLinks(async (links) => runAttached(await enter(links, resolveTarget(id)), RUN_ARGV, argv), { oneStream: true });
+async function runOnOne(links: Links, id: string, argv: readonly string[]): Promise<number> {
+  const link = await enter(links, resolveTarget(id));
+  return runAttached(link, runArgv(link), argv);
+}
 
-async function runOnSeveral(ids: readonly string[], argv: readonly string[], limit: number): Promise<number> {
-  const targets = [...new Map(ids.map(resolveTarget).map((target) => [target.id, target])).values()];
+async function runOnSeveral(links: Links, ids: readonly string[], argv: readonly string[], limit: number) {
+  // All links are made first, so that those behind one host share its login, or its refusal.
+  const all = await Promise.all(ids.map(resolveTarget).map((target) => enter(links, target)));
   const { runOnEach } = await import('../each.ts');
-  return withLinks(async (links) => {
-    for (const target of targets) await enter(links, target);
-    return runOnEach(links, targets, argv, limit);
-  });
+  return runOnEach([...new Set(all)], argv, limit);
 }

@@ -1,8 +1,8 @@
-import colors from 'picocolors';
 import { plainLine } from '../../config/text.ts';
 import { type LogEntry, readLog } from '../../policy/audit-reader.ts';
 import { resolvePattern } from '../../target/names.ts';
 import { matches } from '../../target/pattern.ts';
+import { colors } from '../colors.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
 import { parseFlags, UsageError } from '../usage.ts';
 

@@ -1,7 +1,7 @@
 import { isatty } from 'node:tty';
 import { resolveTarget } from '../../target/names.ts';
 import type { Target } from '../../target/target.ts';
-import { RUN_ARGV, runAttached, runOnTerminal } from '../attach.ts';
+import { runArgv, runAttached, runOnTerminal } from '../attach.ts';
 import { enter } from '../enter.ts';
 import { reportLinkFailure, withLinks } from '../linking.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
@@ -13,7 +13,7 @@ Opens a terminal in a target, with the account's shell or the command. Keys and 
 The exit code is the shell's, or 255 if the target could not be reached.
 
   envhop shell ssh:box+docker:app
-  envhop shell k8s:shop/web-0 -- top`;
+  envhop shell docker:app -- top`;
 
 const OWN_SHELL = `case \${SHELL-} in '' | */nologin | */false) SHELL= ;; esac
 [ -x "$SHELL" ] || SHELL=$(command -v bash || command -v sh)
@@ -27,7 +27,7 @@ export async function run(args: string[]): Promise<number> {
   refuseUnquotedTarget();
   return withLinks(async (links) => {
     const link = await enter(links, resolveTarget(id));
-    const [script, words] = command.length > 0 ? [RUN_ARGV, command] : [OWN_SHELL, shellFlags(link.target)];
+    const [script, words] = command.length > 0 ? [runArgv(link), command] : [OWN_SHELL, shellFlags(link.target)];
     if (!isatty(0) || !isatty(1)) return runAttached(link, script, words);
     return runOnTerminal(link, ['sh', '-c', script, 'sh', ...words]);
   }).catch(reportLinkFailure);

@@ -1,7 +1,7 @@
-import colors from 'picocolors';
 import { plainLine } from '../../config/text.ts';
 import { findRuns } from '../../threads/control-client.ts';
 import type { ThreadStatus } from '../../threads/control-protocol.ts';
+import { colors } from '../colors.ts';
 import { parseFlags, UsageError } from '../usage.ts';
 
 export const HELP = `Usage: envhop status [--json]

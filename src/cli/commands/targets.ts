@@ -1,4 +1,3 @@
-import colors from 'picocolors';
 import { EnvhopError } from '../../config/error.ts';
 import { sshHosts } from '../../config/ssh-hosts.ts';
 import { childOf, listCandidates } from '../../link/candidates.ts';
@@ -6,6 +5,7 @@ import { HopError } from '../../link/errors.ts';
 import type { Links } from '../../link/links.ts';
 import { resolveTarget, shortNames } from '../../target/names.ts';
 import { isLocal, LOCAL, parentOf, type Target } from '../../target/target.ts';
+import { colors } from '../colors.ts';
 import { enter } from '../enter.ts';
 import { withLinks } from '../linking.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';

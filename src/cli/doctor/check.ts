@@ -1,4 +1,4 @@
-import colors from 'picocolors';
+import { colors } from '../colors.ts';
 
 /** One finding. Only a `fail` makes the exit code 1. */
 export interface Check {

@@ -1,0 +1,163 @@
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { which } from '../../lab/programs.js';
+import { splitLocation } from '../../src/target/location.ts';
+import { BOX, IN_BOX, needs, newAlias, newBareHost, onHost, unique } from '../support/hosts.js';
+import { inTerminal } from '../support/terminal.js';
+import { newPerson } from '../support/world.js';
+
+/** A person to whom `box` means the container on h1. */
+function withShortName() {
+  const person = newPerson();
+  mkdirSync(person.env.ENVHOP_HOME);
+  writeFileSync(join(person.env.ENVHOP_HOME, 'config.toml'), `[names]\nbox = "${IN_BOX.h1}"\n`);
+  return person;
+}
+
+test('shell is a real terminal through three hops, with resize, Ctrl-C and the exit code', async (context) => {
+  needs(context, 'root', 'tmux');
+  const terminal = inTerminal(newPerson(), `envhop shell ssh:h1+ssh:h2+docker:${BOX.h2}`);
+  await terminal.answer(/#$/, 'echo "at:$LAB_HOST"; while sleep .1; do stty size; done');
+  await terminal.sees(`at:${BOX.h2}\n50 150`);
+  terminal.tmux('resize-window', '-x', '100', '-y', '30');
+  await terminal.sees('30 100');
+  terminal.press('C-c');
+  await terminal.answer(/#$/, 'exit 7');
+  await terminal.sees(/exit 7\nexited with 7$/);
+});
+
+describe('cp', () => {
+  test('copies several sources to a short name, and on from there to another target', async (context) => {
+    needs(context, 'docker');
+    const { shell, envhop } = withShortName();
+    const [one, two] = [unique('one'), unique('two')];
+    const sent = await shell(`mkdir ${one}; echo a >${one}/a; echo b >${two}; envhop cp --json ${one} ${two} box:/tmp`);
+    expect(JSON.parse(sent.stdout)).toEqual(
+      [one, two].map((name) => ({ target: IN_BOX.h1, path: `/tmp/${name}`, files: 1, bytes: 2, skipped: [] })),
+    );
+    expect(await envhop(['cp', `box:/tmp/${one}`, 'ssh:h2:'])).toMatchObject({ code: 0, stdout: '', stderr: '' });
+    expect(await onHost('h2', `cat ${one}/a`)).toBe('a');
+  });
+
+  test('shows progress on a terminal, and Ctrl-C leaves nothing', async (context) => {
+    needs(context, 'tmux');
+    const huge = 'dd if=/dev/zero of=huge bs=1 count=0 seek=20000000000 2>/dev/null';
+    const person = newPerson();
+    const terminal = inTerminal(person, `${huge}; trap : INT; envhop cp huge copy`);
+    await terminal.sees(/░ +\d+% .*B\/s/);
+    terminal.press('C-c');
+    await terminal.sees(/was cancelled.*exited with 1/s);
+    await expect.poll(async () => (await person.shell('ls -A')).stdout).toBe('huge\n');
+  });
+
+  test("takes scp's form for no file name", async () => {
+    const { stderr, code } = await newPerson().envhop(['cp', '/etc/hosts', 'h1:/tmp']);
+    expect([code, stderr]).toEqual([2, expect.stringContaining('Write ssh:h1:/tmp for a host')]);
+  });
+
+  test.for([
+    ['ssh:dev@box:2222:/a:b', 'ssh:dev@box:2222', '/a:b'],
+    ['ssh:[::1]:~/x', 'ssh:[::1]', '~/x'],
+    ['ssh:box+docker:app:notes.txt', 'ssh:box>docker:app', 'notes.txt'],
+    ['./ssh:box:/x', undefined, './ssh:box:/x'],
+  ])('reads %s', ([text, id, path]) => {
+    const location = splitLocation(text);
+    expect([location.target?.id, location.path]).toEqual([id, path]);
+  });
+});
+
+test('run by an agent, each command that enters a target needs a grant', async () => {
+  const { envhop } = newPerson();
+  const commands = [
+    'cp ssh:h1:x ssh:h1:y',
+    'shell ssh:h1',
+    'exec --each ssh:h1 -- id',
+    'clean ssh:h1',
+    'doctor ssh:h1',
+  ];
+  for (const command of [...commands, 'targets ssh:h1']) {
+    const { stderr } = await envhop(command.split(' '), { env: { ENVHOP_AGENT: '/no/launcher' } });
+    expect(stderr, command).toContain('needs a grant');
+  }
+});
+
+test('targets draws hosts, short names and containers as a tree', async (context) => {
+  needs(context, 'docker');
+  const { envhop } = withShortName();
+  const alias = newAlias('h2');
+  const { stdout } = await envhop(['targets'], { env: { CI: 'true' } });
+  expect(stdout).toMatch(
+    new RegExp(`^local.*\n├─ ssh:h1\n│  └─ ${IN_BOX.h1} +\\(box\\)\n.*─ docker:${BOX.h1} +busybox`, 's'),
+  );
+  expect(stdout).toContain(`├─ ssh:${alias}\n`);
+  const rows = JSON.parse((await envhop(['targets', '--json', 'ssh:h1'])).stdout);
+  expect(rows).toContainEqual({ id: IN_BOX.h1, parent: 'ssh:h1', names: ['box'], note: 'busybox', problems: [] });
+});
+
+test('doctor says which Codex is used, times each hop, and names the one that fails', async (context) => {
+  needs(context, 'docker');
+  const { stdout, code } = await newPerson().envhop(['doctor', '--json', 'ssh:h1+docker:missing']);
+  const checks = JSON.parse(stdout);
+  expect(checks.find(({ subject }) => subject === 'codex')).toMatchObject({
+    state: 'ok',
+    detail: expect.stringContaining('your own'),
+  });
+  expect(checks.slice(-2)).toMatchObject([
+    { subject: 'ssh:h1', state: 'ok', connectMs: expect.any(Number), roundTripMs: expect.any(Number) },
+    { subject: 'ssh:h1>docker:missing', state: 'fail', advice: expect.stringContaining('docker ps') },
+  ]);
+  expect(code).toBe(1);
+});
+
+test('colour is for a terminal, and NO_COLOR turns it off', async (context) => {
+  needs(context, 'tmux');
+  const say = 'envhop exec --each local -- echo';
+  const terminal = inTerminal(newPerson(), `${say} coloured; NO_COLOR=1 ${say} plain`);
+  await terminal.sees('exited with 0');
+  expect(terminal.screen('-e')).toContain('\x1b[36m[local]\x1b[39m coloured\n[local] plain');
+});
+
+test("clean removes what envhop abandoned, and nothing that is in use or another's", async (context) => {
+  needs(context, 'root');
+  const { id, alias, root } = await newBareHost();
+  const { envhop, start } = newPerson();
+  const [dead, live] = [1, 2].map(() => `/tmp/envhop-${unique('').slice(1, 7)}`);
+  await onHost(
+    alias,
+    `mkdir -p ${root}/codex-1-old ${root}/codex-2-used ${root}/notes ${dead} ${live} /tmp/envhop-theirs
+    echo "1 4000000 h1" >${dead}/.owner; cp /bin/sleep ${root}/codex-2-used/`,
+  );
+  const user = `echo "1 $$ h1" >${live}/.owner; exec ${root}/codex-2-used/sleep 60`;
+  const { child } = start(['ssh', alias, user]);
+  await expect.poll(() => onHost(alias, `ls -A ${live}`)).toBe('.owner');
+  const states = async (...flags) => {
+    const found = JSON.parse((await envhop(['clean', '--json', ...flags, id])).stdout);
+    const own = found.filter(({ path }) => path.startsWith(root) || [dead, live, '/tmp/envhop-theirs'].includes(path));
+    return own.map(({ path, state }) => `${state} ${path}`);
+  };
+  const expected = (gone) => [`${gone} ${root}/codex-1-old`, `in-use ${root}/codex-2-used`, `${gone} ${dead}`];
+  expect(await states('--dry-run')).toEqual(expected('unused'));
+  expect(await states()).toEqual(expected('removed'));
+  expect(
+    await onHost(alias, `ls ${root}; ls -d ${live} /tmp/envhop-theirs; kill $(cut -d' ' -f2 ${live}/.owner)`),
+  ).toBe(`codex-2-used\nnotes\n${live}\n/tmp/envhop-theirs`);
+  child.kill();
+});
+
+test.for([
+  ['bash', 'bash --norc', 'eval "$(envhop completion bash)"'],
+  ['zsh', 'zsh -f', 'autoload compinit; compinit -u -D; eval "$(envhop completion zsh)"'],
+  ['fish', 'fish --no-config', 'envhop completion fish | source'],
+])('%s completes a command, and a container on a host', async ([shell, command, setUp], context) => {
+  needs(context, 'docker', 'tmux');
+  context.skip(!which(shell), `needs ${shell}`);
+  const person = newPerson();
+  const terminal = inTerminal(person, command);
+  await terminal.answer(/[#$%>]$/, `${setUp}; echo ready >ready`);
+  await expect.poll(() => readFileSync(join(person.project, 'ready'), 'utf8')).toBe('ready\n');
+  terminal.tmux('send-keys', '-l', 'envhop she\t');
+  await terminal.sees('envhop shell');
+  terminal.tmux('send-keys', '-l', 'ssh:h1+docker:box1-\t');
+  await terminal.sees(`envhop shell ssh:h1+docker:${BOX.h1}`);
+});
