@@ -1,8 +1,38 @@
 import { plainLine } from '../config/text.ts';
+import { refuseAgent, requireGrant } from '../policy/agent.ts';
+import { resolvePattern, resolveTarget } from '../target/names.ts';
+import { patternOf } from '../target/pattern.ts';
+import { isLocal } from '../target/target.ts';
+import type { Wishes } from '../threads/wishes.ts';
 import { UsageError } from './usage.ts';
 
-/** Reads the values of `--target-env`. */
-export function parseVariables(assignments: readonly string[]): Record<string, string> {
+export const TARGET_FLAGS_HELP = `  --target ID            Start in this target, and allow it for this run
+  --target-cwd DIR       The working folder there
+  --target-env NAME=VALUE
+                         A variable for the commands that run there; repeatable`;
+
+type Flag = '--allow' | '--unconfined' | '--target' | '--target-cwd' | '--target-env';
+
+/** Reads the flags that `codex`, `claude` and `mcp` share. */
+export async function readWishes(valuesOf: (flag: Flag) => readonly string[]): Promise<Wishes> {
+  const allow = valuesOf('--allow').map(resolvePattern);
+  const unconfined = valuesOf('--unconfined').map(resolvePattern);
+  if (allow.length + unconfined.length > 0) refuseAgent('--allow and --unconfined');
+  const id = valuesOf('--target').at(-1);
+  if (id === undefined) {
+    const stray = (['--target-cwd', '--target-env'] as const).find((flag) => valuesOf(flag).length > 0);
+    if (stray) throw new UsageError(`${stray} needs --target.`);
+    return { allow, unconfined };
+  }
+  const [target, variables] = [resolveTarget(id), parseVariables(valuesOf('--target-env'))];
+  if (!isLocal(target)) {
+    await requireGrant(target);
+    allow.push(patternOf(target));
+  }
+  return { allow, unconfined, start: { target, cwd: valuesOf('--target-cwd').at(-1), variables } };
+}
+
+function parseVariables(assignments: readonly string[]): Record<string, string> {
   return Object.fromEntries(
     assignments.map((assignment) => {
       const [, name, value] = /^([A-Za-z_]\w*)=(.*)$/s.exec(assignment) ?? [];

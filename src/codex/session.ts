@@ -2,10 +2,11 @@ import type { Settings } from '../config/settings.ts';
 import { resolveFolder } from '../link/folder.ts';
 import { Links } from '../link/links.ts';
 import { envTools } from '../mcp/env-tools.ts';
-import { Consent, type ConsentFlags } from '../policy/consent.ts';
+import { Consent } from '../policy/consent.ts';
 import { denied } from '../policy/refusals.ts';
 import { isLocal, type Target } from '../target/target.ts';
 import { serveControl } from '../threads/control.ts';
+import type { Wishes } from '../threads/wishes.ts';
 import type { AppServer } from './app-server.ts';
 import { Approvals } from './approvals/approvals.ts';
 import { Confinement } from './approvals/confinement.ts';
@@ -38,17 +39,6 @@ import { Reports } from './threads/reports.ts';
 import { Selection } from './threads/selection.ts';
 import { Switcher } from './threads/switcher.ts';
 import { Threads } from './threads/threads.ts';
-
-/** What envhop's own flags ask for. */
-export interface Wishes extends ConsentFlags {
-  /** Where the first conversation starts. */
-  readonly start?: {
-    readonly target: Target;
-    readonly cwd: string | undefined;
-    /** For the commands in that target, and no other. */
-    readonly variables: Readonly<Record<string, string>>;
-  };
-}
 
 export interface SessionInput {
   readonly args: CodexArguments;
@@ -86,11 +76,14 @@ export async function startSession({ args, plan, checked, settings, wishes, serv
 
   const variablesIn = ({ id }: Target) => (id === wishes.start?.target.id ? wishes.start.variables : {});
   const gate = createGate({ threads, entry, confinement, consent, variablesIn });
-  endpoint.serve([...envTools((call) => callerOf(call, parts)), ...hookTools(parts)], (id, socket) => {
-    const remote = remotes.find(id);
-    if (remote) new Bridge(socket, remote, gate);
-    else socket.terminate();
-  });
+  endpoint.serve(
+    [...envTools((call) => callerOf(call, parts), 'your shell, patch and image tools'), ...hookTools(parts)],
+    (id, socket) => {
+      const remote = remotes.find(id);
+      if (remote) new Bridge(socket, remote, gate);
+      else socket.terminate();
+    },
+  );
   const lifecycle = new Lifecycle({ ...parts, start: wishes.start });
   const labels = new Labels(threads, !plan.batch ? TUI : hasFlag(args, '--json') ? JSON_LINES : PLAIN);
   const statusLine = plan.batch ? undefined : new StatusLine(proxy, threads, conditions);

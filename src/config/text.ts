@@ -29,5 +29,8 @@ export function inertText(text: string): string {
   });
 }
 
+/** The same, but CRLF line ends stay, since they matter to whoever edits the text. */
+export const inertLines = (text: string): string => text.split('\r\n').map(inertText).join('\r\n');
+
 /** The same for a program's output, whose colours and carriage returns mean no harm and are only dropped. */
 export const inertOutput = (text: string): string => inertText(stripVTControlCharacters(text).replace(/\r+\n?/g, '\n'));

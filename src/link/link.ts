@@ -68,11 +68,12 @@ export class Link {
     return openStream(this.target, (command) => this.#dial(command), script, args);
   }
 
-  /** Returns the argv that, run here on a terminal, runs `inner` on a terminal in the target. */
-  async terminalArgv(inner: readonly string[]): Promise<string[]> {
+  /** Returns the argv that, run on a terminal here or in `from`, runs `inner` on a terminal in the target. */
+  async terminalArgv(inner: readonly string[], from?: Link): Promise<string[]> {
     await this.open();
-    await Promise.all(this.#path().slice(0, -1).map(refuseHijackedLogin));
-    return this.#path().reduceRight((argv, link) => link.#onTerminal(argv), [...inner]);
+    const path = this.#path().slice(from?.target.hops.length);
+    await Promise.all(path.slice(0, -1).map(refuseHijackedLogin));
+    return path.reduceRight((argv, link) => link.#onTerminal(argv), [...inner]);
   }
 
   async close(): Promise<void> {

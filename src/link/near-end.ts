@@ -28,7 +28,8 @@ export function startNearEnd([program = '', ...args]: readonly string[]): NearEn
   });
   // A write to a dead client fails; its readers see the end and report it.
   child.stdin.on('error', () => {});
-  const kill = () => child.kill();
+  // A stopped client takes the signal only once it runs again.
+  const kill = () => child.kill() && child.kill('SIGCONT');
   process.setMaxListeners(0).once('exit', kill);
   void ended.then(() => process.off('exit', kill));
   return {

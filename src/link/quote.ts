@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { EnvhopError } from '../config/error.ts';
 
 /** Writes words so that a POSIX shell reads back exactly those words. */
@@ -10,4 +11,13 @@ export function quote(...words: readonly string[]): string {
 export function withArguments(script: string, args: readonly string[]): string {
   // Through eval, a syntax error fails that script and not the shell that reads it.
   return `set -- ${quote(...args)}; eval ${quote(script)}`;
+}
+
+/** The one argument with which `printf` prints exactly these bytes. Data travels so, since a shell reads ahead. */
+export function printfWord(bytes: Buffer): string {
+  const isText = isUtf8(bytes);
+  // A leading "-" would be an option.
+  const special = isText ? /^-|[^\n -~\u0080-\uffff]|['%\\]/g : /^-|[^\n -~]|['%\\]/g;
+  const octal = (character: string) => `\\${character.charCodeAt(0).toString(8).padStart(3, '0')}`;
+  return `'${bytes.toString(isText ? 'utf8' : 'latin1').replace(special, octal)}'`;
 }

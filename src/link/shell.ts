@@ -2,7 +2,6 @@ import type { Target } from '../target/target.ts';
 import { type Channel, newNonce } from './dial.ts';
 import { LinkLostError } from './errors.ts';
 import { withArguments } from './quote.ts';
-import { tailOf } from './reader.ts';
 
 export interface Reply {
   readonly status: number;
@@ -11,6 +10,7 @@ export interface Reply {
 }
 
 const MAX_REPLY = 16 << 20;
+const MAX_NOTICE = 1 << 20;
 /** Requests are short by design, so one that takes this long means a frozen link. */
 const REPLY_SECONDS = 60;
 const CLOSE_MS = 2000;
@@ -19,23 +19,30 @@ const CLOSE_MS = 2000;
 export class Shell {
   /** Settles with the reason when the shell is gone. */
   readonly lost: Promise<LinkLostError>;
+  /** What the shell's stderr carries between two of these is a notice, which no request asked for. */
+  readonly noticeMark = newNonce();
+  onNotice: (notice: Buffer) => void = () => {};
   readonly #channel: Channel;
   #queue: Promise<unknown> = Promise.resolve();
   #fault: string | undefined;
 
   constructor(target: Target, channel: Channel) {
     this.#channel = channel;
-    this.lost = tailOf(channel.stderr.rest()).then((words) => new LinkLostError(target, this.#fault ?? words));
+    this.lost = this.#readNotices().then((words) => new LinkLostError(target, this.#fault ?? words));
   }
 
   /** Runs a short script of envhop's own, in a subshell with no stdin. Never a command from a person or a model. */
-  run(script: string, args: readonly string[] = []): Promise<Reply> {
-    const nonce = newNonce();
-    const body = `{ ${withArguments(script, args)}; } 2>&1 >&3 3>&- </dev/null`;
-    this.#channel.stdin.write(`{ said=$(${body}); } 3>&1; printf '${nonce}%s %s${nonce}' "$?" "$said"\n`);
-    const reply = this.#queue.then(() => this.#readReply(nonce));
-    this.#queue = reply.catch(() => {});
-    return reply;
+  run(script: string, args: readonly string[] = [], seconds = REPLY_SECONDS): Promise<Reply> {
+    const body = `{ ${withArguments(script, args)}; } 2>&1 >&3 3>&- 8>&- 9>&- </dev/null`;
+    return this.#request(`{ said=$(${body}); } 3>&1`, seconds);
+  }
+
+  /**
+   * Runs a script in the live shell itself, which keeps its variables, its children and descriptors 8 and 9.
+   * The script must not read stdin, exit, or let a special builtin fail. Its stderr is not returned.
+   */
+  runInPlace(script: string, args: readonly string[] = [], seconds = REPLY_SECONDS): Promise<Reply> {
+    return this.#request(`said=; ${withArguments(script, args)}`, seconds);
   }
 
   /** Lets the shell run its exit trap, then makes sure that it is gone. */
@@ -47,8 +54,16 @@ export class Shell {
     this.#channel.destroy();
   }
 
-  async #readReply(nonce: string): Promise<Reply> {
-    const timer = setTimeout(() => this.#abandon(`no answer for ${REPLY_SECONDS} s`), REPLY_SECONDS * 1000);
+  #request(command: string, seconds: number): Promise<Reply> {
+    const nonce = newNonce();
+    this.#channel.stdin.write(`${command}; printf '${nonce}%s %s${nonce}' "$?" "$said"\n`);
+    const reply = this.#queue.then(() => this.#readReply(nonce, seconds));
+    this.#queue = reply.catch(() => {});
+    return reply;
+  }
+
+  async #readReply(nonce: string, seconds: number): Promise<Reply> {
+    const timer = setTimeout(() => this.#abandon(`no answer for ${seconds} s`), seconds * 1000);
     try {
       const stdout = await this.#channel.stdout.until(nonce, MAX_REPLY);
       const trailer = await this.#channel.stdout.until(nonce, MAX_REPLY);
@@ -62,6 +77,21 @@ export class Shell {
     }
     await this.close();
     throw await this.lost;
+  }
+
+  /** Returns the last words on stderr, once it has ended. */
+  async #readNotices(): Promise<string> {
+    const { stderr } = this.#channel;
+    try {
+      while (await stderr.until(this.noticeMark, MAX_NOTICE)) {
+        const notice = await stderr.until(this.noticeMark, MAX_NOTICE);
+        if (!notice) return '';
+        this.onNotice(notice);
+      }
+    } catch {
+      this.#abandon('it flooded its stderr');
+    }
+    return stderr.heldText.slice(-4096);
   }
 
   #abandon(fault: string): void {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { messageOf } from '../config/error.ts';
+import type { Facts } from '../link/facts.ts';
 import type { Target } from '../target/target.ts';
 import { switchInput, targetFrom } from './switch-input.ts';
 import { parseInput, type Tool, type ToolCall } from './tool.ts';
@@ -12,13 +13,19 @@ export interface Caller {
   list(): Promise<string>;
 }
 
-const SWITCH = `Move your shell, patch and image tools to an SSH host, a Docker container, a container on a host, or back \
+const switchDescription = (
+  tools: string,
+) => `Move ${tools} to an SSH host, a Docker container, a container on a host, or back \
 to local. Whenever work belongs on a server or in a container, call this first instead of wrapping commands in ssh, scp \
 or docker exec; then use your tools as usual, with that machine's paths. To work in a new container, switch to its host, \
 start it detached, then switch into it. It moves only you: each subagent starts where its parent is and switches for \
 itself. Make it the only call in its step.`;
 
-export function envTools(callerOf: (call: ToolCall) => Promise<Caller>): Tool[] {
+export const factsLine = (cwd: string, shell: string, { os, machine, user }: Facts): string =>
+  `Folder ${cwd}, shell ${shell}, OS ${os} ${machine}, user ${user}.`;
+
+/** `moved` names the tools that follow a switch. */
+export function envTools(callerOf: (call: ToolCall) => Promise<Caller>, moved: string): Tool[] {
   /** Every result, an error too, starts with the target that the caller is in afterwards. */
   const labelled = (act: (caller: Caller, input: unknown) => Promise<string>): Tool['run'] =>
     async function run(input, call) {
@@ -32,7 +39,7 @@ export function envTools(callerOf: (call: ToolCall) => Promise<Caller>): Tool[] 
   return [
     {
       name: 'env_switch',
-      description: SWITCH,
+      description: switchDescription(moved),
       input: switchInput,
       run: labelled(async (caller, raw) => {
         const input = parseInput(switchInput, raw);
@@ -42,7 +49,7 @@ export function envTools(callerOf: (call: ToolCall) => Promise<Caller>): Tool[] 
     {
       name: 'env_status',
       description: 'Show where your tools run now: target, folder, shell, OS, user and sandbox.',
-      readOnly: true,
+      effect: 'read',
       input: z.object({}),
       run: labelled((caller) => caller.status()),
     },
@@ -50,7 +57,7 @@ export function envTools(callerOf: (call: ToolCall) => Promise<Caller>): Tool[] 
       name: 'env_list',
       description:
         "List targets for env_switch: those in use, the user's SSH hosts, and containers running where you are.",
-      readOnly: true,
+      effect: 'read',
       input: z.object({}),
       run: labelled((caller) => caller.list()),
     },

@@ -1,27 +1,84 @@
-import { type Tool as ListedTool, Server } from '@modelcontextprotocol/server';
+import type { Readable, Writable } from 'node:stream';
+import { type CallToolResult, type Tool as ListedTool, Server, type ServerContext } from '@modelcontextprotocol/server';
+import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';
 import { z } from 'zod';
 import { version } from '../../package.json';
 import { messageOf } from '../config/error.ts';
-import type { Tool } from './tool.ts';
+import { AnswerNeeded, elicit } from './elicitation.ts';
+import type { Tool, ToolCall } from './tool.ts';
+
+const PROGRESS_MS = 1000;
+/** Past this the SDK hangs up, so it is well above what any tool accepts. */
+const MAX_MESSAGE = 256 << 20;
+
+/** Serves one connection, and resolves when it has ended. */
+export function serveStreams(tools: readonly Tool[], input: Readable, output: Writable): Promise<void> {
+  const transport = new StdioServerTransport(input, output, { maxBufferSize: MAX_MESSAGE });
+  serveStdio(() => createServer(tools), { transport });
+  return new Promise((resolve) => {
+    const { onclose } = transport;
+    transport.onclose = () => resolve(onclose?.());
+  });
+}
 
 export function createServer(tools: readonly Tool[]): Server {
   const server = new Server({ name: 'envhop', version }, { capabilities: { tools: {} } });
   server.setRequestHandler('tools/list', () => ({ tools: tools.filter((tool) => tool.description).map(describe) }));
   server.setRequestHandler('tools/call', async ({ params }, { mcpReq }) => {
+    const progress = reportProgress(mcpReq);
     try {
       const tool = tools.find(({ name }) => name === params.name);
       if (!tool) throw new Error(`There is no tool ${params.name}.`);
-      const text = await tool.run(params.arguments ?? {}, { meta: mcpReq._meta, signal: mcpReq.signal });
-      return { content: [{ type: 'text', text }] };
+      const ask: ToolCall['ask'] = (questions) => elicit(questions, mcpReq.inputResponses);
+      const call = { meta: mcpReq._meta, signal: mcpReq.signal, note: progress.note };
+      const result = await tool.run(params.arguments ?? {}, showsForms(server, mcpReq) ? { ...call, ask } : call);
+      if (typeof result === 'string') return { content: [text(result)] };
+      return { content: [text(result.text), { type: 'image', ...result.image }] };
     } catch (error) {
-      return { content: [{ type: 'text', text: messageOf(error) }], isError: true };
+      const cause = error instanceof Error && error.cause instanceof AnswerNeeded ? error.cause : error;
+      return cause instanceof AnswerNeeded ? cause.result : { content: [text(messageOf(error))], isError: true };
+    } finally {
+      progress.stop();
     }
   });
   return server;
 }
 
-function describe({ name, description, input, readOnly }: Tool): ListedTool {
-  const { properties, required } = z.toJSONSchema(input, { io: 'input' });
+const text = (words: string): CallToolResult['content'][number] => ({ type: 'text', text: words });
+
+const envelopeSchema = z.object({ 'io.modelcontextprotocol/clientCapabilities': z.looseObject({}) });
+const elicitingSchema = z.object({ elicitation: z.looseObject({}).refine((modes) => modes.form || !modes.url) });
+
+/** Newer clients declare what they can do with each request, and older ones once. */
+function showsForms(server: Server, { envelope }: ServerContext['mcpReq']): boolean {
+  const declared = envelope && Object.values(envelopeSchema.safeParse(envelope).data ?? {})[0];
+  return elicitingSchema.safeParse(declared ?? server.getClientCapabilities()).success;
+}
+
+/** Progress also keeps a client's own time-out from ending a long wait. */
+function reportProgress({ _meta, notify }: ServerContext['mcpReq']) {
+  const progressToken = _meta?.progressToken;
+  let [progress, message] = [0, 'working'];
+  const send = (token: string | number) =>
+    notify({ method: 'notifications/progress', params: { progressToken: token, progress: ++progress, message } });
+  const timer =
+    progressToken === undefined ? undefined : setInterval(() => send(progressToken).catch(() => {}), PROGRESS_MS);
+  return {
+    note(words: string) {
+      message = words;
+    },
+    stop: () => clearInterval(timer),
+  };
+}
+
+function describe({ name, description, input, effect }: Tool): ListedTool {
+  const { properties, required } = z.toJSONSchema(input, { io: 'input', override: withoutBounds });
   const inputSchema = { type: 'object', properties, required } as ListedTool['inputSchema'];
-  return { name, description, inputSchema, annotations: { readOnlyHint: readOnly ?? false, destructiveHint: false } };
+  const annotations = effect === 'read' ? { readOnlyHint: true } : { readOnlyHint: false, destructiveHint: !!effect };
+  return { name, description, inputSchema, annotations };
+}
+
+/** They are checked all the same, and cost tokens in every request to the model. */
+function withoutBounds({ jsonSchema }: { jsonSchema: z.core.JSONSchema.BaseSchema }): void {
+  for (const bound of ['minimum', 'maximum', 'minLength']) delete jsonSchema[bound];
 }

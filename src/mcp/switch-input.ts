@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { EnvhopError } from '../config/error.ts';
 import { HOP_KINDS } from '../target/kinds.ts';
-import { explainingSyntax, isLocal, LOCAL, parseHop, parseTarget, type Target, targetOf } from '../target/target.ts';
+import { resolveTarget } from '../target/names.ts';
+import { explainingSyntax, isLocal, LOCAL, parseHop, type Target, targetOf } from '../target/target.ts';
 
 /** Models send null for an argument that they do not use. */
 const optional = <Schema extends z.ZodType>(schema: Schema) =>
@@ -27,15 +28,18 @@ export function targetFrom(input: SwitchInput, current: Target): Target {
 }
 
 function fromParts({ target, host, container }: SwitchInput): Target {
-  const [needed, value] = target.toLowerCase() === 'ssh' ? ['host', host] : ['container', container];
+  const kind = target.toLowerCase();
+  const [needed, value] = kind === 'ssh' ? ['host', host] : ['container', container];
   if (value === undefined) throw new EnvhopError(`target "${target}" needs ${needed}.`);
-  const hops = [host && `ssh:${host}`, container && `docker:${container}`].filter((hop) => hop !== undefined);
+  const hops = [host && `ssh:${host}`, container && `${kind === 'ssh' ? 'docker' : kind}:${container}`].filter(
+    (hop) => hop !== undefined,
+  );
   return targetOf(hops.map((hop) => explainingSyntax(hop, 'target', () => parseHop(hop))));
 }
 
 /** `host` and `container` may repeat what the id says, but not contradict it. */
 function fromId({ target, host, container }: SwitchInput): Target {
-  const named = parseTarget(target);
+  const named = resolveTarget(target);
   const parts = [host && `ssh:${host}`, container && `docker:${container}`];
   if (parts.every((part) => !part || named.hops.some((hop) => hop.id === part))) return named;
   throw new EnvhopError('Give either a whole id as target, or "ssh" or "docker" with host and container; not both.');

@@ -1,24 +1,36 @@
 import { z } from 'zod';
 import { EnvhopError } from '../config/error.ts';
+import type { Answer } from '../policy/consent.ts';
+import type { Picture } from '../tools/tool.ts';
 
 export interface ToolCall {
   /** The request's `_meta`, which says who is calling. */
   readonly meta: unknown;
   readonly signal: AbortSignal;
+  /** Says what a long call is doing, to a client that shows progress. */
+  note(message: string): void;
+  /** Puts questions to the person. Absent if the client cannot; an answer is missing if nobody saw its question. */
+  readonly ask?: (questions: readonly string[]) => Promise<(Answer | undefined)[]>;
 }
 
 export interface Tool {
   readonly name: string;
   /** A tool without one is left out of the list, and so hidden from the model. */
   readonly description?: string;
-  readonly readOnly?: boolean;
+  /** What it does in a target. A tool that only moves its caller, or serves a hook, has none. */
+  readonly effect?: 'read' | 'edit' | 'command';
   readonly input: z.ZodType;
-  /** Returns the text of the result. A rejection becomes an error result. */
-  run(input: unknown, call: ToolCall): Promise<string>;
+  /** Returns the result. A rejection becomes an error result. */
+  run(input: unknown, call: ToolCall): Promise<string | Picture>;
 }
 
 export function parseInput<Input>(schema: z.ZodType<Input>, input: unknown): Input {
   const { data, error } = schema.safeParse(input);
   if (!error) return data;
-  throw new EnvhopError(`Invalid arguments: ${z.prettifyError(error).replace(/✖ /g, '').replace(/\s+/g, ' ')}`);
+  const faults = z.prettifyError(error).replace(/✖ /g, '').replace(/\s+/g, ' ');
+  throw new EnvhopError(`Invalid arguments: ${faults.slice(0, 2000)}`);
 }
+
+/** Models send null for an argument that they do not use. */
+export const withoutNulls = (input: unknown): Record<string, unknown> =>
+  Object.fromEntries(Object.entries(input ?? {}).filter(([, value]) => value !== null));

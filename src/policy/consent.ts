@@ -9,6 +9,15 @@ export interface ConsentFlags {
 
 export type Leave = 'allow' | 'unconfined';
 export type Standing = 'allowed' | 'denied' | 'unasked';
+export type Answer = 'once' | 'session' | 'always' | 'no';
+
+/** Each answer, as the audit log words it. */
+export const DECISIONS: Record<Answer, string> = {
+  once: 'approved once',
+  session: 'approved for the session',
+  always: 'approved always',
+  no: 'declined',
+};
 
 /** What the person has agreed to: in the grants file, on this command line, and in this run's dialogs. */
 export class Consent {

@@ -67,7 +67,8 @@ function sshOptions({ connectSeconds, mayPrompt, sharing, terminal }: WrapOption
     'ClearAllForwardings=yes',
     ...(terminal ? [] : ['ForwardX11=no']),
     `ConnectTimeout=${connectSeconds}`,
-    'ServerAliveInterval=5',
+    // ssh gives up at the tick after the last one missed: 12 s.
+    'ServerAliveInterval=3',
     'ServerAliveCountMax=3',
     // `LogLevel QUIET` would hide the cause of a failure.
     'LogLevel=ERROR',

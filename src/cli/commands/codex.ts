@@ -1,12 +1,8 @@
 import { lacksValue, lastValue, parseArguments, valuesOf } from '../../codex/launch/arguments.ts';
 import { endLike } from '../../codex/launch/client.ts';
 import { launchCodex } from '../../codex/launch/launch.ts';
-import { refuseAgent, requireGrant } from '../../policy/agent.ts';
-import { resolvePattern, resolveTarget } from '../../target/names.ts';
-import { patternOf } from '../../target/pattern.ts';
-import { isLocal } from '../../target/target.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
-import { parseVariables } from '../target-flags.ts';
+import { readWishes, TARGET_FLAGS_HELP } from '../target-flags.ts';
 import { UsageError } from '../usage.ts';
 
 export const HELP = `Usage: envhop codex [OPTIONS] [CODEX ARGS...]
@@ -15,10 +11,7 @@ Runs Codex with three more tools, with which each thread can move its shell, pat
 
   --allow PATTERN        Let agents enter the matching targets in this run; repeatable
   --unconfined PATTERN   Accept that Codex's sandbox may be unable to run in them; repeatable
-  --target ID            Start in this target, and allow it for this run
-  --target-cwd DIR       The working folder there
-  --target-env NAME=VALUE
-                         A variable for the commands that run there; repeatable
+${TARGET_FLAGS_HELP}
   --runtime codex        What runs in a target: a copy of this Codex's exec-server
 
 Everything else goes to Codex; see \`envhop codex help\`.
@@ -37,17 +30,5 @@ export async function run(argv: string[]): Promise<number> {
   if (!['auto', 'codex'].includes(lastValue(args, '--runtime') ?? 'auto')) {
     throw new UsageError('The only runtime is codex.');
   }
-  const allow = valuesOf(args, '--allow').map(resolvePattern);
-  const unconfined = valuesOf(args, '--unconfined').map(resolvePattern);
-  if (allow.length + unconfined.length > 0) refuseAgent('--allow and --unconfined');
-  const [id, cwd] = [lastValue(args, '--target'), lastValue(args, '--target-cwd')];
-  const stray = args.flags.find(({ name }) => name.startsWith('--target-'));
-  if (id === undefined && stray) throw new UsageError(`${stray.name} needs --target.`);
-  const variables = parseVariables(valuesOf(args, '--target-env'));
-  const start = id === undefined ? undefined : { target: resolveTarget(id), cwd, variables };
-  if (start && !isLocal(start.target)) {
-    await requireGrant(start.target);
-    allow.push(patternOf(start.target));
-  }
-  return endLike(await launchCodex(argv, args, { allow, unconfined, start }));
+  return endLike(await launchCodex(argv, args, await readWishes((flag) => valuesOf(args, flag))));
 }

@@ -1,11 +1,11 @@
 import { EnvhopError } from '../../config/error.ts';
-import type { Consent } from '../../policy/consent.ts';
+import { type Answer, type Consent, DECISIONS } from '../../policy/consent.ts';
 import { saveGrants } from '../../policy/grants.ts';
 import { declined } from '../../policy/refusals.ts';
 import { patternOf } from '../../target/pattern.ts';
 import type { Target } from '../../target/target.ts';
 import type { Sandbox } from '../bridge/sandbox.ts';
-import { type Answer, DECISIONS, type Dialogs } from '../proxy/dialogs.ts';
+import type { Dialogs } from '../proxy/dialogs.ts';
 import { type Call, isSandboxed, type Thread } from '../threads/thread.ts';
 
 export interface UnconfinedAction {

@@ -1,18 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
+import type { Answer } from '../../policy/consent.ts';
 import { SERVER_NAME } from '../hooks/definitions.ts';
 import type { Thread } from '../threads/thread.ts';
 import type { ClientProxy } from './proxy.ts';
-
-export type Answer = 'once' | 'session' | 'always' | 'no';
-
-/** Each answer, as the audit log words it. */
-export const DECISIONS: Record<Answer, string> = {
-  once: 'approved once',
-  session: 'approved for the session',
-  always: 'approved always',
-  no: 'declined',
-};
 
 const acceptedSchema = z.object({
   action: z.literal('accept'),

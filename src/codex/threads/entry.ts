@@ -1,13 +1,13 @@
 import { EnvhopError, messageOf } from '../../config/error.ts';
 import type { Links } from '../../link/links.ts';
 import { record } from '../../policy/audit.ts';
-import type { Consent } from '../../policy/consent.ts';
+import { type Consent, DECISIONS } from '../../policy/consent.ts';
 import { saveGrants } from '../../policy/grants.ts';
 import { declined, denied, notGranted } from '../../policy/refusals.ts';
 import { patternOf } from '../../target/pattern.ts';
 import { isLocal, type Target } from '../../target/target.ts';
 import type { Remotes } from '../bridge/remotes.ts';
-import { DECISIONS, type Dialogs } from '../proxy/dialogs.ts';
+import type { Dialogs } from '../proxy/dialogs.ts';
 import type { Display, Progress } from '../proxy/progress.ts';
 import type { Thread } from './thread.ts';
 

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { plainLine } from '../../config/text.ts';
-import type { Facts } from '../../link/facts.ts';
 import type { Links } from '../../link/links.ts';
+import { factsLine } from '../../mcp/env-tools.ts';
 import { listTargets } from '../../mcp/listing.ts';
 import type { Consent } from '../../policy/consent.ts';
 import { notGranted } from '../../policy/refusals.ts';
@@ -89,8 +89,5 @@ export function addressing({ place, selected }: Thread): string | undefined {
   const folder = `Pass workdir: "${place.cwd}" to exec_command and use absolute paths elsewhere; the default stays ${attachedAt}.`;
   return lines(selected.size > 1 && naming, attachedAt !== place.cwd && folder) || undefined;
 }
-
-const factsLine = (cwd: string, shell: string, { os, machine, user }: Facts): string =>
-  `Folder ${cwd}, shell ${shell}, OS ${os} ${machine}, user ${user}.`;
 
 export const lines = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join('\n');

@@ -1,0 +1,100 @@
+import { EnvhopError, messageOf } from '../config/error.ts';
+import { resolveFolder } from '../link/folder.ts';
+import type { Links } from '../link/links.ts';
+import { record } from '../policy/audit.ts';
+import { type Answer, type Consent, DECISIONS } from '../policy/consent.ts';
+import { saveGrants } from '../policy/grants.ts';
+import { declined, denied, notGranted } from '../policy/refusals.ts';
+import { patternOf } from '../target/pattern.ts';
+import type { Target } from '../target/target.ts';
+import type { Spot } from '../tools/tool.ts';
+import type { Thread } from './thread.ts';
+import type { ToolCall } from './tool.ts';
+
+/** Whoever can put a question to the person. */
+export type Asker = Pick<ToolCall, 'ask'>;
+
+/** Gets a thread the person's leave for targets, and the way into them. */
+export class Access {
+  constructor(
+    private readonly consent: Consent,
+    private readonly links: Links,
+  ) {}
+
+  /** Asks at once about all that have no grant. Returns true if the leave is for this one time. */
+  async permit(thread: Thread, targets: readonly Target[], { ask }: Asker): Promise<boolean> {
+    const wanted = new Map(targets.map((target) => [target.id, target]));
+    const unasked = [...wanted.values()].filter((target) => !this.#mayUse(thread, target));
+    const [first] = unasked;
+    if (!first) return false;
+    if (!ask) throw notGranted(first);
+    const questions = unasked.map(({ id }) => `Let the agent run commands and change files in ${id}?`);
+    const answers = await ask(questions);
+    for (const [index, target] of unasked.entries()) await this.#heed(thread, target, answers[index]);
+    return answers.includes('once');
+  }
+
+  /** Opens a target, and nothing before there is leave. */
+  async open(thread: Thread, target: Target, permit: () => Promise<boolean>) {
+    let once = await permit();
+    const link = this.links.to(target);
+    const { identity, facts } = await link.open();
+    if (this.consent.noticeReplacement(target, identity) && !once) once = await permit();
+    const before = thread.visited.get(target.id);
+    const same = before && (before.identity === identity || !before.identity);
+    return {
+      link,
+      identity,
+      facts,
+      once,
+      replaced: before !== undefined && !same,
+      folder: same ? before.cwd : undefined,
+    };
+  }
+
+  /** Where a call of this thread runs in a target. */
+  async reach(thread: Thread, target: Target, permit: () => Promise<boolean>): Promise<Spot> {
+    const { place } = thread;
+    const isHere = target.id === place.target.id;
+    try {
+      const { link, identity, facts, replaced, folder, once } = await this.open(thread, target, permit);
+      if (replaced && isHere) {
+        throw new EnvhopError(
+          `${target.id} was recreated since you entered it, so its files may be gone. Call env_switch to enter the new one.`,
+        );
+      }
+      const cwd = folder ?? (isHere ? await resolveFolder(link, facts.cwd, place.cwd) : facts.cwd);
+      if (isHere && thread.place === place) {
+        Object.assign(thread, { link, problem: undefined, invited: thread.invited || once });
+        // A thread that was started in a target learns only now what that is.
+        if (cwd !== place.cwd || identity !== place.identity) await thread.settle({ target, cwd, identity });
+      }
+      return { link, cwd, home: facts.home };
+    } catch (error) {
+      if (isHere && error instanceof EnvhopError && target.hops.length > 0) thread.problem = messageOf(error);
+      throw error;
+    }
+  }
+
+  isGranted(target: Target): boolean {
+    return this.consent.use(target) === 'allowed';
+  }
+
+  refuseDenied(target: Target): void {
+    if (this.consent.use(target) === 'denied') throw denied(target);
+  }
+
+  #mayUse(thread: Thread, target: Target): boolean {
+    const standing = this.consent.use(target);
+    if (standing === 'denied') throw denied(target);
+    return standing === 'allowed' || (thread.invited && thread.place.target.id === target.id);
+  }
+
+  async #heed(thread: Thread, target: Target, answer: Answer | undefined): Promise<void> {
+    if (!answer) throw notGranted(target);
+    record({ thread: thread.id, target: target.id, action: 'grant', decision: DECISIONS[answer] });
+    if (answer === 'no') throw declined(`entering ${target.id}`);
+    if (answer === 'session') this.consent.rememberForThisRun(target, 'allow');
+    if (answer === 'always') await saveGrants([patternOf(target)], 'allow');
+  }
+}

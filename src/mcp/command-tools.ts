@@ -1,0 +1,102 @@
+import { z } from 'zod';
+import { adviceFor } from '../policy/advisory.ts';
+import { withoutFileContents } from '../policy/redact.ts';
+import type { Target } from '../target/target.ts';
+import type { Session } from '../tools/exec/session.ts';
+import type { Sessions } from '../tools/exec/sessions.ts';
+import { inTarget, type Parts, type Visit } from './target-tool.ts';
+import type { Thread } from './thread.ts';
+import type { Tool } from './tool.ts';
+
+interface CommandParts extends Parts {
+  readonly sessions: Sessions;
+  variablesIn(target: Target): Readonly<Record<string, string>>;
+}
+
+const LONGEST_WAIT_MS = 300_000;
+const COMMAND_WAIT_MS = 10_000;
+const POLL_WAIT_MS = 5000;
+const TYPING_WAIT_MS = 500;
+const MAX_CHARS = 1 << 15;
+
+const waitSchema = z.number().min(0).optional();
+
+export function commandTools(parts: CommandParts): Tool[] {
+  const { sessions, access } = parts;
+  /** Commands that the person allowed one time, so that they can be followed to their end. */
+  const invited = new WeakMap<Session, Thread>();
+
+  const report = (session: Session, ms: number, { signal, note, target }: Visit) =>
+    sessions.report(session, {
+      ms: Math.min(ms, LONGEST_WAIT_MS),
+      signal,
+      note: (message) => note(`[${target.id}] ${message}`),
+    });
+
+  const execCommand = inTarget(
+    {
+      name: 'exec_command',
+      description:
+        'Run a shell command in your current target. Here and in the other tools, environment_id names another ' +
+        'target for this one call. A command that outlasts the wait returns a session_id for write_stdin.',
+      effect: 'command',
+      input: z.object({
+        cmd: z.string().min(1),
+        workdir: z.string().optional(),
+        tty: z.boolean().optional().describe('Use a terminal, to type into it'),
+        yield_time_ms: waitSchema.describe('Wait; default 10000, at most 300000'),
+        detach: z.boolean().optional().describe('Keep it running after this conversation'),
+      }),
+      logged: ({ cmd }) => ({ action: 'command', detail: withoutFileContents(cmd) }),
+      async run({ yield_time_ms: ms = COMMAND_WAIT_MS, ...command }, visit) {
+        const { thread, target, signal } = visit;
+        const [label, env] = [withoutFileContents(command.cmd), parts.variablesIn(target)];
+        const session = await sessions.start({ ...command, label, env }, await visit.enter());
+        if (!access.isGranted(target)) invited.set(session, thread);
+        try {
+          return (await report(session, ms, visit)) + adviceLine(command.cmd, visit);
+        } finally {
+          if (signal.aborted) sessions.cancel(session).catch(() => {});
+        }
+      },
+    },
+    parts,
+  );
+
+  const writeStdin = inTarget(
+    {
+      name: 'write_stdin',
+      description: 'Type into a running command (\\u0003 is Ctrl-C), or with no chars just wait. Returns new output.',
+      effect: 'command',
+      input: z.object({
+        session_id: z.coerce.number(),
+        chars: z.string().max(MAX_CHARS).optional(),
+        yield_time_ms: waitSchema,
+      }),
+      where: ({ session_id: id }) => sessions.find(id).target,
+      // What is typed may be a password.
+      logged: ({ session_id: id }) => ({ action: 'input', detail: `to ${sessions.find(id).label}` }),
+      async run({ session_id: id, chars, yield_time_ms: ms }, visit) {
+        const { thread, target } = visit;
+        const session = sessions.find(id);
+        if (invited.get(session) === thread) access.refuseDenied(target);
+        else await access.permit(thread, [target], visit);
+        if (chars) await session.type(chars);
+        return report(session, ms ?? (chars ? TYPING_WAIT_MS : POLL_WAIT_MS), visit);
+      },
+    },
+    parts,
+  );
+  return [execCommand, writeStdin];
+}
+
+function adviceLine(command: string, { thread: { journal }, target }: Visit): string {
+  const advice = adviceFor(command, target, journal.advised);
+  if (!advice) return '';
+  try {
+    journal.noteAdvice(advice.target.id);
+  } catch {
+    // The command has run, and a full disk here must not hide its result.
+  }
+  return `\n${advice.hint}`;
+}

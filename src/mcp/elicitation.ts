@@ -1,0 +1,40 @@
+// A question ends the call's round. The client asks the person and sends the call again, with the answers.
+import { createHash } from 'node:crypto';
+import { type InputRequiredResult, inputRequired, inputResponse } from '@modelcontextprotocol/server';
+import type { Answer } from '../policy/consent.ts';
+
+export class AnswerNeeded extends Error {
+  constructor(readonly result: InputRequiredResult) {
+    super('The person has to be asked first.');
+  }
+}
+
+const LASTING: Record<string, Answer> = { once: 'once', 'for this session': 'session', always: 'always' };
+
+// A form with a field, because a client may accept an empty one without showing it.
+const formFor = (message: string) =>
+  inputRequired.elicit({
+    message,
+    requestedSchema: {
+      type: 'object',
+      properties: { allow: { type: 'string', title: 'Allow', enum: Object.keys(LASTING), default: 'once' } },
+    },
+  });
+
+/** An answer belongs to the very words that it was given to. */
+const keyOf = (question: string): string => createHash('sha256').update(question).digest('hex').slice(0, 16);
+
+export async function elicit(
+  questions: readonly string[],
+  responses: Record<string, unknown> | undefined,
+): Promise<(Answer | undefined)[]> {
+  return questions.map((question) => {
+    const response = inputResponse(responses, keyOf(question));
+    if (response.kind !== 'elicit') {
+      const inputRequests = Object.fromEntries(questions.map((one) => [keyOf(one), formFor(one)]));
+      throw new AnswerNeeded(inputRequired({ inputRequests }));
+    }
+    if (response.action !== 'accept') return response.action === 'decline' ? 'no' : undefined;
+    return Object.entries(LASTING).find(([choice]) => choice === response.content?.allow)?.[1] ?? 'once';
+  });
+}

@@ -1,0 +1,119 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../config/error.ts';
+import type { Settings } from '../config/settings.ts';
+import { resolveFolder } from '../link/folder.ts';
+import { Jobs } from '../link/jobs/jobs.ts';
+import { Links } from '../link/links.ts';
+import { agentEnvironment } from '../policy/agent.ts';
+import { Consent } from '../policy/consent.ts';
+import { isLocal, LOCAL, type Target } from '../target/target.ts';
+import { serveControl } from '../threads/control.ts';
+import type { Wishes } from '../threads/wishes.ts';
+import { Sessions } from '../tools/exec/sessions.ts';
+import { Access } from './access.ts';
+import { commandTools } from './command-tools.ts';
+import { type Caller, envTools, factsLine } from './env-tools.ts';
+import { fileTools } from './file-tools.ts';
+import { listTargets } from './listing.ts';
+import { Switcher } from './switcher.ts';
+import type { Thread } from './thread.ts';
+import { Threads } from './threads.ts';
+import type { Tool, ToolCall } from './tool.ts';
+
+/** A client does not wait long for its server to go. */
+const CLOSE_MS = 8000;
+
+/** All of the tools, with the threads, links and commands behind them. */
+export class ToolService {
+  readonly threads: Threads;
+  readonly switcher: Switcher;
+  readonly consent: Consent;
+  readonly sessions = new Sessions();
+  readonly #links: Links;
+  readonly #jobs: Jobs;
+  readonly #access: Access;
+
+  constructor(
+    settings: Settings,
+    private readonly wishes: Wishes,
+  ) {
+    this.#links = new Links(settings);
+    this.#jobs = new Jobs(this.#links);
+    this.consent = new Consent(wishes);
+    this.#access = new Access(this.consent, this.#links);
+    this.switcher = new Switcher(this.#access, this.#jobs);
+    const { target = LOCAL, cwd = isLocal(target) ? process.cwd() : '.' } = wishes.start ?? {};
+    this.threads = new Threads({ target, cwd, identity: '' });
+  }
+
+  /** `identify` says whose call it is, and may refuse it. */
+  tools(identify: (call: ToolCall) => Promise<Thread>): Tool[] {
+    const { switcher, sessions } = this;
+    const variablesIn = (target: Target) => ({
+      ...(target.id === this.wishes.start?.target.id && this.wishes.start.variables),
+      ...(isLocal(target) && agentEnvironment()),
+    });
+    const parts = { access: this.#access, jobs: this.#jobs, switcher, sessions, identify, variablesIn };
+    const callerOf = async (call: ToolCall) => this.#callerOf(await identify(call), call);
+    return [...envTools(callerOf, "envhop's command and file tools"), ...commandTools(parts), ...fileTools(parts)];
+  }
+
+  /** Reaches the starting target now, so that a failure is the launcher's to report. */
+  async connectAhead(): Promise<void> {
+    const { target, cwd } = this.threads.start;
+    if (!isLocal(target)) this.#access.refuseDenied(target);
+    const link = this.#links.to(target);
+    const { identity, facts } = await link.open();
+    this.threads.start = { target, identity, cwd: await resolveFolder(link, facts.cwd, cwd) };
+  }
+
+  /** Lets `envhop status` and `envhop switch` reach the threads that `shown` lists. */
+  serveControl(client: string, shown = () => this.threads.all()): Promise<void> {
+    return serveControl({
+      client,
+      threads: () => shown().map((thread) => thread.status),
+      mayUse: (target) => this.consent.use(target),
+      switchThread: async (id, target, cwd) => this.switcher.move(await this.threads.meet(id), target, cwd),
+    });
+  }
+
+  /** Ends the commands that are not detached, and closes the links. */
+  async close(): Promise<void> {
+    await Promise.race([this.#jobs.close(), sleep(CLOSE_MS, undefined, { ref: false })]);
+    await this.#links.close();
+  }
+
+  #callerOf(thread: Thread, call: ToolCall): Caller {
+    const enter = (ask: ToolCall['ask']) => {
+      const { target } = thread.place;
+      const permit = async () => !isLocal(target) && this.#access.permit(thread, [target], { ask });
+      return this.#access.reach(thread, target, permit);
+    };
+    const status = async () => {
+      thread.movedUnawares = false;
+      const { link, cwd } = await enter(undefined);
+      const { facts } = await link.open();
+      const running = this.sessions.runningIn(link.target.id).slice(0, 20);
+      const rows = running.map(({ id, label }) => `\nRunning: session_id ${id}, ${label}`);
+      return factsLine(cwd, facts.shell, facts) + rows.join('');
+    };
+    return {
+      target: () => thread.place.target,
+      status: () =>
+        status().catch(
+          (error) => `Folder ${thread.place.cwd}. Not connected. ${messageOf(error)} Each call tries again.`,
+        ),
+      list: async () => listTargets(this.#inUse(thread), (await enter(call.ask)).link),
+      switchTo: async (target, cwd) => {
+        call.note(`[${thread.place.target.id}] connecting to ${target.id}`);
+        await this.switcher.move(thread, target, cwd, call);
+        return `Switched. ${await status()}`;
+      },
+    };
+  }
+
+  #inUse(caller: Thread): string[] {
+    const ids = new Set([LOCAL.id, ...this.threads.all().flatMap((thread) => [...thread.visited.keys()])]);
+    return [...ids].map((id) => (id === caller.place.target.id ? `${id} (you)` : id));
+  }
+}

@@ -1,0 +1,33 @@
+import { z } from 'zod';
+import { plainLine } from '../config/text.ts';
+import { changeFiles } from '../link/files/commit.ts';
+import { inspect, wrongKind } from '../link/files/inspect.ts';
+import { replaceText } from './replace.ts';
+import { count, defineTool, MAX_FILE_BYTES, pathIn } from './tool.ts';
+
+export const editFile = defineTool({
+  name: 'edit_file',
+  description: 'Replace exact text in a file. It must occur once, unless replace_all.',
+  effect: 'edit',
+  input: z.object({
+    path: z.string().min(1),
+    old_string: z.string().min(1),
+    new_string: z.string(),
+    replace_all: z.boolean().optional(),
+  }),
+  about: ({ path }) => path,
+  async run(input, context) {
+    const { link, signal } = context;
+    const path = pathIn(context, input.path);
+    let places = 0;
+    const plan = async () => {
+      const entry = await inspect(link, path, MAX_FILE_BYTES);
+      if (!entry.content) throw wrongKind(path, entry.kind);
+      const edited = replaceText(entry.content, input.old_string, input.new_string, input.replace_all ?? false);
+      places = edited.places;
+      return [{ entry, content: edited.content }];
+    };
+    await changeFiles(link, plan, signal);
+    return `Edited ${plainLine(path)} in ${count(places, 'place')}.`;
+  },
+});

@@ -1,0 +1,65 @@
+import { stripVTControlCharacters } from 'node:util';
+import { inertLines, inertOutput, megabytes } from '../../config/text.ts';
+import type { Job } from '../../link/jobs/job.ts';
+import { HEAD_BYTES } from '../../link/jobs/runner.ts';
+import { MAX_TEXT } from '../tool.ts';
+
+export interface Output {
+  readonly text: string;
+  /** The offset of the first byte that is not shown yet. */
+  readonly next: number;
+  /** Its middle was left out. */
+  readonly cut: boolean;
+}
+
+const HALF = MAX_TEXT / 2;
+
+/** What a job has printed since `from`: all of it, or its head and its tail. Only those cross the link. */
+export async function readOutput(job: Job, from: number, onTerminal: boolean): Promise<Output> {
+  const clean = (bytes: Buffer) =>
+    onTerminal
+      ? inertOutput(bytes.toString())
+      : inertLines(stripVTControlCharacters(bytes.toString()).replace(/\r+(?![\r\n])/g, '\n'));
+  const { closed } = job.state;
+  const first = await job.read(from, MAX_TEXT);
+  if (first.start === from && first.total - from <= MAX_TEXT) {
+    const bytes = closed ? first.bytes : wholeAtEnd(first.bytes);
+    return { text: clean(bytes), next: from + bytes.length, cut: false };
+  }
+  const last = await job.read(Math.max(first.start, first.total - HALF), HALF);
+  const head = first.start === from ? wholeAtEnd(toLastLine(first.bytes.subarray(0, HALF))) : Buffer.alloc(0);
+  const rest = closed ? last.bytes : wholeAtEnd(last.bytes);
+  const tail = fromFirstLine(rest);
+  const next = last.start + rest.length;
+  const gap = `[${next - tail.length - from - head.length} bytes left out. ${whereKept(job, last.total)}]`;
+  return { text: `${clean(head).replace(/(?<=[^\n])$/, '\n')}${gap}\n${clean(tail)}`, next, cut: true };
+}
+
+function whereKept({ folder, site }: Job, total: number): string {
+  const file = `${folder}/out.0 in ${site.target.id}`;
+  if (total <= HEAD_BYTES) return `Use read_file or search on ${file} for all of the output.`;
+  return `Use read_file or search on ${file} for the first ${megabytes(HEAD_BYTES)}; for all, send the output to a file.`;
+}
+
+/** Lines are kept whole unless one is very long. */
+const SLACK = 1000;
+
+function toLastLine(bytes: Buffer): Buffer {
+  const end = bytes.lastIndexOf('\n') + 1;
+  return end > bytes.length - SLACK ? bytes.subarray(0, end) : bytes;
+}
+
+function fromFirstLine(bytes: Buffer): Buffer {
+  const start = bytes.subarray(0, SLACK).indexOf('\n') + 1;
+  return bytes.subarray(start || Math.max(0, bytes.subarray(0, 4).findIndex(startsCharacter)));
+}
+
+const startsCharacter = (byte: number): boolean => byte >> 6 !== 0b10;
+
+/** Leaves out a character of which only the first bytes are there. */
+function wholeAtEnd(bytes: Buffer): Buffer {
+  const ending = bytes.subarray(-3);
+  const start = ending.findLastIndex(startsCharacter);
+  const length = Math.clz32(~((ending[start] ?? 0) << 24));
+  return length > ending.length - start ? bytes.subarray(0, start - ending.length) : bytes;
+}

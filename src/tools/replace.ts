@@ -1,0 +1,102 @@
+// Files are handled as Latin-1, one character to a byte, so that whatever is not edited stays as it is.
+import { EnvhopError } from '../config/error.ts';
+import { megabytes } from '../config/text.ts';
+import { MAX_FILE_BYTES } from './tool.ts';
+
+type Span = readonly [start: number, end: number];
+
+const LISTED_LINES = 10;
+const MAX_PLACES = 1e6;
+
+export function replaceText(file: Buffer, oldText: string, newText: string, all: boolean) {
+  const text = file.toString('latin1');
+  const [old, fresh] = [asBytes(oldText), asBytes(newText)];
+  // A model writes "\n" whatever the file has. One that writes "\r" means its line ends exactly.
+  const adapts = text.includes('\r\n') && !old.includes('\r');
+  const spans = adapts ? spansWithout(/\r(?=\n)/g, text, old) : spansOf(text, old);
+  const [first, second] = spans;
+  if (!first) throw notFound(text, old);
+  if (!all && (second || overlapsItself(text, old, first))) throw notUnique(text, old, spans);
+  if (text.length + spans.length * (fresh.length - old.length) > MAX_FILE_BYTES) {
+    throw new EnvhopError(`The file would grow past the limit of ${megabytes(MAX_FILE_BYTES)}. Nothing was written.`);
+  }
+
+  let edited = '';
+  let position = 0;
+  for (const [start, end] of spans) {
+    const keepsEnds = adapts && fresh.includes('\n') && !fresh.includes('\r');
+    edited += text.slice(position, start) + (keepsEnds ? withLineEndsAt(text, start, end, old, fresh) : fresh);
+    position = end;
+  }
+  return { content: Buffer.from(edited + text.slice(position), 'latin1'), places: spans.length };
+}
+
+const asBytes = (text: string): string => Buffer.from(text).toString('latin1');
+
+function spansOf(text: string, old: string): Span[] {
+  const spans: Span[] = [];
+  for (let at = text.indexOf(old); at >= 0; at = text.indexOf(old, at + old.length)) {
+    if (spans.push([at, at + old.length]) > MAX_PLACES) {
+      throw new EnvhopError('old_string occurs over a million times. Use a command for that. Nothing was written.');
+    }
+  }
+  return spans;
+}
+
+/** Searches the text as if it had none of the `ignored` characters. */
+function spansWithout(ignored: RegExp, text: string, old: string): Span[] {
+  const gaps = text.matchAll(ignored);
+  let gap = gaps.next().value;
+  let skipped = 0;
+  const inText = (position: number) => {
+    for (; gap && gap.index < position + skipped; gap = gaps.next().value) skipped += gap[0].length;
+    return position + skipped;
+  };
+  return spansOf(text.replace(ignored, ''), old).map(([start, end]) => [inText(start), inText(end)]);
+}
+
+/** "aa" is in "aaa" twice, though it can be replaced only once. */
+const overlapsItself = (text: string, old: string, [start, end]: Span): boolean =>
+  text.slice(start + 1, end + old.length).includes(old) && text.startsWith(old, start);
+
+/** Gives each new line the end of the old line that it stands for, counting from both ends of the edit. */
+function withLineEndsAt(text: string, start: number, end: number, old: string, fresh: string): string {
+  const ends = text.slice(start, end).match(/\r?\n/g) ?? [];
+  const next = text.indexOf('\n', start);
+  const usual = text[(next < 0 ? text.lastIndexOf('\n') : next) - 1] === '\r' ? '\r\n' : '\n';
+  const [oldLines, lines] = [old.split('\n'), fresh.split('\n')];
+  const changedAt = lines.findIndex((line, index) => line !== oldLines[index]);
+  const grown = lines.length - oldLines.length;
+  const endOf = (index: number) => ends[index < changedAt ? index : index - grown] ?? usual;
+  return lines.map((line, index) => (index < lines.length - 1 ? line + endOf(index) : line)).join('');
+}
+
+function notFound(text: string, old: string): EnvhopError {
+  const squeezed = old.replace(/[ \t\r\n]+/g, '');
+  const near = squeezed.length > 1 ? spansWithout(/[ \t\r\n]+/g, text, squeezed) : [];
+  const opening = old.split('\n').find((line) => line.trim().length > 3);
+  const begins = near.length === 0 && opening ? spansOf(text, opening.trim()) : [];
+  const hint = [
+    near.length > 0 && `It differs only in white space from the text at ${linesOf(text, near)}.`,
+    begins.length > 0 && `Its first line is at ${linesOf(text, begins)}, but what follows differs.`,
+  ].find(Boolean);
+  return new EnvhopError(`old_string was not found. ${hint ?? 'Read the file again.'} Nothing was written.`);
+}
+
+function notUnique(text: string, old: string, spans: readonly Span[]): EnvhopError {
+  const times = spans.length > 1 ? `${spans.length} times` : `more than once, in ${old.length} overlapping bytes`;
+  const advice = 'Add more of its context, or set replace_all. Nothing was written.';
+  return new EnvhopError(`old_string occurs ${times}, at ${linesOf(text, spans)}. ${advice}`);
+}
+
+function linesOf(text: string, spans: readonly Span[]): string {
+  const blank = /[ \t\r\n]*/y;
+  const numbers = spans.slice(0, LISTED_LINES).map(([start]) => {
+    blank.lastIndex = start;
+    const at = start + (blank.exec(text)?.[0].length ?? 0);
+    let line = 1;
+    for (let end = text.indexOf('\n'); end >= 0 && end < at; end = text.indexOf('\n', end + 1)) line++;
+    return line;
+  });
+  return `${numbers.length > 1 ? 'lines' : 'line'} ${numbers.join(', ')}${spans.length > LISTED_LINES ? ' and more' : ''}`;
+}

@@ -1,0 +1,51 @@
+import type { z } from 'zod';
+import type { Jobs } from '../link/jobs/jobs.ts';
+import type { Link } from '../link/link.ts';
+import type { AuditEvent } from '../policy/audit.ts';
+
+/** Leaves room for a label and notes within the 40,000 characters of a result. */
+export const MAX_TEXT = 36_000;
+
+/** The largest file that a tool changes. It is held in memory whole. */
+export const MAX_FILE_BYTES = 32e6;
+
+/** Where a call runs. */
+export interface Spot {
+  readonly link: Link;
+  readonly cwd: string;
+  readonly home: string;
+}
+
+export interface Context extends Spot {
+  readonly jobs: Jobs;
+  readonly signal: AbortSignal;
+}
+
+export interface Picture {
+  readonly text: string;
+  readonly image: { readonly data: string; readonly mimeType: string };
+}
+
+/** A tool that works on files. Grants, the target's label and the audit log are applied around it. */
+export interface FileTool<Input = never> {
+  readonly name: string;
+  readonly description: string;
+  /** A read is safe to repeat. */
+  readonly effect: Extract<AuditEvent['action'], 'read' | 'edit'>;
+  readonly input: z.ZodObject & z.ZodType<Input>;
+  /** The paths that a call is about, for the audit log. */
+  about(input: Input): string;
+  /** The environment that the input itself names. */
+  environment?(input: Input): string | undefined;
+  run(input: Input, context: Context): Promise<string | Picture>;
+}
+
+export const defineTool = <Input>(tool: FileTool<Input>): FileTool<Input> => tool;
+
+/** `..` is left for the target to follow, since it may come after a symbolic link. */
+export function pathIn({ cwd, home }: Spot, path: string): string {
+  if (home && /^~(\/|$)/.test(path)) return home + path.slice(1);
+  return path.startsWith('/') ? path : `${cwd.replace(/\/$/, '')}/${path}`;
+}
+
+export const count = (amount: number, thing: string): string => `${amount} ${thing}${amount === 1 ? '' : 's'}`;

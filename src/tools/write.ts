@@ -1,0 +1,23 @@
+import { z } from 'zod';
+import { EnvhopError } from '../config/error.ts';
+import { megabytes, plainLine } from '../config/text.ts';
+import { changeFiles } from '../link/files/commit.ts';
+import { inspect } from '../link/files/inspect.ts';
+import { count, defineTool, MAX_FILE_BYTES, pathIn } from './tool.ts';
+
+export const writeFile = defineTool({
+  name: 'write_file',
+  description: 'Create or replace a file, and any missing folders.',
+  effect: 'edit',
+  input: z.object({ path: z.string().min(1), content: z.string() }),
+  about: ({ path }) => path,
+  async run(input, context) {
+    const { link, signal } = context;
+    const [path, content] = [pathIn(context, input.path), Buffer.from(input.content)];
+    if (content.length > MAX_FILE_BYTES) {
+      throw new EnvhopError(`The content is over the limit of ${megabytes(MAX_FILE_BYTES)}. Use copy for it.`);
+    }
+    await changeFiles(link, async () => [{ entry: await inspect(link, path), content }], signal);
+    return `Wrote ${count(content.length, 'byte')} to ${plainLine(path)}.`;
+  },
+});

@@ -1,0 +1,168 @@
+import { describe, expect, test } from 'vitest';
+import { IN_BOX, needs, newContainer, onHost, unique } from '../support/hosts.js';
+import { bodyOf, mcpIn, newMcp, sessionOf } from '../support/mcp.js';
+import { ALLOW_ALL } from '../support/world.js';
+
+const ALIVE = (marker) =>
+  `grep -l '${marker[0]}[${marker[1]}]${marker.slice(2)}' /proc/[0-9]*/cmdline 2>/dev/null | wc -l`;
+const newMarker = () => String(Math.floor(1e8 + Math.random() * 1e8));
+
+describe.for([
+  ['a host', 'ssh:h1'],
+  ['a busybox container', IN_BOX.h1],
+])('in %s', ([, target]) => {
+  const open = (context) => {
+    needs(context, 'root');
+    return mcpIn(target);
+  };
+
+  test('exit codes, signals, both streams and awkward text come back true', async (context) => {
+    const mcp = await open(context);
+    expect(await mcp.run('echo a; echo b >&2')).toBe(`[${target}] exit 0\na\nb\n`);
+    expect(await mcp.run('exit 3')).toBe(`[${target}] exit 3`);
+    expect(await mcp.run('kill -9 $$')).toBe(`[${target}] exit 137`);
+    expect(await mcp.run('kill -TERM 0; sleep 5')).toMatch(/\] exit 143/);
+    expect(await mcp.run('kill -KILL 0', { yield_time_ms: 20_000 })).toBe(`[${target}] exit 137`);
+    expect(await mcp.run('no-such-program')).toMatch(/exit 127\n.*not found/);
+    expect(await mcp.run('cat')).toBe(`[${target}] exit 0`);
+    expect(await mcp.output("cat <<'E'\n' $x `y` \\\\ !z 日本\nE\n# a comment")).toBe("' $x `y` \\\\ !z 日本");
+    expect(await mcp.output(`echo ${'é'.repeat(150_000)} | wc -c`)).toBe('300001');
+    expect(await mcp.output(String.raw`printf '\033[2J\033]0;x\007a\rb\010'`)).toBe('a\nb␈');
+    expect(await mcp.output('mkdir "a b"; pwd')).toBe(mcp.cwd);
+    expect(await mcp.output('pwd', { workdir: 'a b' })).toBe(`${mcp.cwd}/a b`);
+    expect(await mcp.fails('exec_command', { cmd: 'pwd', workdir: 'gone' })).toMatch(/Nothing ran.*no folder/);
+    expect(await mcp.fails('exec_command', { cmd: 'a\0b' })).toMatch(/NUL/);
+  });
+
+  test('a long command returns a session, and a background child does not hold a result up', async (context) => {
+    const mcp = await open(context);
+    const first = await mcp.run('echo one; until [ -e go ]; do sleep 0.05; done; echo two; exit 4', {
+      yield_time_ms: 1500,
+    });
+    expect(first).toMatch(/^\[.*\] running, session_id \d+\none\n$/);
+    const session_id = sessionOf(first);
+    expect(await mcp.ok('env_status')).toContain(`session_id ${session_id}, echo one`);
+    expect(await mcp.fails('write_stdin', { session_id, chars: 'x' })).toMatch(/no terminal/);
+    expect(await mcp.run('touch go; sleep 600 & echo started')).toBe(`[${target}] exit 0\nstarted\n`);
+    expect(await mcp.ok('write_stdin', { session_id: `${session_id}`, yield_time_ms: 60_000 })).toBe(
+      `[${target}] exit 4\ntwo\n`,
+    );
+    expect(await mcp.fails('write_stdin', { session_id })).toMatch(/no session/);
+
+    const sleeper = sessionOf(await mcp.run('sleep 600', { yield_time_ms: 300 }));
+    await mcp.typeUntil(sleeper, '\x03', /exit (130|143)/);
+  });
+
+  test('a terminal is real: a shell, its size, Ctrl-C and its exit code', async (context) => {
+    const mcp = await open(context);
+    const session = sessionOf(await mcp.run('PS1=@ sh -i', { tty: true, yield_time_ms: 100 }));
+    await mcp.typeUntil(session, 'tty; stty size; pwd\n', new RegExp(`/dev/pts.*24 80.*${mcp.cwd}`, 's'));
+    await mcp.typeUntil(session, 'sh -c "echo w$((1+1)); exec sleep 600"\n', /w2/);
+    await mcp.typeUntil(session, '\x03', /@/);
+    await mcp.typeUntil(session, 'echo "status $?"\n', /status 130/);
+    await mcp.typeUntil(session, 'exit 7\n', /\] exit 7/);
+    const sleeper = sessionOf(await mcp.run('sleep 0.3; echo ready; sleep 600', { tty: true, yield_time_ms: 0 }));
+    await mcp.typeUntil(sleeper, '', /ready/);
+    await mcp.typeUntil(sleeper, '\x03', /\] exit 130/);
+    expect(await mcp.run('printf quick; exit 5', { tty: true })).toBe(`[${target}] exit 5\nquick`);
+  });
+
+  test('sixty commands at once each get their own output', async (context) => {
+    const mcp = await open(context);
+    const numbers = Array.from({ length: 60 }, (_, index) => index);
+    const meet = 'until [ -e all ]; do set -- at.*; [ $# = 60 ] && touch all; sleep 0.3; done';
+    const results = await Promise.all(numbers.map((n) => mcp.run(`touch at.${n}; ${meet}; echo n${n}; exit ${n}`)));
+    expect(results).toEqual(numbers.map((n) => `[${target}] exit ${n}\nn${n}\n`));
+  });
+
+  test('long output keeps its head and tail, whole characters, and a way to the rest', async (context) => {
+    const mcp = await open(context);
+    const text = await mcp.run('seq 200000');
+    expect(text.length).toBeLessThan(40_000);
+    const [, head, left, file, tail] = /^.*\n([\s\S]*)\[(\d+) bytes left out.* on (\S+) in .*\]\n([\s\S]*)$/.exec(text);
+    expect([head.slice(0, 4), tail.slice(-14)]).toEqual(['1\n2\n', '199999\n200000\n']);
+    expect(head.length + Number(left) + tail.length).toBe(1_288_895);
+    expect(bodyOf(await mcp.ok('read_file', { path: file, offset: 100_000, limit: 1 }))).toMatch(/^100000\n/);
+    const wide = await mcp.run('printf x; yes 日本語 | head -n 2500000 | tr -d "\\n"; printf end');
+    expect(wide).toMatch(/^.*\nx[日本語]+\n\[\d+ bytes left out.*first 8 MB.*\]\n[日本語]+end$/);
+  });
+
+  test.for([false, true])('cancel ends the whole tree and no other command (terminal: %s)', async (tty, context) => {
+    const mcp = await open(context);
+    const [marker, other] = [newMarker(), newMarker()];
+    await mcp.run(`sleep ${other}`, { yield_time_ms: 0 });
+    const stop = new AbortController();
+    const tree = `m=${marker.slice(0, 3)}; m=\${m}${marker.slice(3)}; setsid sleep $m & (trap '' TERM HUP; sleep $m) & sleep $m; touch late`;
+    const running = mcp.run(tree, { tty }, { signal: stop.signal }).catch(() => 'cancelled');
+    await expect.poll(() => mcp.output(ALIVE(marker))).toBe('3');
+    stop.abort();
+    expect(await running).toBe('cancelled');
+    await expect.poll(() => mcp.output(ALIVE(marker))).toBe('0');
+    expect(await mcp.output(`ls; ${ALIVE(other)}`)).toBe('1');
+  });
+
+  test('commands end with their conversation, unless detached or deaf to a hang-up', async (context) => {
+    const mcp = await open(context);
+    const [plain, behind, onTerminal, detached, nohup] = Array.from({ length: 5 }, newMarker);
+    await mcp.run(`exec sleep ${plain}`, { yield_time_ms: 0 });
+    await mcp.run(`exec sleep ${onTerminal}`, { yield_time_ms: 0, tty: true });
+    await mcp.run(`exec sleep ${detached}`, { yield_time_ms: 0, detach: true });
+    await mcp.run(`sleep ${behind} & (trap '' HUP; exec sleep ${nohup}) >/dev/null 2>&1 &`);
+    const later = await mcpIn(target);
+    const census = () => later.output([plain, behind, onTerminal, detached, nohup].map(ALIVE).join('; '));
+    await expect.poll(census).toBe('1\n1\n1\n1\n1');
+    await mcp.close();
+    await expect.poll(census).toBe('0\n0\n0\n1\n1');
+  });
+});
+
+test('it works in a read-only container for a uid with no account, and leaves nothing there', async (context) => {
+  needs(context, 'docker');
+  const name = await newContainer('h1', '--read-only --user 4321');
+  const mcp = await newMcp();
+  expect(await mcp.ok('env_switch', { target: 'docker', host: 'h1', container: name })).toMatch(/user 4321/);
+  expect(await mcp.output('id -u')).toBe('4321');
+  expect(await mcp.output('[ -t 0 ] && echo terminal', { tty: true })).toBe('terminal');
+  expect(await mcp.ok('read_file', { path: '/etc/passwd' })).toContain('root:x');
+  expect(await mcp.fails('write_file', { path: '/etc/new', content: 'x' })).toMatch(/Read-only/);
+  await mcp.close();
+  await expect.poll(() => onHost('h1', `docker exec ${name} ls /dev/shm`)).toBe('');
+  expect(await onHost('h1', `docker exec ${name} ps -o args | sed 1d`)).toMatch(/^sleep 3600\n(ps -o args)$/);
+});
+
+test('commands get the login environment, --target-env, and nothing local', async (context) => {
+  needs(context, 'root');
+  const word = unique('w');
+  await onHost('guest@h2', `echo 'echo noise; echo noise >&2; export FROM_PROFILE=${word}' >>.profile`);
+  const mcp = await newMcp({
+    flags: ['--target', 'ssh:guest@h2', '--target-env', 'GIVEN=a b', '--target-cwd', '/usr'],
+  });
+  expect(await mcp.run('echo "$FROM_PROFILE|$GIVEN|$ENVHOP_HOME|$PWD"')).toBe(
+    `[ssh:guest@h2] exit 0\n${word}|a b||/usr\n`,
+  );
+  await onHost('guest@h2', `sed -i /${word}/d .profile`);
+});
+
+test('a local command needs a grant, and its own envhop cannot grant', async () => {
+  expect(await (await newMcp()).fails('exec_command', { cmd: 'true' })).toMatch(/^\[local\] .*envhop allow 'local'/);
+  const mcp = await newMcp({ flags: [...ALLOW_ALL, '--allow', 'local'] });
+  expect(await mcp.output('pwd')).toBe(mcp.person.project);
+  expect(await mcp.run(`"${process.execPath}" "${process.cwd()}/dist/envhop.cjs" allow 'ssh:*'`)).toMatch(
+    /exit 1\n.*Only the person/,
+  );
+});
+
+test('a wait reports progress, and a raw ssh gets one hint', async () => {
+  const mcp = await mcpIn('ssh:h1');
+  const notes = [];
+  const waiting = mcp.run(
+    'until [ -e go ]; do sleep 0.1; done',
+    {},
+    { onprogress: ({ message }) => notes.push(message) },
+  );
+  await expect.poll(() => notes[0]).toBe('[ssh:h1] exec_command');
+  await mcp.run('touch go');
+  await waiting;
+  expect(await mcp.run('false && ssh h2 uptime')).toContain('env_switch({"target":"ssh:h1>ssh:h2"})');
+  expect(await mcp.run('false && ssh h2 uptime')).toBe('[ssh:h1] exit 1');
+});
