@@ -1,11 +1,11 @@
 import { defineConfig } from 'vitest/config';
 
-export default defineConfig({
+export default defineConfig(({ mode }) => ({
   test: {
-    include: ['test/**/*.test.js'],
-    // These need a cluster, and have a command of their own.
-    exclude: ['test/clusters/**'],
-    globalSetup: 'test/support/set-up.js',
+    // Kubernetes and Slurm have a command of their own.
+    ...(mode === 'clusters'
+      ? { include: ['test/clusters/*.test.js'] }
+      : { include: ['test/**/*.test.js'], exclude: ['test/clusters/**'], globalSetup: 'test/support/set-up.js' }),
     reporters: ['default', './test/support/reporter.js'],
     // These only end a hang. Nothing asserts on time.
     testTimeout: 180_000,
@@ -13,4 +13,4 @@ export default defineConfig({
     expect: { poll: { timeout: 60_000, interval: 100 } },
     maxWorkers: 2,
   },
-});
+}));

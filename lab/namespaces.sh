@@ -75,12 +75,19 @@ host() {
   rm -f /etc/resolv.conf
   echo 'nameserver 127.0.0.1' >/etc/resolv.conf
   mount --bind "$host/home" /home
-  for folder in /run /tmp /opt; do mount -t tmpfs tmpfs $folder; done
+  mkdir -p /var/lib/containers
+  for folder in /run /tmp /opt /dev/shm /var/lib/containers; do mount -t tmpfs tmpfs $folder; done
   chmod 755 /run
   mkdir -p /run/sshd /etc/docker
   groupadd -f docker
   add_account dev -G docker
   add_account guest
+  add_account admin -G docker
+  echo 'admin ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/lab
+  echo "127.0.1.1 h$n" >/run/hosts
+  cat /etc/hosts >>/run/hosts
+  mount --bind /run/hosts /etc/hosts
+  start_podman "$n"
   echo '{}' >/etc/docker/daemon.json
   dockerd --data-root "$host/docker" --cgroup-parent "/$(basename "$dir")-h$n" --bridge=none \
     --host unix:///run/docker.sock --host "unix://$host/docker.sock" \
@@ -88,6 +95,16 @@ host() {
   /usr/sbin/sshd -D -e -f /dev/null -h "$host/key" -p 22 -p 2222 -o UsePAM=no -o "SetEnv=LAB_HOST=h$n" \
     -o AcceptEnv=XDG_CACHE_HOME -o PasswordAuthentication=no -o KbdInteractiveAuthentication=no &
   while :; do wait || :; sleep 1; done
+}
+
+# Without systemd, and with no cgroups of its own. This machine's `podman` is a client of h1's, as on macOS.
+start_podman() {
+  mkdir -p /etc/containers
+  printf '%s\n' '[containers]' 'cgroups = "no-conmon"' 'default_ulimits = ["nofile=4096:4096", "nproc=4096:4096"]' \
+    '[engine]' 'cgroup_manager = "cgroupfs"' 'events_logger = "none"' >/etc/containers/containers.conf
+  printf '%s\n' '[storage]' 'driver = "vfs"' 'graphroot = "/var/lib/containers/storage"' \
+    'runroot = "/run/containers/storage"' >/etc/containers/storage.conf
+  [ "$1" != 1 ] || podman system service --time=0 "unix://$dir/h1/podman.sock" &
 }
 
 # Each account can also ssh on to the other host.

@@ -1,5 +1,5 @@
 // Installs what the demo and the tests need. Uses nothing but Node, since it runs in a fresh clone.
-import { existsSync, renameSync, rmSync, statSync } from 'node:fs';
+import { existsSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { must, ROOT, succeeds, which, writeScript } from './programs.js';
 
@@ -18,6 +18,19 @@ const PACKAGES = [
   ['fish', () => which('fish')],
   ['tcsh', () => which('tcsh')],
   ['ripgrep', () => existsSync('/usr/bin/rg')],
+  ['sudo', () => which('sudo')],
+  [
+    'podman',
+    () => which('podman'),
+    [
+      'podman.service',
+      'podman.socket',
+      'podman-restart.service',
+      'podman-auto-update.service',
+      'podman-auto-update.timer',
+    ],
+  ],
+  ['uidmap', () => which('newuidmap')],
 ];
 
 export const canUseNamespaces = () => process.platform === 'linux' && process.getuid() === 0;
@@ -32,11 +45,41 @@ export function prepare() {
     must('npm', ['ci', '--include=dev', '--include=optional', '--ignore-scripts'], { cwd: ROOT });
   }
   must(process.execPath, ['scripts/build.js'], { cwd: ROOT });
-  if (canUseNamespaces()) installPackages();
+  if (!canUseNamespaces()) return;
+  installPackages(PACKAGES);
+  // Debian 12 has only Compose's first version.
+  if (which('micromamba')) installFromConda('compose', ['docker-compose=5.5.1']);
+  else installPackages([['docker-compose', () => which('docker-compose')]]);
 }
 
-function installPackages() {
-  const missing = PACKAGES.filter(([, present]) => !present());
+export function prepareClusters() {
+  if (!canUseNamespaces()) throw new Error('Kubernetes and Slurm need the namespace lab, which needs root on Linux.');
+  installPackages([
+    ['openssl', () => which('openssl')],
+    ['munge', () => which('munged'), ['munge.service']],
+    ['slurmctld', () => which('slurmctld'), ['slurmctld.service']],
+    ['slurmd', () => which('slurmd'), ['slurmd.service']],
+    ['slurm-client', () => which('srun')],
+  ]);
+  const parts = ['server', 'node', 'client'].map((part) => `kubernetes-${part}=1.34.3`);
+  installFromConda('kubernetes', [...parts, 'etcd']);
+}
+
+/** Where `installFromConda` puts a set of programs. */
+export const condaFolder = (name) => join(ROOT, 'node_modules/.cache/envhop-lab', name);
+
+function installFromConda(name, packages) {
+  const folder = condaFolder(name);
+  if (existsSync(join(folder, 'installed'))) return;
+  if (!which('micromamba')) throw new Error(`Install micromamba, which fetches ${packages.join(', ')}.`);
+  console.log(`Installing ${packages.join(', ')} from conda-forge, below node_modules.`);
+  rmSync(folder, { recursive: true, force: true });
+  must('micromamba', ['create', '--yes', '--no-deps', '--prefix', folder, '--channel', 'conda-forge', ...packages]);
+  writeFileSync(join(folder, 'installed'), '');
+}
+
+function installPackages(packages) {
+  const missing = packages.filter(([, present]) => !present());
   if (missing.length === 0) return;
   const names = missing.map(([name]) => name);
   if (!which('apt-get')) throw new Error(`Install these, or run as an ordinary user: ${names.join(', ')}.`);

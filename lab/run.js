@@ -1,13 +1,16 @@
 // Sets everything up, runs `node ARGS…` beside two throwaway SSH hosts, and cleans up.
+// With --clusters first, it also installs Kubernetes and Slurm.
 import { chmodSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { planLoopback, withLoopback } from './loopback.js';
-import { canUseNamespaces, prepare } from './prepare.js';
+import { canUseNamespaces, prepare, prepareClusters } from './prepare.js';
 import { attend, must, ROOT, shellWord, which, writeScript } from './programs.js';
 
 try {
+  const args = process.argv.slice(2);
   prepare();
-  process.exitCode = await runInLab([process.execPath, ...process.argv.slice(2)]);
+  if (args[0] === '--clusters') prepareClusters();
+  process.exitCode = await runInLab([process.execPath, ...args.filter((arg) => arg !== '--clusters')]);
 } catch (error) {
   console.error(error.message);
   process.exitCode = 1;
@@ -62,6 +65,8 @@ function writePrograms({ dir, kind, dockerHost }) {
   writeScript(join(bin, 'ssh'), `exec ${shellWord(which('ssh'))} -F ${dir}/ssh_config "$@"`);
   const docker = dockerHost && `DOCKER_HOST=${shellWord(dockerHost)} exec ${shellWord(which('docker'))} "$@"`;
   writeScript(join(bin, 'docker'), docker ?? 'echo "Cannot connect to the Docker daemon" >&2; exit 1');
+  const podman = `CONTAINER_HOST=unix://${dir}/h1/podman.sock exec ${shellWord(which('podman') ?? '')} --remote "$@"`;
+  if (which('podman')) writeScript(join(bin, 'podman'), podman);
   // npm alone may leave the lab, to reach its registry, and keeps the machine's settings for that.
   const outside = kind === 'namespaces' ? 'nsenter --net=/run/netns/outside ' : '';
   const settings = Object.entries(process.env)

@@ -31,12 +31,19 @@ export async function runAttached(link: Link, script: string, args: readonly str
   });
 }
 
+// kubectl and srun remark on any status but 0, so it is left in a file. The outer shell outlives Ctrl-C.
+const KEEP_STATUS = `trap : INT QUIT; file=$1; shift; exec 3>&2 2>/dev/null; (exec "$@" 2>&3 3>&-); status=$?
+echo $status >"$file" || exit $status`;
+
 /** Hands this terminal to a command in the target. Each hop's client passes on keys and size. */
 export async function runOnTerminal(link: Link, argv: readonly string[]): Promise<number> {
-  const [program = '', ...args] = await handlingSignals(exitOn, () => link.terminalArgv(argv));
+  const { scratch } = (await handlingSignals(exitOn, () => link.open())).facts;
+  const file = scratch && `${scratch}/status`;
+  const [program = '', ...args] = await link.terminalArgv(['sh', '-c', KEEP_STATUS, 'sh', file, ...argv]);
   const child = spawn(program, args, { stdio: 'inherit' });
   // The terminal sends Ctrl-C to the child as well.
   const pass = (signal: NodeJS.Signals) => signal === 'SIGINT' || child.kill(signal);
   const [code, signal] = await handlingSignals(pass, () => once(child, 'exit'));
-  return code ?? codeFor(signal);
+  const kept = Number.parseInt(`${(await link.run('read -r status <"$1" && echo "$status"', [file])).stdout}`, 10);
+  return Number.isNaN(kept) ? (code ?? codeFor(signal)) : kept & 0xff;
 }

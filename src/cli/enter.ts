@@ -1,10 +1,13 @@
 import type { Link } from '../link/link.ts';
 import type { Links } from '../link/links.ts';
-import { requireGrant } from '../policy/agent.ts';
+import { isAgent, requireGrant } from '../policy/agent.ts';
+import { hasPins } from '../target/pin.ts';
 import type { Target } from '../target/target.ts';
 
 /** Returns the target's link, if whoever runs this command may use it. */
 export async function enter(links: Links, target: Target): Promise<Link> {
   await requireGrant(target);
-  return links.to(target);
+  const link = links.to(target);
+  if (isAgent() && hasPins(target)) await requireGrant(target, await link.open());
+  return link;
 }

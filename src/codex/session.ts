@@ -94,7 +94,7 @@ export async function startSession({ args, plan, checked, settings, wishes, serv
   await serveControl({
     client: 'codex',
     threads: () => lifecycle.live().map((thread) => conditions.of(thread)),
-    mayUse: (target) => consent.use(target),
+    mayUse: (target, pins) => consent.use(target, pins),
     async switchThread(id, target, cwd) {
       const thread = await threads.meet(id);
       await switcher.move(thread, { target, cwd, byPerson: true });

@@ -1,15 +1,16 @@
 import { socketFolder, suitsSockets } from '../config/folders.ts';
 import { CLAIM_SCRATCH } from '../config/owner.ts';
 import type { Hop, Meaning } from '../target/hop.ts';
+import { type Pin, pinsOf } from '../target/pin.ts';
 import type { Target } from '../target/target.ts';
 import { type Channel, dial, newNonce, type Stage } from './dial.ts';
-import { explainFailure, HopError, type LinkLostError } from './errors.ts';
+import { HopError, type LinkLostError } from './errors.ts';
 import { type Facts, readFacts, SHELL_SET_UP } from './facts.ts';
-import { finding } from './profile.ts';
+import { lookUp } from './look-up.ts';
+import { callingClient } from './profile.ts';
 import { installAskpass } from './prompts/askpass.ts';
 import { Login } from './prompts/login.ts';
 import type { Person } from './prompts/person.ts';
-import { quote } from './quote.ts';
 import { type Reply, Shell } from './shell.ts';
 import { openStream, type SideStream } from './stream.ts';
 
@@ -25,6 +26,7 @@ export interface OpenLink {
   readonly facts: Facts;
   /** Changes when something that a hop names is replaced, such as a container. */
   readonly identity: string;
+  readonly pins: readonly Pin[];
 }
 
 /**
@@ -65,6 +67,8 @@ export class Link {
   async stream(script: string, args: readonly string[] = []): Promise<SideStream> {
     if (this.options.oneStream || !this.hop) await this.#prepare().catch((error) => this.#fail(error));
     else await this.open();
+    // The name may mean something else by now, which only a new link would notice.
+    if (this.failure) throw this.failure;
     return openStream(this.target, (command) => this.#dial(command), script, args);
   }
 
@@ -100,7 +104,8 @@ export class Link {
     });
     try {
       const [facts, meant] = await Promise.all([readFacts(shell), meaning]);
-      return { shell, facts, identity: [outer?.identity, meant?.identity].filter(Boolean).join('>') };
+      const identity = [outer?.identity, meant?.identity].filter(Boolean).join('>');
+      return { shell, facts, identity, pins: [...(outer?.pins ?? []), ...pinsOf(this.target, meant)] };
     } catch (error) {
       await shell.close();
       throw error;
@@ -123,14 +128,7 @@ export class Link {
   }
 
   #lookUp(): Promise<Meaning | undefined> {
-    this.#meaning ??= (async () => {
-      const { hop, parent } = this;
-      if (!hop?.lookUp || !parent) return undefined;
-      const { status, stdout, stderr } = await parent.run(callingClient(hop, parent), hop.lookUp.argv);
-      const answer = status === 0 ? hop.lookUp.read(stdout.toString()) : explainFailure(hop, stderr);
-      if ('cause' in answer) throw new HopError(this.target, hop, answer);
-      return answer;
-    })();
+    this.#meaning ??= lookUp(this);
     return this.#meaning;
   }
 
@@ -142,7 +140,9 @@ export class Link {
   #onTerminal(inner: string[]): string[] {
     const { hop, options } = this.#stage();
     const argv = hop?.wrap(inner, { ...options, terminal: true }) ?? inner;
-    return hop && this.parent?.hop?.entersAccount ? ['sh', '-c', callingClient(hop, this.parent), 'sh', ...argv] : argv;
+    return hop && this.parent?.hop?.entersAccount
+      ? ['sh', '-c', callingClient(hop, this.parent.hop), 'sh', ...argv]
+      : argv;
   }
 
   /** The links of each hop, outermost first. */
@@ -159,8 +159,6 @@ export class Link {
     return { hop: this.hop, options: { connectSeconds, sharing }, login };
   }
 }
-
-const callingClient = (hop: Hop, from: Link): string => `${finding(quote(hop.client), from.hop)}exec "$@"`;
 
 /** A login file that starts another shell drops ssh's command, which would leave a terminal on the outer host. */
 async function refuseHijackedLogin(link: Link): Promise<void> {

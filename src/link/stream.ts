@@ -2,6 +2,7 @@ import { Readable, type Writable } from 'node:stream';
 import type { Target } from '../target/target.ts';
 import { type Channel, newNonce } from './dial.ts';
 import { LinkLostError } from './errors.ts';
+import { Parting } from './parting.ts';
 import { withArguments } from './quote.ts';
 import { type Reader, tailOf } from './reader.ts';
 import { withoutTrailer } from './trailer.ts';
@@ -18,6 +19,8 @@ export interface SideStream {
   destroy(): void;
 }
 
+const FIRST_SIGNAL_CODE = 129;
+
 export async function openStream(
   target: Target,
   dial: (command: string) => Promise<Channel>,
@@ -27,14 +30,24 @@ export async function openStream(
   const nonce = newNonce();
   // A client's exit code cannot tell a failed command from a failed link, so the status travels in a trailer.
   // The outer shell outlives signals to its group, and its own "Killed" goes nowhere.
+  // srun's stdout is a terminal, on which programs would colour and page their output.
   const channel = await dial(
-    `trap : HUP INT QUIT TERM PIPE; exec 3>&2 2>/dev/null; (exec 2>&3 3>&-; ${withArguments(script, args)});` +
-      ` printf '\\000${nonce}%03d' "$?" >&3; exit 0`,
+    `trap : HUP INT QUIT TERM PIPE; exec 3>&2 2>/dev/null
+envhop_run() { (exec 2>&3 3>&-; ${withArguments(script, args)}); printf '\\000${nonce}%03d' "$?" >&3; }
+[ -t 1 ] || { envhop_run; exit 0; }
+{ trap : HUP INT QUIT TERM PIPE; envhop_run; } | (trap '' HUP INT QUIT TERM; exec cat 3>&-); exit 0`,
   );
   let stderr!: Readable;
   const status = new Promise<number>((resolve, reject) => {
-    stderr = Readable.from(withoutTrailer(channel.stderr.rest(), `\0${nonce}`, resolve), { objectMode: false });
-    stderr.once('close', () => reject(new LinkLostError(target)));
+    let code: number | undefined;
+    const parting = new Parting(target);
+    const bytes = withoutTrailer(channel.stderr.rest(), `\0${nonce}`, (heard) => {
+      code = heard;
+      resolve(heard);
+    });
+    const endedWell = () => code !== undefined && code < FIRST_SIGNAL_CODE;
+    stderr = Readable.from(parting.filter(bytes, endedWell), { objectMode: false });
+    stderr.once('close', () => reject(new LinkLostError(target, parting.words)));
   });
   // A caller that destroys the stream has no use for its status.
   status.catch(() => {});

@@ -27,8 +27,12 @@ export class Access {
     const unasked = [...wanted.values()].filter((target) => !this.#mayUse(thread, target));
     const [first] = unasked;
     if (!first) return false;
-    if (!ask) throw notGranted(first);
-    const questions = unasked.map(({ id }) => `Let the agent run commands and change files in ${id}?`);
+    if (!ask) throw notGranted(first, this.consent.lapse(first));
+    const questions = unasked.map((target) =>
+      [this.consent.lapse(target), `Let the agent run commands and change files in ${target.id}?`]
+        .filter(Boolean)
+        .join(' '),
+    );
     const answers = await ask(questions);
     for (const [index, target] of unasked.entries()) await this.#heed(thread, target, answers[index]);
     return answers.includes('once');
@@ -38,8 +42,12 @@ export class Access {
   async open(thread: Thread, target: Target, permit: () => Promise<boolean>) {
     let once = await permit();
     const link = this.links.to(target);
-    const { identity, facts } = await link.open();
-    if (this.consent.noticeReplacement(target, identity) && !once) once = await permit();
+    const open = await link.open();
+    if ((await this.consent.notice(target, open)) && !once) {
+      once = await permit();
+      await this.consent.notice(target, open);
+    }
+    const { identity, facts } = open;
     const before = thread.visited.get(target.id);
     const same = before && (before.identity === identity || !before.identity);
     return {
@@ -60,7 +68,7 @@ export class Access {
       const { link, identity, facts, replaced, folder, once } = await this.open(thread, target, permit);
       if (replaced && isHere) {
         throw new EnvhopError(
-          `${target.id} was recreated since you entered it, so its files may be gone. Call env_switch to enter the new one.`,
+          `${target.id} was recreated or replaced since you entered it, so its files may be gone. Call env_switch to enter the new one.`,
         );
       }
       const cwd = folder ?? (isHere ? await resolveFolder(link, facts.cwd, place.cwd) : facts.cwd);

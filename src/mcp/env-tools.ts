@@ -56,7 +56,7 @@ export function envTools(callerOf: (call: ToolCall) => Promise<Caller>, moved: s
     {
       name: 'env_list',
       description:
-        "List targets for env_switch: those in use, the user's SSH hosts, and containers running where you are.",
+        "List targets for env_switch: those in use, the user's SSH hosts, and the containers, pods and jobs where you are.",
       effect: 'read',
       input: z.object({}),
       run: labelled((caller) => caller.list()),

@@ -72,7 +72,7 @@ export class ToolService {
     return serveControl({
       client,
       threads: () => shown().map((thread) => thread.status),
-      mayUse: (target) => this.consent.use(target),
+      mayUse: (target, pins) => this.consent.use(target, pins),
       switchThread: async (id, target, cwd) => this.switcher.move(await this.threads.meet(id), target, cwd),
     });
   }

@@ -8,9 +8,12 @@ import { explainingSyntax, isLocal, LOCAL, parseHop, type Target, targetOf } fro
 const optional = <Schema extends z.ZodType>(schema: Schema) =>
   z.preprocess((value) => (value === null || value === '' ? undefined : value), schema.optional());
 
+const TARGET = `"local", "ssh", "docker", or a whole id such as "ssh:box>docker:app". Other hops: podman:NAME, sudo:USER, \
+compose:[PROJECT/]SERVICE, devcontainer:FOLDER, k8s:[NAMESPACE/]POD[/CONTAINER][@CONTEXT], slurm:JOBID`;
+
 // Strict, because a misspelt `container` would otherwise land the caller on the host.
 export const switchInput = z.strictObject({
-  target: z.string().describe('"local", "ssh", "docker", or a whole id such as "ssh:box>docker:app"'),
+  target: z.string().describe(TARGET),
   host: optional(z.string().describe('SSH alias or [user@]host[:port]')),
   container: optional(z.string().describe('Container name; on host, if given')),
   extend: optional(z.literal('current').describe('Go on from your current target instead of from local')),
@@ -40,7 +43,7 @@ function fromParts({ target, host, container }: SwitchInput): Target {
 /** `host` and `container` may repeat what the id says, but not contradict it. */
 function fromId({ target, host, container }: SwitchInput): Target {
   const named = resolveTarget(target);
-  const parts = [host && `ssh:${host}`, container && `docker:${container}`];
-  if (parts.every((part) => !part || named.hops.some((hop) => hop.id === part))) return named;
+  const has = (kinds: RegExp, name?: string) => !name || named.hops.some(({ id }) => id.replace(kinds, '') === name);
+  if (has(/^ssh:/, host) && has(/^(?!ssh:)\w+:/, container)) return named;
   throw new EnvhopError('Give either a whole id as target, or "ssh" or "docker" with host and container; not both.');
 }

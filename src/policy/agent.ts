@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { EnvhopError } from '../config/error.ts';
 import { socketFolder } from '../config/folders.ts';
 import type { Target } from '../target/target.ts';
+import type { Meant } from './consent.ts';
 
 /** Holds the control socket of the envhop that launched the agent. */
 export const AGENT_VARIABLE = 'ENVHOP_AGENT';
@@ -21,10 +22,10 @@ export function refuseAgent(what: string): void {
 }
 
 /** A person at the command line needs no grant. */
-export async function requireGrant(target: Target): Promise<void> {
+export async function requireGrant(target: Target, meant?: Meant): Promise<void> {
   const socket = process.env[AGENT_VARIABLE];
   if (socket === undefined) return;
   // Loaded late, to keep the person's own commands quick.
   const { requireAgentGrant } = await import('./agent-grant.ts');
-  await requireAgentGrant(target, socket);
+  await requireAgentGrant(target, socket, meant);
 }

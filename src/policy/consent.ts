@@ -1,10 +1,17 @@
 import { matches, type Pattern } from '../target/pattern.ts';
+import { binds, type Pin } from '../target/pin.ts';
 import { isLocal, type Target } from '../target/target.ts';
-import { denies, type Grant, readGrants } from './grants.ts';
+import { denies, type Grant, readGrants, updateGrants } from './grants.ts';
 
 export interface ConsentFlags {
   readonly allow: readonly Pattern[];
   readonly unconfined: readonly Pattern[];
+}
+
+/** What a target's id stood for when its link opened. */
+export interface Meant {
+  readonly identity: string;
+  readonly pins: readonly Pin[];
 }
 
 export type Leave = 'allow' | 'unconfined';
@@ -22,9 +29,14 @@ export const DECISIONS: Record<Answer, string> = {
 /** What the person has agreed to: in the grants file, on this command line, and in this run's dialogs. */
 export class Consent {
   readonly #answers = new Map<string, Set<Leave>>();
-  readonly #identities = new Map<string, string>();
+  readonly #meant = new Map<string, Meant>();
+  #flags: Grant[];
 
-  constructor(private readonly flags: ConsentFlags) {}
+  constructor(flags: ConsentFlags) {
+    this.#flags = (['allow', 'unconfined'] as const).flatMap((effect) =>
+      flags[effect].map((pattern) => ({ pattern, effect })),
+    );
+  }
 
   /** Whether a thread may switch there. Going back to `local` is always free. */
   entry(target: Target): Standing {
@@ -35,32 +47,73 @@ export class Consent {
    * Whether an agent may run envhop's own tools there, which in `local` would bypass its client's prompts.
    * The file is read each time, so that a change takes effect in a running conversation.
    */
-  use(target: Target): Standing {
+  use(target: Target, pins = this.#pinsOf(target)): Standing {
     const saved = readGrants();
     if (saved.some((grant) => denies(grant, target.id))) return 'denied';
-    const granting = saved.filter((grant) => grant.effect !== 'deny');
-    return this.#covers(target, 'allow', granting) ? 'allowed' : 'unasked';
+    return this.#covers(target, 'allow', saved, pins) ? 'allowed' : 'unasked';
   }
 
   acceptsUnconfined(target: Target): boolean {
-    const accepting = readGrants().filter((grant) => grant.effect === 'unconfined');
-    return this.#covers(target, 'unconfined', accepting);
+    return this.#covers(target, 'unconfined', readGrants(), this.#pinsOf(target));
   }
 
   rememberForThisRun(target: Target, leave: Leave): void {
     this.#answers.set(target.id, new Set(this.#answers.get(target.id)).add(leave));
   }
 
-  /** Returns true if the id now means something else. This run's answers were about the old one, so they end. */
-  noticeReplacement(target: Target, identity: string): boolean {
-    const replaced = (this.#identities.get(target.id) ?? identity) !== identity;
-    this.#identities.set(target.id, identity);
+  /**
+   * Learns what the id means now, and pins the grants that meet that name for the first time.
+   * Returns true if leave that was given before may not hold for it, so that it has to be sought again.
+   */
+  async notice(target: Target, { identity, pins }: Meant): Promise<boolean> {
+    const replaced = (this.#meant.get(target.id)?.identity ?? identity) !== identity;
+    this.#meant.set(target.id, { identity, pins });
     if (replaced) this.#answers.delete(target.id);
-    return replaced;
+    if (pins.length === 0) return replaced;
+    const pin = (grants: Grant[]) => grants.map((grant) => pinned(grant, target, pins));
+    this.#flags = pin(this.#flags);
+    if (readGrants().some((grant) => pinned(grant, target, pins) !== grant)) await updateGrants(pin);
+    return replaced || this.lapse(target) !== undefined;
   }
 
-  #covers(target: Target, leave: Leave, saved: readonly Grant[]): boolean {
-    const patterns = [...this.flags[leave], ...saved.map((grant) => grant.pattern)];
-    return this.#answers.get(target.id)?.has(leave) || patterns.some((pattern) => matches(pattern, target.id));
+  /** Says why a grant that matches the target does not hold for it, if there is such a grant. */
+  lapse(target: Target): string | undefined {
+    for (const grant of this.#matching(target, 'allow', readGrants())) {
+      const pin = brokenPin(grant, this.#pinsOf(target));
+      if (pin)
+        return `When ${grant.pattern} was allowed, ${pin.name} was ${grant.pins?.[pin.name]}; now it is ${pin.meaning}.`;
+    }
+    return undefined;
   }
+
+  #pinsOf({ id }: Target): readonly Pin[] {
+    return this.#meant.get(id)?.pins ?? [];
+  }
+
+  #covers(target: Target, leave: Leave, saved: readonly Grant[], pins: readonly Pin[]): boolean {
+    const answered = this.#answers.get(target.id)?.has(leave) && this.#pinsOf(target).every(isAmong(pins));
+    return answered || this.#matching(target, leave, saved).some((grant) => !brokenPin(grant, pins));
+  }
+
+  /** A saved `unconfined` allows entry too, and the flag does not. */
+  #matching({ id }: Target, leave: Leave, saved: readonly Grant[]): Grant[] {
+    const giving = [
+      ...this.#flags.filter(({ effect }) => effect === leave),
+      ...saved.filter(({ effect }) => effect === leave || effect === 'unconfined'),
+    ];
+    return giving.filter(({ pattern }) => matches(pattern, id));
+  }
+}
+
+const isAmong = (pins: readonly Pin[]) => (pin: Pin) => pins.some(({ meaning }) => meaning === pin.meaning);
+
+const brokenPin = (grant: Grant, pins: readonly Pin[]): Pin | undefined =>
+  pins.find(({ name, meaning }) => (grant.pins?.[name] ?? meaning) !== meaning);
+
+/** Returns the same grant if it has nothing to learn. */
+function pinned(grant: Grant, { id }: Target, pins: readonly Pin[]): Grant {
+  if (grant.effect === 'deny' || !matches(grant.pattern, id) || brokenPin(grant, pins)) return grant;
+  const fresh = pins.filter((pin) => binds(pin, grant.pattern) && grant.pins?.[pin.name] === undefined);
+  if (fresh.length === 0) return grant;
+  return { ...grant, pins: { ...grant.pins, ...Object.fromEntries(fresh.map((pin) => [pin.name, pin.meaning])) } };
 }

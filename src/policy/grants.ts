@@ -10,6 +10,8 @@ const grantSchema = z.object({
   pattern: z.string().transform(parsePattern),
   /** `unconfined` allows too, and accepts that Codex's sandbox may be unable to run there. */
   effect: z.enum(['allow', 'unconfined', 'deny']),
+  /** What names meant when the grant was first used on them. */
+  pins: z.record(z.string(), z.string()).optional(),
 });
 
 export type Grant = z.infer<typeof grantSchema>;
@@ -37,7 +39,7 @@ export async function removeGrants(patterns: readonly Pattern[]): Promise<void> 
   for (const pattern of patterns) record({ target: pattern, action: 'grant', decision: 'revoke' });
 }
 
-async function updateGrants(change: (grants: Grant[]) => Grant[]): Promise<void> {
+export async function updateGrants(change: (grants: Grant[]) => Grant[]): Promise<void> {
   const file = grantsFile();
   await file.makeFolder();
   const release = await lock(file.path, {

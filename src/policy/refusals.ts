@@ -1,9 +1,10 @@
 import { EnvhopError } from '../config/error.ts';
 import type { Target } from '../target/target.ts';
 
-export const notGranted = ({ id }: Target): EnvhopError =>
+/** `lapse` says why a grant that matches holds no more. */
+export const notGranted = ({ id }: Target, lapse?: string): EnvhopError =>
   new EnvhopError(
-    `Entering ${id} needs a grant, which only the person can give: ` +
+    `${lapse ? `${lapse} ` : ''}Entering ${id} needs a grant, which only the person can give: ` +
       `they run \`envhop allow '${id}'\`, or start with --allow '${id}'.`,
   );
 

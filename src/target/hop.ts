@@ -12,6 +12,10 @@ export interface Hop {
   readonly entersAccount?: boolean;
   /** Its client can give the far side a terminal without having one itself. */
   readonly makesTerminal?: boolean;
+  /** Names what ends every process that was started through it when its client goes, so that no job outlives the link. */
+  readonly endsJobs?: string;
+  /** Matches a line that its client adds to stderr when the far side is taken away. */
+  readonly partingWords?: RegExp;
   /** Returns the argv that runs `inner` on the far side. */
   wrap(inner: readonly string[], options: WrapOptions): string[];
   /** Reads what the hop's client printed when it failed. */
@@ -39,6 +43,8 @@ export interface LookUp {
   readonly argv: readonly string[];
   /** The client could take the name for something else, so nothing is dialled before the answer is in. */
   readonly first: boolean;
+  /** Its meanings may hold pins. */
+  readonly pins?: boolean;
   read(output: string): Meaning | Explanation;
 }
 
@@ -47,6 +53,10 @@ export interface Meaning {
   readonly identity: string;
   /** A hop that reaches this very thing, whatever the name comes to mean. Only for a look-up that comes first. */
   readonly hop?: Hop;
+  /** The thing, in words. A grant that spells this hop out holds only while they stay the same. */
+  readonly pin?: string;
+  /** What part of the name leaves to a setting, such as the cluster. A grant with a `*` is held to that too. */
+  readonly setting?: { readonly name: string; readonly pin: string };
 }
 
 export interface HopKind {
@@ -68,11 +78,10 @@ export interface Listing {
   read?(rows: readonly string[][]): string[][];
 }
 
+export type Known = readonly (readonly [pattern: RegExp, cause: string, advice: string])[];
+
 /** Picks the first explanation whose pattern the output matches. */
-export function firstMatch(
-  output: string,
-  known: readonly (readonly [pattern: RegExp, cause: string, advice: string])[],
-): Explanation | undefined {
+export function firstMatch(output: string, known: Known): Explanation | undefined {
   const match = known.find(([pattern]) => pattern.test(output));
   return match && { cause: match[1], advice: match[2] };
 }
@@ -81,3 +90,12 @@ export const NO_SHELL = [
   'it has no `sh`',
   'envhop needs a POSIX shell there; use an image or account that has one.',
 ] as const;
+
+/** Splits what a look-up or a listing printed into lines, and those into fields. */
+export const rowsOf = (output: string): string[][] =>
+  output.split('\n').flatMap((line) => (line.includes('|') ? [line.split('|')] : []));
+
+const LAND = '{ [ -n "$0" ] && cd "$0" || cd "$HOME" || cd /; } 2>/dev/null; exec "$@"';
+
+/** Runs `inner` in `folder`, or else in the home folder. */
+export const landingIn = (folder: string, inner: readonly string[]): string[] => ['sh', '-c', LAND, folder, ...inner];

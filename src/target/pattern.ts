@@ -21,7 +21,7 @@ export function matches(pattern: Pattern, id: string): boolean {
 }
 
 function parseWildHop(text: string): string {
-  const [, kind = '', name = ''] = /^([^:]+):([\w.@:*%[\]-]+)$/.exec(text) ?? [];
+  const [, kind = '', name = ''] = /^([^:]+):([\p{L}\p{M}\p{N}_.@:*%/~[\]-]+)$/u.exec(text) ?? [];
   if (!HOP_KINDS.some((known) => matchesField(kind.toLowerCase(), known.kind))) {
     throw new EnvhopError('each hop needs a kind and a name, and "*" never crosses "@", ":" or ">"; try ssh:*');
   }

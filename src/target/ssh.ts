@@ -23,6 +23,7 @@ function sshHop({ user, host, port }: Address): Hop {
     logsIn: true,
     entersAccount: true,
     makesTerminal: true,
+    partingWords: /^(Connection to \S+ closed by remote host\.|Timeout, server \S+ not responding\.|client_loop: .*)$/,
     wrap: (inner, options) => [
       'ssh',
       ...(options.terminal ? ['-tt', '-e', 'none'] : ['-T']),

@@ -42,8 +42,8 @@ export function parseHop(text: string): Hop {
   const [, kindName, name = ''] = /^([^:]*):(.*)$/s.exec(text) ?? [];
   const kind = HOP_KINDS.find((candidate) => candidate.kind === kindName?.toLowerCase());
   if (!kind) {
-    const forms = HOP_KINDS.map((known) => `${known.kind}:NAME`).join(' or ');
-    throw new EnvhopError(`each hop is ${forms}, and "local" stands alone`);
+    const kinds = HOP_KINDS.map((known) => known.kind).join(', ');
+    throw new EnvhopError(`each hop is KIND:NAME, where the kinds are ${kinds}; "local" stands alone`);
   }
   if (name.startsWith('-')) throw new EnvhopError('a name that starts with "-" would be read as an option');
   return kind.parse(name);

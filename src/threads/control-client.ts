@@ -4,6 +4,7 @@ import { json } from 'node:stream/consumers';
 import { z } from 'zod';
 import { EnvhopError, hasCode, messageOf } from '../config/error.ts';
 import type { Standing } from '../policy/consent.ts';
+import type { Pin } from '../target/pin.ts';
 import type { Target } from '../target/target.ts';
 import {
   type ControlRequest,
@@ -48,10 +49,10 @@ async function askRun(name: string): Promise<Run[]> {
   }
 }
 
-export async function askStanding(socket: string, { id }: Target): Promise<Standing> {
+export async function askStanding(socket: string, { id }: Target, pins?: Pin[]): Promise<Standing> {
   return z
     .enum(['allowed', 'denied', 'unasked'])
-    .parse(await ask(socket, { method: 'standing', target: id }, ANSWER_MS));
+    .parse(await ask(socket, { method: 'standing', target: id, pins }, ANSWER_MS));
 }
 
 /** Waits for as long as the switch takes, which may include an install. */

@@ -32,9 +32,11 @@ export const runStatusSchema = z.object({
 
 export type RunStatus = z.infer<typeof runStatusSchema>;
 
+const pinSchema = z.object({ name: z.string(), meaning: z.string(), hop: z.int().optional() });
+
 export const requestSchema = z.discriminatedUnion('method', [
   z.object({ method: z.literal('status') }),
-  z.object({ method: z.literal('standing'), target: z.string() }),
+  z.object({ method: z.literal('standing'), target: z.string(), pins: z.array(pinSchema).optional() }),
   z.object({ method: z.literal('switch'), thread: z.string(), target: z.string(), cwd: z.string().optional() }),
 ]);
 

@@ -5,6 +5,7 @@ import { json } from 'node:stream/consumers';
 import { messageOf } from '../config/error.ts';
 import { controlSocket } from '../policy/agent.ts';
 import type { Standing } from '../policy/consent.ts';
+import type { Pin } from '../target/pin.ts';
 import { parseTarget, type Target } from '../target/target.ts';
 import { type RunStatus, requestSchema, runningFile, type ThreadStatus } from './control-protocol.ts';
 
@@ -17,7 +18,7 @@ export interface Controlled {
   /** The person's own move: it needs no grant, though a denial holds. */
   switchThread(threadId: string, target: Target, cwd: string | undefined): Promise<unknown>;
   /** Whether an agent may run `envhop exec` and the like there. */
-  mayUse(target: Target): Standing;
+  mayUse(target: Target, pins?: readonly Pin[]): Standing;
 }
 
 /** Lets `envhop status` and `envhop switch` reach this process, until it exits. */
@@ -39,7 +40,7 @@ async function answer(socket: Socket, controlled: Controlled): Promise<void> {
 
 async function act(raw: unknown, controlled: Controlled): Promise<RunStatus | Standing> {
   const request = requestSchema.parse(raw);
-  if (request.method === 'standing') return controlled.mayUse(parseTarget(request.target));
+  if (request.method === 'standing') return controlled.mayUse(parseTarget(request.target), request.pins);
   if (request.method === 'switch') {
     await controlled.switchThread(request.thread, parseTarget(request.target), request.cwd);
   }

@@ -20,6 +20,13 @@ test.for([
   ['ssh box <<EOF\ndocker exec app ls\nEOF', 'ssh:box>docker:app'],
   ['ssh box "docker exec $(cat name) ls"', 'ssh:box'],
   ['ssh box docker ps', 'ssh:box'],
+  ['podman exec -it app ls', 'podman:app'],
+  ['docker compose exec -T web ls', 'compose:web'],
+  ['docker-compose -f a.yml -p shop exec --index 2 web ls', 'compose:shop/web:2'],
+  ['devcontainer exec --workspace-folder "/srv/c++ app" make', 'devcontainer:/srv/c%2B%2B%20app'],
+  ['kubectl exec -it web -- ls', 'k8s:web'],
+  ['kubectl --context me@eks:c/1 -n shop exec pod/web -c app -- ls -n x', 'k8s:shop/web/app@me@eks:c/1'],
+  ['ssh login srun --jobid=4711 --overlap --pty bash', 'ssh:login>slurm:4711'],
 ])('%j is advised to switch to %s', ([line, id]) => {
   const { target, hint } = advise(line);
   expect(target.id).toBe(id);
@@ -43,6 +50,13 @@ test.for([
   'ssh "a\x1b[2J" ls',
   'docker --context far exec app ls',
   'docker run "a b"',
+  'docker compose -f other.yml exec web ls',
+  'docker compose run web ls',
+  'kubectl get pods',
+  'kubectl --kubeconfig other exec web -- ls',
+  'kubectl --context "$C" exec web -- ls',
+  'devcontainer exec --workspace-folder "$D" ls',
+  'srun --gpus 1 train.sh',
   'envhop exec ssh:box -- docker exec app ls',
   'ssh box "unclosed',
 ])('%j gets no hint', (line) => {

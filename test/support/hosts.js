@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { promisify } from 'node:util';
-import { onTestFinished } from 'vitest';
+import { beforeAll, beforeEach, onTestFinished } from 'vitest';
 import { dockerRun, lab } from '../../lab/lab.js';
 
 const TAG = basename(lab.dir).slice(-6).toLowerCase();
@@ -25,6 +25,12 @@ const MISSING = {
 
 export function needs(context, ...things) {
   for (const thing of things) context.skip(Boolean(MISSING[thing]), MISSING[thing]);
+}
+
+/** Skips a whole file that needs the namespace lab, and else sets it up. */
+export function inRootLab(setUp) {
+  beforeEach((context) => needs(context, 'root'));
+  beforeAll(async () => void (MISSING.root || (await setUp())));
 }
 
 /** Runs a shell command through plain ssh, so that a check does not rest on envhop. */

@@ -1,4 +1,4 @@
-/** Ends the run with what ran and what was skipped, and why. In CI a skip is a failure. */
+/** Ends the run with what ran and what was skipped, and why. In CI a skip is a failure, unless it is the kernel's. */
 export default class Summary {
   onTestRunEnd(modules) {
     const results = modules.flatMap((module) => [...module.children.allTests()].map((test) => test.result()));
@@ -9,6 +9,6 @@ export default class Summary {
     }
     const brokenFiles = modules.filter((module) => module.errors().length > 0).length;
     console.log(`${count('passed')} passed, ${count('failed') + brokenFiles} failed, ${reasons.length} skipped`);
-    if (process.env.CI === 'true' && reasons.length > 0) process.exitCode = 1;
+    if (process.env.CI === 'true' && reasons.some((reason) => !reason.includes('kernel'))) process.exitCode = 1;
   }
 }

@@ -49,8 +49,7 @@ function commandLine(pid, home) {
   }
 }
 
-export async function newWorld(config = {}) {
-  const person = newPerson();
+export async function newWorld(config = {}, person = newPerson()) {
   const model = await startModel();
   onTestFinished(() => model.close());
   const configure = (more) => writeCodexConfig(person, { url: model.url, ...config, ...more });

@@ -1,5 +1,6 @@
 import { denies, readGrants, saveGrants } from '../../policy/grants.ts';
 import { patternsFor } from '../patterns.ts';
+import { pinNow } from '../pin-now.ts';
 import { parseFlags } from '../usage.ts';
 
 export const HELP = `Usage: envhop allow [--unconfined] PATTERN...
@@ -15,6 +16,7 @@ export async function run(args: string[]): Promise<number> {
   const { values, positionals } = parseFlags('allow', args, { unconfined: { type: 'boolean' } });
   const patterns = patternsFor('allow', positionals);
   await saveGrants(patterns, values.unconfined ? 'unconfined' : 'allow');
+  await Promise.all(patterns.map(pinNow));
   for (const pattern of patterns) {
     const denial = readGrants().find((grant) => denies(grant, pattern))?.pattern;
     if (denial) console.log(`Saved, but the denial of ${denial} wins until you run \`envhop revoke '${denial}'\`.`);

@@ -2,6 +2,7 @@ import { EventEmitter } from 'node:events';
 import { EnvhopError } from '../../config/error.ts';
 import type { Facts } from '../../link/facts.ts';
 import type { Links } from '../../link/links.ts';
+import type { Pin } from '../../target/pin.ts';
 import type { Target } from '../../target/target.ts';
 import { type EnvironmentInfo, ExecServer } from '../runtime/exec-server.ts';
 import type { Provisioner } from '../runtime/provisioner.ts';
@@ -12,6 +13,7 @@ export interface Connection {
   readonly info: EnvironmentInfo;
   readonly facts: Facts;
   readonly identity: string;
+  readonly pins: readonly Pin[];
   /** Why Codex's sandbox cannot run there, if it cannot. */
   readonly sandboxProblem: string | undefined;
 }
@@ -81,11 +83,11 @@ export class Remote extends EventEmitter<RemoteEvents> {
     const { links, provisioner, version } = this.means;
     const folder = await provisioner.provide(this.target, (text) => this.emit('progress', text));
     const link = links.to(this.target);
-    const { facts, identity } = await link.open();
+    const { facts, identity, pins } = await link.open();
     const { server, info } = await ExecServer.start(link, folder, version);
     const sandboxProblem = await probeSandbox(server.rpc, info.shell.path);
     server.rpc.handlers = { notification: (method, params) => this.emit('notification', method, params) };
-    return { server, info, facts, identity, sandboxProblem };
+    return { server, info, facts, identity, pins, sandboxProblem };
   }
 
   #lose(reason: Error): void {

@@ -4,6 +4,8 @@ import { createGzip } from 'node:zlib';
 import { EnvhopError } from '../../config/error.ts';
 import { lastLine } from '../../config/text.ts';
 import type { Link } from '../../link/link.ts';
+import { finding } from '../../link/profile.ts';
+import { quote } from '../../link/quote.ts';
 import { finish, type SideStream } from '../../link/stream.ts';
 import type { Hop } from '../../target/hop.ts';
 import type { RuntimeFile } from './packages.ts';
@@ -52,7 +54,11 @@ export function relaySender(parent: Link, folder: string, hop: Hop): Sender {
     const append = hop.wrap(['sh', '-c', APPEND, 'sh', destination, 'cat'], parent.options);
     const script =
       'from=$1 start=$2; shift 2; { [ "$start" = 1 ] && cat "$from" || tail -c "+$start" "$from"; } | "$@"';
-    const stream = await parent.stream(script, [`${folder}/${file.name}`, String(offset + 1), ...append]);
+    const stream = await parent.stream(finding(quote(hop.client), parent.hop) + script, [
+      `${folder}/${file.name}`,
+      String(offset + 1),
+      ...append,
+    ]);
     stream.stdin.end();
     await expectSuccess(stream, signal);
   };

@@ -24,10 +24,12 @@ export class Entry {
   /** Opens the target's link, and nothing before there is leave. `invited` is leave for this visit alone. */
   async admit(thread: Thread, target: Target, byPerson: boolean) {
     let invited = await this.#permit(thread, target, byPerson);
-    const { identity, facts } = await this.links.to(target).open();
-    if (this.consent.noticeReplacement(target, identity) && !invited)
+    const open = await this.links.to(target).open();
+    if ((await this.consent.notice(target, open)) && !invited) {
       invited = await this.#permit(thread, target, byPerson);
-    return { invited, identity, facts };
+      await this.consent.notice(target, open);
+    }
+    return { invited, identity: open.identity, facts: open.facts };
   }
 
   async connectFor(thread: Thread, target: Target): Promise<void> {
@@ -63,12 +65,13 @@ export class Entry {
       thread.invited = await this.#permit(thread, target, false);
     }
     const now = this.remotes.for(target).connection ?? (await this.links.to(target).open());
-    this.consent.noticeReplacement(target, now.identity);
+    const changed = await this.consent.notice(target, now);
     if (identity && now.identity !== identity) {
       throw new EnvhopError(
-        `${target.id} was recreated since you entered it, so its files may be gone. Call env_switch to enter the new one.`,
+        `${target.id} was recreated or replaced since you entered it, so its files may be gone. Call env_switch to enter the new one.`,
       );
     }
+    if (changed && !thread.invited) thread.invited = await this.#permit(thread, target, false);
     await this.connectFor(thread, target);
   }
 
@@ -80,10 +83,11 @@ export class Entry {
     };
     if (isAllowed()) return false;
     if (byPerson) return true;
-    if (!this.dialogs.canAsk) throw notGranted(target);
+    if (!this.dialogs.canAsk) throw notGranted(target, this.consent.lapse(target));
     return this.dialogs.inTurn(async () => {
       if (isAllowed()) return false;
-      const answer = await this.dialogs.ask(thread, `Let ${thread.title} work in ${target.id}?`, true);
+      const question = [this.consent.lapse(target), `Let ${thread.title} work in ${target.id}?`];
+      const answer = await this.dialogs.ask(thread, question.filter(Boolean).join(' '), true);
       record({ thread: thread.id, target: target.id, action: 'grant', decision: DECISIONS[answer] });
       if (answer === 'no') throw declined(`entering ${target.id}`);
       if (answer === 'session') this.consent.rememberForThisRun(target, 'allow');

@@ -12,6 +12,7 @@ const DRAIN_MS = 25;
 const DRAIN_POLLS = 100;
 /** At most this much of an ended command's output can still be on its way to the spool. */
 const IN_PIPE_BYTES = 1 << 17;
+const FIRST_SIGNAL_CODE = 129;
 const KILLED = 137;
 
 /** A job that cannot be followed any further. */
@@ -30,6 +31,7 @@ export class Job {
   berth: { readonly site: Site; readonly folder: string } | undefined;
   /** All of a short output, as its notice brought it. */
   #whole: Buffer | undefined;
+  #wasCutOff = false;
   readonly #waiters = new Set<() => void>();
 
   constructor(
@@ -39,6 +41,14 @@ export class Job {
 
   get id(): string {
     return posix.basename(this.folder);
+  }
+
+  /** What its exit code and output do not say. */
+  get remark(): string | undefined {
+    if (this.state.lossy) return '[The disk there was full, so some output is missing.]';
+    const reaper = this.site.target.hops.find((hop) => hop.endsJobs)?.endsJobs;
+    if (!reaper || !this.#wasCutOff || (this.state.exit ?? 0) < FIRST_SIGNAL_CODE) return undefined;
+    return `[${reaper} ended this command when the link broke. Its output so far is complete; the rest of it never ran.]`;
   }
 
   /** Waits until the command has exited and its output is in the spool, for at most `ms`. Throws if the link breaks. */
@@ -90,6 +100,11 @@ export class Job {
   hear(names: string, output: Buffer | undefined): void {
     this.#update(parseState(names));
     if (output && output.length < NOTICE_BYTES) this.#whole = output;
+    this.wake();
+  }
+
+  hearOfLostLink(): void {
+    this.#wasCutOff ||= this.state.exit === undefined;
     this.wake();
   }
 

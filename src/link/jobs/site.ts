@@ -90,7 +90,7 @@ export class Site {
       if (job?.released) this.release(job);
     };
     void station.shell.lost.then(() => {
-      for (const job of this.#jobs.values()) job.wake();
+      for (const job of this.#jobs.values()) job.hearOfLostLink();
     });
     return station;
   }

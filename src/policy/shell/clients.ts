@@ -1,4 +1,5 @@
-import { compose, engine } from './containers.ts';
+import { escapeText } from '../../target/free-text.ts';
+import { compose, devcontainer, engine } from './containers.ts';
 import { readOptions } from './options.ts';
 import { type Inner, type Reader, throughShell } from './wrappers.ts';
 
@@ -8,6 +9,7 @@ export const CLIENTS = new Map<string, Reader>([
   ['docker', (args) => engine('docker', args)],
   ['podman', (args) => engine('podman', args)],
   ['docker-compose', compose],
+  ['devcontainer', devcontainer],
   ['kubectl', kubectl],
   ['srun', srun],
   ['envhop', envhop],
@@ -41,17 +43,19 @@ function ssh(args: readonly string[]): Inner[] {
 }
 
 function kubectl(args: readonly string[]): Inner[] {
-  const elsewhere = ['--context', '--kubeconfig', '--cluster', '--server', '-s'];
+  const elsewhere = ['--kubeconfig', '--cluster', '--server', '-s'];
   const valued = `-n -c -f --namespace --container --filename --user --as --token --request-timeout
-    --pod-running-timeout --image ${elsewhere.join(' ')}`;
+    --pod-running-timeout --image --context ${elsewhere.join(' ')}`;
   const { operands, has, last } = readOptions(args, { valued, anywhere: true });
   const [verb, name = '', ...argv] = operands;
   if (verb !== 'exec') return verb === 'run' || verb === 'debug' ? [{ passages: [{}], argv }] : [];
   const pod = name.replace(/^(pods?|po)\//, '');
   const [namespace, container] = [last('-n', '--namespace'), last('-c', '--container')];
+  const context = last('--context');
   // An id cannot name a container without its namespace, nor a deployment in place of a pod.
-  const exact = !has(...elsewhere) && !pod.includes('/') && (namespace || !container);
-  const hop = exact ? `k8s:${[namespace, pod, container].filter(Boolean).join('/')}` : undefined;
+  const exact = !has(...elsewhere, '--user', '--as') && !pod.includes('/') && (namespace || !container);
+  const path = [namespace, pod, container].filter(Boolean).join('/');
+  const hop = exact ? `k8s:${path}${context ? `@${escapeText(context)}` : ''}` : undefined;
   return [{ passages: [{ hop }], argv }];
 }
 

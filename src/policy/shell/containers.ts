@@ -1,3 +1,4 @@
+import { escapeText } from '../../target/free-text.ts';
 import type { Passage } from './events.ts';
 import { type Grammar, readOptions } from './options.ts';
 import type { Inner } from './wrappers.ts';
@@ -23,12 +24,26 @@ export function engine(kind: 'docker' | 'podman', args: readonly string[]): Inne
 }
 
 export function compose(args: readonly string[]): Inner[] {
-  const otherProject = ['-f', '--file', '-p', '--project-name', '--project-directory'];
-  const valued = `${otherProject.join(' ')} --profile --env-file --ansi --progress --parallel`;
-  const { operands, has } = readOptions(args, { valued });
+  const otherProject = ['-f', '--file', '--project-directory'];
+  const valued = `${otherProject.join(' ')} -p --project-name --profile --env-file --ansi --progress --parallel`;
+  const { operands, has, last } = readOptions(args, { valued });
   const [verb, ...rest] = operands;
-  const inners = enter('compose', verb, rest);
-  return has(...otherProject) || verb === 'run' ? inners.map((inner) => ({ ...inner, passages: [{}] })) : inners;
+  const project = last('-p', '--project-name');
+  const replica = readOptions(rest, ENTERING).last('--index');
+  const nameless = verb === 'run' || (has(...otherProject) && !project);
+  const spell = (hop = '') => hop.replace(':', project ? `:${project}/` : ':') + (replica ? `:${replica}` : '');
+  return enter('compose', verb, rest).map((inner) => ({
+    ...inner,
+    passages: [nameless ? {} : { hop: spell(inner.passages?.[0]?.hop) }],
+  }));
+}
+
+export function devcontainer([verb, ...args]: readonly string[]): Inner[] {
+  if (verb !== 'exec') return [];
+  const flags = '--mount-workspace-git-root --skip-feature-auto-mapping --help';
+  const { operands, has, last } = readOptions(args, { flags, mostlyValued: true });
+  const hop = `devcontainer:${escapeText(last('--workspace-folder') ?? '.')}`;
+  return [{ argv: operands, passages: [has('--container-id', '--id-label', '--docker-path') ? {} : { hop }] }];
 }
 
 function enter(kind: string, verb: string | undefined, args: readonly string[]): Inner[] {

@@ -67,8 +67,7 @@ export class Sessions {
     });
     if (exit !== undefined) this.#retire(session);
     const state = exit === undefined ? `running, session_id ${session.id}` : `exit ${exit}`;
-    const lossy = session.job.state.lossy && '[The disk there was full, so some output is missing.]';
-    return [state, lossy, text].filter(Boolean).join('\n');
+    return [state, session.job.remark, text].filter(Boolean).join('\n');
   }
 
   async cancel(session: Session): Promise<void> {

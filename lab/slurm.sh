@@ -1,0 +1,52 @@
+#!/bin/bash
+# A real one-node Slurm, as root on the lab's host h1, which is then its login node.
+#
+#   slurm.sh DIR
+#
+# The node, node1, shares h1's accounts and home folders, and has a /tmp of its own. It ends with the lab.
+set -eu
+dir=$1
+export PATH=/usr/sbin:/usr/bin:/sbin:/bin SLURM_CONF=$dir/slurm.conf
+
+if [ "${2-}" = node ]; then
+  hostname node1
+  mount -t tmpfs tmpfs /tmp
+  munged --foreground --force --key-file "$dir/munge/key" --socket "$dir/munge/socket" \
+    --pid-file /run/munged.pid --seed-file "$dir/munge/seed" &
+  until [ -S "$dir/munge/socket" ]; do sleep .1; done
+  slurmctld -D &
+  slurmd -D &
+  wait
+fi
+
+mkdir -p "$dir"/{state,spool,munge} /etc/slurm
+(umask 077 && head -c 128 /dev/urandom >"$dir/munge/key")
+cat >"$SLURM_CONF" <<END
+ClusterName=lab
+SlurmctldHost=node1(10.77.0.1)
+SlurmUser=root
+AuthInfo=socket=$dir/munge/socket
+StateSaveLocation=$dir/state
+SlurmdSpoolDir=$dir/spool
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+MpiDefault=none
+MailProg=/bin/true
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU
+SchedulerParameters=batch_sched_delay=0
+SlurmdParameters=config_overrides
+PropagateResourceLimits=NONE
+TaskProlog=$dir/prolog
+NodeName=node1 NodeAddr=10.77.0.1 CPUs=16
+PartitionName=main Nodes=node1 Default=YES State=UP
+END
+printf '#!/bin/sh\necho export LAB_HOST=node1\n' >"$dir/prolog"
+chmod 755 "$dir/prolog"
+ln -sf "$SLURM_CONF" /etc/slurm/slurm.conf
+echo '10.77.0.1 node1' >>/etc/hosts
+setsid unshare --mount --uts bash "$0" "$dir" node </dev/null >"$dir/log" 2>&1 &
+until [ "$(sinfo -h -o %t 2>/dev/null)" = idle ]; do
+  [ $SECONDS -lt 60 ] || { tail "$dir/log" >&2; exit 1; }
+  sleep .2
+done

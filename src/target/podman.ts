@@ -1,0 +1,42 @@
+import { checkContainerName, containerLookUp, NO_SHELL_IN_IMAGE } from './containers.ts';
+import { firstMatch, type Hop, type HopKind } from './hop.ts';
+
+export const podman: HopKind = {
+  kind: 'podman',
+  parse: podmanHop,
+  example: 'app',
+  listing: { needs: 'podman', script: `podman ps --format '{{.Names}}|{{.Image}}'` },
+};
+
+// Podman watches for its detach keys even with no terminal, where they are data.
+const EXEC = ['podman', 'exec', '--interactive', '--detach-keys='];
+
+function podmanHop(name: string): Hop {
+  checkContainerName('podman', name);
+  return {
+    id: `podman:${name}`,
+    client: 'podman',
+    sameMachine: true,
+    wrap: (inner, { terminal }) => [...EXEC, ...(terminal ? ['--tty'] : []), '--', name, ...inner],
+    explain: (output) =>
+      firstMatch(output, [
+        [
+          /no such (container|object)/i,
+          'there is no such container',
+          `Check its name with \`podman ps --all\`. Each account has its own: root's is behind sudo:root>podman:${name}.`,
+        ],
+        [
+          /container state improper/,
+          'the container is not running',
+          `Start it with \`podman start ${name}\` on its host, or \`podman unpause ${name}\`.`,
+        ],
+        [
+          /Cannot connect to Podman|unable to connect to Podman/i,
+          'no Podman engine answers',
+          'Start it with `podman machine start`, or check `podman system connection list`.',
+        ],
+        ...NO_SHELL_IN_IMAGE,
+      ]),
+    lookUp: containerLookUp('podman', name),
+  };
+}
