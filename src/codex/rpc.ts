@@ -11,6 +11,8 @@ const messageSchema = z.looseObject({
 });
 
 export const INVALID_REQUEST = -32600;
+export const UNKNOWN_METHOD = -32601;
+export const INVALID_PARAMS = -32602;
 export const INTERNAL_ERROR = -32603;
 
 export class RpcError extends Error {
@@ -79,7 +81,7 @@ export class Rpc {
 
   async #answer(id: string | number, method: string, params: unknown): Promise<void> {
     try {
-      if (!this.handlers.request) throw new RpcError(-32601, `Nothing answers ${method}.`);
+      if (!this.handlers.request) throw new RpcError(UNKNOWN_METHOD, `Nothing answers ${method}.`);
       this.#write({ id, result: await this.handlers.request(method, params, id) });
     } catch (error) {
       if (error === NO_REPLY) return;

@@ -1,5 +1,6 @@
 import type { Settings } from '../config/settings.ts';
 import { resolveFolder } from '../link/folder.ts';
+import { Jobs } from '../link/jobs/jobs.ts';
 import { Links } from '../link/links.ts';
 import { envTools } from '../mcp/env-tools.ts';
 import { Consent } from '../policy/consent.ts';
@@ -30,8 +31,10 @@ import { FlagTranslation } from './proxy/flag-translation.ts';
 import { Lifecycle } from './proxy/lifecycle.ts';
 import { onStderr, Progress } from './proxy/progress.ts';
 import { ClientProxy } from './proxy/proxy.ts';
+import { runtimeChooser } from './runtime/choice.ts';
 import { Packages } from './runtime/packages.ts';
 import { Provisioner } from './runtime/provisioner.ts';
+import { Starter } from './runtime/starter.ts';
 import { callerOf } from './threads/caller.ts';
 import { Conditions } from './threads/conditions.ts';
 import { Entry } from './threads/entry.ts';
@@ -50,12 +53,21 @@ export interface SessionInput {
   readonly endpoint: Endpoint;
 }
 
+const SANDBOX_MODES: Record<string, string> = { 'read-only': 'readOnly', 'danger-full-access': 'dangerFullAccess' };
+
 /** Wires together everything that stands between one Codex client, its server and the targets. */
 export async function startSession({ args, plan, checked, settings, wishes, server, endpoint }: SessionInput) {
   const { version, binary, commandHooks } = checked;
   const links = new Links(settings);
   const packages = new Packages(version, binary.packageFolder);
-  const remotes = new Remotes(server, endpoint, { links, version, provisioner: new Provisioner(links, packages) });
+  const jobs = new Jobs(links);
+  const starter = new Starter(
+    runtimeChooser(wishes.runtime, settings),
+    new Provisioner(links, packages),
+    jobs,
+    version,
+  );
+  const remotes = new Remotes(server, endpoint, { links, starter });
 
   const proxy = new ClientProxy(server);
   const dialogs = new Dialogs(proxy, !plan.batch);
@@ -111,12 +123,15 @@ export async function startSession({ args, plan, checked, settings, wishes, serv
       if (consent.entry(target) === 'denied') throw denied(target);
       const link = links.to(target);
       await resolveFolder(link, (await link.open()).facts.cwd, cwd);
-      await entry.connect(target, onStderr(target));
+      // A guess, since there is no thread yet. Its first call puts a wrong one right.
+      const mode = SANDBOX_MODES[plan.sandboxMode ?? checked.sandboxMode ?? ''] ?? 'workspaceWrite';
+      await entry.connect(target, { sandbox: entry.needsSandbox(mode, target) }, onStderr(target));
     },
     latestThread: () => lifecycle.latest,
     async close(): Promise<void> {
       proxy.close();
       await Promise.all([remotes.close(), packages.close()]);
+      await jobs.close();
       await links.close();
     },
   };

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../config/error.ts';
 import type { Settings } from '../config/settings.ts';
 import { resolveFolder } from '../link/folder.ts';
@@ -19,9 +18,6 @@ import { Switcher } from './switcher.ts';
 import type { Thread } from './thread.ts';
 import { Threads } from './threads.ts';
 import type { Tool, ToolCall } from './tool.ts';
-
-/** A client does not wait long for its server to go. */
-const CLOSE_MS = 8000;
 
 /** All of the tools, with the threads, links and commands behind them. */
 export class ToolService {
@@ -79,7 +75,7 @@ export class ToolService {
 
   /** Ends the commands that are not detached, and closes the links. */
   async close(): Promise<void> {
-    await Promise.race([this.#jobs.close(), sleep(CLOSE_MS, undefined, { ref: false })]);
+    await this.#jobs.close();
     await this.#links.close();
   }
 

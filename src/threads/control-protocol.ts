@@ -11,6 +11,8 @@ export const threadStatusSchema = z.object({
   name: z.string().optional(),
   target: z.string(),
   cwd: z.string(),
+  /** What carries Codex's calls there. */
+  runtime: z.enum(['codex', 'shell']).optional(),
   link: z.enum(['up', 'connecting', 'lost']),
   /** Why its calls fail. */
   problem: z.string().optional(),

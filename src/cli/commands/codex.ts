@@ -1,6 +1,7 @@
 import { lacksValue, lastValue, parseArguments, valuesOf } from '../../codex/launch/arguments.ts';
 import { endLike } from '../../codex/launch/client.ts';
 import { launchCodex } from '../../codex/launch/launch.ts';
+import { RUNTIME_CHOICES } from '../../config/settings.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
 import { readWishes, TARGET_FLAGS_HELP } from '../target-flags.ts';
 import { UsageError } from '../usage.ts';
@@ -10,9 +11,11 @@ export const HELP = `Usage: envhop codex [OPTIONS] [CODEX ARGS...]
 Runs Codex with three more tools, with which each thread can move its shell, patch and image tools to a target.
 
   --allow PATTERN        Let agents enter the matching targets in this run; repeatable
-  --unconfined PATTERN   Accept that Codex's sandbox may be unable to run in them; repeatable
+  --unconfined PATTERN   Accept that no sandbox is in force in them; repeatable
 ${TARGET_FLAGS_HELP}
-  --runtime codex        What runs in a target: a copy of this Codex's exec-server
+  --runtime auto|codex|shell
+                         codex copies Codex's exec-server into a target, with its sandbox. shell installs nothing, and
+                         has no sandbox. auto, the default, takes shell where no sandbox would be in force
 
 Everything else goes to Codex; see \`envhop codex help\`.
 
@@ -27,8 +30,8 @@ export async function run(argv: string[]): Promise<number> {
   const args = parseArguments(argv);
   const bare = args.flags.find(lacksValue);
   if (bare) throw new UsageError(`${bare.name} needs a value.`);
-  if (!['auto', 'codex'].includes(lastValue(args, '--runtime') ?? 'auto')) {
-    throw new UsageError('The only runtime is codex.');
-  }
-  return endLike(await launchCodex(argv, args, await readWishes((flag) => valuesOf(args, flag))));
+  const named = lastValue(args, '--runtime');
+  const runtime = RUNTIME_CHOICES.find((choice) => choice === named);
+  if (named !== undefined && !runtime) throw new UsageError('--runtime takes auto, codex or shell.');
+  return endLike(await launchCodex(argv, args, { ...(await readWishes((flag) => valuesOf(args, flag))), runtime }));
 }

@@ -36,8 +36,13 @@ function branches(threads: readonly ThreadStatus[], parent: string | undefined):
   });
 }
 
-function describe({ id, parent, name, target, cwd, link, unconfined, working }: ThreadStatus): string {
-  const notes = [target !== 'local' && LINK[link], unconfined && colors.yellow('unconfined'), working && 'working'];
+function describe({ id, parent, name, target, cwd, runtime, link, unconfined, working }: ThreadStatus): string {
+  const notes = [
+    target !== 'local' && LINK[link],
+    runtime && `${runtime} runtime`,
+    unconfined && colors.yellow('unconfined'),
+    working && 'working',
+  ];
   const title = plainLine(name ?? (parent ? 'subagent' : 'main'));
   const place = `${colors.bold(target)} ${plainLine(cwd)}`;
   return [title, place, notes.filter(Boolean).join(', '), colors.dim(plainLine(id))].filter(Boolean).join('  ');

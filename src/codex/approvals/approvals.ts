@@ -49,7 +49,7 @@ export class Approvals {
     subjects: readonly unknown[],
     ask: () => Promise<unknown>,
   ) {
-    const place = [thread.root.id, id, this.remotes.find(id)?.connection?.identity];
+    const place = [thread.root.id, id, this.remotes.find(id)?.connection?.open.identity];
     const keys = subjects.map((subject) => JSON.stringify([place, subject]));
     const known = keys.length > 0 && keys.every((key) => this.#remembered.has(key));
     const answer = known ? 'acceptForSession' : (answerSchema.safeParse(await ask()).data?.decision ?? 'decline');

@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { EnvhopError } from '../../config/error.ts';
 import { isObject, type Json } from '../protocol.ts';
 import { INVALID_REQUEST, type Rpc, RpcError } from '../rpc.ts';
+import { UNKNOWN_EXIT } from '../runtime/runtime.ts';
 import { socketRpc } from '../socket-rpc.ts';
 import type { Remote } from './remote.ts';
 
@@ -12,7 +13,6 @@ export type Gate = (remote: Remote, method: string, params: Json) => Promise<Jso
 
 const eventSchema = z.looseObject({ processId: z.string(), seq: z.int() });
 const PROCESS_EVENTS = ['process/output', 'process/exited', 'process/closed'];
-const LINK_LOST_EXIT = 255;
 
 /**
  * Stands before Codex as one target's exec-server. It stays connected when the target does not, so a failure reaches
@@ -39,12 +39,12 @@ export class Bridge {
       return { sessionId: params.resumeSessionId ?? randomUUID(), environmentInfo: this.#info() };
     if (method === 'environment/info') return this.#info();
     try {
-      const { server } = this.remote.current();
+      const connection = this.remote.current();
       const allowed = await this.gate(this.remote, method, params);
-      if (method !== 'process/start') return await server.rpc.request(method, allowed);
+      if (method !== 'process/start') return await connection.request(method, allowed);
       const processId = String(params.processId);
       this.#processes.set(processId, { seq: 0, exited: false });
-      return await server.rpc.request(method, allowed).catch((error: unknown) => {
+      return await connection.request(method, allowed).catch((error: unknown) => {
         this.#processes.delete(processId);
         throw error;
       });
@@ -54,7 +54,7 @@ export class Bridge {
   }
 
   #info(): Json {
-    const info = this.remote.connection?.info;
+    const info = this.remote.connection?.runtime.info;
     if (!info) return { shell: { name: 'sh', path: '/bin/sh' } };
     // Reading the target's Codex config would stall each first step, and would let the target configure this machine.
     // A watch would end unnoticed with the link.
@@ -76,7 +76,7 @@ export class Bridge {
     for (const [processId, { seq, exited }] of this.#processes) {
       this.#relay('process/output', { processId, seq: seq + 1, stream: 'stderr', chunk });
       if (!exited)
-        this.#relay('process/exited', { processId, seq: seq + 2, exitCode: LINK_LOST_EXIT, sandboxDenied: false });
+        this.#relay('process/exited', { processId, seq: seq + 2, exitCode: UNKNOWN_EXIT, sandboxDenied: false });
       this.#relay('process/closed', { processId, seq: seq + (exited ? 2 : 3) });
     }
   };

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { quote } from '../../link/quote.ts';
 import { AGENT_VARIABLE } from '../../policy/agent.ts';
 import type { Json } from '../protocol.ts';
-import type { EnvironmentInfo } from '../runtime/exec-server.ts';
+import type { EnvironmentInfo } from '../runtime/runtime.ts';
 
 export const startSchema = z.looseObject({
   argv: z.array(z.string()),

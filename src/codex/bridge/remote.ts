@@ -1,43 +1,32 @@
 import { EventEmitter } from 'node:events';
+import { setImmediate as nextTick } from 'node:timers/promises';
 import { EnvhopError } from '../../config/error.ts';
-import type { Facts } from '../../link/facts.ts';
 import type { Links } from '../../link/links.ts';
-import type { Pin } from '../../target/pin.ts';
+import { Watch } from '../../link/watch.ts';
 import type { Target } from '../../target/target.ts';
-import { type EnvironmentInfo, ExecServer } from '../runtime/exec-server.ts';
-import type { Provisioner } from '../runtime/provisioner.ts';
-import { probeSandbox } from '../runtime/sandbox-probe.ts';
-
-export interface Connection {
-  readonly server: ExecServer;
-  readonly info: EnvironmentInfo;
-  readonly facts: Facts;
-  readonly identity: string;
-  readonly pins: readonly Pin[];
-  /** Why Codex's sandbox cannot run there, if it cannot. */
-  readonly sandboxProblem: string | undefined;
-}
+import type { Need, Starter } from '../runtime/starter.ts';
+import { Connection } from './connection.ts';
 
 export interface Means {
   readonly links: Links;
-  readonly provisioner: Provisioner;
-  readonly version: string;
+  readonly starter: Starter;
 }
 
 interface RemoteEvents {
-  /** It connected, or lost its connection. */
+  /** Its connection came or went. */
   change: [];
   progress: [text: string];
   notification: [method: string, params: unknown];
   lost: [reason: Error];
 }
 
-/** The runtime in one target, shared by all threads there. It connects only when asked, never by itself. */
+/** The runtime in one target, shared by all threads there. Once that has ended, only a call starts another. */
 export class Remote extends EventEmitter<RemoteEvents> {
   connection: Connection | undefined;
   /** Why there is no connection, once one was tried. */
   failure: Error | undefined;
-  #connecting: Promise<Connection> | undefined;
+  #connecting: Promise<void> | undefined;
+  #recovering: Promise<unknown> | undefined;
 
   constructor(
     readonly target: Target,
@@ -47,12 +36,26 @@ export class Remote extends EventEmitter<RemoteEvents> {
     this.setMaxListeners(0);
   }
 
-  async connect(): Promise<Connection> {
-    if (this.connection) return this.connection;
-    this.#connecting ??= this.#connect().finally(() => {
-      this.#connecting = undefined;
+  meets(need: Need): boolean {
+    return this.connection !== undefined && !(this.connection.started.provisional && need.sandbox);
+  }
+
+  async connect(need: Need): Promise<void> {
+    while (!this.meets(need)) {
+      this.#connecting ??= this.#connect(need).finally(() => {
+        this.#connecting = undefined;
+      });
+      await this.#connecting;
+    }
+  }
+
+  /** Waits for a while if the link is lost. Afterwards `connection` is either gone or usable. */
+  async settle(): Promise<void> {
+    const { connection } = this;
+    await connection?.awaitLink().catch((error: unknown) => {
+      if (this.connection === connection) throw error;
     });
-    return this.#connecting;
+    await this.#recovering;
   }
 
   /** The connection as it stands. Codex's background requests must not retry a login. */
@@ -62,37 +65,55 @@ export class Remote extends EventEmitter<RemoteEvents> {
   }
 
   async close(): Promise<void> {
-    await this.connection?.server.stop();
+    await this.connection?.close();
   }
 
-  async #connect(): Promise<Connection> {
+  async #connect(need: Need): Promise<void> {
+    const report = (text: string) => this.emit('progress', text);
     try {
-      this.connection = await this.#start();
+      const { connection } = this;
+      if (connection) connection.adopt(await this.means.starter.start(connection.watch, need, report));
+      else this.connection = await this.#open(need, report);
       this.failure = undefined;
-      void this.connection.server.lost.then((reason) => this.#lose(reason));
-      return this.connection;
     } catch (error) {
-      this.failure = error as Error;
+      if (!this.connection) this.failure = error as Error;
       throw error;
     } finally {
       this.emit('change');
     }
   }
 
-  async #start(): Promise<Connection> {
-    const { links, provisioner, version } = this.means;
-    const folder = await provisioner.provide(this.target, (text) => this.emit('progress', text));
+  async #open(need: Need, report: (text: string) => void): Promise<Connection> {
+    const { links, starter } = this.means;
     const link = links.to(this.target);
-    const { facts, identity, pins } = await link.open();
-    const { server, info } = await ExecServer.start(link, folder, version);
-    const sandboxProblem = await probeSandbox(server.rpc, info.shell.path);
-    server.rpc.handlers = { notification: (method, params) => this.emit('notification', method, params) };
-    return { server, info, facts, identity, pins, sandboxProblem };
+    const open = await link.open();
+    const watch = new Watch(links, link, open.identity);
+    const started = await starter.start(watch, need, report).catch((error: unknown) => {
+      watch.stop();
+      throw error;
+    });
+    const connection = new Connection(watch, open, started);
+    connection.on('notification', (method, params) => this.emit('notification', method, params));
+    connection.once('lost', (reason) => this.#lose(connection, reason));
+    watch.on('change', () => {
+      if (!watch.outage) this.#recovering = this.#recover(connection, need).catch(() => {});
+      this.emit('change');
+    });
+    return connection;
   }
 
-  #lose(reason: Error): void {
+  /** An exec-server that is left with nothing to do ends, so after an outage there may be none. */
+  async #recover(connection: Connection, need: Need): Promise<void> {
+    await connection.request('environment/status', {}).catch(async () => {
+      await nextTick();
+      if (!this.connection && !connection.watch.outage) await this.connect({ sandbox: need.sandbox });
+    });
+  }
+
+  #lose(connection: Connection, reason: Error): void {
     this.connection = undefined;
     this.failure = reason;
+    void connection.close();
     this.emit('lost', reason);
     this.emit('change');
   }

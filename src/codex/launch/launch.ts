@@ -1,6 +1,6 @@
 import type { Readable } from 'node:stream';
 import { EnvhopError } from '../../config/error.ts';
-import { loadSettings } from '../../config/settings.ts';
+import { readSettings } from '../../config/settings.ts';
 import { quote } from '../../link/quote.ts';
 import { readGrants } from '../../policy/grants.ts';
 import type { Wishes } from '../../threads/wishes.ts';
@@ -22,7 +22,7 @@ export async function launchCodex(argv: readonly string[], args: CodexArguments,
   if (!converses || hasFlag(args, '--help') || hasFlag(args, '--version')) return runPlain(argv, args);
 
   const plan = planLaunch(args);
-  const settings = await loadSettings();
+  const settings = readSettings();
   // A damaged file is reported now, to the person, and not later to the model.
   readGrants();
   exitOnSignals();
@@ -67,9 +67,9 @@ export async function launchCodex(argv: readonly string[], args: CodexArguments,
   }
 }
 
-function resumeCommand({ allow, unconfined }: Wishes, threadId: string): string {
+function resumeCommand({ allow, unconfined, runtime }: Wishes, threadId: string): string {
   const flags = [...allow.flatMap((one) => ['--allow', one]), ...unconfined.flatMap((one) => ['--unconfined', one])];
-  return quote('envhop', 'codex', ...flags, 'resume', threadId);
+  return quote('envhop', 'codex', ...flags, ...(runtime ? ['--runtime', runtime] : []), 'resume', threadId);
 }
 
 /** Such as `login` or `review`: there is no thread to move. */

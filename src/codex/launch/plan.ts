@@ -23,6 +23,8 @@ export interface Plan {
   readonly threadParams: Json;
   /** The same, until the person changes permissions in the TUI. */
   readonly permissions: Json;
+  /** The sandbox that flags and profile ask for. */
+  readonly sandboxMode: string | undefined;
   /** Written into `turn/start`. */
   readonly turnParams: Json;
   /** `exec` signs in with CODEX_API_KEY, which a server ignores. */
@@ -82,6 +84,7 @@ export function planLaunch(args: CodexArguments): Plan {
     apiKey,
     threadConfig: defined({ ...profile.secret, bypass_hook_trust: given(args, '--dangerously-bypass-hook-trust') }),
     threadParams: batch ? batchThreadParams(args, cwd, merge(profile.open, overrides)) : {},
+    sandboxMode: permissionsOf(args, merge(profile.open, overrides)).sandbox?.toString(),
     permissions: batch || reopens(args) ? permissionsOf(args, merge(profile.open, overrides)) : {},
     turnParams: batch ? batchTurnParams(args) : {},
     images: batch ? imagesOf(args) : [],

@@ -22,6 +22,8 @@ export interface Preflight {
   /** The user's command hooks that will run. */
   readonly commandHooks: readonly HookInfo[];
   readonly client: Pick<CodexArguments, 'command' | 'positionals'>;
+  /** As the user's config has it. */
+  readonly sandboxMode: string | undefined;
   readonly tuiFlags: readonly string[];
 }
 

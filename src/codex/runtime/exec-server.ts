@@ -2,51 +2,58 @@ import { z } from 'zod';
 import { EnvhopError } from '../../config/error.ts';
 import { lastLine, plainLine } from '../../config/text.ts';
 import { LinkLostError } from '../../link/errors.ts';
-import type { Link } from '../../link/link.ts';
-import { OverflowError, tailOf } from '../../link/reader.ts';
-import type { SideStream } from '../../link/stream.ts';
-import { Rpc, RpcError } from '../rpc.ts';
+import type { Job } from '../../link/jobs/job.ts';
+import type { Jobs } from '../../link/jobs/jobs.ts';
+import { OverflowError } from '../../link/reader.ts';
+import type { Watch } from '../../link/watch.ts';
+import type { Json } from '../protocol.ts';
+import { INTERNAL_ERROR, Rpc, RpcError } from '../rpc.ts';
+import { Pipe } from './pipe.ts';
+import { KEEP, SET_UP } from './pipe-scripts.ts';
+import { type EnvironmentInfo, FILE_TOO_LARGE, InstallError, infoSchema, type Runtime } from './runtime.ts';
 
 // By absolute path, so a `codex` of the target's own is never run; with a home of its own, so ~/.codex is not touched.
 const START = `home=\${1%/*}/home; mkdir -p "$home" 2>/dev/null
 CODEX_HOME=$home exec "$1/bin/codex" exec-server --listen stdio --concurrent-requests 32`;
 
-const infoSchema = z.looseObject({
-  shell: z.object({ name: z.string().max(64), path: z.string().max(4096) }),
-  executorVersion: z.string(),
-  /** File URLs of the folders that hold `rg` and the like. */
-  prependPathDirs: z.array(z.url({ protocol: /^file$/ })).default([]),
-  capabilities: z.looseObject({}).default({}),
-});
+const helloSchema = z.object({ environmentInfo: infoSchema.extend({ executorVersion: z.string() }) });
 
-export type EnvironmentInfo = z.infer<typeof infoSchema>;
-
-/** Codex drops a connection on a message of 64 MiB. */
 const MAX_MESSAGE = 63 << 20;
 const START_MS = 30_000;
 const STOP_MS = 3000;
 
-/** Codex's exec-server, running in a target on a side stream. */
-export class ExecServer {
-  readonly rpc: Rpc;
-  readonly lost: Promise<LinkLostError>;
-  readonly #stream: SideStream;
-  readonly #lastWords: Promise<string>;
+/** Codex's own exec-server. It runs in the target as a job, behind no port, and so goes on when the link breaks. */
+export class ExecServer implements Runtime {
+  readonly kind = 'codex';
+  readonly hasRipgrep = true;
+  readonly lost: Promise<Error>;
+  info!: EnvironmentInfo;
+  onNotification: Runtime['onNotification'] = () => {};
+  readonly #rpc: Rpc;
+  readonly #pipe: Pipe;
 
-  static async start(link: Link, folder: string, version: string) {
-    const server = new ExecServer(link, await link.stream(START, [folder]));
-    const timer = setTimeout(() => server.#stream.destroy(), START_MS);
+  static async start(watch: Watch, jobs: Jobs, folder: string, version: string): Promise<ExecServer> {
+    const link = await watch.link();
+    const argv = ['sh', '-c', KEEP, 'sh', 'sh', '-c', START, 'sh', folder];
+    const label = "Codex's runtime, with the commands that it runs";
+    const { cwd } = (await link.open()).facts;
+    const job = await jobs.start(link, { argv, cwd, label, input: true, skipLogin: true });
+    const { status, stderr } = await link.run(SET_UP, [job.folder]);
+    const server = new ExecServer(watch, job);
+    const timer = setTimeout(() => server.#pipe.close(), START_MS);
     try {
-      const reply = await server.rpc.request('initialize', { clientName: 'envhop' });
-      const info = z.object({ environmentInfo: infoSchema }).parse(reply).environmentInfo;
+      if (status !== 0) throw new Error(lastLine(stderr));
+      const { environmentInfo: info } = helloSchema.parse(await server.request('initialize', { clientName: 'envhop' }));
       if (info.executorVersion !== version) throw new Error(`it is version ${info.executorVersion}, not ${version}`);
-      server.rpc.notify('initialized', {});
-      return { server, info };
+      server.info = info;
+      server.#rpc.notify('initialized', {});
+      return server;
     } catch (error) {
+      const said = await job.read(0, 4096).catch(() => undefined);
       await server.stop();
-      const cause = error instanceof LinkLostError ? lastLine(await server.#lastWords) : plainLine(String(error));
+      const cause = error instanceof EnvhopError ? lastLine(said?.bytes.toString() ?? '') : plainLine(String(error));
       const advice = `Remove ${plainLine(folder)} there, and switch again.`;
-      throw new EnvhopError(
+      throw new InstallError(
         `Codex's runtime does not start in ${link.target.id}: ${cause || 'it is silent'}. ${advice}`,
       );
     } finally {
@@ -54,40 +61,66 @@ export class ExecServer {
     }
   }
 
-  private constructor(link: Link, stream: SideStream) {
-    this.#stream = stream;
-    this.rpc = new Rpc((text) => stream.stdin.write(`${text}\n`));
-    this.#lastWords = tailOf(stream.stderr).catch(() => '');
-    this.lost = this.#read().then((fault) => {
-      const error = new LinkLostError(link.target, fault);
-      this.rpc.close(error);
-      if (fault) stream.destroy();
+  private constructor(
+    private readonly watch: Watch,
+    private readonly job: Job,
+  ) {
+    this.#pipe = new Pipe(watch, job);
+    this.#rpc = new Rpc((text) => this.#pipe.write(`${asAscii(text)}\n`));
+    this.#rpc.handlers = { notification: (method, params) => this.onNotification(method, params) };
+    this.lost = this.#read().then((error) => {
+      this.#rpc.close(error);
+      this.#pipe.close();
       return error;
     });
   }
 
-  /** On the end of its stdin the server ends the commands that it started. */
-  async stop(): Promise<void> {
-    const timer = setTimeout(this.#stream.destroy, STOP_MS);
-    this.#stream.stdin.end();
-    await this.#stream.status.catch(() => {});
-    clearTimeout(timer);
-    this.#stream.destroy();
+  async request(method: string, params: Json): Promise<unknown> {
+    try {
+      return await this.watch.patiently(this.#rpc.request(method, params));
+    } catch (error) {
+      // Its caller is told that it failed, so it must not run when the link is back.
+      if (error === this.watch.outage) this.#pipe.withdrawUnsent();
+      throw error;
+    }
   }
 
-  /** Returns what the server did wrong, if that is why reading ended. */
-  async #read(): Promise<string | undefined> {
-    const { stdout } = this.#stream;
+  /** On the end of its stdin the server ends the commands that it started. */
+  async stop(): Promise<void> {
+    if (!this.watch.outage) {
+      await this.job.write(Buffer.from('stop\n')).catch(() => {});
+      await this.job.wait(STOP_MS).catch(() => {});
+    }
+    this.#pipe.close();
+  }
+
+  /** Returns why reading ended. */
+  async #read(): Promise<Error> {
+    const { output } = this.#pipe;
     for (;;) {
       try {
-        const line = await stdout.until('\n', MAX_MESSAGE);
-        if (!line) return undefined;
-        await this.rpc.receive(line.toString());
+        const line = await output.until('\n', MAX_MESSAGE);
+        if (!line) return this.#whyEnded();
+        await this.#rpc.receive(line.toString());
       } catch (error) {
-        const id = error instanceof OverflowError ? /^\{"id":(\d+),/.exec(await stdout.skipLine())?.[1] : undefined;
-        if (id === undefined) return 'its runtime sent a malformed message';
-        this.rpc.abandon(Number(id), new RpcError(-32603, 'The file is over 47 MB, the most that Codex can move.'));
+        const id = error instanceof OverflowError ? /^\{"id":(\d+),/.exec(await output.skipLine())?.[1] : undefined;
+        if (id === undefined) return new LinkLostError(this.watch.target, 'its runtime sent a malformed message');
+        this.#rpc.abandon(Number(id), new RpcError(INTERNAL_ERROR, FILE_TOO_LARGE));
       }
     }
   }
+
+  #whyEnded(): Error {
+    const { ending } = this.#pipe;
+    if (ending instanceof Error) return ending;
+    const { id } = this.watch.target;
+    return new EnvhopError(
+      ending === 'disk full'
+        ? `The disk in ${id} has no room for output. Commands that were running go on, unseen.`
+        : `Codex's runtime in ${id} has ended, and its commands with it. ${this.job.remark ?? 'Check what they did before repeating them.'}`,
+    );
+  }
 }
+
+const asAscii = (json: string): string =>
+  json.replace(/[\u007f-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);

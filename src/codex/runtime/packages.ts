@@ -16,8 +16,7 @@ export interface RuntimeFile {
   /** On this machine. */
   readonly path: string;
   readonly size: number;
-  /** Worked out while the file is being sent. */
-  readonly sha256: Promise<string>;
+  sha256(): Promise<string>;
 }
 
 /** The runtime's files on this machine, for any platform, in exactly the local Codex's version. */
@@ -58,7 +57,12 @@ export class Packages {
     return Promise.all(
       platform.files.map(async (name) => {
         const path = join(folder, name);
-        return { name, path, size: (await stat(path)).size, sha256: hashOf(path) };
+        let hash: Promise<string> | undefined;
+        const sha256 = () => {
+          hash ??= hashOf(path);
+          return hash;
+        };
+        return { name, path, size: (await stat(path)).size, sha256 };
       }),
     );
   }

@@ -12,6 +12,9 @@ export interface Platform {
   readonly files: readonly string[];
 }
 
+/** The small program that makes Codex's sandbox on Linux. */
+export const BWRAP = 'codex-resources/bwrap';
+
 const CPUS = new Map([
   ['x86_64', ['x64', 'x86_64']],
   ['amd64', ['x64', 'x86_64']],
@@ -27,7 +30,7 @@ export function platformOf(os: string, cpu: string, edition: Edition = 'runtime'
   const files = (...own: string[]) => ['codex-package.json', ...own, ...extra, 'codex-path/rg', 'bin/codex'];
   if (os === 'Darwin') return { edition, npm: `darwin-${npm}`, triple: `${rust}-apple-darwin`, files: files() };
   if (os !== 'Linux') return undefined;
-  return { edition, npm: `linux-${npm}`, triple: `${rust}-unknown-linux-musl`, files: files('codex-resources/bwrap') };
+  return { edition, npm: `linux-${npm}`, triple: `${rust}-unknown-linux-musl`, files: files(BWRAP) };
 }
 
 export const hostPlatform = (): Platform | undefined => platformOf(type(), machine());

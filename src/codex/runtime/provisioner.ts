@@ -5,8 +5,10 @@ import { HopError, LinkLostError } from '../../link/errors.ts';
 import type { Link } from '../../link/link.ts';
 import type { Links } from '../../link/links.ts';
 import type { Target } from '../../target/target.ts';
+import { hasWorkingBwrap, probeInstalledBwrap, probeSentBwrap } from './bwrap-probe.ts';
 import type { Packages } from './packages.ts';
-import { type Edition, type Platform, platformOf } from './platform.ts';
+import { BWRAP, type Edition, type Platform, platformOf } from './platform.ts';
+import { InstallError } from './runtime.ts';
 import { directSender, relaySender, type Sender } from './senders.ts';
 import { chooseSite, survey } from './survey.ts';
 import { CorruptError, sum, transfer } from './transfer.ts';
@@ -28,17 +30,34 @@ export class Provisioner {
   ) {}
 
   /** Returns the runtime's folder in the target, installing it if need be. */
-  async provide(target: Target, report: Report): Promise<string> {
+  provide(target: Target, report: Report): Promise<string> {
+    return this.#explaining(target, (platform) => this.#join(target, platform, true, report));
+  }
+
+  /** Says why the runtime's sandbox could not run in the target, without sending the runtime. */
+  foreseeSandboxProblem(target: Target, report: Report): Promise<string | undefined> {
+    return this.#explaining(target, async (platform) => {
+      const link = this.links.to(target);
+      if (!platform.files.includes(BWRAP) || (await hasWorkingBwrap(link))) return undefined;
+      const name = this.packages.nameFor(platform);
+      const sites = await survey(link, name, platform.files);
+      if (sites[0]?.state === 'installed') return probeInstalledBwrap(link, `${sites[0].root}/${name}/${BWRAP}`);
+      const file = (await this.packages.filesFor(platform, report)).find((each) => each.name === BWRAP);
+      return file && probeSentBwrap(link, file.path, chooseSite(sites, file.size, true).root);
+    });
+  }
+
+  async #explaining<Result>(target: Target, work: (platform: Platform) => Promise<Result>): Promise<Result> {
     const { os, machine } = (await this.links.to(target).open()).facts;
     try {
       const platform = platformOf(os, machine, this.edition);
-      if (platform) return await this.#join(target, platform, true, report);
+      if (platform) return await work(platform);
       const name = os ? `${os} on ${machine}` : 'a system without uname';
       throw new EnvhopError(`Codex has no build for ${name}. Use a Linux or macOS target on x86-64 or arm64.`);
     } catch (error) {
       if (!(error instanceof EnvhopError) || error instanceof HopError) throw error;
       const cause = error instanceof LinkLostError ? 'the link kept breaking. Switch again to go on.' : error.message;
-      throw new EnvhopError(`Cannot install Codex's runtime in ${target.id}: ${cause}`, { cause: error });
+      throw new InstallError(`Cannot install Codex's runtime in ${target.id}: ${cause}`, { cause: error });
     }
   }
 

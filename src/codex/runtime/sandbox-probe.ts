@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { messageOf } from '../../config/error.ts';
 import { plainLine } from '../../config/text.ts';
 import { LinkLostError } from '../../link/errors.ts';
-import type { Rpc } from '../rpc.ts';
+import type { Runtime } from './runtime.ts';
 
 const READ_ONLY = {
   permissions: {
@@ -29,15 +29,16 @@ const readSchema = z.object({
 const MAX_READS = 20;
 
 /** Runs an empty command in Codex's sandbox. Returns why the sandbox cannot start, if it cannot. */
-export async function probeSandbox(rpc: Rpc, shell: string): Promise<string | undefined> {
+export async function probeSandbox(runtime: Runtime): Promise<string | undefined> {
   const processId = 'envhop-sandbox-probe';
-  const start = { processId, argv: [shell, '-c', ':'], cwd: 'file:///', tty: false, env: {}, sandbox: READ_ONLY };
+  const argv = [runtime.info.shell.path, '-c', ':'];
+  const start = { processId, argv, cwd: 'file:///', tty: false, env: {}, sandbox: READ_ONLY };
   try {
-    await rpc.request('process/start', { ...start, envPolicy: INHERIT });
+    await runtime.request('process/start', { ...start, envPolicy: INHERIT });
     let output = '';
     let afterSeq = 0;
     for (let reads = 0; reads < MAX_READS; reads++) {
-      const read = readSchema.parse(await rpc.request('process/read', { processId, afterSeq, waitMs: 1000 }));
+      const read = readSchema.parse(await runtime.request('process/read', { processId, afterSeq, waitMs: 1000 }));
       output += read.chunks.map(({ chunk }) => Buffer.from(chunk, 'base64').toString()).join('');
       afterSeq = read.nextSeq - 1;
       if (read.closed) return read.exitCode === 0 ? undefined : firstSentence(output) || `exit ${read.exitCode}`;
@@ -51,4 +52,4 @@ export async function probeSandbox(rpc: Rpc, shell: string): Promise<string | un
 
 const INHERIT = { inherit: 'all', ignoreDefaultExcludes: true, exclude: [], set: {}, includeOnly: [] };
 
-const firstSentence = (text: string): string => plainLine(text.trim().split(/[.,] |\n/)[0] ?? '', 100);
+export const firstSentence = (text: string): string => plainLine(text.trim().split(/[.,] |\n/)[0] ?? '', 100);

@@ -34,6 +34,8 @@ export async function transfer(job: Transfer): Promise<void> {
   const onStream = async (script: string, args: string[]) =>
     expectSuccess(await link.stream(script, args), stop.signal);
   void beat(job, part, stop);
+  // Worked out while the files are being sent.
+  const expected = Promise.all(files.map((file) => file.sha256()));
   try {
     const sizes = numbers(await onStream(CLAIM, [part, abandoned ? `${folder}.part.${abandoned}` : '', ...names]));
     for (const [index, file] of files.entries()) {
@@ -41,7 +43,7 @@ export async function transfer(job: Transfer): Promise<void> {
       if (offset < file.size) await job.send(file, offset, `${part}/${file.name}`, stop.signal);
     }
     const hashes = (await onStream(HASH, [part, ...names])).match(/^[0-9a-f]{64}/gm) ?? [];
-    if (hashes.join() !== (await Promise.all(files.map((file) => file.sha256))).join()) {
+    if (hashes.join() !== (await expected).join()) {
       throw new CorruptError('the copy does not match its hash, so the disk or the link changes bytes');
     }
     stop.abort();

@@ -19,12 +19,15 @@ export class Conditions {
   of(thread: Thread): Condition {
     const { target, cwd } = thread.place;
     const remote = this.remotes.find(target.id);
-    const problem = thread.problem ?? remote?.failure?.message;
-    const link = isLocal(target) || remote?.connection ? 'up' : problem ? 'lost' : 'connecting';
-    const sandbox = this.#sandboxOf(thread, remote?.connection?.sandboxProblem);
+    const { connection, failure } = remote ?? {};
+    const outage = connection?.watch.outage && `Lost the link to ${target.id}; envhop is reconnecting.`;
+    const problem = outage ?? thread.problem ?? failure?.message;
+    const link = isLocal(target) || (connection && !outage) ? 'up' : problem ? 'lost' : 'connecting';
+    const sandbox = this.#sandboxOf(thread, connection?.sandboxProblem);
     const identity = { id: thread.id, parent: thread.parent?.id, name: thread.parent && thread.title };
     const unconfined = sandbox === 'off' || sandbox === 'accepted';
-    return { ...identity, target: target.id, cwd, link, problem, sandbox, unconfined, working: Boolean(thread.turn) };
+    const place = { target: target.id, cwd, runtime: connection?.runtime.kind };
+    return { ...identity, ...place, link, problem, sandbox, unconfined, working: Boolean(thread.turn) };
   }
 
   #sandboxOf(thread: Thread, problem: string | undefined): Condition['sandbox'] {

@@ -9,7 +9,8 @@ import { isLocal, type Target } from '../../target/target.ts';
 import type { Remotes } from '../bridge/remotes.ts';
 import type { Dialogs } from '../proxy/dialogs.ts';
 import type { Display, Progress } from '../proxy/progress.ts';
-import type { Thread } from './thread.ts';
+import type { Need } from '../runtime/starter.ts';
+import { confines, type Thread } from './thread.ts';
 
 /** Gets a thread the person's leave for a target, and a connection to it. */
 export class Entry {
@@ -25,6 +26,7 @@ export class Entry {
   async admit(thread: Thread, target: Target, byPerson: boolean) {
     let invited = await this.#permit(thread, target, byPerson);
     const open = await this.links.to(target).open();
+    await this.remotes.find(target.id)?.settle();
     if ((await this.consent.notice(target, open)) && !invited) {
       invited = await this.#permit(thread, target, byPerson);
       await this.consent.notice(target, open);
@@ -33,27 +35,41 @@ export class Entry {
   }
 
   async connectFor(thread: Thread, target: Target): Promise<void> {
-    if (!this.remotes.for(target).connection) await this.connect(target, this.progress.begin(thread, target));
+    const offerShell = async (reason: string) => {
+      const question = `${reason}\nUse the shell runtime there instead? It installs nothing, and has no sandbox.`;
+      return (
+        this.dialogs.canAsk && (await this.dialogs.inTurn(() => this.dialogs.ask(thread, question, false))) !== 'no'
+      );
+    };
+    const need = { sandbox: this.needsSandbox(thread.conversation.sandbox, target), offerShell };
+    if (!this.remotes.for(target).meets(need)) await this.connect(target, need, this.progress.begin(thread, target));
   }
 
-  async connect(target: Target, display: Display): Promise<void> {
+  /** To accept a target as unconfined never lifts read-only. */
+  needsSandbox(mode: string, target: Target): boolean {
+    return mode === 'readOnly' || (confines(mode) && !this.consent.acceptsUnconfined(target));
+  }
+
+  async connect(target: Target, need: Need, display: Display): Promise<void> {
     const remote = this.remotes.for(target);
     remote.on('progress', display.show);
     try {
-      await remote.connect();
+      await remote.connect(need);
     } finally {
       remote.off('progress', display.show);
       display.end();
     }
   }
 
-  /** Throws unless the thread may still work where it is. Reconnects a lost link, once. */
+  /** Throws unless the thread may still work where it is. Connects again, once, if the runtime has ended. */
   async check(thread: Thread): Promise<void> {
     try {
       await this.#check(thread);
       thread.problem = undefined;
     } catch (error) {
-      thread.problem = messageOf(error);
+      // An outage shows by itself, and only for as long as it lasts.
+      const inOutage = this.remotes.find(thread.place.target.id)?.connection?.watch.outage;
+      thread.problem = inOutage ? undefined : messageOf(error);
       throw error;
     }
   }
@@ -64,7 +80,9 @@ export class Entry {
     if (!thread.invited || this.consent.entry(target) === 'denied') {
       thread.invited = await this.#permit(thread, target, false);
     }
-    const now = this.remotes.for(target).connection ?? (await this.links.to(target).open());
+    const remote = this.remotes.for(target);
+    await remote.settle();
+    const now = remote.connection?.open ?? (await this.links.to(target).open());
     const changed = await this.consent.notice(target, now);
     if (identity && now.identity !== identity) {
       throw new EnvhopError(

@@ -33,11 +33,16 @@ export class Reports {
         addressing(thread),
       );
     }
-    const { connection, failure } = this.remotes.for(target);
-    const problem = thread.problem ?? failure?.message;
+    const { connection } = this.remotes.for(target);
+    const { problem } = this.conditions.of(thread);
     if (!connection || problem) return `Folder ${cwd}. Not connected. ${problem ?? ''} Each call tries again.`;
-    const shell = plainLine(connection.info.shell.name);
-    return lines(factsLine(cwd, shell, connection.facts), this.#sandboxLine(thread), addressing(thread));
+    const { info, kind, hasRipgrep } = connection.runtime;
+    return lines(
+      factsLine(cwd, plainLine(info.shell.name), connection.open.facts),
+      `Runtime: ${kind}.${hasRipgrep ? '' : ' There is no rg here; use grep and find.'}`,
+      this.#sandboxLine(thread),
+      addressing(thread),
+    );
   }
 
   async list(thread: Thread): Promise<string> {

@@ -97,5 +97,6 @@ export class Thread {
 export const selectionOf = ({ environments }: Pick<ThreadInfo, 'environments'>): Map<string, string> =>
   new Map(environments?.map(({ environmentId, cwd }) => [environmentId, cwd]));
 
-export const isSandboxed = ({ conversation: { sandbox } }: Thread): boolean =>
-  sandbox !== 'dangerFullAccess' && sandbox !== 'externalSandbox';
+export const confines = (mode: string): boolean => mode !== 'dangerFullAccess' && mode !== 'externalSandbox';
+
+export const isSandboxed = ({ conversation }: Thread): boolean => confines(conversation.sandbox);

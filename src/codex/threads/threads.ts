@@ -88,6 +88,6 @@ export class Threads {
     if (!only || second || only.environmentId === parent?.place.target.id) return parent?.place ?? localPlace(cwd);
     const remote = this.remotes.find(only.environmentId);
     if (!remote) return localPlace(only.cwd);
-    return { target: remote.target, cwd: only.cwd, identity: remote.connection?.identity ?? '' };
+    return { target: remote.target, cwd: only.cwd, identity: remote.connection?.open.identity ?? '' };
   }
 }

@@ -1,9 +1,13 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Link } from '../link.ts';
 import type { Links } from '../links.ts';
 import type { Job } from './job.ts';
 import { Site } from './site.ts';
 import type { JobSpec } from './spec.ts';
 import { startOnTerminal } from './terminal.ts';
+
+/** Neither a person nor a client waits long for envhop to go. */
+const CLOSE_MS = 8000;
 
 /** The commands that this process runs in targets. */
 export class Jobs {
@@ -26,6 +30,7 @@ export class Jobs {
 
   /** Ends every job that is not detached. Call it before closing the links. */
   async close(): Promise<void> {
-    await Promise.allSettled([...this.#sites.values()].map((site) => site.close()));
+    const closed = Promise.allSettled([...this.#sites.values()].map((site) => site.close()));
+    await Promise.race([closed, sleep(CLOSE_MS, undefined, { ref: false })]);
   }
 }

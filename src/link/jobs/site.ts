@@ -39,6 +39,11 @@ export class Site {
   /** Does what the first command would have to wait for. */
   async warmUp(link: Link): Promise<void> {
     await this.logIn(link);
+    await this.prepare(link);
+  }
+
+  /** The same, for commands that skip the login. */
+  async prepare(link: Link): Promise<void> {
     const station = await this.station(link);
     station.prepare(await this.#spool(station));
   }

@@ -9,6 +9,8 @@ export interface JobSpec {
   readonly label: string;
   /** Set on top of the login environment. */
   readonly env?: Readonly<Record<string, string>>;
+  /** Names of variables to take away first. */
+  readonly unset?: readonly string[];
   /** Leaves out the environment that the account's login files give. */
   readonly skipLogin?: boolean;
   /** Stdin stays open for `Job.write`. Otherwise it is empty. */
@@ -39,6 +41,7 @@ export function startScript(spec: JobSpec, folder: string, loginFile: string): s
   return [
     spec.input && 'exec <>input',
     !spec.skipLogin && `[ ! -r ${quote(loginFile)} ] || command . ${quote(loginFile)} 2>/dev/null`,
+    spec.unset?.length && `unset ${quote(...spec.unset)}`,
     `export ${[...variables, `${JOB_VARIABLE}=${mark}`].join(' ')}`,
     `cd ${quote(spec.cwd)} && exec ${quote(...spec.argv)}`,
   ]

@@ -1,4 +1,4 @@
-import { loadSettings } from '../../config/settings.ts';
+import { readSettings } from '../../config/settings.ts';
 import { Links } from '../../link/links.ts';
 import { parseTarget } from '../../target/target.ts';
 import { MAX_SCRIPT_BYTES, type Machine } from './machine.ts';
@@ -7,7 +7,7 @@ const READ = `[ -f "$1" ] && [ "$(wc -c <"$1")" -le ${MAX_SCRIPT_BYTES} ] && cat
 
 /** Reads over a link. If the link fails so does the call, and the guard denies. */
 export async function linkTo(target: string): Promise<Omit<Machine, 'home'> & { close(): Promise<void> }> {
-  const links = new Links(await loadSettings());
+  const links = new Links(await readSettings());
   const link = links.to(parseTarget(target));
   const output = async (script: string, args: readonly string[]) => {
     const { status, stdout } = await link.run(script, args);
