@@ -8,6 +8,8 @@ export interface Origin {
   readonly parent?: Thread;
   /** The thread of which it is a fork. */
   readonly source?: Thread;
+  /** Where its parent was when it started it. */
+  readonly place?: Place;
   /** What a subagent is called. */
   readonly name?: string;
   /** It has no id that would find it again, so nothing is kept on disk. */

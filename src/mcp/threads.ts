@@ -22,7 +22,7 @@ export class Threads {
     const known = this.#threads.get(id);
     if (known) return known;
     const saved = origin.passing ? undefined : loadPlace(id);
-    const place = saved ?? (origin.parent ?? origin.source)?.place ?? this.start;
+    const place = saved ?? origin.place ?? (origin.parent ?? origin.source)?.place ?? this.start;
     const thread = new Thread(id, place, origin);
     this.#threads.set(id, thread);
     if (saved) return thread;

@@ -4,9 +4,6 @@ import { promisify } from 'node:util';
 import { ANSWER_MS, type Interview } from './person.ts';
 import { interviewOnTerminal } from './terminal-person.ts';
 
-/** Holds a launcher's process id, for an `envhop mcp` that its agent starts. The launcher's terminal is then used. */
-export const LAUNCHER_VARIABLE = 'ENVHOP_LAUNCHER';
-
 const hasTerminal = (): boolean => isatty(0) || isatty(1);
 
 /** For a command that a person runs. */
@@ -14,8 +11,7 @@ export const askOwnUser = async (): Promise<Interview | undefined> => (await int
 
 /** For an envhop that serves an agent, whose TUI may hold the terminal. */
 export async function askAgentsUser(): Promise<Interview | undefined> {
-  const launcher = hasTerminal() ? process.pid : Number(process.env[LAUNCHER_VARIABLE]);
-  return (launcher > 1 ? await interviewOnTerminal(launcher) : undefined) ?? ownAskpass();
+  return (hasTerminal() ? await interviewOnTerminal(process.pid) : undefined) ?? ownAskpass();
 }
 
 /** The dialog that the user has set up for ssh. */
