@@ -56,6 +56,8 @@ export async function startModel() {
       const finished = new Promise((done) => scripts.set(marker, { script, done }));
       return { prompt: `${words} ${marker}`.trim(), finished };
     },
+    /** Drops the turns that are under way, as after their Codex was killed. */
+    forget: () => agents.clear(),
     close() {
       server.closeAllConnections();
       server.close();

@@ -27,3 +27,16 @@ export function escalating(forward: (signal: NodeJS.Signals) => Promise<unknown>
     forward(count === 1 ? signal : 'SIGKILL').catch(() => exitOn(signal));
   };
 }
+
+/** The first signal asks `work` to clean up and end, and decides the exit code. A second ends envhop at once. */
+export function untilSignal(work: (stop: AbortSignal) => Promise<number>): Promise<number> {
+  const stopping = new AbortController();
+  const { signal: stop } = stopping;
+  const handle = (signal: NodeJS.Signals) => (stop.aborted ? exitOn(signal) : stopping.abort(signal));
+  return handlingSignals(handle, () =>
+    work(stop).catch((error) => {
+      if (!stop.aborted) throw error;
+      return codeFor(stop.reason);
+    }),
+  );
+}

@@ -24,3 +24,12 @@ export function splitAtCommand(args: readonly string[]): [own: string[], argv: s
   const at = args.includes('--') ? args.indexOf('--') : args.length;
   return [args.slice(0, at), args.slice(at + 1)];
 }
+
+/** For reading an argument with code that knows nothing of the command line. */
+export function asUsage<Result>(read: () => Result): Result {
+  try {
+    return read();
+  } catch (error) {
+    throw error instanceof EnvhopError ? new UsageError(error.message, { cause: error }) : error;
+  }
+}

@@ -19,6 +19,7 @@ import { Guard } from './hooks/guard.ts';
 import { Marks } from './hooks/marks.ts';
 import { hookTools } from './hooks/tools.ts';
 import { UserHooks } from './hooks/user-hooks.ts';
+import { vetTool } from './hooks/vet.ts';
 import { Labels } from './labels/labels.ts';
 import { StatusLine } from './labels/status-line.ts';
 import { JSON_LINES, PLAIN, TUI } from './labels/styles.ts';
@@ -88,8 +89,9 @@ export async function startSession({ args, plan, checked, settings, wishes, serv
 
   const variablesIn = ({ id }: Target) => (id === wishes.start?.target.id ? wishes.start.variables : {});
   const gate = createGate({ threads, entry, confinement, consent, variablesIn });
+  const switching = envTools((call) => callerOf(call, parts), 'your shell, patch and image tools');
   endpoint.serve(
-    [...envTools((call) => callerOf(call, parts), 'your shell, patch and image tools'), ...hookTools(parts)],
+    [...switching, ...hookTools(parts), ...(wishes.vet ? [vetTool(wishes.vet, links)] : [])],
     (id, socket) => {
       const remote = remotes.find(id);
       if (remote) new Bridge(socket, remote, gate);

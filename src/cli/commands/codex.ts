@@ -1,7 +1,8 @@
 import { lacksValue, lastValue, parseArguments, valuesOf } from '../../codex/launch/arguments.ts';
-import { endLike } from '../../codex/launch/client.ts';
 import { launchCodex } from '../../codex/launch/launch.ts';
 import { RUNTIME_CHOICES } from '../../config/settings.ts';
+import { endLike } from '../../threads/client.ts';
+import { workersVet } from '../../workers/guard/vet.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
 import { readWishes, TARGET_FLAGS_HELP } from '../target-flags.ts';
 import { UsageError } from '../usage.ts';
@@ -33,5 +34,6 @@ export async function run(argv: string[]): Promise<number> {
   const named = lastValue(args, '--runtime');
   const runtime = RUNTIME_CHOICES.find((choice) => choice === named);
   if (named !== undefined && !runtime) throw new UsageError('--runtime takes auto, codex or shell.');
-  return endLike(await launchCodex(argv, args, { ...(await readWishes((flag) => valuesOf(args, flag))), runtime }));
+  const wishes = await readWishes((flag) => valuesOf(args, flag));
+  return endLike(await launchCodex(argv, args, { ...wishes, runtime, vet: workersVet() }));
 }

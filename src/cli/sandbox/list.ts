@@ -1,6 +1,7 @@
 import { plainLine } from '../../config/text.ts';
 import { listContainers, sandboxTarget } from '../../sandbox/container.ts';
 import { listStores } from '../../sandbox/store.ts';
+import { printColumns } from '../columns.ts';
 import { parseFlags, UsageError } from '../usage.ts';
 import { ON, onHost } from './on-host.ts';
 
@@ -27,15 +28,4 @@ export async function listSandboxes(args: string[]): Promise<number> {
     printColumns([['NAME', 'STATE', 'IMAGE', 'WORKSPACE'], ...cells]);
   }
   return 0;
-}
-
-function printColumns(rows: string[][]): void {
-  const width = (column: number) => Math.max(...rows.map((row) => row[column]?.length ?? 0));
-  for (const row of rows)
-    console.log(
-      row
-        .map((cell, column) => cell.padEnd(width(column)))
-        .join('  ')
-        .trimEnd(),
-    );
 }

@@ -7,7 +7,7 @@ import { merge } from './overrides.ts';
 
 export const HOOKS_ON: Json = { features: { hooks: true } };
 
-export function withEnvhop(userConfig: Json, mcpUrl: string, relays: HookTable = {}): Json {
+export function withEnvhop(userConfig: Json, mcpUrl: string, ...more: readonly HookTable[]): Json {
   const server = {
     url: mcpUrl,
     bearer_token_env_var: TOKEN_VARIABLE,
@@ -20,13 +20,13 @@ export function withEnvhop(userConfig: Json, mcpUrl: string, relays: HookTable =
   return merge(userConfig, {
     mcp_servers: { [SERVER_NAME]: server },
     shell_environment_policy: { set: { [TOKEN_VARIABLE]: '', ...agentEnvironment() } },
-    hooks: appendHooks(isObject(userConfig.hooks) ? userConfig.hooks : {}, OWN_HOOKS, relays),
+    hooks: appendHooks(userConfig, OWN_HOOKS, ...more),
   });
 }
 
 /** The user's entries come first, so their keys, and with them their trust, stay as they were. */
-function appendHooks(users: Json, ...tables: readonly HookTable[]): Json {
-  const hooks = { ...users };
+export function appendHooks(userConfig: Json, ...tables: readonly HookTable[]): Json {
+  const hooks = isObject(userConfig.hooks) ? { ...userConfig.hooks } : {};
   for (const [event, groups] of tables.flatMap(Object.entries)) {
     hooks[event] = [...(Array.isArray(hooks[event]) ? hooks[event] : []), ...groups];
   }

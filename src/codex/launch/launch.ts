@@ -3,14 +3,15 @@ import { EnvhopError } from '../../config/error.ts';
 import { readSettings } from '../../config/settings.ts';
 import { quote } from '../../link/quote.ts';
 import { readGrants } from '../../policy/grants.ts';
+import { type Ending, exitOnSignals, runClient } from '../../threads/client.ts';
 import type { Wishes } from '../../threads/wishes.ts';
 import { AppServer } from '../app-server.ts';
 import { Endpoint, TOKEN_VARIABLE } from '../endpoint.ts';
+import { VET_HOOKS } from '../hooks/vet.ts';
 import { copyWithTargets } from '../labels/json-output.ts';
 import { startSession } from '../session.ts';
 import { type CodexArguments, hasFlag, OWN_FLAGS } from './arguments.ts';
 import { findCodexes, INSTALL_CODEX, nativeProgram } from './binary.ts';
-import { type Ending, exitOnSignals, runClient } from './client.ts';
 import { toFlags } from './overrides.ts';
 import { planLaunch } from './plan.ts';
 import { preflight } from './preflight.ts';
@@ -28,7 +29,7 @@ export async function launchCodex(argv: readonly string[], args: CodexArguments,
   exitOnSignals();
   const endpoint = new Endpoint();
   await endpoint.listen();
-  const checked = await preflight(args, plan, endpoint.mcpUrl);
+  const checked = await preflight(args, plan, endpoint.mcpUrl, wishes.vet ? VET_HOOKS : {});
   const server = new AppServer({
     program: nativeProgram(checked.binary),
     args: [...toFlags(checked.config), ...(hasFlag(args, '--strict-config') ? ['--strict-config'] : [])],
@@ -53,7 +54,7 @@ export async function launchCodex(argv: readonly string[], args: CodexArguments,
       ...(positionals.length > 0 ? ['--', ...positionals] : []),
     ];
     const copy = hasFlag(args, '--json') ? (from: Readable) => copyWithTargets(from, process.stdout) : undefined;
-    const ending = await runClient(checked.binary.command, words, copy);
+    const ending = await runClient(checked.binary.command, words, { copyOutput: copy });
     if (serverError) throw serverError;
     const thread = session.latestThread();
     // Codex's own parting line names a socket that is now gone.

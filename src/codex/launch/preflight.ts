@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { EnvhopError } from '../../config/error.ts';
 import { AppServer } from '../app-server.ts';
-import { OWN_HOOKS, SERVER_NAME } from '../hooks/definitions.ts';
+import { type HookTable, OWN_HOOKS, SERVER_NAME } from '../hooks/definitions.ts';
 import { canRelay, relaysFor, runsCommand } from '../hooks/relays.ts';
 import type { HookInfo, Json } from '../protocol.ts';
 import { type CodexArguments, hasFlag } from './arguments.ts';
@@ -29,15 +29,19 @@ export interface Preflight {
 
 class LackingError extends EnvhopError {}
 
-const OWN_HOOK_COUNT = Object.values(OWN_HOOKS).flat().length;
 const PROBE_MS = 60_000;
 
 /** Finds a Codex that can do everything envhop needs, by asking short-lived servers. No model or login is used. */
-export async function preflight(args: CodexArguments, plan: Plan, mcpUrl: string): Promise<Preflight> {
+export async function preflight(
+  args: CodexArguments,
+  plan: Plan,
+  mcpUrl: string,
+  more: HookTable = {},
+): Promise<Preflight> {
   const problems: string[] = [];
   for (const binary of findCodexes()) {
     try {
-      const checked = await check(binary, args, plan, mcpUrl);
+      const checked = await check(binary, args, plan, mcpUrl, more);
       if (problems.length > 0)
         console.error(`envhop: ${problems.join(' ')} Using envhop's own Codex ${checked.version}.`);
       return checked;
@@ -49,12 +53,18 @@ export async function preflight(args: CodexArguments, plan: Plan, mcpUrl: string
   throw new EnvhopError(`${problems.join(' ') || 'Codex is not installed.'} Run \`${INSTALL_CODEX}\`.`);
 }
 
-async function check(binary: CodexBinary, args: CodexArguments, plan: Plan, mcpUrl: string): Promise<Preflight> {
+async function check(
+  binary: CodexBinary,
+  args: CodexArguments,
+  plan: Plan,
+  mcpUrl: string,
+  more: HookTable,
+): Promise<Preflight> {
   const ask = <Result>(config: Json, work: (server: AppServer, version: string) => Promise<Result>) =>
     withProbe(binary, plan, config, work);
 
   // The first server has hooks on or off as the user has them.
-  const first = await ask(withEnvhop(plan.config, mcpUrl), async (server, version) => {
+  const first = await ask(withEnvhop(plan.config, mcpUrl, more), async (server, version) => {
     const missing = await missingCapabilities(server, nativeProgram(binary), plan.batch);
     if (missing.length > 0)
       throw new LackingError(`Codex ${version} at ${binary.command} lacks ${missing.join(', ')}.`);
@@ -73,10 +83,10 @@ async function check(binary: CodexBinary, args: CodexArguments, plan: Plan, mcpU
   const trustsAll = plan.threadConfig.bypass_hook_trust === true;
   const commandHooks = userHasHooksOn ? first.hooks.filter((hook) => runsCommand(hook, trustsAll)) : [];
   const relayed = commandHooks.filter(canRelay);
-  const config = merge(withEnvhop(plan.config, mcpUrl, relaysFor(relayed)), first.serverConfig, HOOKS_ON);
+  const config = merge(withEnvhop(plan.config, mcpUrl, more, relaysFor(relayed)), first.serverConfig, HOOKS_ON);
   const unchanged = userHasHooksOn && relayed.length === 0;
   const hooks = unchanged ? first.hooks : await ask(config, (server) => server.listHooks(plan.cwd));
-  if (hooks.filter(isEnvhops).length !== OWN_HOOK_COUNT + relayed.length) {
+  if (hooks.filter(isEnvhops).length !== [OWN_HOOKS, more].flatMap(Object.values).flat().length + relayed.length) {
     throw new LackingError(`Codex ${first.version} at ${binary.command} does not load the hooks that envhop needs.`);
   }
 
@@ -90,7 +100,7 @@ async function check(binary: CodexBinary, args: CodexArguments, plan: Plan, mcpU
 
 const isEnvhops = (hook: HookInfo): boolean => hook.source === 'sessionFlags' && hook.server === SERVER_NAME;
 
-async function withProbe<Result>(
+export async function withProbe<Result>(
   binary: CodexBinary,
   plan: Plan,
   config: Json,

@@ -13,12 +13,12 @@ import { type Context, Repository } from './repository.ts';
 type Json = Record<string, unknown>;
 
 /** Judges a PreToolUse event, and throws a `Denial` to refuse it. */
-export async function judgeEvent(text: string, posting: Posting | undefined): Promise<void> {
+export async function judgeEvent(text: string, posting: Posting | undefined, there?: Machine): Promise<void> {
   const { event, tool, input } = parseEvent(text);
   const remote = posting?.remote;
   if (remote) refuseLeaving(tool, input, remote);
-  const linked = remote && lazyLink(remote);
-  const machine = linked ?? thisMachine;
+  const linked = remote && !there ? lazyLink(remote) : undefined;
+  const machine = there ?? linked ?? thisMachine;
   const context: Context = { machine, rules: posting?.rules, switches: [], settings: new Map() };
   try {
     await judgeTool(tool, input, folderOf(event, tool, input, remote), context);

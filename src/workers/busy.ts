@@ -1,0 +1,9 @@
+import { EnvhopError } from '../config/error.ts';
+
+/** Another process holds the lock. Nothing was done, and the same command can be tried later. */
+export class BusyError extends EnvhopError {
+  override readonly name = 'BusyError';
+}
+
+/** The protocol's exit code for that: EX_TEMPFAIL. */
+export const BUSY = 75;

@@ -1,0 +1,13 @@
+import type { Link } from '../link/link.ts';
+import type { Rules } from './formats/rules.ts';
+import type { Project } from './project.ts';
+
+/** What every action on a worker is given. */
+export interface Coordinator {
+  readonly project: Project;
+  readonly rules: Rules;
+  /** Returns the target's link, if whoever runs this command may use it. */
+  linkTo(target: string): Promise<Link>;
+  /** For the person, on stderr. */
+  tell(note: string): void;
+}

@@ -1,0 +1,22 @@
+import { parseTarget } from '../../target/target.ts';
+import type { Vet } from '../../threads/wishes.ts';
+import { Denial } from './denial.ts';
+import { judgeEvent } from './event.ts';
+import { machineOver } from './linked-machine.ts';
+import { readPosting } from './posting.ts';
+
+/** The guard inside the envhop that runs a worker in a target, where it reads the branch over the link in use. */
+export function workersVet(): Vet | undefined {
+  const posting = readPosting();
+  if (!posting?.remote) return undefined;
+  const { target } = posting.remote;
+  return async (event, links) => {
+    try {
+      await judgeEvent(JSON.stringify(event), posting, machineOver(links.to(parseTarget(target))));
+      return undefined;
+    } catch (error) {
+      if (error instanceof Denial) return error.message;
+      throw error;
+    }
+  };
+}

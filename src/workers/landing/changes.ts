@@ -1,0 +1,24 @@
+import { covers } from '../formats/paths.ts';
+import type { Git } from '../git.ts';
+import { type Reason, reason } from './verdict.ts';
+
+/** Both sides of a rename, whatever git is configured to hide. */
+export async function changedPaths(git: Git, from: string, to: string): Promise<string[]> {
+  const options = ['-r', '-z', '--name-only', '--no-renames', '--ignore-submodules=none'];
+  return (await git.must('diff-tree', ...options, from, to)).split('\0').filter(Boolean);
+}
+
+export function checkPaths(paths: Iterable<string>, allowed: readonly string[], fence: readonly string[]): Reason[] {
+  return [...new Set(paths)].flatMap((path) => {
+    const reasons: Reason[] = [];
+    if (!allowed.some((entry) => covers(entry, path))) {
+      const folder = allowed.find((entry) => path.startsWith(`${entry}/`));
+      const hint = folder ? ` To mean the folder, the brief must say ${folder}/.` : '';
+      reasons.push(reason('scope', `${path} is outside the brief's scope and grants.${hint}`));
+    }
+    // A forgotten slash must not open the fence.
+    const post = fence.find((entry) => covers(entry, path) || covers(`${entry}/`, path));
+    if (post) reasons.push(reason('fence', `${path} is fenced by ${post}, and needs the owner's approval.`));
+    return reasons;
+  });
+}

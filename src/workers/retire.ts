@@ -1,0 +1,47 @@
+import { rmdirSync } from 'node:fs';
+import { EnvhopError } from '../config/error.ts';
+import type { Coordinator } from './coordinator.ts';
+import { exclusively } from './state/exclusive.ts';
+import type { Worker } from './state/worker.ts';
+import { uncommitted, worktreeOf } from './worktrees/open.ts';
+
+/** Returns whether there was a turn to stop. */
+export async function stopWorker({ tell }: Coordinator, worker: Worker): Promise<boolean> {
+  const holder = worker.lock.holder();
+  if (holder?.isAlive) await worker.lock.stopHolder(holder);
+  // Taking the lock ends an agent that has outlived its envhop.
+  if (worker.lock.holder()?.isAlive === false) await exclusively(worker, tell, async () => {});
+  return holder?.isAlive ?? false;
+}
+
+/** Its branches stay. Without `force`, so does a worktree that holds anything found nowhere else. */
+export function removeWorker(coordinator: Coordinator, worker: Worker, force: boolean): Promise<void> {
+  return exclusively(worker, coordinator.tell, async () => {
+    try {
+      if (!worker.record.cloud) await removeWorktree(coordinator, worker, force);
+    } catch (error) {
+      if (!(error instanceof EnvhopError) || (force && worker.isLocal)) throw error;
+      if (!force) throw new EnvhopError(`${error.message} To remove ${worker.profile} all the same, add --force.`);
+      coordinator.tell(`${error.message} Its worktree is left there.`);
+    }
+    if (worker.record.remote) removeIfEmpty(worker.localFolder);
+    worker.forget();
+  });
+}
+
+async function removeWorktree(coordinator: Coordinator, worker: Worker, force: boolean): Promise<void> {
+  const worktree = await worktreeOf(coordinator, worker);
+  const exists = await worktree.exists();
+  const loss = exists && !force && ((await uncommitted(worktree)) ?? (await worktree.unsaved()));
+  if (loss) throw new EnvhopError(`${worktree.name} has ${loss}.`);
+  // In a target, a folder that is no clone any more holds somebody else's files.
+  if (exists || worker.isLocal) await worktree.remove();
+}
+
+function removeIfEmpty(folder: string): void {
+  try {
+    rmdirSync(folder);
+  } catch {
+    // It was never made, or somebody has put files there.
+  }
+}

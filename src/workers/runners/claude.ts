@@ -1,0 +1,19 @@
+import { readClaudeEvent, unattendedClaude } from '../../claude/unattended.ts';
+import { GUARDED_TOOLS, guardCommand, inTarget, type Runner } from './runner.ts';
+import { chosenFlags, chosenProgram } from './variables.ts';
+
+/** What the protocol itself asks a worker to run. The project's check needs a rule of the project's. */
+const ALLOWED = ['Bash(git:*)', 'Bash(gh pr:*)', 'Bash(printenv:*)', 'Bash(envhop handoff:*)'];
+
+export const claudeRunner: Runner = async (turn) => {
+  const { message, session, remote } = turn;
+  const hook = { matcher: GUARDED_TOOLS, command: guardCommand() };
+  const { args, input } = unattendedClaude({ message, session, hook, allowed: ALLOWED, flags: chosenFlags() });
+  const program = remote ? inTarget('claude', remote, turn) : [chosenProgram('claude') ?? 'claude'];
+  return {
+    argv: [...program, ...args],
+    input,
+    flag: session.isNew ? '--session-id' : '--resume',
+    read: readClaudeEvent,
+  };
+};

@@ -1,0 +1,21 @@
+import { readCodexEvent } from '../../codex/unattended/events.ts';
+import { guardedExec, targetExec } from '../../codex/unattended/exec.ts';
+import { GUARDED_TOOLS, guardCommand, inTarget, type Runner } from './runner.ts';
+import { chosenFlags, chosenProgram } from './variables.ts';
+
+export const codexRunner: Runner = async (turn) => {
+  const { session, cwd, remote, variables } = turn;
+  const exec = {
+    program: remote ? undefined : chosenProgram('codex'),
+    flags: chosenFlags(),
+    cwd,
+    writable: await turn.worktree.gitFolders(),
+    // Codex chooses a new session's id itself.
+    resume: session.isNew ? undefined : session.id,
+  };
+  // In a target, `envhop codex` finds the worker's posting in its environment, and is the guard itself.
+  const argv = remote
+    ? [...inTarget('codex', remote, turn), ...(await targetExec(exec))]
+    : await guardedExec(exec, { matcher: GUARDED_TOOLS, command: guardCommand() }, variables);
+  return { argv, input: turn.message, flag: session.isNew ? 'exec' : 'resume', read: readCodexEvent };
+};

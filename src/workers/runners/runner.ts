@@ -1,0 +1,40 @@
+import { fileURLToPath } from 'node:url';
+import { quote } from '../../link/quote.ts';
+import type { AgentEvent } from '../../threads/agent-event.ts';
+import type { Remote } from '../guard/posting.ts';
+import type { Worktree } from '../worktrees/worktree.ts';
+
+export interface Turn {
+  readonly message: string;
+  readonly session: { readonly id: string; readonly isNew: boolean };
+  readonly cwd: string;
+  readonly worktree: Worktree;
+  readonly remote: Remote | undefined;
+  /** For the worker's commands, wherever they run. */
+  readonly variables: Readonly<Record<string, string>>;
+}
+
+export interface Launch {
+  readonly argv: readonly string[];
+  readonly input?: string | undefined;
+  /** Heads the turn in the log. */
+  readonly flag: string;
+  read(json: unknown): AgentEvent[];
+}
+
+export type Runner = (turn: Turn) => Promise<Launch>;
+
+/** This very envhop, whatever is on PATH. */
+const ENVHOP = [process.execPath, fileURLToPath(new URL('envhop.cjs', import.meta.url))];
+
+/** Any exit code but 2 would let the call through. */
+export const guardCommand = (envhop = ENVHOP): string => `${quote(...envhop, 'guard')} || exit 2`;
+
+/** Claude Code's Monitor runs shell text too. */
+export const GUARDED_TOOLS = 'Bash|Monitor|mcp__.*';
+
+/** Starts an agent whose commands run in the worker's target. */
+export function inTarget(agent: 'codex' | 'claude', { target, worktree }: Remote, { variables }: Turn): string[] {
+  const settings = Object.entries(variables).flatMap(([name, value]) => ['--target-env', `${name}=${value}`]);
+  return [...ENVHOP, agent, '--target', target, '--target-cwd', worktree, ...settings];
+}

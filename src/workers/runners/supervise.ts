@@ -1,0 +1,68 @@
+import { constants } from 'node:os';
+import { plainLine } from '../../config/text.ts';
+import { type AgentEvent, readEventLine } from '../../threads/agent-event.ts';
+import type { Worker } from '../state/worker.ts';
+import { runAgent } from './agent-process.ts';
+import type { Launch } from './runner.ts';
+import { Transcript } from './transcript.ts';
+
+export interface Limits {
+  /** Its reason is the signal's name. */
+  readonly stop: AbortSignal;
+  /** How long an agent may go on trying to reach its model. */
+  readonly patienceSeconds: number;
+}
+
+interface Setting extends Limits {
+  readonly cwd: string;
+  readonly env: NodeJS.ProcessEnv;
+  /** Returns a reason to end the turn at once. */
+  watch(event: AgentEvent): string | undefined;
+}
+
+/** Runs one turn to its end, logs it, and returns its exit code. */
+export async function supervise(worker: Worker, launch: Launch, setting: Setting): Promise<number> {
+  const { stop, patienceSeconds, watch } = setting;
+  const transcript = new Transcript(worker.log);
+  const givingUp = new AbortController();
+  let failure: string | undefined;
+  let failingSince: number | undefined;
+
+  function take(event: AgentEvent): void {
+    const objection = !givingUp.signal.aborted && watch(event);
+    if (objection) givingUp.abort(objection);
+    if (givingUp.signal.aborted) return;
+    const { kind, text } = event;
+    failingSince = kind === 'retry' ? (failingSince ?? Date.now()) : undefined;
+    if (kind === 'answer') transcript.answer(text);
+    if (kind === 'activity' || kind === 'retry') transcript.activity(text);
+    if (kind === 'failure') failure = text;
+    if (failingSince !== undefined && Date.now() - failingSince >= patienceSeconds * 1000) {
+      givingUp.abort(`its model could not be reached for ${patienceSeconds} s (${text})`);
+    }
+  }
+
+  worker.log.beginTurn(launch.flag);
+  const code = await runAgent({
+    ...launch,
+    ...setting,
+    stop: AbortSignal.any([stop, givingUp.signal]),
+    onStart: (pid) => worker.lock.noteAgent(pid),
+    onOutput: (line) => readEventLine(line, launch.read).forEach(take),
+    onError: (line) => transcript.aside(line),
+  });
+  transcript.flush();
+
+  const end = (status: number, how?: string) => {
+    if (how)
+      transcript.aside(
+        `envhop: The turn of ${worker.profile} ${plainLine(how, 600).replace(/\.$/, '')}. No file or commit is lost.`,
+      );
+    worker.set('status', String(status));
+    return status;
+  };
+  if (stop.aborted) return end(128 + constants.signals[stop.reason as NodeJS.Signals], 'was stopped');
+  if (givingUp.signal.aborted) return end(1, `was ended: ${givingUp.signal.reason}`);
+  if (failure) return end(code || 1, `failed: ${failure}`);
+  return end(code, code > 128 ? `was killed (exit ${code})` : undefined);
+}

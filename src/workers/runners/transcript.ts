@@ -1,0 +1,34 @@
+import { inertOutput, plainLine } from '../../config/text.ts';
+import type { Log } from '../state/log.ts';
+
+/** Writes a turn to the log and the terminal: answers on stdout, and all else on stderr. */
+export class Transcript {
+  /** The latest answer waits for the next call or the end, so that an agent's parting noise never comes after it. */
+  #held: string | undefined;
+
+  constructor(private readonly log: Log) {}
+
+  answer(text: string): void {
+    this.flush();
+    this.#held = inertOutput(text).trimEnd();
+  }
+
+  activity(text: string): void {
+    this.flush();
+    this.aside(plainLine(text.replaceAll('\n', ' ↵ '), 1000));
+  }
+
+  aside(text: string): void {
+    this.#write(process.stderr, inertOutput(text));
+  }
+
+  flush(): void {
+    if (this.#held !== undefined) this.#write(process.stdout, this.#held);
+    this.#held = undefined;
+  }
+
+  #write(stream: NodeJS.WriteStream, text: string): void {
+    this.log.append(text);
+    stream.write(`${text}\n`);
+  }
+}

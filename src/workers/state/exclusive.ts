@@ -1,0 +1,19 @@
+import type { Worker } from './worker.ts';
+
+const KILLED = 137;
+
+/** Runs `work` as the one process that is using this worker. */
+export async function exclusively<Result>(worker: Worker, tell: (note: string) => void, work: () => Promise<Result>) {
+  const dead = await worker.lock.acquire();
+  try {
+    if (dead) {
+      const note = `The last turn of ${worker.profile} was killed. Its files and commits are as it left them.`;
+      worker.set('status', String(KILLED));
+      worker.log.append(`envhop: ${note}`);
+      tell(note);
+    }
+    return await work();
+  } finally {
+    worker.lock.release();
+  }
+}

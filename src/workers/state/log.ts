@@ -1,0 +1,44 @@
+import { appendFileSync, closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import { hasCode } from '../../config/error.ts';
+import { lastLine } from '../../config/text.ts';
+
+const TAIL_BYTES = 16 << 10;
+const PAGE_BYTES = 1 << 20;
+
+export const utcNow = (): string => new Date().toISOString().replace(/\.\d+/, '');
+
+/** All that a worker's turns have printed. */
+export class Log {
+  constructor(readonly path: string) {}
+
+  beginTurn(flag: string): void {
+    this.append(`==== ${utcNow()} ${flag}`);
+  }
+
+  append(text: string): void {
+    appendFileSync(this.path, `${text}\n`, { mode: 0o600 });
+  }
+
+  lastLine(): string {
+    const tail = this.read(-TAIL_BYTES).toString();
+    return lastLine(tail.replace(/^==== .*/gm, ''));
+  }
+
+  /** One page from an offset, which counts from the end if it is negative. */
+  read(offset: number): Buffer {
+    let file: number;
+    try {
+      file = openSync(this.path, 'r');
+    } catch (error) {
+      if (hasCode(error, 'ENOENT')) return Buffer.alloc(0);
+      throw error;
+    }
+    try {
+      const page = Buffer.allocUnsafe(PAGE_BYTES);
+      const start = offset < 0 ? Math.max(0, fstatSync(file).size + offset) : offset;
+      return page.subarray(0, readSync(file, page, 0, PAGE_BYTES, start));
+    } finally {
+      closeSync(file);
+    }
+  }
+}

@@ -1,0 +1,45 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { EnvhopError } from '../../config/error.ts';
+import { readText } from '../../config/read-text.ts';
+import { PROFILE } from '../formats/names.ts';
+import { PROTOCOL_STATE, type Project } from '../project.ts';
+import { recordFile, recordsFolder } from './record.ts';
+import { Worker } from './worker.ts';
+
+export function listWorkers(project: Project): Worker[] {
+  const workers = [...stateFolders(project)].map(([profile, folder]) => load(project, profile, folder));
+  return workers.sort((a, b) => a.profile.localeCompare(b.profile));
+}
+
+export function findWorker(project: Project, profile: string): Worker | undefined {
+  const folder = stateFolders(project).get(profile);
+  return folder === undefined ? undefined : load(project, profile, folder);
+}
+
+export function requireWorker(project: Project, profile: string): Worker {
+  const worker = findWorker(project, profile);
+  if (worker) return worker;
+  throw new EnvhopError(`There is no worker ${profile}. Make one with \`envhop worker new ${profile} EPIC SLUG\`.`);
+}
+
+export function cloudWorkerOf(project: Project, epic: string): Worker | undefined {
+  return listWorkers(project).find(
+    ({ record, epic: current }) => record.cloud && (record.cloud.tasks[epic] || current === epic),
+  );
+}
+
+/** A worker that has no worktree on this machine keeps its state beside its record. */
+function stateFolders({ commonDir }: Project): Map<string, string> {
+  const inside = (parent: string) => (existsSync(parent) ? readdirSync(parent).map((name) => join(parent, name)) : []);
+  const local = inside(join(commonDir, 'worktrees')).map((gitDir) => join(gitDir, PROTOCOL_STATE));
+  const files = [...local, ...inside(recordsFolder(commonDir))].map(
+    (folder) => [folder, join(folder, 'profile')] as const,
+  );
+  const named = files.map(([folder, file]) => [(existsSync(file) && readText(file)?.trim()) || '', folder] as const);
+  return new Map(named.filter(([profile]) => PROFILE.test(profile)));
+}
+
+/** One that cr-worker made has no record, and is Claude Code's. */
+const load = (project: Project, profile: string, folder: string): Worker =>
+  new Worker(project, profile, folder, recordFile(project.commonDir, profile).read() ?? { runner: 'claude' });

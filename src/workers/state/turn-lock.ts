@@ -1,0 +1,102 @@
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { lock } from 'proper-lockfile';
+import { EnvhopError } from '../../config/error.ts';
+import { readText } from '../../config/read-text.ts';
+import { plainLine } from '../../config/text.ts';
+import { BusyError } from '../busy.ts';
+import { GRACE_SECONDS, signal, startOf } from '../processes.ts';
+import { utcNow } from './log.ts';
+
+export interface Holder {
+  readonly pid: number;
+  readonly since: string;
+  readonly isAlive: boolean;
+}
+
+/**
+ * The protocol's lock: a folder whose file `pid` holds `PID TIME`. envhop adds `owner` and `agent`, each `PID START`,
+ * so that a process which has only inherited the number is neither waited for nor signalled.
+ */
+export class TurnLock {
+  constructor(
+    private readonly folder: string,
+    private readonly profile: string,
+  ) {}
+
+  holder(): Holder | undefined {
+    if (!existsSync(this.folder)) return undefined;
+    const [pid, since] = this.#read('pid');
+    const isAlive = existsSync(join(this.folder, 'owner')) ? this.#living('owner') : startOf(pid);
+    return { pid, since: plainLine(since, 40), isAlive: isAlive !== undefined };
+  }
+
+  /** Returns the dead holder that it took over from, if there was one. */
+  async acquire(): Promise<Holder | undefined> {
+    // Without this, two that find the same dead holder would both take over.
+    const release = await lock(this.folder, {
+      realpath: false,
+      retries: { retries: 300, minTimeout: 20, maxTimeout: 100 },
+    });
+    try {
+      const earlier = this.holder();
+      if (earlier?.isAlive) throw this.#busy(earlier);
+      await this.#end('agent', -1, GRACE_SECONDS);
+      this.release();
+      mkdirSync(this.folder);
+      this.#note('owner', process.pid);
+      writeFileSync(join(this.folder, 'pid'), `${process.pid} ${utcNow()}\n`);
+      return earlier;
+    } finally {
+      await release();
+    }
+  }
+
+  noteAgent(pid: number): void {
+    this.#note('agent', pid);
+  }
+
+  release(): void {
+    rmSync(this.folder, { recursive: true, force: true });
+  }
+
+  /** Ends the process that holds the lock, and waits for it. */
+  async stopHolder({ pid }: Holder): Promise<void> {
+    if (!this.#living('owner')) {
+      throw new EnvhopError(`envhop did not start the turn of ${this.profile}. End process ${pid} yourself.`);
+    }
+    // It has its agent to end first, and perhaps commits to carry.
+    await this.#end('owner', 1, 6 * GRACE_SECONDS);
+  }
+
+  /** A `sign` of -1 reaches the process's whole group. */
+  async #end(who: 'owner' | 'agent', sign: 1 | -1, graceSeconds: number): Promise<void> {
+    const pid = this.#living(who);
+    if (!pid) return;
+    const start = startOf(pid);
+    for (const name of ['SIGTERM', 'SIGKILL'] as const) {
+      if (startOf(pid) === start) signal(sign * pid, name);
+      for (let tenths = 0; tenths < graceSeconds * 10 && startOf(pid) === start; tenths++) await sleep(100);
+    }
+  }
+
+  #living(who: 'owner' | 'agent'): number | undefined {
+    const [pid, start] = this.#read(who);
+    return startOf(pid) === start ? pid : undefined;
+  }
+
+  #note(who: 'owner' | 'agent', pid: number): void {
+    writeFileSync(join(this.folder, who), `${pid} ${startOf(pid)}\n`);
+  }
+
+  #read(name: string): [pid: number, rest: string] {
+    const [, pid, rest = ''] = /^(\d+) *(.*)/.exec(readText(join(this.folder, name)) ?? '') ?? [];
+    return [Number(pid), rest];
+  }
+
+  #busy({ pid, since }: Holder): BusyError {
+    const advice = `Wait for it, or run \`envhop worker stop ${this.profile}\`.`;
+    return new BusyError(`${this.profile} is in a turn since ${since} (pid ${pid}). ${advice}`);
+  }
+}
