@@ -1,11 +1,21 @@
 // The running lab, as the demo, the tests and the benchmark see it.
-import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
+import { randomUUID } from 'node:crypto';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { CODE_MODEL, PLAIN_MODEL } from './agent.js';
 
 if (!process.env.ENVHOP_LAB) throw new Error('Run this through `npm test`, `npm run demo` or `npm run bench`.');
 
 export const lab = JSON.parse(process.env.ENVHOP_LAB);
+
+export const unique = (prefix) => `${prefix}-${randomUUID().slice(0, 8)}`;
+
+/** Another name for a host, with ssh options of its own. */
+export function newAlias(host, ...options) {
+  const alias = unique(host);
+  writeFileSync(join(lab.dir, 'ssh_config.d', alias), [`Host ${alias}`, ...options, ''].join('\n '));
+  return alias;
+}
 
 /** The command that starts a container, labelled so that the lab can remove it. */
 export function dockerRun(name, options = '') {
@@ -27,6 +37,20 @@ export function newUser() {
     LANG: 'C.UTF-8',
   };
   return { home, project, env };
+}
+
+/** The processes on this machine that have this user's home. Linux only. */
+export const processesOf = ({ home }) => readdirSync('/proc').flatMap((pid) => commandLine(pid, home));
+
+function commandLine(pid, home) {
+  try {
+    const isTheirs = readFileSync(`/proc/${pid}/environ`, 'utf8').split('\0').includes(`HOME=${home}`);
+    return isTheirs
+      ? [{ pid: Number(pid), command: readFileSync(`/proc/${pid}/cmdline`, 'utf8').replaceAll('\0', ' ') }]
+      : [];
+  } catch {
+    return [];
+  }
 }
 
 /** Points the user's Codex at the scripted model. Sandbox and approvals stay at Codex's defaults. */

@@ -7,6 +7,7 @@ const GROUPS: Record<string, Record<string, string>> = {
     status: 'Show the running threads, their targets and links',
     switch: 'Move a running thread to a target',
     log: 'Show what agents did, and where',
+    jobs: 'List, tail and end the commands that still run in targets',
     login: 'Answer a password prompt for an envhop that has no terminal',
   },
   Grants: {

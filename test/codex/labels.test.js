@@ -87,7 +87,7 @@ test.for([undefined, PLAIN_MODEL])('a subagent on screen shows its own target (%
     });
     await finished;
   });
-  const tree = /└─ main {2}local .*\n {3}└─ subagent \S+ {2}ssh:h1 \S+ {2}link up, unconfined, working/;
+  const tree = /└─ main {2}local .*\n {3}└─ subagent \S+ {2}ssh:h1 \S+ {2}link up, shell runtime, unconfined, working/;
   await expect.poll(async () => (await world.envhop(['status'])).stdout).toMatch(tree);
   await tui.viewAgent(2);
   await tui.seesStatus('ssh:h1 (unconfined)');

@@ -69,6 +69,10 @@ test.for([
   child.kill(signal);
   expect(await result).toMatchObject(ending);
   await expect.poll(world.processes).toEqual([]);
+  // A kill is no clean end, so the command goes on until the person ends it.
+  const left = JSON.parse((await world.envhop(['jobs', '--json'])).stdout).filter(({ command }) => command === sleep);
+  expect(left).toHaveLength(signal === 'SIGKILL' ? 1 : 0);
+  for (const { id } of left) await world.envhop(['jobs', 'end', id]);
   await expect.poll(sleepers).toEqual([]);
 });
 
@@ -108,10 +112,7 @@ test.for([
 ])('under the managed policy %j it does not start', async ([policy, message], context) => {
   needs(context, 'root');
   const world = await newWorld();
-  mkdirSync(join(world.home, 'etc/codex'), { recursive: true });
-  writeFileSync(join(world.home, 'etc/codex/requirements.toml'), policy);
-  const managed = `mount -t overlay overlay -o lowerdir=${world.home}/etc:/etc /etc && exec envhop codex exec Anything.`;
-  const { code, stderr } = await world.start(['unshare', '--mount', 'sh', '-c', managed]).result;
+  const { code, stderr } = await world.underPolicy(policy, 'envhop codex exec Anything.');
   expect([code, stderr]).toEqual([1, expect.stringContaining(message)]);
 });
 

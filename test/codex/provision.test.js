@@ -1,11 +1,11 @@
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { lab } from '../../lab/lab.js';
 import { ROOT, writeScript } from '../../lab/programs.js';
 import { Packages } from '../../src/codex/runtime/packages.ts';
 import { platformOf } from '../../src/codex/runtime/platform.ts';
-import { inContainer, needs, newBareHost, newContainer, onHost, unique, WHERE } from '../support/hosts.js';
+import { inContainer, needs, newBareHost, newContainer, onHost, WHERE } from '../support/hosts.js';
 import { openTui } from '../support/tui.js';
 import { ALLOW_ALL, FULL_ACCESS, newPerson, newWorld } from '../support/world.js';
 
@@ -13,16 +13,12 @@ const { version } = JSON.parse(readFileSync(join(ROOT, 'node_modules/@openai/cod
 const RUNTIME = `codex-${version}-${process.platform}-${process.arch}`;
 const MB = 1e6;
 
-/** A host without the runtime, behind a wire that counts the bytes sent to it. */
-async function meteredHost(...limits) {
-  const log = join(lab.dir, unique('wire'));
-  writeFileSync(log, '');
-  const host = await newBareHost(`ProxyCommand node ${ROOT}test/support/wire.js %h %p ${log} ${limits.join(' ')}`);
-  const sent = () =>
-    readFileSync(log, 'utf8')
-      .split('\n')
-      .reduce((total, line) => total + Number(line), 0);
-  return { ...host, sent, wasCut: () => existsSync(`${log}.cut`) };
+async function newProvisioningWorld() {
+  const world = await newWorld({ top: FULL_ACCESS });
+  mkdirSync(world.env.ENVHOP_HOME);
+  const patterns = ['ssh:*', 'ssh:*>docker:*'].map((pattern) => `"${pattern}" = "codex"`);
+  writeFileSync(join(world.env.ENVHOP_HOME, 'config.toml'), ['[runtimes]', ...patterns].join('\n'));
+  return world;
 }
 
 const enters = (id, place = 'h1') =>
@@ -35,8 +31,8 @@ const runtimeBytes = async (root) => Number(await onHost('h1', `wc -c <${root}/$
 
 test('crosses the network once for a host and its container, and not at all when it is there', async (context) => {
   needs(context, 'docker');
-  const world = await newWorld({ top: FULL_ACCESS });
-  const host = await meteredHost();
+  const world = await newProvisioningWorld();
+  const host = await newBareHost({});
   const name = await newContainer('h1');
   await inContainer('h1', name, 'echo "touch /decoy-ran" >/bin/codex; chmod +x /bin/codex');
   const both = async (agent) => {
@@ -45,11 +41,11 @@ test('crosses the network once for a host and its container, and not at all when
     await enters(host.id)(agent);
   };
   expect((await world.exec(both)).stderr).toContain('copying the runtime');
-  const first = host.sent();
+  const first = host.wire.sent;
   expect(first).toBeLessThan(1.1 * (await runtimeBytes(host.root)));
 
   expect((await world.exec(both)).stderr).not.toContain('copying the runtime');
-  expect(host.sent() - first).toBeLessThan(1 * MB);
+  expect(host.wire.sent - first).toBeLessThan(1 * MB);
   expect(await inContainer('h1', name, 'ls -A /root; ls /decoy-ran 2>/dev/null; cat /bin/codex')).toBe(
     '.cache\ntouch /decoy-ran',
   );
@@ -57,19 +53,19 @@ test('crosses the network once for a host and its container, and not at all when
 
 test('on a slow link it is compressed, shows progress, and goes on from where the link broke', async (context) => {
   needs(context, 'tmux');
-  const world = await newWorld({ top: FULL_ACCESS });
-  const host = await meteredHost(12 * MB, 80 * MB);
+  const world = await newProvisioningWorld();
+  const host = await newBareHost({ rate: 12 * MB, cutAfter: 80 * MB });
   const tui = await openTui(world, ALLOW_ALL);
   const turn = await tui.begin(enters(host.id));
   await tui.sees(/copying the runtime, [1-4]\d% of \d+ MB/);
   await tui.sees(/copying the runtime, [5-9]\d% of \d+ MB/);
   await turn.done();
-  expect(host.wasCut()).toBe(true);
-  expect(host.sent()).toBeLessThan(0.6 * (await runtimeBytes(host.root)));
+  expect(host.wire.cuts).toBe(1);
+  expect(host.wire.sent).toBeLessThan(0.6 * (await runtimeBytes(host.root)));
 });
 
 test('a killed install leaves no runtime, and two that race to take it over end with one, checked by hash', async () => {
-  const world = await newWorld({ top: FULL_ACCESS });
+  const world = await newProvisioningWorld();
   const host = await newBareHost();
   const { prompt } = world.model.turn((agent) => agent.switch(host.id));
   const { child } = world.start(['envhop', 'codex', ...ALLOW_ALL, 'exec', prompt]);
@@ -85,7 +81,7 @@ test('a killed install leaves no runtime, and two that race to take it over end 
 
 test('each target that cannot take the runtime says why, and the thread stays', async (context) => {
   needs(context, 'docker');
-  const world = await newWorld({ top: FULL_ACCESS });
+  const world = await newProvisioningWorld();
   const cases = [
     ['--read-only', '', /is on a read-only disk/],
     ['--read-only --tmpfs /tmp:noexec,size=400m', '', /\/tmp\/envhop-0 is on a noexec disk/],
@@ -119,7 +115,7 @@ test('each target that cannot take the runtime says why, and the thread stays', 
 
 test('works for a uid with no account or home', async (context) => {
   needs(context, 'docker');
-  const world = await newWorld({ top: FULL_ACCESS });
+  const world = await newProvisioningWorld();
   const name = await newContainer('h1', '--user 4321');
   await world.exec(enters(`ssh:h1>docker:${name}`, name));
 });
@@ -139,7 +135,7 @@ test("fetches another platform's runtime from npm, in exactly the local version"
 });
 
 test('a Codex that was not installed as a package gets its runtime from npm too', async () => {
-  const world = await newWorld({ top: FULL_ACCESS });
+  const world = await newProvisioningWorld();
   const host = await newBareHost();
   const bin = join(world.home, 'bin');
   mkdirSync(bin);

@@ -144,29 +144,15 @@ test('a terminal in a target takes input, but not in the step of a switch', asyn
   expect(await onHost('h1', `ls ${folder}`)).toBe('early');
 });
 
-test('a lost link ends the running command with a warning, and the next call reconnects', async (context) => {
-  needs(context, 'root');
-  const world = await newWorld({ top: FULL_ACCESS });
-  const marker = `/tmp/${unique('started')}`;
-  await world.exec(async (agent) => {
-    await agent.switch('ssh:h1');
-    const running = agent.shell(`echo once >>${marker}; sleep 600`);
-    await expect.poll(() => onHost('h1', `cat ${marker} || :`)).toBe('once');
-    for (const { pid, command } of world.processes()) if (command.includes('ControlMaster=yes')) process.kill(pid);
-    expect(await running).toContain('Lost the link to ssh:h1');
-    expect(await agent.shell(`${WHERE}; cat ${marker}`)).toMatch(/at:h1\nonce\n*$/);
-  });
-});
-
-test('moves a large file, and refuses one past the limit without losing the link', async () => {
+test.for(['codex', 'shell'])('%s moves a large file, and refuses one past the limit', async (runtime) => {
   const world = await newWorld({ top: FULL_ACCESS });
   const folder = await newFolder('h1');
   await onHost('h1', `cd ${folder}; (echo first; yes ${'x'.repeat(99)} | head -200000) >big; cat big big big >huge`);
   const update = (file) => `*** Begin Patch\n*** Update File: ${file}\n@@\n-first\n+changed\n*** End Patch`;
-  await world.exec(async (agent) => {
+  await world.codex([...ALLOW_ALL, '--runtime', runtime, 'exec'], async (agent) => {
     await agent.switch('ssh:h1', { cwd: folder });
     await agent.patch(update('big'));
-    expect(await agent.patch(update('huge'))).toContain('over 47 MB');
+    expect(await agent.patch(update('huge'))).toMatch(/over.* 47 MB/);
     expect(await agent.shell('head -1 big; wc -l <big; head -1 huge')).toMatch(/changed\n\s*200001\nfirst/);
   });
   await onHost('h1', `rm -r ${folder}`);

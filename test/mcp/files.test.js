@@ -79,6 +79,15 @@ describe.for([
     expect(await mcp.output('stat -c %a f; readlink soft; cat f; echo; ls -A | wc -l')).toBe('751\nf\nnew\n4');
   });
 
+  test('a plain file is replaced in one step, so a reader sees all of one version', async (context) => {
+    const mcp = await open(context);
+    await mcp.ok('write_file', { path: 'a', content: 'old' });
+    const reader = mcp.output('{ touch opened; until [ -e done ]; do sleep 0.05; done; cat; } <a');
+    await mcp.run('until [ -e opened ]; do sleep 0.05; done');
+    for (const path of ['a', 'done']) await mcp.ok('write_file', { path, content: 'new' });
+    expect(await reader).toBe('old');
+  });
+
   test('a miss says which kind, with line numbers, and parallel edits all land', async (context) => {
     const mcp = await open(context);
     await mcp.ok('write_file', { path: 'f', content: 'a\n  x = 1\nb\nb\n' });

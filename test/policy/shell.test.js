@@ -30,9 +30,10 @@ test.for([
 
 test.for([
   ['podman exec -it --detach-keys= app probe', 'podman:app'],
-  ['docker compose exec -T --index 1 web probe', 'compose:web'],
+  ['docker compose exec -T --index 1 web probe', 'compose:web:1'],
   ['docker-compose exec web probe', 'compose:web'],
-  ['docker compose -p other exec web probe', ''],
+  ['docker compose -p other exec web probe', 'compose:other/web'],
+  ['docker compose -f other.yml exec web probe', ''],
   ['kubectl exec -it pod/web -- probe -c', 'k8s:web'],
   ['kubectl -n prod exec web -c app -- probe', 'k8s:prod/web/app'],
   ['kubectl exec deploy/web -- probe', ''],

@@ -1,10 +1,9 @@
 import { execFile } from 'node:child_process';
-import { randomUUID } from 'node:crypto';
-import { writeFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename } from 'node:path';
 import { promisify } from 'node:util';
 import { beforeAll, beforeEach, onTestFinished } from 'vitest';
-import { dockerRun, lab } from '../../lab/lab.js';
+import { dockerRun, lab, newAlias, unique } from '../../lab/lab.js';
+import { startWire } from '../../lab/wire.js';
 
 const TAG = basename(lab.dir).slice(-6).toLowerCase();
 
@@ -15,7 +14,7 @@ export const IN_BOX = { h1: `ssh:h1>docker:${BOX.h1}`, h2: `ssh:h2>docker:${BOX.
 /** Prints `at:` and the host or container that runs it. */
 export const WHERE = 'echo "at:${LAB_HOST:-local}"';
 
-export const unique = (prefix) => `${prefix}-${randomUUID().slice(0, 8)}`;
+export { newAlias, unique };
 
 const MISSING = {
   docker: !lab.dockerHost && 'needs a Docker engine',
@@ -57,17 +56,18 @@ export function newFolder(host) {
   return onHost(host, `mkdir ${name} && cd ${name} && pwd`);
 }
 
-/** Another name for a host, with ssh options of its own. */
-export function newAlias(host, ...options) {
-  const alias = unique(host);
-  writeFileSync(join(lab.dir, 'ssh_config.d', alias), [`Host ${alias}`, ...options, ''].join('\n '));
-  return alias;
-}
-
-/** An alias of h1 with an empty cache folder, and so without the runtime. */
-export async function newBareHost(...options) {
+/** An alias of h1 with an empty cache folder, and so without the runtime. With `wiring`, it lies behind a wire. */
+export async function newBareHost(wiring) {
   const cache = await newFolder('h1');
   onTestFinished(() => onHost('h1', `rm -rf ${cache}`));
-  const alias = newAlias('h1', `SetEnv XDG_CACHE_HOME=${cache}`, ...options);
-  return { alias, id: `ssh:${alias}`, root: `${cache}/envhop` };
+  const option = `SetEnv XDG_CACHE_HOME=${cache}`;
+  const wire = wiring && (await newWire('h1', { ...wiring, options: [option] }));
+  const alias = wire?.alias ?? newAlias('h1', option);
+  return { alias, id: `ssh:${alias}`, root: `${cache}/envhop`, wire };
+}
+
+export async function newWire(host, wiring) {
+  const wire = await startWire(host, wiring);
+  onTestFinished(wire.close);
+  return wire;
 }

@@ -1,10 +1,10 @@
 // A new user with real Codex and a scripted model.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readdirSync, readFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { buffer, text } from 'node:stream/consumers';
 import { expect, onTestFinished } from 'vitest';
-import { newUser, writeCodexConfig } from '../../lab/lab.js';
+import { newUser, processesOf, writeCodexConfig } from '../../lab/lab.js';
 import { startModel } from '../../lab/model.js';
 
 export const ALLOW_ALL = ['ssh:*', 'docker:*', 'ssh:*>docker:*', 'ssh:*>ssh:*>docker:*'].flatMap((p) => ['--allow', p]);
@@ -33,20 +33,8 @@ export function newPerson() {
     start,
     envhop: (args, options) => start(['envhop', ...args], options).result,
     shell: (command, options) => start(['sh', '-c', command], options).result,
-    /** The command lines of the processes on this machine that have this user's home. Linux only. */
-    processes: () => readdirSync('/proc').flatMap((pid) => commandLine(pid, user.home)),
+    processes: () => processesOf(user),
   };
-}
-
-function commandLine(pid, home) {
-  try {
-    const isTheirs = readFileSync(`/proc/${pid}/environ`, 'utf8').split('\0').includes(`HOME=${home}`);
-    return isTheirs
-      ? [{ pid: Number(pid), command: readFileSync(`/proc/${pid}/cmdline`, 'utf8').replaceAll('\0', ' ') }]
-      : [];
-  } catch {
-    return [];
-  }
 }
 
 export async function newWorld(config = {}, person = newPerson()) {
@@ -84,6 +72,13 @@ export async function newWorld(config = {}, person = newPerson()) {
     codex,
     exec: (script, ...flags) => codex([...ALLOW_ALL, 'exec', ...flags], script),
     resume: ({ thread }, script, ...flags) => codex([...ALLOW_ALL, 'exec', ...flags, 'resume', thread], script),
+    /** Runs a shell command where Codex finds this managed policy. Needs root. */
+    underPolicy(policy, command) {
+      mkdirSync(`${person.home}/etc/codex`, { recursive: true });
+      writeFileSync(`${person.home}/etc/codex/requirements.toml`, policy);
+      const managed = `mount -t overlay overlay -o lowerdir=${person.home}/etc:/etc /etc && exec ${command}`;
+      return person.start(['unshare', '--mount', 'sh', '-c', managed]).result;
+    },
     /** Spawns a subagent that runs `script`, and returns the promise of its end. */
     async spawn(parent, name, script) {
       const { prompt, finished } = model.turn(script);

@@ -1,10 +1,13 @@
 import { OWNER_FILE } from '../../config/owner.ts';
+import { EACH_SPOOL, STALE } from '../../link/jobs/control.ts';
 
 /**
  * ACTION [DOWNLOADS]. Prints `STATE KILOBYTES PATH` and a NUL for each of envhop's folders, and removes those that
  * nothing uses if ACTION is `remove`. What cannot be shown to be unused is kept.
  */
-export const CLEAN = `action=$1 downloads=\${2-} uid=$(id -u) host=$(uname -n)
+export const CLEAN = `${STALE}
+${EACH_SPOOL}
+action=$1 downloads=\${2-} uid=$(id -u) host=$(uname -n)
 if [ -d /proc/self ]; then running=$(cat /proc/[0-9]*/cmdline 2>/dev/null | tr '\\000' ' '); else running=$(ps -Aww -o args=); fi
 [ -n "$running" ] || { echo 'its processes cannot be listed' >&2; exit 1; }
 mine() { [ -d "$1" ] && [ -O "$1" ] && [ ! -L "$1" ]; }
@@ -41,4 +44,7 @@ for base in "\${XDG_RUNTIME_DIR-}" "\${TMPDIR-}" /tmp /dev/shm; do
     mine "$folder" && [ -f "$folder/${OWNER_FILE}" ] && read -r version pid where <"$folder/${OWNER_FILE}" || continue
     [ "$version" = 1 ] && [ "\${where:-$host}" = "$host" ] && ! kill -0 "$pid" 2>/dev/null && judge unused "$folder"
   done
-done; :`;
+done
+
+spool() { ! stale "$1" || judge unused "$1"; }
+each_spool spool; :`;

@@ -16,8 +16,9 @@ import { parseFlags, UsageError } from '../usage.ts';
 
 export const HELP = `Usage: envhop clean [--dry-run] [--json] [TARGET]
 
-Removes the runtimes that envhop copied into a target, and scratch folders that a killed link left. Without a target, it
-cleans this machine. What is in use stays, and so do your grants, log, threads and settings.
+Removes the runtimes that envhop copied into a target, scratch folders that a killed link left, and the output of jobs
+that ended over a day ago. Without a target, it cleans this machine. What is in use stays, and so do your grants, log,
+threads and settings.
 
   --dry-run   Only say what would go
   --json      Print an array of {path, bytes, state}

@@ -8,7 +8,7 @@ import { withLinks } from '../linking.ts';
 import { COMMAND_NAMES } from '../overview.ts';
 import { SCRIPTS } from './scripts.ts';
 
-const TAKE_TARGETS = ['exec', 'shell', 'targets', 'doctor', 'clean', 'switch', 'allow', 'deny', 'revoke'];
+const TAKE_TARGETS = ['exec', 'shell', 'targets', 'doctor', 'clean', 'jobs', 'switch', 'allow', 'deny', 'revoke'];
 const TARGET_FLAGS = ['--each', '--target', '--allow', '--unconfined'];
 /** Someone is waiting with a finger on Tab. */
 const PATIENCE_SECONDS = 3;

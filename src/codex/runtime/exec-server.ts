@@ -9,7 +9,7 @@ import type { Watch } from '../../link/watch.ts';
 import type { Json } from '../protocol.ts';
 import { INTERNAL_ERROR, Rpc, RpcError } from '../rpc.ts';
 import { Pipe } from './pipe.ts';
-import { KEEP, SET_UP } from './pipe-scripts.ts';
+import { KEEP, pipeFolder, SET_UP } from './pipe-scripts.ts';
 import { type EnvironmentInfo, FILE_TOO_LARGE, InstallError, infoSchema, type Runtime } from './runtime.ts';
 
 // By absolute path, so a `codex` of the target's own is never run; with a home of its own, so ~/.codex is not touched.
@@ -35,10 +35,10 @@ export class ExecServer implements Runtime {
   static async start(watch: Watch, jobs: Jobs, folder: string, version: string): Promise<ExecServer> {
     const link = await watch.link();
     const argv = ['sh', '-c', KEEP, 'sh', 'sh', '-c', START, 'sh', folder];
-    const label = "Codex's runtime, with the commands that it runs";
+    const label = "Codex's runtime";
     const { cwd } = (await link.open()).facts;
     const job = await jobs.start(link, { argv, cwd, label, input: true, skipLogin: true });
-    const { status, stderr } = await link.run(SET_UP, [job.folder]);
+    const { status, stderr } = await link.run(SET_UP, [pipeFolder(job.folder)]);
     const server = new ExecServer(watch, job);
     const timer = setTimeout(() => server.#pipe.close(), START_MS);
     try {

@@ -1,4 +1,4 @@
-// What runs in a target to keep a program's stdin and stdout whole across links. All of it lies in the job's folder:
+// What runs in a target to keep a program's stdin and stdout whole across links. All of it lies in the job's `pipe/`:
 //
 //   feed       the program's stdin; `fed` counts the bytes that went in, and reads "busy" during a write
 //   out.START  its stdout from that offset on; `to.START.NEXT` says that this file is complete
@@ -13,9 +13,12 @@ const MAX_SEGMENTS = 16;
 
 const RING = 'ring() { read -r rung <rung; [ "$rung" = 1 ] || { echo 1 1<>rung; echo 1<>bell; }; }';
 
-/** FOLDER. The job waits for the name of its folder. */
-export const SET_UP =
-  'cd "$1" && mkfifo feed bell && true >out.0 && for file in fed rung turn; do echo 0 >$file || exit; done && echo "$1" 1<>input';
+export const pipeFolder = (jobFolder: string): string => `${jobFolder}/pipe`;
+
+/** FOLDER. The job waits for the name of that folder. */
+export const SET_UP = `mkdir "$1" && cd "$1" && mkfifo feed bell && true >out.0 || exit
+for file in fed rung turn; do echo 0 >$file || exit; done
+echo "$1" 1<>../input`;
 
 // dd is the one portable reader that writes at once and reads nothing ahead.
 const PUMP = `trap '' HUP TERM
@@ -68,7 +71,7 @@ while chunk=$(dd bs=65536 count=1 <&6; echo .); chunk=\${chunk%.}; [ -n "$chunk"
   echo $fed 1<>fed
 done
 true >"left.$me"
-echo left 1<>input
+echo left 1<>../input
 echo left >&5`;
 
 const FOLLOW = `exec 2>/dev/null

@@ -8,7 +8,7 @@ import { Reader } from '../../link/reader.ts';
 import type { SideStream } from '../../link/stream.ts';
 import type { Watch } from '../../link/watch.ts';
 import { Outbox } from './outbox.ts';
-import { ACKNOWLEDGE, ATTACH, DISK_FULL, ENDED, GONE, MARK_ENDED, SEGMENT_BYTES } from './pipe-scripts.ts';
+import { ACKNOWLEDGE, ATTACH, DISK_FULL, ENDED, GONE, MARK_ENDED, pipeFolder, SEGMENT_BYTES } from './pipe-scripts.ts';
 
 /** On a link that is up, so the stream itself is at fault. */
 const MAX_BREAKS = 5;
@@ -75,7 +75,11 @@ export class Pipe {
   }
 
   async #attach(link: Link): Promise<SideStream> {
-    const stream = await link.stream(ATTACH, [this.job.folder, newNonce().slice(0, 8), String(this.#received)]);
+    const stream = await link.stream(ATTACH, [
+      pipeFolder(this.job.folder),
+      newNonce().slice(0, 8),
+      String(this.#received),
+    ]);
     this.#stream = stream;
     void link.open().then(({ shell }) => shell.lost.then(stream.destroy));
     void this.#resend(stream).catch(stream.destroy);
@@ -99,7 +103,7 @@ export class Pipe {
     if (this.#acknowledging || this.#received - this.#acknowledged + this.#outbox.size < SEGMENT_BYTES) return;
     this.#acknowledging = true;
     const received = this.#received;
-    const reply = await link.run(ACKNOWLEDGE, [this.job.folder, String(received)]).catch(() => undefined);
+    const reply = await link.run(ACKNOWLEDGE, [pipeFolder(this.job.folder), String(received)]).catch(() => undefined);
     this.#acknowledging = false;
     if (!reply) return;
     this.#acknowledged = received;
@@ -111,7 +115,7 @@ export class Pipe {
   async #supervise(): Promise<void> {
     try {
       await this.watch.through(() => this.job.wait(Infinity));
-      await this.watch.through((link) => link.run(MARK_ENDED, [this.job.folder]));
+      await this.watch.through((link) => link.run(MARK_ENDED, [pipeFolder(this.job.folder)]));
     } catch {
       this.close();
     }

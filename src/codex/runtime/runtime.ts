@@ -30,5 +30,5 @@ export class InstallError extends EnvhopError {}
 export const UNKNOWN_EXIT = 255;
 
 /** Codex drops a connection on a message of 64 MiB, and a file travels whole, in base64. */
-export const MAX_FILE_BYTES = 47 << 20;
+export const MAX_FILE_BYTES = 47e6;
 export const FILE_TOO_LARGE = 'The file is over 47 MB, the most that Codex can move.';

@@ -46,7 +46,7 @@ const STAGE = `stage() {
 // A rename would lose a second name, a mount, or an owner that this account cannot give. Such a file is overwritten
 // without being emptied first, so that it keeps the room that its old content needs.
 const INSTALL = `alike() {
-  listing=$(ls -lndq "$file" "$stem.new") || return
+  listing=$(ls -lnd "$file" "$stem.new") || return
   set -- \${listing##*$newline}
   second="$1 $2 $3 $4"
   set -- $listing

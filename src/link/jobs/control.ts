@@ -95,6 +95,8 @@ ${END}
 end "$@" 2>/dev/null
 exit 0`;
 
+export const SPOOL_KEPT = 3;
+
 /**
  * Ends a spool's conversation. Commands are ended, and what they left in the background is hung up on, as when a
  * terminal closes: so nohup, setsid and tmux work as usual. A detached job is left alone.
@@ -102,28 +104,34 @@ exit 0`;
 export const CLOSE_SPOOL = `exec 2>/dev/null
 ${ALIVE}
 ${END}
-spool=$1 left=
+spool=$1 left= spared=none
 set --
 for job in "$spool"/*/command; do
   job=\${job%/*}
-  if [ -e "$job/detached" ] || [ -e "$job/closed" ] || ! alive "$job"; then continue; fi
+  if [ -e "$job/detached" ]; then spared="$spared|\${job##*/}"; continue; fi
+  if [ -e "$job/closed" ] || ! alive "$job"; then continue; fi
   case $(echo "$job"/exit.*) in *'*') set -- "$@" "$job" ;; *) left="$left -$pid" ;; esac
 done
 [ $# = 0 ] || end "$@"
 for file in $(grep -l "${JOB_VARIABLE}=\${spool##*/}/" /proc/[0-9]*/environ); do
   read -r stat <"\${file%/*}/stat" || continue
   set -- \${stat##*) }
+  grep -qE "${JOB_VARIABLE}=.*/($spared)/" "$file" && continue
   grep -q "${JOB_VARIABLE}=.*/$4/" "$file" && left="$left \${stat%% *}"
 done
 [ -z "$left" ] || { kill -HUP $left; pause; }
-for job in "$spool"/*/command; do alive "\${job%/*}" && [ ! -e "\${job%/*}/closed" ] && exit; done
+[ $spared = none ] || exit ${SPOOL_KEPT}
+for job in "$spool"/*/command; do alive "\${job%/*}" && [ ! -e "\${job%/*}/closed" ] && exit ${SPOOL_KEPT}; done
 rm -rf "$spool"`;
 
-/** Removes spools in which nothing runs and nothing has changed for a day: their envhop was killed. */
-export const SWEEP = `${ALIVE}
+/** `stale SPOOL`: nothing runs in it, and nothing has changed for a day. */
+export const STALE = `${ALIVE}
+stale() {
+  for job in "$1"/*/ready; do alive "\${job%/*}" && return 1; done
+  [ -z "$(find "$1" -mtime -1 || echo unknown)" ]
+}`;
+
+export const SWEEP = `${STALE}
 ${EACH_SPOOL}
-sweep() {
-  for job in "$1"/*/ready; do alive "\${job%/*}" && return; done
-  [ -n "$(find "$1" -mtime -1 || echo unknown)" ] || rm -rf "$1"
-}
+sweep() { ! stale "$1" || rm -rf "$1"; }
 each_spool sweep`;

@@ -96,6 +96,11 @@ export class Job {
     }
   }
 
+  /** The person may detach it at any time, with `envhop jobs`. */
+  async isDetached(): Promise<boolean> {
+    return (await (await this.site.station()).run('[ -e "$1/detached" ]', [this.folder])).status === 0;
+  }
+
   /** Takes a notice from the job's runner. The last one brings the start of the output. */
   hear(names: string, output: Buffer | undefined): void {
     this.#update(parseState(names));

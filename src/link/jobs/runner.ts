@@ -48,7 +48,7 @@ notify() { echo "$1 $job" 1<>../notices; }
 trap : HUP INT QUIT TERM
 {
   trap : HUP INT QUIT TERM
-  (read -r _ || exec rm -rf "$job"; exec </dev/null 2>&1; . ./start)
+  (read -r _ || exec rm -rf "$job"; exec </dev/null 2>&1 6<&-; . ./start)
   true >"exit.$?"
   notify exit
 } | {

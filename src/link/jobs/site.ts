@@ -3,9 +3,10 @@ import { newNonce } from '../dial.ts';
 import { LinkLostError } from '../errors.ts';
 import type { Link } from '../link.ts';
 import type { Links } from '../links.ts';
-import { CLOSE_SPOOL } from './control.ts';
+import { CLOSE_SPOOL, SPOOL_KEPT } from './control.ts';
 import { Job } from './job.ts';
 import { LOGIN_MS, loginArgv } from './login.ts';
+import { forgetSpool, registerSpool } from './register.ts';
 import { splitReport } from './report.ts';
 import type { JobSpec } from './spec.ts';
 import { noRoom, Station } from './station.ts';
@@ -79,9 +80,12 @@ export class Site {
   async close(): Promise<void> {
     // Only what may still run is worth connecting for.
     const mayRun = this.#jobs.size > 0 || this.#hasBerths;
-    if (this.#spools.length === 0 || (this.#latest?.link.failure && !mayRun)) return;
-    const link = this.links.to(this.target);
-    await Promise.all(this.#spools.splice(0).map((spool) => link.run(CLOSE_SPOOL, [spool])));
+    const isIdle = this.#latest?.link.failure && !mayRun;
+    const close = async (spool: string) => {
+      if (isIdle || (await this.links.to(this.target).run(CLOSE_SPOOL, [spool])).status !== SPOOL_KEPT)
+        forgetSpool(spool);
+    };
+    await Promise.all(this.#spools.splice(0).map(close));
   }
 
   async #open(link: Link): Promise<Station> {
@@ -125,7 +129,11 @@ export class Site {
     if (current !== undefined && current !== full) return current;
     this.#newSpool ??= station
       .newSpool()
-      .then((spool) => void this.#spools.push(spool))
+      .then(async (spool) => {
+        // A full disk here must not keep commands from running there.
+        await registerSpool(spool, this.target).catch(() => {});
+        this.#spools.push(spool);
+      })
       .finally(() => {
         this.#newSpool = undefined;
       });

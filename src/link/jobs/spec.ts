@@ -17,6 +17,8 @@ export interface JobSpec {
   readonly input?: boolean;
   /** It runs on a terminal of 24 by 80, which takes `Job.write`. */
   readonly terminal?: boolean;
+  /** For a job that only carries a terminal: where the command on it is. */
+  readonly berth?: { readonly target: string; readonly folder: string };
   /** It goes on when its conversation ends. */
   readonly detached?: boolean;
 }

@@ -33,12 +33,13 @@ const NEW_SPOOL = `for base in ${SPOOL_BASES}; do
 done`;
 
 // Arguments: the new job's folder, then folders to remove. A runner whose gate closes unopened removes itself.
+// It holds its input open from the start, since a pipe that nobody holds drops what is written.
 const PREPARE = `jobs >/dev/null
 spare=
-if { mkdir "$1" && mkfifo "$1/gate" "$1/input" && command exec 9<>"$1/gate" 7<"$1/gate"; } 2>/dev/null; then
+if { mkdir "$1" && mkfifo "$1/gate" "$1/input" && command exec 9<>"$1/gate" 7<"$1/gate" 6<>"$1/input"; } 2>/dev/null; then
   launch sh "\${1%/*}/run" "$1" <&7 >/dev/null 2>&1 7<&- 8>&- 9>&- &
   spare=$!
-  exec 7<&-
+  exec 7<&- 6<&-
   true >"$1/pid.$spare"
 fi
 shift
@@ -122,7 +123,8 @@ export class Station {
 
   async #hand(how: 'run' | 'runInPlace', script: string, folder: string, spec: JobSpec): Promise<boolean> {
     const start = startScript(spec, folder, this.loginFile);
-    const args = [folder, spec.cwd, start, plainLine(spec.label, 1000) || ' ', spec.detached ? 'yes' : ''];
+    const lines = [plainLine(spec.label, 1000) || ' ', ...(spec.berth ? [spec.berth.target, spec.berth.folder] : [])];
+    const args = [folder, spec.cwd, start, lines.join('\n'), spec.detached ? 'yes' : ''];
     // A long command takes its time over a slow link.
     const { stdout } = await this.shell[how](script, args, ANSWER_SECONDS + (start.length >> 14));
     if (stdout.includes('nowhere')) throw noFolder(this.link, spec.cwd);

@@ -26,9 +26,13 @@ export async function startOnTerminal(siteOf: (link: Link) => Site, link: Link, 
   const berth = await site.berth(link, spec);
   const inside = ['sh', '-c', INSIDE, 'sh', berth];
   const argv = carrier === link ? inside : await link.terminalArgv(inside, carrier);
-  const label = carrier === link ? spec.label : `(the terminal of ${link.target.id}) ${spec.label}`;
+  const { label, detached } = spec;
   const outer = { argv: flavour ? underScript(flavour, argv) : argv, cwd: '/', label, input: true, skipLogin: true };
-  const job = await siteOf(carrier).start(carrier, { ...outer, detached: spec.detached });
+  const job = await siteOf(carrier).start(carrier, {
+    ...outer,
+    detached,
+    berth: { target: link.target.id, folder: berth },
+  });
   job.berth = { site, folder: berth };
   return job;
 }

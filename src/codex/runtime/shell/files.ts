@@ -40,7 +40,8 @@ export const FILE_METHODS = new Map<string, Method>([
 const METADATA = `describe() {
   ${CLASSIFY}
   [ -L "$1" ] && linked=link || linked=plain
-  if [ $kind = file ]; then set -- $(ls -Llndq "$1"); else set -- 0 0 0 0 0; fi
+  if [ $kind$linked = missinglink ]; then case $(LC_ALL=C ls -Ld "$1" 2>&1) in *'Too many levels'*) kind=loop ;; esac; fi
+  if [ $kind = file ]; then set -- $(ls -Llnd "$1"); else set -- 0 0 0 0 0; fi
   echo $kind $linked $5
 }
 set -f
@@ -51,7 +52,7 @@ async function describe(link: Link, paths: readonly string[]): Promise<(Json | R
   return paths.map((path, index) => {
     const [kind = '', linked, size] = rows[index]?.split(' ') ?? [];
     if (!isKind(kind)) return new RpcError(INTERNAL_ERROR, "The target's report on a file made no sense.");
-    if (kind === 'missing' || kind === 'barred') return kindError(path, kind);
+    if (kind === 'missing' || kind === 'barred' || kind === 'loop') return kindError(path, kind);
     const flags = { isDirectory: kind === 'folder', isFile: kind === 'file', isSymlink: linked === 'link' };
     return { ...flags, size: Number(size) || 0, createdAtMs: 0, modifiedAtMs: 0 };
   });

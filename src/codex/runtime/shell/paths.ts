@@ -20,5 +20,5 @@ const NO_LINKS = 'path=$1; while [ -n "$path" ]; do [ ! -L "$path" ] || exit; pa
 /** When Codex asks not to follow links, the person approved the path, and not where it may point. */
 export async function refuseLinks(link: Link, path: string): Promise<void> {
   if ((await link.run(NO_LINKS, [path])).status === 0) return;
-  throw new RpcError(INVALID_REQUEST, `${plainLine(path)} holds a symbolic link.`);
+  throw new RpcError(INTERNAL_ERROR, `${plainLine(path)} holds a symbolic link.`);
 }

@@ -48,10 +48,10 @@ export class Process {
     return this.stream === 'pty' ? this.type(Buffer.from('\x03')) : this.job.interrupt();
   }
 
-  /** Ends it, as soon as there is a link. Returns whether it was running. */
+  /** Ends it, as soon as there is a link, unless it is detached. Returns whether it was running. */
   end(): boolean {
     if (this.job.state.exit !== undefined) return false;
-    this.watch.through(() => this.job.end()).catch(() => {});
+    this.watch.through(async () => (await this.job.isDetached()) || this.job.end()).catch(() => {});
     return true;
   }
 

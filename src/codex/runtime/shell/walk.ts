@@ -16,7 +16,7 @@ const MAX_BYTES = 4 << 20;
 // FOLDER -H|-L DEPTH PRUNED. A folder is printed twice, which tells it from a file. A link to a file is left out.
 const WALK = `cd "$1" || exit
 find "$2" . -mindepth 1 -maxdepth "$3" \\( -type d -print0 -print0 -name "$4" -prune -o \\
-  -type f -exec sh -c 'for file; do [ -L "$file" ] || printf "%s\\000" "$file"; done' sh {} + \\) 2>/dev/null | head -c ${MAX_BYTES}`;
+  -type f -exec test ! -L {} \\; -print0 \\) 2>/dev/null | head -c ${MAX_BYTES}`;
 
 /** `fs/walk`, by which Codex finds a project's skills. */
 export async function walk(link: Link, root: string, params: Json): Promise<Json> {

@@ -1,0 +1,44 @@
+import { EnvhopError } from '../../config/error.ts';
+import { plainLine } from '../../config/text.ts';
+import { type ListedJob, listJobs } from '../../link/jobs/listing.ts';
+import { forgetSpool, registeredSpools } from '../../link/jobs/register.ts';
+import type { Links } from '../../link/links.ts';
+import { parseTarget, type Target } from '../../target/target.ts';
+import { enter } from '../enter.ts';
+
+export const targetOfJob = (job: ListedJob): Target => (job.berth ?? job).target;
+
+/** Looks in `only`, or else wherever this machine has left a spool. A target that cannot be asked is a problem. */
+export async function findJobs(links: Links, only?: Target): Promise<{ jobs: ListedJob[]; problems: string[] }> {
+  const registered = registeredSpools();
+  // A command's terminal may be held further out.
+  const isOnTheWay = (id: string) => !only || id === 'local' || only.id.startsWith(`${id}>`);
+  const ids = new Set([...(only ? [only.id] : []), ...[...registered.keys()].filter(isOnTheWay)]);
+  const problems: string[] = [];
+  const look = async (id: string) => {
+    try {
+      const { spools, jobs } = await listJobs(await enter(links, parseTarget(id)));
+      for (const spool of registered.get(id) ?? []) if (!spools.includes(spool)) forgetSpool(spool);
+      return jobs;
+    } catch (error) {
+      if (!(error instanceof EnvhopError) || id === only?.id) throw error;
+      if (!only) problems.push(`${error.message} If it is gone for good: envhop jobs forget '${id}'`);
+      return [];
+    }
+  };
+  const found = (await Promise.all([...ids].map(look)))
+    .flat()
+    .filter((job) => !only || targetOfJob(job).id === only.id);
+  // Two ids may lead to one account.
+  const jobs = [...new Map(found.map((job) => [job.folder, job])).values()];
+  return { jobs: jobs.sort((a, b) => Number(a.started) - Number(b.started)), problems };
+}
+
+export async function requireJobs(links: Links, ids: readonly string[], only?: Target): Promise<ListedJob[]> {
+  const { jobs, problems } = await findJobs(links, only);
+  return ids.map((id) => {
+    const job = jobs.find((one) => one.id === id);
+    if (job) return job;
+    throw new EnvhopError([`There is no job ${plainLine(id, 40)}. See \`envhop jobs --all\`.`, ...problems].join(' '));
+  });
+}
