@@ -3,11 +3,15 @@ import { join } from 'node:path';
 import { build } from 'esbuild';
 import { lab } from '../lab/lab.js';
 
-/** Imports files of src/, bundled as they are in the package. Node 20 cannot read TypeScript. */
+/** Returns the path of a bundle, made as the package's is. Node 20 cannot read TypeScript. */
+export async function bundle(input) {
+  const outfile = join(lab.dir, `${randomUUID()}.cjs`);
+  await build({ ...input, outfile, bundle: true, platform: 'node', mainFields: ['module', 'main'], logLevel: 'error' });
+  return outfile;
+}
+
+/** Imports files of src/. */
 export async function importSource(...paths) {
   const contents = paths.map((path) => `export * from './src/${path}';`).join('\n');
-  const outfile = join(lab.dir, `${randomUUID()}.cjs`);
-  const options = { bundle: true, platform: 'node', mainFields: ['module', 'main'], logLevel: 'error' };
-  await build({ stdin: { contents, resolveDir: '.' }, outfile, ...options });
-  return (await import(outfile)).default;
+  return (await import(await bundle({ stdin: { contents, resolveDir: '.' } }))).default;
 }
