@@ -1,6 +1,7 @@
 import { EnvhopError } from '../config/error.ts';
+import { escapeText } from '../target/free-text.ts';
 import { parseHop, type Target, targetOf } from '../target/target.ts';
-import type { Passage } from './shell/events.ts';
+import { type Passage, UNKNOWN } from './shell/events.ts';
 import { commandsIn } from './shell/walk.ts';
 
 export interface Advice {
@@ -46,6 +47,7 @@ function visitsOf(commandLine: string, current: Target): Visit[] {
 function targetAlong(route: readonly Passage[], current: Target): Target | undefined {
   // Nothing can be entered through a container that is gone.
   if (route.length === 0 || route.slice(0, -1).some(({ image }) => image)) return undefined;
+  if (route.some(({ hop }) => hop?.includes(escapeText(UNKNOWN)))) return undefined;
   if (route.some(({ image }) => image && !/^\w[\w./:@-]{0,200}$/.test(image))) return undefined;
   try {
     return targetOf([...current.hops, ...route.map(({ hop }) => parseHop(hop ?? ''))]);

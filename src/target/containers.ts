@@ -47,3 +47,6 @@ export const DOCKER_TROUBLE: Known = [
   ],
   ...NO_SHELL_IN_IMAGE,
 ];
+
+/** A client leaves when it reads each of these alone, in this order. */
+export const UNLIKELY_DETACH_KEYS = '--detach-keys=ctrl-^,ctrl-_,ctrl-^,ctrl-^,ctrl-_,ctrl-_,ctrl-^,ctrl-_';

@@ -11,7 +11,7 @@ const FOLDER = 'devcontainer.local_folder';
 // This prints the real folder, then for each of its containers: id, state, the folder as spelled then, and its config.
 const FIND = `case $1 in '~' | '~/'*) set -- "$HOME\${1#?}" ;; /*) ;; *) set -- "./$1" ;; esac
 all=$(docker ps --all --no-trunc --filter label=${FOLDER} --format \\
-  '{{.ID}} {{.State}}{{"\\n"}}{{.Label "${FOLDER}"}}{{"\\n"}}{{.Label "devcontainer.config_file"}}') || exit
+  '{{.ID}} {{.State}}\\n{{.Label "${FOLDER}"}}\\n{{.Label "devcontainer.config_file"}}') || exit
 cd -P "$1" 2>/dev/null || exit 0
 pwd
 printf '%s\\n' "$all" | while read -r id state && IFS= read -r folder; do

@@ -1,4 +1,10 @@
-import { checkContainerName, containerLookUp, DOCKER_TROUBLE, missingContainer } from './containers.ts';
+import {
+  checkContainerName,
+  containerLookUp,
+  DOCKER_TROUBLE,
+  missingContainer,
+  UNLIKELY_DETACH_KEYS,
+} from './containers.ts';
 import { firstMatch, type Hop, type HopKind } from './hop.ts';
 
 export const docker: HopKind = {
@@ -9,7 +15,7 @@ export const docker: HopKind = {
 };
 
 // Docker's detach keys cannot be turned off, and the usual ones swallow Ctrl-P.
-const TTY = ['--tty', '--detach-keys=ctrl-^,ctrl-_,ctrl-^,ctrl-_'];
+const TTY = ['--tty', UNLIKELY_DETACH_KEYS];
 
 function dockerHop(name: string): Hop {
   checkContainerName('docker', name);

@@ -1,4 +1,4 @@
-import { checkContainerName, containerLookUp, NO_SHELL_IN_IMAGE } from './containers.ts';
+import { checkContainerName, containerLookUp, NO_SHELL_IN_IMAGE, UNLIKELY_DETACH_KEYS } from './containers.ts';
 import { firstMatch, type Hop, type HopKind } from './hop.ts';
 
 export const podman: HopKind = {
@@ -8,8 +8,8 @@ export const podman: HopKind = {
   listing: { needs: 'podman', script: `podman ps --format '{{.Names}}|{{.Image}}'` },
 };
 
-// Podman watches for its detach keys even with no terminal, where they are data.
-const EXEC = ['podman', 'exec', '--interactive', '--detach-keys='];
+// Podman watches for its detach keys even with no terminal, where they are data. Its remote client cannot turn them off.
+const EXEC = ['podman', 'exec', '--interactive', UNLIKELY_DETACH_KEYS];
 
 function podmanHop(name: string): Hop {
   checkContainerName('podman', name);

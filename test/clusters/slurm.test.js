@@ -19,7 +19,9 @@ checkHop(() => ({ person: clusterPerson(), id: inJob(job), name: 'node1' }));
 test("srun gets none of the person's variables, and none of them steers it", async () => {
   const env = { MY_SECRET: 'hunter2', SLURM_LABELIO: '1', SLURM_STDOUTMODE: 'none', SRUN_CPUS_PER_TASK: '99' };
   const script = 'env | grep -c hunter2; [ -n "$HOME" ] && printf "no newline"';
-  const result = await clusterPerson().envhop(['exec', `slurm:${job}`, '--', 'sh', '-c', script], { env });
+  const person = clusterPerson();
+  const own = awaitJob((await person.shell(`sbatch --parsable -o /dev/null -D / --wrap 'sleep 9999'`)).stdout.trim());
+  const result = await person.envhop(['exec', `slurm:${own}`, '--', 'sh', '-c', script], { env });
   expect(result).toMatchObject({ code: 0, stdout: '0\nno newline', stderr: '' });
 });
 
@@ -77,7 +79,8 @@ test('a command that Slurm ends with its link is reported as lost for that reaso
   const own = awaitJob(submitJob());
   const mcp = await newMcp({ person: clusterPerson(), flags: ['--target', inJob(own)] });
   const session_id = sessionOf(await mcp.ok('exec_command', { cmd: 'echo before; sleep 600', yield_time_ms: 500 }));
-  onLoginNode(`pkill -KILL -u dev -f '^srun .*jobid=${own}( |$)'`);
+  // What a cluster that tracks processes by cgroup does when a step loses its client.
+  onLoginNode(`scancel --signal=KILL ${own}.0`);
   const { text } = await mcp.call('write_stdin', { session_id, yield_time_ms: 60_000 });
   expect(text).toMatch(/exit 137\n.*Slurm ended this command when the link broke/);
 });

@@ -5,7 +5,7 @@ import { addFile, CODE_MODEL, cell, envhopCall, functionCall, PLAIN_MODEL } from
 import { dockerRun, lab } from '../../lab/lab.js';
 import { BOX, IN_BOX, inContainer, needs, newFolder, onHost, SHARED_CACHE, unique, WHERE } from '../support/hosts.js';
 import { PIXEL } from '../support/pixel.js';
-import { FULL_ACCESS, newWorld } from '../support/world.js';
+import { ALLOW_ALL, FULL_ACCESS, newWorld } from '../support/world.js';
 
 describe.each([CODE_MODEL, PLAIN_MODEL])('with %s', (model) => {
   test('shell, patch and image tools follow each switch, and local returns', async (context) => {
