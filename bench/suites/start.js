@@ -13,7 +13,7 @@ const CASES = [
   ['a good push, which asks git', 'git push -u origin HEAD', 0],
 ];
 
-export default async function guard() {
+export default async function start() {
   const { project: cwd, env } = newUser();
   const identity = '-c user.name=Bench -c user.email=bench@example.com';
   execSync(`git init -q -b claude/app-1-bench && git ${identity} commit -q --allow-empty -m Start`, { cwd, env });
@@ -26,5 +26,11 @@ export default async function guard() {
     return node([join(ROOT, bin.envhop), 'guard'], event, code);
   });
   const [bare, ...times] = await interleave(21, node(['-e', '0'], '', 0), ...jobs);
+  const [alone, version] = await interleave(
+    21,
+    node(['-e', '0'], '', 0),
+    node([join(ROOT, bin.envhop), '--version'], '', 0),
+  );
+  reportRatio('--version / `node -e 0`', version, alone, 2);
   for (const [index, [work]] of CASES.entries()) reportRatio(`guard: ${work}`, times[index], bare, 2);
 }
