@@ -21,7 +21,7 @@ export async function controlMaster(host = 'h1') {
   const master = spawn('ssh', ['-M', '-S', socket, host, 'cat'], { env, stdio: ['pipe', 'pipe', 'inherit'] });
   const roundTrip = () => once(master.stdin.write('.') && master.stdout, 'data');
   await roundTrip();
-  return { argv: ['ssh', '-S', socket, host], roundTrip, close: () => master.stdin.end() };
+  return { argv: ['ssh', '-S', socket, host], roundTrip, close: () => once(master.stdin.end() && master, 'exit') };
 }
 
 export async function mcpIn(target, user = newUser()) {

@@ -34,6 +34,8 @@ async function nearby() {
     checked(() => host.ok('read_file', { path: '4k' }), 'hello'),
   );
   reportRatio('read 4 KB / ControlMaster', read, cat, 0.2);
+  const [again, ping, bare] = await interleave(101, ssh('true'), () => host.client.ping(), master.roundTrip);
+  reportRatio('the floor: an MCP ping and a bare round trip', ping + bare, again);
   await Promise.all([host, inside, peer, master].map((one) => one.close()));
   container.remove();
 }
@@ -55,7 +57,7 @@ async function farAway() {
   reportRatio('at 50 ms: a read / a round trip', reading, bare, 1.3);
   reportRatio('at 50 ms: a patch of 10 files / a round trip', patching, bare, 3.5);
   await mcp.close();
-  master.close();
+  await master.close();
   wire.close();
 }
 
@@ -65,5 +67,5 @@ function startPeer() {
   if (!existsSync(main)) must('npm', ['install', '--prefix', folder, '--ignore-scripts', '--no-audit', PEER], { env });
   const { address, port } = lab.hosts.h1;
   const flags = [`--host=${address}`, `--port=${port}`, `--user=${lab.user}`, `--key=${lab.dir}/id`, '--group=dev'];
-  return connectMcp(['node', main, ...flags], newUser());
+  return connectMcp(['sh', '-c', 'exec "$@" 2>/dev/null', 'sh', 'node', main, ...flags], newUser());
 }

@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import type { Explanation, Hop, WrapOptions } from '../target/hop.ts';
 import type { Target } from '../target/target.ts';
 import { explainFailure, HopError } from './errors.ts';
@@ -29,7 +29,8 @@ const ANSWERED_SECONDS = 90;
 /** Lets a client's own time-out fire first, since its message says more. */
 const GRACE_MS = 500;
 
-export const newNonce = (): string => randomBytes(12).toString('hex');
+/** 24 random hex digits. Node keeps UUIDs ready, where fresh bytes would cost a call into OpenSSL. */
+export const newNonce = (): string => randomUUID().replace(/-.?/g, '').slice(0, 24);
 
 /**
  * Starts `sh` behind each hop in turn, then runs `command` in the last one.

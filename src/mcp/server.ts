@@ -13,6 +13,8 @@ const MAX_MESSAGE = 256 << 20;
 
 /** Serves one connection, and resolves when it has ended. */
 export function serveStreams(tools: readonly Tool[], input: Readable, output: Writable): Promise<void> {
+  // The SDK waits for room once for each reply, and many calls may end at once.
+  output.setMaxListeners(0);
   const transport = new StdioServerTransport(input, output, { maxBufferSize: MAX_MESSAGE });
   serveStdio(() => createServer(tools), { transport });
   return new Promise((resolve) => {

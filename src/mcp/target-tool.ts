@@ -58,7 +58,8 @@ export function inTarget<Input>(tool: TargetTool<Input>, parts: Parts): Tool {
       const result = await tool.run(input, visitOf(thread, target, call, parts));
       const text = typeof result === 'string' ? result : result.text;
       const outcome = tool.effect === 'command' ? text.split('\n', 1)[0] : 'done';
-      if (event) record({ ...event, target: target.id, result: outcome });
+      // The reply does not wait for the disk.
+      if (event) setImmediate(record, { ...event, target: target.id, result: outcome });
       const labelled = `[${target.id}] ${text}`;
       return typeof result === 'string' ? labelled : { ...result, text: labelled };
     } catch (error) {

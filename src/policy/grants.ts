@@ -16,8 +16,9 @@ const grantSchema = z.object({
 
 export type Grant = z.infer<typeof grantSchema>;
 
-const grantsFile = () =>
-  new StateFile(join(stateFolder(), 'grants.json'), 1, z.object({ grants: z.array(grantSchema) }));
+const fileSchema = z.object({ grants: z.array(grantSchema) });
+
+const grantsFile = () => new StateFile(join(stateFolder(), 'grants.json'), 1, fileSchema);
 
 export function readGrants(): Grant[] {
   return grantsFile().read()?.grants ?? [];

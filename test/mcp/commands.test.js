@@ -28,6 +28,7 @@ describe.for([
     expect(await mcp.output("cat <<'E'\n' $x `y` \\\\ !z 日本\nE\n# a comment")).toBe("' $x `y` \\\\ !z 日本");
     expect(await mcp.output(`echo ${'é'.repeat(150_000)} | wc -c`)).toBe('300001');
     expect(await mcp.output(String.raw`printf '\033[2J\033]0;x\007a\rb\010'`)).toBe('a\nb␈');
+    expect(await mcp.output(String.raw`printf ' a\\\000b\n\n\377c'`)).toBe(' a\\␀b\n\n\ufffdc');
     expect(await mcp.output('mkdir "a b"; pwd')).toBe(mcp.cwd);
     expect(await mcp.output('pwd', { workdir: 'a b' })).toBe(`${mcp.cwd}/a b`);
     expect(await mcp.fails('exec_command', { cmd: 'pwd', workdir: 'gone' })).toMatch(/Nothing ran.*no folder/);

@@ -21,11 +21,11 @@ export const NOTICE_BYTES = 32_000;
 // Each file is named for its offset in the output. Past the first, only the newest three are kept.
 const PUMP = `trap '' HUP INT QUIT TERM
 export LC_ALL=C
-start=0 limit=${HEAD_BYTES} older= old=
+start=0 limit=${HEAD_BYTES} older= old= size=
 while true >>"out.$start" || { cat >/dev/null; false; }; do
   if said=$(dd bs=65536 count=32 2>&1 >>"out.$start"); then
-    said=\${said%% records in*}
-    [ $((\${said##*[!0-9+]})) -eq 32 ] || break
+    reads=\${said%% records in*}
+    [ $((\${reads##*[!0-9+]})) -eq 32 ] || break
   else
     true >lossy
   fi
@@ -44,27 +44,52 @@ done`;
 export const RUNNER = `job=$1
 cd "$job" || exit
 true >ready
-notify() { echo "$1 $job" 1<>../notices; }
+notify() { echo "$1 $2 $job" 1<>../notices; }
 trap : HUP INT QUIT TERM
 {
   trap : HUP INT QUIT TERM
   (read -r _ || exec rm -rf "$job"; exec </dev/null 2>&1 6<&-; . ./start)
   true >"exit.$?"
-  notify exit
+  exec >&-
+  [ ! -e watched ] || notify exit -
 } | {
 ${PUMP}
 true >closed
-notify closed
+said=\${said%% byte*}
+[ -z "$size" ] || said=
+said=\${said##*[!0-9]}
+notify closed "\${said:--}"
 }`;
 
-/** The one writer of notices, so that they never interleave. `$1` is the mark that frames them. */
-export const RELAY = `while read -r event job; do
+/**
+ * The one writer of notices, so that they never interleave. `$1` is the mark that frames them.
+ * A short output goes in one write, with no program started: where dd has counted it, or `read` can stop at a limit.
+ * The first way drops NUL bytes, which shows against the size.
+ */
+export const RELAY = `mark=$1 newline='\n'
+export LC_ALL=C
+short() {
+  case $size in
+    [0-9] | [0-9][0-9] | [1-4][0-9][0-9])
+      while IFS= read -r line; do text=$text$line$newline; done
+      text=$text$line ;;
+    *) IFS= read -r -d '' -n 500 text 2>/dev/null; [ $? = 1 ] && [ -n "$text" ]
+  esac <out.0
+}
+while read -r event size job; do
   cd "$job" 2>/dev/null || continue
-  printf '%s%s %s\\n' "$1" "$event" "\${job##*/}"
-  echo *
-  [ "$event" = exit ] || [ ! -s out.0 ] || head -c ${NOTICE_BYTES} out.0 2>/dev/null
-  printf %s "$1"
+  set -- *
+  heading="$mark$event \${job##*/} $size$newline$*$newline" text=
+  if [ "$event" = exit ] || [ ! -s out.0 ] || short; then printf %s "$heading$text$mark"
+  else printf %s "$heading"; head -c ${NOTICE_BYTES} out.0 2>/dev/null; printf %s "$mark"; fi
 done`;
+
+/**
+ * Most commands end at once, and their output with them, so one notice says all. For any other this asks for a notice
+ * of the exit too. Each side writes its file before it looks for the other's, so one of them sends it.
+ */
+export const WATCH = `job=$1; true >"$job/watched"
+set -- "$job"/exit.*; [ ! -e "$1" ] || echo "exit - $job" 1<>"$job/../notices"`;
 
 /**
  * Defines `launch`, which gives a job a session of its own. A background job starts with SIGINT ignored, which sh

@@ -8,11 +8,12 @@ import { Job } from './job.ts';
 import { LOGIN_MS, loginArgv } from './login.ts';
 import { forgetSpool, registerSpool } from './register.ts';
 import { splitReport } from './report.ts';
+import { WATCH } from './runner.ts';
 import type { JobSpec } from './spec.ts';
 import { noRoom, Station } from './station.ts';
 
-/** The next runner is prepared when a command ends, or after this long, so as not to compete with a short one. */
-const PREPARE_AFTER_MS = 50;
+/** Nothing competes with a command for this long: the next runner is prepared only then, or when it ends. */
+const SHORT_MS = 30;
 
 /** This process's jobs in one target, through every link that it has had there. */
 export class Site {
@@ -53,7 +54,7 @@ export class Site {
     const station = await this.station(link);
     const job = await this.#start(station, spec);
     const prepare = () => this.#spools.length > 0 && station.prepare(this.#spools.at(-1) ?? '');
-    void job.changed(PREPARE_AFTER_MS).then(() => setTimeout(prepare, 1).unref());
+    void job.changed(SHORT_MS).then(() => setTimeout(prepare, 1).unref());
     return job;
   }
 
@@ -93,9 +94,10 @@ export class Site {
     this.#latest = station;
     station.shell.onNotice = (notice) => {
       const [heading, names, bytes] = splitReport(notice);
-      const [event, id = ''] = heading.split(' ');
+      const [event, id = '', size] = heading.split(' ');
       const job = this.#jobs.get(id);
-      job?.hear(names, event === 'closed' ? bytes : undefined);
+      const isWhole = event === 'closed' && (size === '-' || size === String(bytes.length));
+      job?.hear(names, isWhole ? bytes : undefined);
       if (job?.released) this.release(job);
     };
     void station.shell.lost.then(() => {
@@ -111,7 +113,10 @@ export class Site {
       const job = new Job(this, station.prepare(spool));
       this.#jobs.set(job.id, job);
       try {
-        if (await station.start(job.folder, spec)) return job;
+        if (await station.start(job.folder, spec)) {
+          setTimeout(() => job.state.closed || station.run(WATCH, [job.folder]).catch(() => {}), SHORT_MS).unref();
+          return job;
+        }
       } catch (error) {
         job.inDoubt = error instanceof LinkLostError;
         if (job.inDoubt) return job;
