@@ -5,6 +5,8 @@ export class OverflowError extends Error {}
 /** Reads a byte stream up to markers, in linear time and bounded memory. */
 export class Reader {
   readonly #chunks: AsyncIterator<Buffer>;
+  /** Called when part of what is awaited has come, and the rest has not. */
+  onPartial = () => {};
   #held: Buffer[] = [];
 
   constructor(stream: Readable) {
@@ -21,6 +23,7 @@ export class Reader {
     let overlap: Buffer = Buffer.alloc(0);
     let size = 0;
     for (let index = 0; ; index++) {
+      if (index > 0 && index === this.#held.length) this.onPartial();
       const chunk = this.#held[index] ?? (await this.#pull());
       if (!chunk) return undefined;
       const window = overlap.length > 0 ? Buffer.concat([overlap, chunk]) : chunk;

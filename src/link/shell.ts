@@ -25,9 +25,12 @@ export class Shell {
   readonly #channel: Channel;
   #queue: Promise<unknown> = Promise.resolve();
   #fault: string | undefined;
+  readonly #delaysWrites: boolean;
 
   constructor(target: Target, channel: Channel) {
     this.#channel = channel;
+    this.#delaysWrites = target.hops.some((hop) => hop.delaysWrites);
+    for (const reader of [channel.stdout, channel.stderr]) reader.onPartial = () => this.expectMore();
     this.lost = this.#readNotices().then((words) => new LinkLostError(target, this.#fault ?? words));
   }
 
@@ -39,10 +42,15 @@ export class Shell {
 
   /**
    * Runs a script in the live shell itself, which keeps its variables, its children and descriptors 8 and 9.
-   * The script must not read stdin, exit, or let a special builtin fail. Its stderr is not returned.
+   * The script must not read stdin, exit, or let a special builtin fail. What it leaves in `said` is its stderr.
    */
   runInPlace(script: string, args: readonly string[] = [], seconds = REPLY_SECONDS): Promise<Reply> {
     return this.#request(`said=; ${withArguments(script, args)}`, seconds);
+  }
+
+  /** Where a hop waits for an acknowledgement before it sends more, an empty line carries one. */
+  expectMore(): void {
+    if (this.#delaysWrites) this.#channel.stdin.write('\n');
   }
 
   /** Lets the shell run its exit trap, then makes sure that it is gone. */

@@ -12,6 +12,8 @@ export interface Hop {
   readonly entersAccount?: boolean;
   /** Its client can give the far side a terminal without having one itself. */
   readonly makesTerminal?: boolean;
+  /** Its connection holds a small write back until the one before is acknowledged, which takes 40 ms of silence. */
+  readonly delaysWrites?: boolean;
   /** Names what ends every process that was started through it when its client goes, so that no job outlives the link. */
   readonly endsJobs?: string;
   /** Matches a line that its client adds to stderr when the far side is taken away. */

@@ -67,6 +67,7 @@ function slurmHop(name: string, number: string, folder: string): Hop {
     client: 'srun',
     sameMachine: false,
     entersAccount: true,
+    delaysWrites: true,
     endsJobs: 'Slurm',
     partingWords:
       /^(\[[\d:.T-]+\] ?|slurmstepd\S*: )error: \*\*\* STEP .* \*\*\*$|^srun: (Job step aborted|(error: )?.*(Terminated|Killed)|[Ff]orc(e|ing) |got SIGCONT)/,

@@ -1,11 +1,16 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { lab } from '../../lab/lab.js';
 import { ROOT, writeScript } from '../../lab/programs.js';
 import { Packages } from '../../src/codex/runtime/packages.ts';
+import { packingFor } from '../../src/codex/runtime/packing.ts';
 import { platformOf } from '../../src/codex/runtime/platform.ts';
-import { inContainer, needs, newBareHost, newContainer, onHost, WHERE } from '../support/hosts.js';
+import { finish } from '../../src/link/stream.ts';
+import { parseTarget } from '../../src/target/target.ts';
+import { linksOf } from '../support/hop-checks.js';
+import { IN_BOX, inContainer, needs, newBareHost, newContainer, onHost, WHERE } from '../support/hosts.js';
 import { openTui } from '../support/tui.js';
 import { ALLOW_ALL, FULL_ACCESS, newPerson, newWorld } from '../support/world.js';
 
@@ -63,6 +68,18 @@ test('on a slow link it is compressed, shows progress, and goes on from where th
   expect(host.wire.cuts).toBe(1);
   expect(host.wire.sent).toBeLessThan(0.6 * (await runtimeBytes(host.root)));
 });
+
+test.for([1e6, 4e6, 1e7, 1e9])(
+  'at %d bytes a second, what is packed unpacks the same in BusyBox',
+  async (rate, context) => {
+    needs(context, 'docker');
+    const link = linksOf(newPerson()).to(parseTarget(IN_BOX.h1));
+    const { pack, unpack } = await packingFor(link, rate);
+    const [stream, text] = [await link.stream('"$@"', unpack), 'some text '.repeat(300)];
+    await pipeline([text], pack(), stream.stdin);
+    expect(await finish(stream)).toMatchObject({ status: 0, stdout: text });
+  },
+);
 
 test('a killed install leaves no runtime, and two that race to take it over end with one, checked by hash', async () => {
   const world = await newProvisioningWorld();

@@ -51,7 +51,7 @@ sizes "$part" "$@"`;
 export const BEAT = `${SIZES}
 part=$1; echo "$2" >"$part/beat"; shift 2; sizes "$part" "$@"`;
 
-/** PATH PROGRAM... Appends stdin through `cat` or `gzip -dc`. What a broken stream leaves is a true prefix. */
+/** PATH PROGRAM... Appends stdin through that program. */
 export const APPEND = 'path=$1; shift; "$@" >>"$path"';
 
 /** PART FILE... Prints one hash per file. */

@@ -1,6 +1,5 @@
 import { createReadStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
-import { createGzip } from 'node:zlib';
 import { EnvhopError } from '../../config/error.ts';
 import { lastLine } from '../../config/text.ts';
 import type { Link } from '../../link/link.ts';
@@ -9,6 +8,7 @@ import { quote } from '../../link/quote.ts';
 import { finish, type SideStream } from '../../link/stream.ts';
 import type { Hop } from '../../target/hop.ts';
 import type { RuntimeFile } from './packages.ts';
+import { type Packing, PLAIN, packingFor } from './packing.ts';
 import { APPEND } from './scripts.ts';
 
 /** Appends `file` from `offset` on to `destination` in the target. */
@@ -16,35 +16,28 @@ export type Sender = (file: RuntimeFile, offset: number, destination: string, si
 
 /** Sent plain, and timed, to learn the link's speed. */
 const SAMPLE_BYTES = 4 << 20;
-/** Bytes a second, below which gzip saves more time than it takes. */
-const SLOW_RATE = 20e6;
-/** Below this, the time for harder compression is hidden behind the link's. */
-const VERY_SLOW_RATE = 5e6;
 
 /** Sends from this machine, compressed if the link proves slow. */
 export function directSender(link: Link): Sender {
-  let rate: number | undefined;
+  let packing: Packing | undefined;
 
   async function send(path: string, range: { start: number; end?: number }, destination: string, signal: AbortSignal) {
-    const level = rate === undefined || rate >= SLOW_RATE ? undefined : rate < VERY_SLOW_RATE ? 6 : 1;
-    const stream = await link.stream(APPEND, [destination, ...(level ? ['gzip', '-dc'] : ['cat'])]);
-    const source = createReadStream(path, { ...range, highWaterMark: 1 << 20 });
+    const { pack, unpack } = packing ?? PLAIN;
+    const stream = await link.stream(APPEND, [destination, ...unpack]);
     const started = performance.now();
     // When the far end stops reading, its own words say why.
-    const stages = level ? [source, createGzip({ level, chunkSize: 1 << 18 }), stream.stdin] : [source, stream.stdin];
-    pipeline(stages).catch(() => {});
+    pipeline(createReadStream(path, { ...range, highWaterMark: 1 << 20 }), pack(), stream.stdin).catch(() => {});
     await expectSuccess(stream, signal);
     return (performance.now() - started) / 1000;
   }
 
   return async (file, offset, destination, signal) => {
-    if (rate !== undefined || file.size - offset <= SAMPLE_BYTES) {
-      return void (await send(file.path, { start: offset }, destination, signal));
+    const samples = !packing && file.size - offset > SAMPLE_BYTES;
+    if (samples) {
+      const seconds = await send(file.path, { start: offset, end: offset + SAMPLE_BYTES - 1 }, destination, signal);
+      packing = await packingFor(link, SAMPLE_BYTES / seconds);
     }
-    const seconds = await send(file.path, { start: offset, end: offset + SAMPLE_BYTES - 1 }, destination, signal);
-    const hasGzip = (await link.run('command -v gzip')).status === 0;
-    rate = hasGzip ? SAMPLE_BYTES / seconds : Infinity;
-    await send(file.path, { start: offset + SAMPLE_BYTES }, destination, signal);
+    await send(file.path, { start: offset + (samples ? SAMPLE_BYTES : 0) }, destination, signal);
   };
 }
 

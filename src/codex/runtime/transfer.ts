@@ -34,14 +34,14 @@ export async function transfer(job: Transfer): Promise<void> {
   const onStream = async (script: string, args: string[]) =>
     expectSuccess(await link.stream(script, args), stop.signal);
   void beat(job, part, stop);
-  // Worked out while the files are being sent.
-  const expected = Promise.all(files.map((file) => file.sha256()));
   try {
     const sizes = numbers(await onStream(CLAIM, [part, abandoned ? `${folder}.part.${abandoned}` : '', ...names]));
     for (const [index, file] of files.entries()) {
       const offset = sizes[index] ?? 0;
       if (offset < file.size) await job.send(file, offset, `${part}/${file.name}`, stop.signal);
     }
+    // Both ends hash at the same time, and neither takes a core from the transfer.
+    const expected = Promise.all(files.map((file) => file.sha256()));
     const hashes = (await onStream(HASH, [part, ...names])).match(/^[0-9a-f]{64}/gm) ?? [];
     if (hashes.join() !== (await expected).join()) {
       throw new CorruptError('the copy does not match its hash, so the disk or the link changes bytes');

@@ -47,17 +47,17 @@ shift
 
 // Arguments: the job's folder, its working folder, its script, its label, and whether it is detached.
 const GO = `if [ ! -d "$2" ] || [ ! -x "$2" ]; then
-  echo nowhere
+  said=nowhere
 elif { kill -0 "$spare" && printf '%s\\n' "$3" >"$1/start" && { [ -z "$5" ] || true >"$1/detached"; }; } 2>/dev/null; then
   set -C
-  printf %s "$4" 2>/dev/null >"$1/command" && echo >&9 && spare= && echo started
+  printf %s "$4" 2>/dev/null >"$1/command" && echo >&9 && spare= && said=started
   set +C
 fi`;
 
 // The same arguments. The folder has no runner: the command starts when a terminal is there for it.
-const BERTH = `[ -d "$2" ] && [ -x "$2" ] || { echo nowhere; exit; }
+const BERTH = `[ -d "$2" ] && [ -x "$2" ] || { echo nowhere >&2; exit; }
 mkdir "$1" && printf '%s\\n' "$3" >"$1/start" && printf %s "$4" >"$1/command" &&
-  { [ -z "$5" ] || true >"$1/detached"; } && echo started`;
+  { [ -z "$5" ] || true >"$1/detached"; } && echo started >&2`;
 
 /** One link's means of starting jobs and hearing of their ends. The jobs themselves outlive it. */
 export class Station {
@@ -126,9 +126,10 @@ export class Station {
     const lines = [plainLine(spec.label, 1000) || ' ', ...(spec.berth ? [spec.berth.target, spec.berth.folder] : [])];
     const args = [folder, spec.cwd, start, lines.join('\n'), spec.detached ? 'yes' : ''];
     // A long command takes its time over a slow link.
-    const { stdout } = await this.shell[how](script, args, ANSWER_SECONDS + (start.length >> 14));
-    if (stdout.includes('nowhere')) throw noFolder(this.link, spec.cwd);
-    return stdout.includes('started');
+    const { stderr: said } = await this.shell[how](script, args, ANSWER_SECONDS + (start.length >> 14));
+    if (said === 'nowhere') throw noFolder(this.link, spec.cwd);
+    this.shell.expectMore();
+    return said === 'started';
   }
 }
 
