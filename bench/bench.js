@@ -1,6 +1,6 @@
 // Runs every suite in suites/, or those whose names are given: npm run bench -- link
 import { readdirSync } from 'node:fs';
-import { availableParallelism, loadavg } from 'node:os';
+import { availableParallelism, cpus, loadavg } from 'node:os';
 
 /** The first takes ten minutes, and the second leaves servers running. */
 const LAST = ['outage', 'clusters'];
@@ -11,7 +11,9 @@ const wanted =
 const unknown = wanted.find((name) => !all.includes(name));
 if (unknown) throw new Error(`There is no suite ${unknown}. There are: ${all.join(', ')}.`);
 
-console.log(`Node ${process.version}, ${availableParallelism()} cores, load ${loadavg()[0].toFixed(1)}`);
+console.log(
+  `Node ${process.version}, ${availableParallelism()} cores of ${cpus()[0].model}, load ${loadavg()[0].toFixed(1)}`,
+);
 for (const name of wanted) {
   console.log(`\n${name}`);
   await (await import(`./suites/${name}.js`)).default();

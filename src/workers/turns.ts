@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync } from 'node:fs';
 import { EnvhopError } from '../config/error.ts';
+import { AGENT_VARIABLE } from '../policy/agent.ts';
 import type { AgentEvent } from '../threads/agent-event.ts';
 import type { Coordinator } from './coordinator.ts';
 import { branchOf, looksLikeBrief } from './formats/brief.ts';
@@ -100,7 +101,8 @@ async function runTurn(
 ) {
   const { remote, runner } = worker.record;
   const cwd = worker.localFolder;
-  const variables = { [rules.profileVariable]: worker.profile };
+  // In a target, the envhop that carries the agent marks its shell.
+  const variables = { [rules.profileVariable]: worker.profile, ...(!remote && { [AGENT_VARIABLE]: '' }) };
   mkdirSync(cwd, { recursive: true });
   const launch = await (runner === 'claude' ? claudeRunner : codexRunner)({ ...turn, cwd, remote, variables });
   await turn.worktree.beforeTurn();

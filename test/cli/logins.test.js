@@ -4,10 +4,13 @@ import { PassThrough } from 'node:stream';
 import { beforeEach, describe, expect, test } from 'vitest';
 import { writeScript } from '../../lab/programs.js';
 import { readLine } from '../../src/link/prompts/read-line.ts';
+import { newClaudeWorld } from '../support/claude-world.js';
 import { needs } from '../support/hosts.js';
 import { PASSWORD, useLoginHost } from '../support/login-host.js';
+import { newMcp } from '../support/mcp.js';
 import { inTerminal } from '../support/terminal.js';
-import { newPerson } from '../support/world.js';
+import { openTui } from '../support/tui.js';
+import { ALLOW_ALL, FULL_ACCESS, newPerson, newWorld } from '../support/world.js';
 
 const host = useLoginHost();
 
@@ -57,6 +60,44 @@ describe('a host that asks', () => {
     expect(await envhop(args, { env })).toMatchObject({ code: 0, stdout: 'secret\n' });
   });
 
+  test("under Codex's TUI is answered past the model, once for the whole connection", async () => {
+    const world = await newWorld({ top: FULL_ACCESS });
+    const [id, tui] = [host.as('secret'), await openTui(world, ALLOW_ALL)];
+    const before = host.count(/Accepted .* secret/);
+    const turn = await tui.begin(async (agent) => {
+      await agent.switch(id);
+      expect(await agent.shell('id -un; tty', { tty: true })).toMatch(/secret\s+\/dev\/pts/);
+    });
+    await tui.sees(/asks you.*password:/s);
+    tui.tmux('send-keys', '-l', `${PASSWORD}\r`);
+    await turn.done();
+    await tui.turn(async (agent) => expect(JSON.stringify(agent.body) + tui.screen()).not.toContain('s3cret'));
+    expect(host.count(/Accepted .* secret/)).toBe(before + 1);
+  });
+
+  test('under Claude Code is answered past the model too', async () => {
+    const world = await newClaudeWorld();
+    const id = host.as('secret');
+    const { prompt } = world.model.turn(async (agent) => {
+      await agent.switch(id);
+      expect(await agent.exec('id -un')).toContain('exit 0\nsecret');
+      return `It leaked: ${agent.told.includes('s3cret')}`;
+    });
+    const terminal = inTerminal(world, `envhop claude --allow ${id} --allowedTools=mcp__envhop '${prompt}'`);
+    await terminal.answer(/asks you.*password:/s, PASSWORD);
+    await terminal.sees('It leaked: false');
+    expect(terminal.screen()).not.toContain('s3cret');
+  });
+
+  test('under an MCP client with no terminal is answered through envhop login', async () => {
+    const [mcp, target] = [await newMcp(), host.as('secret')];
+    expect(await mcp.fails('env_switch', { target })).toContain('`envhop login`');
+    const terminal = inTerminal(mcp.person, 'envhop login');
+    await terminal.answer(/password:$/, PASSWORD);
+    await terminal.sees('exited with 0');
+    expect(await mcp.output('id -un', { environment_id: target })).toBe('secret');
+  });
+
   test("is not answered on an agent's terminal", async () => {
     const id = host.as('secret');
     const terminal = inTerminal(newPerson(), `envhop allow ${id}; ENVHOP_AGENT=/none envhop exec ${id} -- true`);
@@ -79,6 +120,10 @@ describe('an account', () => {
     writeScript(join(home, 'tools/only-here'), 'echo $((1+1)) "$@"; cat');
     const result = await newPerson().envhop(['exec', host.as(user), '--', 'only-here', '!a\\\\\nb'], { input: 'in' });
     expect(result).toMatchObject({ code: 0, stdout: '2 !a\\\nb\nin', stderr: '' });
+    const mcp = await newMcp({ flags: ['--target', host.as(user)] });
+    await mcp.ok('write_file', { path: '~/note', content: 'plain' });
+    expect(await mcp.output('only-here $((2+2)) <~/note')).toBe('2 4\nplain');
+    expect(await mcp.output('echo $((2+3))', { tty: true })).toBe('5');
   });
 
   test('whose login file never returns fails within the deadline, naming that cause', async () => {

@@ -6,6 +6,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { addFile } from '../../lab/agent.js';
 import { shellWord } from '../../lab/programs.js';
 import { Links } from '../../src/link/links.ts';
+import { newClaudeWorld } from './claude-world.js';
 import { needs, unique, WHERE } from './hosts.js';
 import { mcpIn, sessionOf } from './mcp.js';
 import { inTerminal } from './terminal.js';
@@ -86,6 +87,15 @@ export function checkHop(place) {
     const cmd = 'read -r a; test -t 1 && echo "got $a"; exit 3';
     const session = sessionOf(await mcp.ok('exec_command', { cmd, tty: true, yield_time_ms: 0 }));
     expect(await mcp.typeUntil(session, 'hi\n', /exit 3/)).toContain('got hi');
+  });
+
+  test('Claude Code switches there', async () => {
+    const { person, id, name } = arrive();
+    const world = await newClaudeWorld({ person });
+    await world.claude(['--allow', id, '--allowedTools=mcp__envhop'], async (agent) => {
+      await agent.switch(id);
+      expect(await agent.exec(WHERE)).toContain(`[${id}] exit 0\nat:${name}`);
+    });
   });
 
   test("Codex's own tools run there, and again after a resume", async () => {

@@ -93,7 +93,10 @@ test("the guard runs with the person's hooks off, and a Codex that would skip it
   const world = await newWorld({ features: 'hooks = false' });
   const { must, start } = newTeam(world);
   await must(['new', 'api', 'app-1', 'x', '--runner', 'codex']);
-  await start('api', async (agent) => expect(await agent.shell('git tag v1')).toContain('guard: denied'));
+  await start('api', async (agent) => {
+    expect(await agent.shell('git tag v1')).toContain('guard: denied');
+    expect(await agent.shell('envhop allow local', { login: false })).toContain('Only the person');
+  });
   needs(context, 'root');
   const { code, stderr } = await world.underPolicy(
     'allow_managed_hooks_only = true',
