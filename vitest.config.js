@@ -11,6 +11,7 @@ export default defineConfig(({ mode }) => ({
     testTimeout: 180_000,
     hookTimeout: 180_000,
     expect: { poll: { timeout: 60_000, interval: 100 } },
-    maxWorkers: 2,
+    // Tests mostly wait, so this is more than a small machine's cores.
+    maxWorkers: 4,
   },
 }));

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { parseArguments } from '../../src/claude/arguments.ts';
 import { Rules } from '../../src/claude/rules.ts';
@@ -58,6 +59,9 @@ test('in the terminal: the grant, a prompt that names the target, and the status
     await terminal.sees(words);
     terminal.press('Enter');
   };
+  // Claude Code ignores keys for a moment after it opens a prompt.
+  const pressUntil = (key, pattern) =>
+    expect.poll(async () => terminal.press(key) ?? (await sleep(700)) ?? terminal.screen()).toMatch(pattern);
   await terminal.sees('mine  local');
   const answer = unique('finished');
   const turn = world.model.turn(async (agent) => {
@@ -67,12 +71,10 @@ test('in the terminal: the grant, a prompt that names the target, and the status
   });
   await say(turn.prompt);
   await terminal.sees('change files in ssh:h1?');
-  terminal.press('Down');
-  await terminal.sees(/❯ Accept/);
-  terminal.press('Enter');
+  await pressUntil('Down', '❯ Accept');
+  await pressUntil('Enter', /^(?!.*❯ Accept)/s);
   await terminal.sees('envhop: Run in ssh:h1');
-  // Claude Code ignores keys for a moment after it opens a prompt.
-  await expect.poll(() => terminal.press('Enter') ?? terminal.screen(), { interval: 500 }).toContain(answer);
+  await pressUntil('Enter', answer);
   await terminal.sees('mine  ssh:h1 /');
   expect((await world.envhop(['switch', 'ssh:h2'])).code).toBe(0);
   await terminal.sees('mine  ssh:h2 /');
