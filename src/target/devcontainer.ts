@@ -19,6 +19,10 @@ printf '%s\\n' "$all" | while read -r id state && IFS= read -r folder; do
   [ ! "$folder" -ef . ] || printf '%s\\n' "$id" "$state" "$folder" "$config"
 done`;
 
+// The CLI exits without waiting for a full pipe, which cuts off the end of the output. Blocking writes leave none queued.
+const BLOCKING = 'for(const{_handle}of[process.stdout,process.stderr])_handle&&_handle.setBlocking(true)';
+const EXEC = `NODE_OPTIONS="$NODE_OPTIONS --import=data:text/javascript,${BLOCKING}" exec devcontainer exec "$@"`;
+
 export const devcontainer: HopKind = {
   kind: 'devcontainer',
   parse: (name) => devcontainerHop(folderIn(name)),
@@ -74,7 +78,7 @@ function devcontainerHop(folder: string, found = [`--workspace-folder=${folder}`
     client: 'devcontainer',
     sameMachine: true,
     // The CLI applies the configured user, folder and variables, and makes a terminal if it is on one.
-    wrap: (inner) => ['devcontainer', 'exec', ...found, ...inner],
+    wrap: (inner) => ['sh', '-c', EXEC, 'sh', ...found, ...inner],
     explain: (output) =>
       firstMatch(output, [
         [

@@ -1,6 +1,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { quote } from '../../src/link/quote.ts';
+import { parseTarget } from '../../src/target/target.ts';
 import { checkHop, listed, refusal } from '../support/hop-checks.js';
 import { inRootLab, onHost, WHERE } from '../support/hosts.js';
 import { newPerson } from '../support/world.js';
@@ -52,11 +54,27 @@ test.for([
   expect(await refusal(newPerson(), target)).toContain(cause);
 });
 
-test('"." is the folder that envhop runs in, and a stopped container says so', async () => {
-  const person = newPerson();
+async function upInProject(person) {
   mkdirSync(join(person.project, '.devcontainer'));
   writeFileSync(join(person.project, '.devcontainer/devcontainer.json'), CONFIG);
-  const { containerId } = JSON.parse((await person.shell('devcontainer up --workspace-folder .')).stdout);
+  return JSON.parse((await person.shell('devcontainer up --workspace-folder .')).stdout);
+}
+
+test('the end of the output arrives when the pipe behind the CLI is full', async () => {
+  const person = newPerson();
+  await upInProject(person);
+  // A little more than a pipe holds, and a reader that starts only once the command is over.
+  const argv = parseTarget('devcontainer:.').hops[0].wrap(['sh', '-c', 'head -c 70000 /dev/zero; touch /tmp/over']);
+  const over = 'devcontainer exec --workspace-folder . test -e /tmp/over';
+  const { stdout } = await person.shell(
+    `${quote(...argv)} | { until ${over}; do :; done </dev/null; sleep 1; wc -c; }`,
+  );
+  expect(stdout).toBe('70000\n');
+});
+
+test('"." is the folder that envhop runs in, and a stopped container says so', async () => {
+  const person = newPerson();
+  const { containerId } = await upInProject(person);
   expect((await person.envhop(['exec', 'devcontainer:.', '--', 'pwd'])).stdout).toBe('/workspaces/project\n');
   await person.shell(`docker kill ${containerId}; docker wait ${containerId}`);
   expect(await refusal(person, 'devcontainer:.')).toContain('is not running: it is exited');
