@@ -8,6 +8,7 @@ import { Agent, message } from './agent.js';
 export async function startModel() {
   const scripts = new Map();
   const agents = new Map();
+  const answers = new Map();
   const failures = [];
 
   function startAgent(request) {
@@ -16,7 +17,8 @@ export async function startModel() {
       .reverse()
       .map((text) => [...scripts.keys()].find((key) => text.includes(key)))
       .find(Boolean);
-    if (!marker) return request.reply([message('No script matches this prompt.')]);
+    // A subagent's notice can arrive just as its parent answers, and Codex then asks again.
+    if (!marker) return request.reply([message(answers.get(request.thread) ?? 'No script matches this prompt.')]);
     const { script, done } = scripts.get(marker);
     scripts.delete(marker);
     const agent = new Agent(request);
@@ -25,7 +27,8 @@ export async function startModel() {
       .catch((error) => void failures.push(error))
       .then((answer) => {
         agents.delete(request.thread);
-        agent.finish(typeof answer === 'string' ? answer : 'Done.');
+        answers.set(request.thread, typeof answer === 'string' ? answer : 'Done.');
+        agent.finish(answers.get(request.thread));
         done();
       });
   }

@@ -13,13 +13,16 @@ const POLICIES = {
   granular: '{ granular = { sandbox_approval = true, rules = true, mcp_elicitations = true } }',
 };
 
+/** Codex offers to retry outside the sandbox only if the command failed in it within 150 ms. */
+const RETRIED = expect.stringMatching(/^(asked|stopped) asked$/);
+
 // What becomes of a command and of a patch that write a file in the working folder.
 const PAIRINGS = [
   // sandbox, policy: on a host, in a container, in a container that is accepted as unconfined
   ['read-only', 'never', 'stopped stopped', 'stopped stopped', 'stopped stopped'],
   ['read-only', 'on-request', 'stopped asked', 'asked asked', 'asked asked'],
-  ['read-only', 'untrusted', 'asked asked', 'asked asked', 'asked asked'],
-  ['read-only', 'granular', 'asked asked', 'asked asked', 'asked asked'],
+  ['read-only', 'untrusted', RETRIED, 'asked asked', 'asked asked'],
+  ['read-only', 'granular', RETRIED, 'asked asked', 'asked asked'],
   ['workspace-write', 'never', 'ran ran', 'stopped stopped', 'ran ran'],
   ['workspace-write', 'on-request', 'ran ran', 'asked asked', 'ran ran'],
   ['workspace-write', 'untrusted', 'asked asked', 'asked asked', 'asked asked'],
