@@ -1,7 +1,7 @@
 // All of Claude Code's agents share one MCP connection, and only a hook says whose a call is.
 import { readdirSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { EnvhopError } from '../config/error.ts';
 import { readText } from '../config/read-text.ts';
 import type { Thread } from '../mcp/thread.ts';

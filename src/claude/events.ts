@@ -1,5 +1,5 @@
 // The hooks that envhop gives Claude Code, and what they send.
-import { z } from 'zod';
+import * as z from 'zod';
 import { quote } from '../link/quote.ts';
 import { LOCAL_TOOLS, SERVER_NAME, SPAWNING_TOOLS, TOOL_PREFIX } from './names.ts';
 

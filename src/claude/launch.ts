@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
-import { z } from 'zod';
+import * as z from 'zod';
 import { EnvhopError, messageOf } from '../config/error.ts';
 import { socketFolder } from '../config/folders.ts';
 import { readSettings } from '../config/settings.ts';

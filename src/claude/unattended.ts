@@ -1,5 +1,5 @@
 // One turn of a Claude Code that nobody watches: its command line, and the lines that it prints.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { AgentEvent } from '../threads/agent-event.ts';
 import { findFlag, parseArguments, refuseUnguarded } from './arguments.ts';
 import { givenSettings } from './user-settings.ts';

@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { EnvhopError, messageOf } from '../config/error.ts';
 import { readText } from '../config/read-text.ts';
 import { plainLine } from '../config/text.ts';

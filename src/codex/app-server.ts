@@ -1,5 +1,5 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
-import { z } from 'zod';
+import * as z from 'zod';
 import { EnvhopError } from '../config/error.ts';
 import { plainLine } from '../config/text.ts';
 import { Reader, tailOf } from '../link/reader.ts';

@@ -1,5 +1,5 @@
 // The parts of the app-server's messages that envhop reads. Loose objects keep the rest, to be passed on.
-import { z } from 'zod';
+import * as z from 'zod';
 
 export const environmentSchema = z.object({
   environmentId: z.string(),

@@ -1,5 +1,5 @@
 import { setImmediate as nextTick } from 'node:timers/promises';
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** Codex's JSON-RPC has no `jsonrpc` member. Members that envhop does not know are kept, to be passed on. */
 const messageSchema = z.looseObject({

@@ -1,6 +1,6 @@
 // Files that only grow, one JSON value per line. A crash can tear a line, and costs no more than that line.
 import { appendFileSync } from 'node:fs';
-import type { z } from 'zod';
+import type * as z from 'zod';
 
 /** One write, which the kernel appends whole. Its first newline ends a line that another writer left torn. */
 export function appendJsonLine(file: string, value: object): void {

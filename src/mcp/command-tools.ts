@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { adviceFor } from '../policy/advisory.ts';
 import { withoutFileContents } from '../policy/redact.ts';
 import type { Target } from '../target/target.ts';

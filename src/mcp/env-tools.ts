@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf } from '../config/error.ts';
 import type { Facts } from '../link/facts.ts';
 import type { Target } from '../target/target.ts';

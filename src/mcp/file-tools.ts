@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { plainLine } from '../config/text.ts';
 import { LinkLostError } from '../link/errors.ts';
 import { splitLocation } from '../target/location.ts';

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Thread } from './thread.ts';
 import type { Threads } from './threads.ts';
 import { parseInput, type ToolCall } from './tool.ts';

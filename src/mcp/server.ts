@@ -1,7 +1,7 @@
 import type { Readable, Writable } from 'node:stream';
 import { type CallToolResult, type Tool as ListedTool, Server, type ServerContext } from '@modelcontextprotocol/server';
 import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';
-import { z } from 'zod';
+import * as z from 'zod';
 import { version } from '../../package.json';
 import { messageOf } from '../config/error.ts';
 import { AnswerNeeded, elicit } from './elicitation.ts';

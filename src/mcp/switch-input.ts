@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { EnvhopError } from '../config/error.ts';
 import { HOP_KINDS } from '../target/kinds.ts';
 import { resolveTarget } from '../target/names.ts';

@@ -1,5 +1,5 @@
 // What every tool that acts in a target has around it: its target, the grant, the label and the audit log.
-import { z } from 'zod';
+import * as z from 'zod';
 import { EnvhopError, messageOf } from '../config/error.ts';
 import type { Jobs } from '../link/jobs/jobs.ts';
 import { type AuditEvent, record } from '../policy/audit.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { EnvhopError } from '../config/error.ts';
 import type { Answer } from '../policy/consent.ts';
 import type { Picture } from '../tools/tool.ts';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { lock } from 'proper-lockfile';
-import { z } from 'zod';
+import * as z from 'zod';
 import { stateFolder } from '../config/folders.ts';
 import { StateFile } from '../config/state-file.ts';
 import { matches, type Pattern, parsePattern } from '../target/pattern.ts';

@@ -2,7 +2,7 @@
 //
 //   ROOT/NAME/sandbox.json   how it was last created. The sandbox cannot see this file
 //   ROOT/NAME/history/       its store, the only folder of envhop's that is mounted. Nothing in it is trusted
-import { z } from 'zod';
+import * as z from 'zod';
 import { EnvhopError } from '../config/error.ts';
 import { plainLine } from '../config/text.ts';
 import { type Host, runLongStep, runStep } from './host.ts';

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { connect } from 'node:net';
 import { json } from 'node:stream/consumers';
-import { z } from 'zod';
+import * as z from 'zod';
 import { EnvhopError, hasCode, messageOf } from '../config/error.ts';
 import type { Standing } from '../policy/consent.ts';
 import type { Pin } from '../target/pin.ts';

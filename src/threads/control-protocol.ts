@@ -1,6 +1,6 @@
 // One JSON request and one JSON reply per connection. `running/PID.json` says where each envhop listens.
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { stateFolder } from '../config/folders.ts';
 import { StateFile } from '../config/state-file.ts';
 

@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { EnvhopError, messageOf } from '../config/error.ts';
 import { appendJsonLine, parseJsonLines } from '../config/json-lines.ts';
 import { readText } from '../config/read-text.ts';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { stateFolder } from '../config/folders.ts';
 import { StateFile } from '../config/state-file.ts';
 import { parseTarget, type Target } from '../target/target.ts';

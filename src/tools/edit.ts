@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { plainLine } from '../config/text.ts';
 import { changeFiles } from '../link/files/commit.ts';
 import { inspect, wrongKind } from '../link/files/inspect.ts';

@@ -1,5 +1,5 @@
 import { imageMeta } from 'image-meta';
-import { z } from 'zod';
+import * as z from 'zod';
 import { EnvhopError } from '../config/error.ts';
 import { plainLine } from '../config/text.ts';
 import { readWhole } from '../link/files/inspect.ts';

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { StringDecoder } from 'node:string_decoder';
-import { z } from 'zod';
+import * as z from 'zod';
 import { EnvhopError } from '../config/error.ts';
 import { inertLines, plainLine } from '../config/text.ts';
 import { CLASSIFY, cannotRead, isKind, wrongKind } from '../link/files/inspect.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { EnvhopError } from '../config/error.ts';
 import { inertText, plainLine } from '../config/text.ts';
 import { quote } from '../link/quote.ts';

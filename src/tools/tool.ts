@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import type { Jobs } from '../link/jobs/jobs.ts';
 import type { Link } from '../link/link.ts';
 import type { AuditEvent } from '../policy/audit.ts';

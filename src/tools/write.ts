@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { EnvhopError } from '../config/error.ts';
 import { megabytes, plainLine } from '../config/text.ts';
 import { changeFiles } from '../link/files/commit.ts';

@@ -1,6 +1,6 @@
 // Codex saves "don't ask again" by a command's first words, for good and for every target. And its memory for a session
 // goes by a target's id, which may come to mean another container. So envhop keeps that memory, and Codex none.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Remotes } from '../bridge/remotes.ts';
 import { prefixed, TUI } from '../labels/styles.ts';
 import type { Json } from '../protocol.ts';

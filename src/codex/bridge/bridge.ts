@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { WebSocket } from 'ws';
-import { z } from 'zod';
+import * as z from 'zod';
 import { EnvhopError } from '../../config/error.ts';
 import { isObject, type Json } from '../protocol.ts';
 import { INVALID_REQUEST, type Rpc, RpcError } from '../rpc.ts';

@@ -1,5 +1,5 @@
 import { fileURLToPath } from 'node:url';
-import { z } from 'zod';
+import * as z from 'zod';
 import { quote } from '../../link/quote.ts';
 import { AGENT_VARIABLE } from '../../policy/agent.ts';
 import type { Json } from '../protocol.ts';

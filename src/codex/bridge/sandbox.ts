@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 const managedSchema = z.object({
   permissions: z.object({

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { EnvhopError } from '../../config/error.ts';
 import type { Tool } from '../../mcp/tool.ts';
 import { adviceFor } from '../../policy/advisory.ts';

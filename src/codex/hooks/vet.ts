@@ -1,5 +1,5 @@
 // A second judge of tool calls, which whoever starts the conversation may bring.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Links } from '../../link/links.ts';
 import type { Tool } from '../../mcp/tool.ts';
 import type { Vet } from '../../threads/wishes.ts';

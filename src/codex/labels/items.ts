@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { inertText } from '../../config/text.ts';
 import type { Json } from '../protocol.ts';
 import { prefixed, type Style } from './styles.ts';

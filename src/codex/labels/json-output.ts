@@ -1,6 +1,6 @@
 import type { Readable, Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Reader } from '../../link/reader.ts';
 import type { Json } from '../protocol.ts';
 import { IMAGE_COMMAND } from './items.ts';

@@ -1,5 +1,5 @@
 // The TUI's status line prints the folder of a thread's only environment as free text. So that is where the label goes.
-import { z } from 'zod';
+import * as z from 'zod';
 import { isObject, type Json } from '../protocol.ts';
 import type { ClientProxy } from '../proxy/proxy.ts';
 import type { Conditions } from '../threads/conditions.ts';

@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { promisify } from 'node:util';
-import { z } from 'zod';
+import * as z from 'zod';
 import { version as envhopVersion } from '../../../package.json';
 import { messageOf } from '../../config/error.ts';
 import type { AppServer } from '../app-server.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { EnvhopError } from '../../config/error.ts';
 import { plainLine } from '../../config/text.ts';
 import type { AppServer } from '../app-server.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { EnvhopError } from '../../config/error.ts';
 import { AppServer } from '../app-server.ts';
 import { type HookTable, OWN_HOOKS, SERVER_NAME } from '../hooks/definitions.ts';

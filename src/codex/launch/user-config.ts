@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { AGENT_VARIABLE } from '../../policy/agent.ts';
 import type { AppServer } from '../app-server.ts';
 import type { Json } from '../protocol.ts';

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Answer } from '../../policy/consent.ts';
 import { SERVER_NAME } from '../hooks/definitions.ts';
 import type { Thread } from '../threads/thread.ts';

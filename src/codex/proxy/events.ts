@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { HOOK_TAG } from '../hooks/definitions.ts';
 import type { UserHooks } from '../hooks/user-hooks.ts';
 import { type Item, itemSchema, pathsOf } from '../labels/items.ts';

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { z } from 'zod';
+import * as z from 'zod';
 import { EnvhopError, messageOf } from '../../config/error.ts';
 import { isLocal, LOCAL } from '../../target/target.ts';
 import { loadPlace } from '../../threads/place.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { EnvhopError } from '../../config/error.ts';
 import { lastLine, plainLine } from '../../config/text.ts';
 import { LinkLostError } from '../../link/errors.ts';

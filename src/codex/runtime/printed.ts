@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { parseJsonLines } from '../../config/json-lines.ts';
 
 const outputSchema = z.object({ method: z.literal('process/output'), params: z.object({ chunk: z.string() }) });

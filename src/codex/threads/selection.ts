@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { EnvhopError } from '../../config/error.ts';
 import { isLocal } from '../../target/target.ts';
 import type { Place } from '../../threads/place.ts';

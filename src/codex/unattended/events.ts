@@ -1,5 +1,5 @@
 // The lines of `codex exec --json`.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { AgentEvent } from '../../threads/agent-event.ts';
 
 const itemSchema = z.object({

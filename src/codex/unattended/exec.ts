@@ -1,5 +1,5 @@
 // Command lines for one turn of a Codex that nobody watches. The message goes to its stdin.
-import { z } from 'zod';
+import * as z from 'zod';
 import { EnvhopError } from '../../config/error.ts';
 import type { AppServer } from '../app-server.ts';
 import { type CodexArguments, parseArguments } from '../launch/arguments.ts';

@@ -1,7 +1,7 @@
 // Which targets hold a spool, so that `envhop jobs` knows where to look after an envhop was killed.
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { stateFolder } from '../../config/folders.ts';
 import { StateFile } from '../../config/state-file.ts';
 import type { Target } from '../../target/target.ts';

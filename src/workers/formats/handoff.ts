@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { EPIC_ID, PROFILE, SHA } from './names.ts';
 import { type Checked, checkJson } from './problems.ts';
 import { isObject } from './rules.ts';

@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { messageOf } from '../../config/error.ts';
 import { plainLine } from '../../config/text.ts';
 

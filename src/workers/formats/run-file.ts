@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { shaSchema } from './handoff.ts';
 import { type Checked, checkJson } from './problems.ts';
 

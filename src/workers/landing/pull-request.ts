@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { z } from 'zod';
+import * as z from 'zod';
 import { EnvhopError, hasCode } from '../../config/error.ts';
 import { plainLine } from '../../config/text.ts';
 import { namesEpic } from '../formats/names.ts';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { StateFile } from '../../config/state-file.ts';
 
 export const RUNNERS = ['codex', 'claude', 'codex-cloud'] as const;

@@ -1,7 +1,7 @@
 // The `fs/` methods. Each is safe to repeat after a lost link.
 import { posix } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { z } from 'zod';
+import * as z from 'zod';
 import { changeFiles } from '../../../link/files/commit.ts';
 import { CLASSIFY, inspect, isKind, reasonIn } from '../../../link/files/inspect.ts';
 import type { Link } from '../../../link/link.ts';

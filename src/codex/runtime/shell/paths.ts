@@ -1,5 +1,5 @@
 import { fileURLToPath } from 'node:url';
-import { z } from 'zod';
+import * as z from 'zod';
 import { plainLine } from '../../../config/text.ts';
 import { type Kind, wrongKind } from '../../../link/files/inspect.ts';
 import type { Link } from '../../../link/link.ts';

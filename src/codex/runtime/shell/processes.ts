@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Jobs } from '../../../link/jobs/jobs.ts';
 import type { Watch } from '../../../link/watch.ts';
 import { withoutFileContents } from '../../../policy/redact.ts';

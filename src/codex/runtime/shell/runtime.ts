@@ -1,5 +1,5 @@
 import { pathToFileURL } from 'node:url';
-import { ZodError, z } from 'zod';
+import * as z from 'zod';
 import { plainLine } from '../../../config/text.ts';
 import type { Jobs } from '../../../link/jobs/jobs.ts';
 import type { Watch } from '../../../link/watch.ts';
@@ -63,7 +63,7 @@ export class ShellRuntime implements Runtime {
     try {
       return await this.#answer(method, params);
     } catch (error) {
-      throw error instanceof ZodError ? new RpcError(INVALID_PARAMS, z.prettifyError(error)) : error;
+      throw error instanceof z.ZodError ? new RpcError(INVALID_PARAMS, z.prettifyError(error)) : error;
     }
   }
 

@@ -1,5 +1,5 @@
 import picomatch from 'picomatch';
-import { z } from 'zod';
+import * as z from 'zod';
 
 export const policySchema = z.object({
   inherit: z.enum(['all', 'core', 'none']),

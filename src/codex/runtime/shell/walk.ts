@@ -1,5 +1,5 @@
 import { pathToFileURL } from 'node:url';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Link } from '../../../link/link.ts';
 import type { Json } from '../../protocol.ts';
 import { kindError } from './paths.ts';
