@@ -15,7 +15,9 @@ import { APPEND } from './scripts.ts';
 export type Sender = (file: RuntimeFile, offset: number, destination: string, signal: AbortSignal) => Promise<void>;
 
 /** Sent plain, and timed, to learn the link's speed. */
-const SAMPLE_BYTES = 4 << 20;
+const SAMPLES = [4 << 20, 16 << 20];
+/** A sample that takes less mostly measures the round trips around it, so a larger one follows. */
+const TELLING_SECONDS = 1;
 
 /** Sends from this machine, compressed if the link proves slow. */
 export function directSender(link: Link): Sender {
@@ -32,12 +34,14 @@ export function directSender(link: Link): Sender {
   }
 
   return async (file, offset, destination, signal) => {
-    const samples = !packing && file.size - offset > SAMPLE_BYTES;
-    if (samples) {
-      const seconds = await send(file.path, { start: offset, end: offset + SAMPLE_BYTES - 1 }, destination, signal);
-      packing = await packingFor(link, SAMPLE_BYTES / seconds);
+    let start = offset;
+    for (const bytes of SAMPLES) {
+      if (packing || file.size - start <= bytes) break;
+      const seconds = await send(file.path, { start, end: start + bytes - 1 }, destination, signal);
+      start += bytes;
+      if (seconds >= TELLING_SECONDS || bytes === SAMPLES.at(-1)) packing = await packingFor(link, bytes / seconds);
     }
-    await send(file.path, { start: offset + (samples ? SAMPLE_BYTES : 0) }, destination, signal);
+    await send(file.path, { start }, destination, signal);
   };
 }
 
