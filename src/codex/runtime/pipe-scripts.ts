@@ -7,6 +7,8 @@
 //
 // Counters are overwritten in place and states are empty files, since a full disk still takes both.
 
+import { LIST_SIZES } from '../../link/sizes.ts';
+
 export const SEGMENT_BYTES = 1 << 20;
 /** With this many unread files the program's output waits, so that none is lost. */
 const MAX_SEGMENTS = 16;
@@ -28,7 +30,7 @@ while said=$(dd bs=65536 count=1 2>&1 >>"out.$start"); do
   case $said in 0+0*) exit ;; esac
   ring
   [ $((reads += 1)) -ge 16 ] || continue
-  reads=0 size=$(wc -c <"out.$start")
+  set -- $(${LIST_SIZES} "out.$start"); reads=0 size=$5
   [ $((size)) -ge ${SEGMENT_BYTES} ] || continue
   next=$((start + size))
   true >"out.$next" && true >"to.$start.$next" || break

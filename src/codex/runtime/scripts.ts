@@ -3,7 +3,9 @@
 //   ROOT/NAME              an installed runtime; it appears by one rename, after its hashes were checked
 //   ROOT/NAME.part.OWNER   one on its way. Renaming it takes it over, so there is no lock that could go stale
 
-const SIZES = `sizes() (cd "$1" && shift && for file; do wc -c <"$file" || echo 0; done) 2>/dev/null
+import { LIST_SIZES } from '../../link/sizes.ts';
+
+const SIZES = `sizes() (cd "$1" && shift && for file; do set -- $(${LIST_SIZES} "$file"); echo "\${5:-0}"; done) 2>/dev/null
 whole() { [ -x "$1/bin/codex" ] && [ "$(sizes "$@")" = "$(cat "$1/sizes")" ]; } 2>/dev/null`;
 
 /** NAME FILE... Prints `STATE FREE-KB ROOT` for each place that could hold it, best first. Writes nothing if it is installed. */

@@ -3,6 +3,7 @@ import { EnvhopError } from '../../config/error.ts';
 import { lastLine, megabytes, plainLine } from '../../config/text.ts';
 import type { Link } from '../link.ts';
 import { tailOf } from '../reader.ts';
+import { LIST_SIZES } from '../sizes.ts';
 
 export type Kind = 'file' | 'missing' | 'folder' | 'pipe' | 'socket' | 'device' | 'barred' | 'loop';
 
@@ -103,7 +104,7 @@ async function readLarge(link: Link, path: string, mostBytes: number): Promise<B
   const tooLarge = new EnvhopError(
     `${plainLine(path)} is over the limit of ${megabytes(mostBytes)}. Use a command for it.`,
   );
-  const listing = await link.run('set -- $(ls -Llnd "$1"); echo "$5"', [path]);
+  const listing = await link.run(`set -- $(${LIST_SIZES} "$1"); echo "$5"`, [path]);
   if (Number(listing.stdout) > mostBytes) throw tooLarge;
   const stream = await link.stream('exec cat <"$1"', [path]);
   const complaint = tailOf(stream.stderr);

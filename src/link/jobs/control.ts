@@ -1,4 +1,5 @@
 // Scripts that look at jobs and end them. They need only a job's folder, so any envhop can run them.
+import { LIST_SIZES } from '../sizes.ts';
 import { JOB_VARIABLE, SPOOL_BASES, SPOOL_PREFIX } from './runner.ts';
 
 /** `alive FOLDER` also sets `pid`. After a restart, the runner's number may belong to something else. */
@@ -26,7 +27,7 @@ alive "$1" && running=running || running=
 cd "$1" || exit 3
 echo * $running
 from=$2 most=$3 best= total=0
-set -- $(wc -c out.* 2>/dev/null)
+set -- $(${LIST_SIZES} out.* 2>/dev/null | while read -r _ _ _ _ size rest; do echo $size \${rest##* }; done)
 while [ $# -gt 1 ]; do
   case $2 in out.*)
     start=\${2#out.}; end=$((start + $1))

@@ -1,5 +1,7 @@
 // What runs in a target to carry a job. docs/jobs.md describes the files that it keeps.
 
+import { LIST_SIZES } from '../sizes.ts';
+
 /** The format's version is part of a spool's name. */
 export const SPOOL_PREFIX = 'envhop-jobs1-';
 
@@ -29,7 +31,7 @@ while true >>"out.$start" || { cat >/dev/null; false; }; do
   else
     true >lossy
   fi
-  size=$(wc -c <"out.$start")
+  set -- $(${LIST_SIZES} "out.$start"); size=$5
   [ $((size)) -ge $limit ] || continue
   [ -z "$older" ] || rm -f "out.$older"
   older=$old

@@ -5,6 +5,7 @@ import * as z from 'zod';
 import { changeFiles } from '../../../link/files/commit.ts';
 import { CLASSIFY, inspect, isKind, reasonIn } from '../../../link/files/inspect.ts';
 import type { Link } from '../../../link/link.ts';
+import { LIST_SIZES } from '../../../link/sizes.ts';
 import type { Json } from '../../protocol.ts';
 import { INTERNAL_ERROR, INVALID_REQUEST, RpcError } from '../../rpc.ts';
 import { MAX_FILE_BYTES } from '../runtime.ts';
@@ -41,7 +42,7 @@ const METADATA = `describe() {
   ${CLASSIFY}
   [ -L "$1" ] && linked=link || linked=plain
   if [ $kind$linked = missinglink ]; then case $(LC_ALL=C ls -Ld "$1" 2>&1) in *'Too many levels'*) kind=loop ;; esac; fi
-  if [ $kind = file ]; then set -- $(ls -Llnd "$1"); else set -- 0 0 0 0 0; fi
+  if [ $kind = file ]; then set -- $(${LIST_SIZES} "$1"); else set -- 0 0 0 0 0; fi
   echo $kind $linked $5
 }
 set -f
