@@ -10,7 +10,7 @@ export default defineConfig(({ mode }) => ({
     // These only end a hang. Nothing asserts on time.
     testTimeout: 180_000,
     hookTimeout: 180_000,
-    expect: { poll: { timeout: 60_000, interval: 100 } },
+    expect: { poll: { timeout: 60_000, interval: 200 } },
     // Tests mostly wait, so this is more than a small machine's cores.
     maxWorkers: 4,
   },

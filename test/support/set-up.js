@@ -1,6 +1,12 @@
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { dockerRun, lab } from '../../lab/lab.js';
+import { ROOT } from '../../lab/programs.js';
+import { Packages } from '../../src/codex/runtime/packages.ts';
+import { hostPlatform } from '../../src/codex/runtime/platform.ts';
+import { Provisioner } from '../../src/codex/runtime/provisioner.ts';
+import { Links } from '../../src/link/links.ts';
+import { parseTarget } from '../../src/target/target.ts';
 import { installEngines } from './engines.js';
 import { BOX, onHost, SHARED_CACHE } from './hosts.js';
 
@@ -12,4 +18,19 @@ export default async function setUp() {
   if (lab.kind === 'namespaces') await installEngines();
   if (lab.dockerHost)
     await Promise.all(Object.entries(BOX).map(([host, name]) => onHost(host, dockerRun(name, SHARED_CACHE))));
+  await installRuntimes();
+}
+
+/** While the machine is idle, so that no test waits for 300 MB that it is not about. */
+async function installRuntimes() {
+  const { npm, triple } = hostPlatform();
+  const { version } = JSON.parse(readFileSync(join(ROOT, 'node_modules/@openai/codex/package.json'), 'utf8'));
+  const packages = new Packages(version, join(ROOT, `node_modules/@openai/codex-${npm}/vendor/${triple}`));
+  const { PATH } = process.env;
+  process.env.PATH = lab.path;
+  const links = new Links({ connectSeconds: 30, mayPrompt: false });
+  for (const host of Object.keys(lab.hosts))
+    await new Provisioner(links, packages).provide(parseTarget(`ssh:${host}`), () => {});
+  await links.close();
+  process.env.PATH = PATH;
 }

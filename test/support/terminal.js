@@ -18,7 +18,7 @@ export function inTerminal({ home, project, env }, command) {
     tmux,
     screen,
     press: (...keys) => void tmux('send-keys', ...keys),
-    sees: (pattern) => expect.poll(() => screen(), { interval: 50 }).toMatch(pattern),
+    sees: (pattern) => expect.poll(() => screen()).toMatch(pattern),
     type(line) {
       tmux('send-keys', '-l', '--', `${line}\r`);
     },

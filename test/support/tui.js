@@ -1,7 +1,6 @@
 // Codex's real TUI, in tmux.
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished } from 'vitest';
 import { shellWord } from '../../lab/programs.js';
 import { unique } from './hosts.js';
@@ -43,10 +42,8 @@ export async function openTui(world, args = [], { columns = 150, ready = /\? for
       world.rethrow();
     },
     async type(line) {
-      tmux('send-keys', '-l', line);
-      // Keys that arrive together count as a paste, in which Enter is a line break.
-      await sleep(400);
-      tui.press('Enter');
+      // Of keys that arrive together, Codex takes Enter for a line break, unless the paste has a marked end.
+      tmux('set-buffer', '--', line, ';', 'paste-buffer', '-p', ';', 'send-keys', 'Enter');
     },
     /** Starts a scripted turn. `done` waits until its answer is on screen. */
     async begin(script) {
