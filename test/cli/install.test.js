@@ -1,4 +1,4 @@
-import { cpSync, existsSync, mkdirSync, rmSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { lab } from '../../lab/lab.js';
@@ -29,6 +29,8 @@ test.for(['npm pack', 'a git URL'])('installed from %s, it does the main job', {
     return stdout.trim().split('\n').at(-1);
   };
   copyOfCheckout(source, { env: world.env });
+  // Whoever packs has installed already.
+  if (route === 'npm pack') symlinkSync(join(ROOT, 'node_modules'), join(source, 'node_modules'));
   const spec = route === 'npm pack' ? join(source, await npm(['pack'], source)) : `git+file://${source}`;
   await npm(['install', '--global', '--prefix', prefix, spec], world.home);
   rmSync(source, { recursive: true });

@@ -1,12 +1,13 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { lab } from '../../lab/lab.js';
 import { ROOT, writeScript } from '../../lab/programs.js';
 import { Packages } from '../../src/codex/runtime/packages.ts';
 import { packingFor } from '../../src/codex/runtime/packing.ts';
-import { platformOf } from '../../src/codex/runtime/platform.ts';
+import { hostPlatform, platformOf } from '../../src/codex/runtime/platform.ts';
+import { Provisioner } from '../../src/codex/runtime/provisioner.ts';
 import { finish } from '../../src/link/stream.ts';
 import { parseTarget } from '../../src/target/target.ts';
 import { linksOf } from '../support/hop-checks.js';
@@ -151,14 +152,28 @@ test("fetches another platform's runtime from npm, in exactly the local version"
   );
 });
 
-test('a Codex that was not installed as a package gets its runtime from npm too', async () => {
+test('a Codex that was not installed as a package asks npm for its runtime too', async () => {
   const world = await newProvisioningWorld();
   const host = await newBareHost();
   const bin = join(world.home, 'bin');
   mkdirSync(bin);
   writeScript(join(bin, 'codex'), `exec ${lab.dir}/bin/codex "$@"`);
-  const { stderr } = await world.codex([...ALLOW_ALL, 'exec'], enters(host.id), {
-    env: { PATH: `${bin}:${lab.path}` },
-  });
-  expect(stderr).toContain(`fetching Codex ${version}`);
+  writeScript(join(bin, 'npm'), 'echo "npm error offline" >&2; exit 1');
+  const script = async (agent) =>
+    expect(await agent.switch(host.id)).toContain(`cannot fetch @openai/${RUNTIME.replace('-', '@')}: offline`);
+  await world.codex([...ALLOW_ALL, 'exec'], script, { env: { PATH: `${bin}:${lab.path}` } });
+});
+
+test('of several that take over one abandoned copy at the same moment, none fails', async () => {
+  const [host, person] = [await newBareHost(), newPerson()];
+  const payload = join(person.home, 'payload');
+  for (const name of hostPlatform().files) {
+    mkdirSync(dirname(join(payload, name)), { recursive: true });
+    writeFileSync(join(payload, name), name);
+  }
+  const folder = `${host.root}/codex-0.0.0-${hostPlatform().npm}`;
+  await onHost('h1', `mkdir -p ${folder}.part.gone`);
+  const links = linksOf(person);
+  const install = () => new Provisioner(links, new Packages('0.0.0', payload)).provide(parseTarget(host.id), () => {});
+  expect(await Promise.all([install(), install(), install()])).toEqual([folder, folder, folder]);
 });

@@ -1,6 +1,7 @@
 // Codex's real TUI, in tmux.
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished } from 'vitest';
 import { shellWord } from '../../lab/programs.js';
 import { unique } from './hosts.js';
@@ -44,6 +45,13 @@ export async function openTui(world, args = [], { columns = 150, ready = /\? for
     async type(line) {
       // Of keys that arrive together, Codex takes Enter for a line break, unless the paste has a marked end.
       tmux('set-buffer', '--', line, ';', 'paste-buffer', '-p', ';', 'send-keys', 'Enter');
+      // While it starts a thread, Codex drops Enter.
+      const isUnsent = () => screen().includes(`› ${line}\n─`);
+      await sleep(200);
+      for (let tries = 1; tries <= 100 && isUnsent(); tries++) {
+        if (tries % 10 === 0) tui.press('Enter');
+        await sleep(200);
+      }
     },
     /** Starts a scripted turn. `done` waits until its answer is on screen. */
     async begin(script) {

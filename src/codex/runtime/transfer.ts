@@ -52,7 +52,11 @@ export async function transfer(job: Transfer): Promise<void> {
   } catch (error) {
     stop.abort();
     // After a broken link the part is kept, to go on from. After a refusal it would only fill the disk.
-    if (error instanceof StepError) await link.run('rm -rf "$1"', [part]);
+    if (!(error instanceof StepError)) throw error;
+    await link.run('rm -rf "$1"', [part]);
+    // Another installer took the same abandoned part first, or took this one for abandoned.
+    const rival = /^\w+/.exec(await look(job))?.[0];
+    if (rival !== undefined && rival !== abandoned && rival !== job.owner) return transfer(job);
     throw error;
   } finally {
     stop.abort();
@@ -60,10 +64,11 @@ export async function transfer(job: Transfer): Promise<void> {
 }
 
 /** Waits out another installer. Returns the owner of a transfer to take over, if there is one. */
-async function awaitTurn({ link, folder, owner, files, report }: Transfer): Promise<string | undefined> {
+async function awaitTurn(job: Transfer): Promise<string | undefined> {
+  const { owner, report } = job;
   let last = { seen: '', at: 0 };
   for (;;) {
-    const seen = (await link.run(LOOK, [folder, owner, ...files.map((file) => file.name)])).stdout.toString();
+    const seen = await look(job);
     const other = /^\w+/.exec(seen)?.[0];
     if (other === undefined || other === 'installed' || other === owner) return other;
     if (seen !== last.seen) last = { seen, at: Date.now() };
@@ -71,6 +76,10 @@ async function awaitTurn({ link, folder, owner, files, report }: Transfer): Prom
     report('waiting for another copy of the runtime');
     await sleep(BEAT_MS);
   }
+}
+
+async function look({ link, folder, owner, files }: Transfer): Promise<string> {
+  return (await link.run(LOOK, [folder, owner, ...files.map((file) => file.name)])).stdout.toString();
 }
 
 /** Reports the bytes that have really arrived, and ends the transfer's streams if the link fails. */
