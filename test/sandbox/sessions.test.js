@@ -83,6 +83,8 @@ test('torn and foreign files are reported and skipped, and no symlink or pipe is
   };
   put(store, { ...skipped, [rollout('good')]: `${good}{"timestamp":"cut off mid-wri` });
   put(home, { [rollout('outside')]: transcript({ id: 'outside' }) });
+  // One line of 64 GB.
+  truncateSync(join(store, rollout('binary')), 2 ** 36);
   const planted = [rollout('link'), 'sessions/2027', 'archived_sessions', rollout('pipe')];
   symlinkSync(join(home, rollout('outside')), join(store, planted[0]));
   symlinkSync(join(home, 'sessions/2026'), join(store, planted[1]));
