@@ -43,6 +43,10 @@ export async function openTui(world, args = [], { columns = 150, ready = /\? for
       world.rethrow();
     },
     async type(line) {
+      // An answer shows a moment before its turn ends, and until then Codex refuses most commands.
+      const refusals = () => screen().split('is disabled while a task is in progress').length;
+      const before = refusals();
+      if (line.startsWith('/')) await sleep(600);
       // Of keys that arrive together, Codex takes Enter for a line break, unless the paste has a marked end.
       tmux('set-buffer', '--', line, ';', 'paste-buffer', '-p', ';', 'send-keys', 'Enter');
       // While it starts a thread, Codex drops Enter.
@@ -52,6 +56,7 @@ export async function openTui(world, args = [], { columns = 150, ready = /\? for
         if (tries % 10 === 0) tui.press('Enter');
         await sleep(200);
       }
+      if (refusals() > before) await tui.type(line);
     },
     /** Starts a scripted turn. `done` waits until its answer is on screen. */
     async begin(script) {
