@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { lab, newUser } from '../../lab/lab.js';
 import { interleave, program, report, reportRatio } from '../measure.js';
 import { checked, echoIn, mcpIn, megabytesOf, onHost } from '../rig.js';
@@ -51,6 +52,8 @@ async function floods() {
 
 /** Each line is ten times the usual work, against the usual. */
 async function tenfold() {
+  // The MCP client waits for room once for each request.
+  setMaxListeners(0);
   const mcp = await mcpIn('ssh:h1');
   const compare = async (work, job, usual) => {
     const [once, tenTimes] = await interleave(7, job(usual), job(10 * usual));
