@@ -1,4 +1,14 @@
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer } from 'vitest/node';
+
+/** A new checkout knows no durations and goes by size, which would leave these to run last and alone. */
+const SLOW = /(provision|install|faults|eval|pairings|outages)\.test/;
+
+class SlowFirst extends BaseSequencer {
+  async sort(files) {
+    return (await super.sort(files)).sort((a, b) => SLOW.test(b.moduleId) - SLOW.test(a.moduleId));
+  }
+}
 
 export default defineConfig(({ mode }) => ({
   test: {
@@ -8,10 +18,11 @@ export default defineConfig(({ mode }) => ({
       : { include: ['test/**/*.test.js'], exclude: ['test/clusters/**'], globalSetup: 'test/support/set-up.js' }),
     reporters: ['default', './test/support/reporter.js'],
     // These only end a hang. Nothing asserts on time.
-    testTimeout: 180_000,
+    testTimeout: 300_000,
     hookTimeout: 180_000,
     expect: { poll: { timeout: 60_000, interval: 200 } },
     // Tests mostly wait, so this is more than a small machine's cores.
     maxWorkers: 4,
+    sequence: { sequencer: SlowFirst },
   },
 }));
