@@ -1,11 +1,9 @@
 import { EnvhopError, messageOf } from '../config/error.ts';
 import { resolveFolder } from '../link/folder.ts';
 import type { Links } from '../link/links.ts';
-import { record } from '../policy/audit.ts';
-import { type Answer, type Consent, DECISIONS } from '../policy/consent.ts';
-import { saveGrants } from '../policy/grants.ts';
-import { declined, denied, notGranted } from '../policy/refusals.ts';
-import { patternOf } from '../target/pattern.ts';
+import type { Answer, Consent } from '../policy/consent.ts';
+import { heedEntryAnswer } from '../policy/entry-answer.ts';
+import { denied, notGranted } from '../policy/refusals.ts';
 import type { Target } from '../target/target.ts';
 import type { Spot } from '../tools/tool.ts';
 import type { Thread } from './thread.ts';
@@ -100,9 +98,6 @@ export class Access {
 
   async #heed(thread: Thread, target: Target, answer: Answer | undefined): Promise<void> {
     if (!answer) throw notGranted(target);
-    record({ thread: thread.id, target: target.id, action: 'grant', decision: DECISIONS[answer] });
-    if (answer === 'no') throw declined(`entering ${target.id}`);
-    if (answer === 'session') this.consent.rememberForThisRun(target, 'allow');
-    if (answer === 'always') await saveGrants([patternOf(target)], 'allow');
+    await heedEntryAnswer(this.consent, thread.id, target, answer);
   }
 }

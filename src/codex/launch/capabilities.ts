@@ -38,6 +38,10 @@ export async function missingCapabilities(server: AppServer, program: string, ba
 }
 
 async function remoteExec(program: string): Promise<string[]> {
-  const help = await promisify(execFile)(program, ['exec', '--help'], { timeout: PROBE_MS }).catch(() => undefined);
-  return help?.stdout.includes('--remote') ? [] : ['exec --remote'];
+  return (await helpMentions(program, ['exec'], '--remote')) ? [] : ['exec --remote'];
+}
+
+export async function helpMentions(codex: string, command: string[], flag: string): Promise<boolean> {
+  const help = await promisify(execFile)(codex, [...command, '--help'], { timeout: PROBE_MS }).catch(() => undefined);
+  return help?.stdout.includes(flag) ?? false;
 }

@@ -3,6 +3,7 @@ import { EnvhopError } from '../../config/error.ts';
 import { AppServer } from '../app-server.ts';
 import { type HookTable, OWN_HOOKS, SERVER_NAME } from '../hooks/definitions.ts';
 import { canRelay, relaysFor, runsCommand } from '../hooks/relays.ts';
+import { trustState } from '../hooks/trust.ts';
 import type { HookInfo, Json } from '../protocol.ts';
 import { type CodexArguments, hasFlag } from './arguments.ts';
 import { type CodexBinary, findCodexes, INSTALL_CODEX, nativeProgram } from './binary.ts';
@@ -90,12 +91,8 @@ async function check(
     throw new LackingError(`Codex ${first.version} at ${binary.command} does not load the hooks that envhop needs.`);
   }
 
-  // Codex skips an untrusted hook in silence. And turning hooks on for envhop must not turn on the user's.
-  const state = hooks.flatMap((hook): [string, Json][] => {
-    if (isEnvhops(hook)) return [[hook.key, { trusted_hash: hook.currentHash, enabled: true }]];
-    return userHasHooksOn ? [] : [[hook.key, { enabled: false }]];
-  });
-  return { ...first, binary, commandHooks, config: merge(config, { hooks: { state: Object.fromEntries(state) } }) };
+  const state = trustState(hooks, isEnvhops, userHasHooksOn);
+  return { ...first, binary, commandHooks, config: merge(config, { hooks: { state } }) };
 }
 
 const isEnvhops = (hook: HookInfo): boolean => hook.source === 'sessionFlags' && hook.server === SERVER_NAME;

@@ -1,10 +1,8 @@
 import { EnvhopError, messageOf } from '../../config/error.ts';
 import type { Links } from '../../link/links.ts';
-import { record } from '../../policy/audit.ts';
-import { type Consent, DECISIONS } from '../../policy/consent.ts';
-import { saveGrants } from '../../policy/grants.ts';
-import { declined, denied, notGranted } from '../../policy/refusals.ts';
-import { patternOf } from '../../target/pattern.ts';
+import type { Consent } from '../../policy/consent.ts';
+import { heedEntryAnswer } from '../../policy/entry-answer.ts';
+import { denied, notGranted } from '../../policy/refusals.ts';
 import { isLocal, type Target } from '../../target/target.ts';
 import type { Remotes } from '../bridge/remotes.ts';
 import type { Dialogs } from '../proxy/dialogs.ts';
@@ -106,10 +104,7 @@ export class Entry {
       if (isAllowed()) return false;
       const question = [this.consent.lapse(target), `Let ${thread.title} work in ${target.id}?`];
       const answer = await this.dialogs.ask(thread, question.filter(Boolean).join(' '), true);
-      record({ thread: thread.id, target: target.id, action: 'grant', decision: DECISIONS[answer] });
-      if (answer === 'no') throw declined(`entering ${target.id}`);
-      if (answer === 'session') this.consent.rememberForThisRun(target, 'allow');
-      if (answer === 'always') await saveGrants([patternOf(target)], 'allow');
+      await heedEntryAnswer(this.consent, thread.id, target, answer);
       return answer === 'once';
     });
   }

@@ -1,8 +1,8 @@
 // Codex cloud's command line has had two forms. Neither could be tried against the real service.
-import { execFile } from 'node:child_process';
-import { promisify } from 'node:util';
+
 import { EnvhopError } from '../../config/error.ts';
 import { findCodexes, INSTALL_CODEX } from '../launch/binary.ts';
+import { helpMentions } from '../launch/capabilities.ts';
 
 export interface CloudCodex {
   open(environment: string, branch: string, prompt: string): string[];
@@ -57,11 +57,6 @@ export async function findCloudCodex(program: string | undefined, flags: readonl
     };
   }
   throw new EnvhopError(`No Codex here has \`cloud exec\` or \`exec --cloud\`. Run \`${INSTALL_CODEX}\`.`);
-}
-
-async function helpMentions(codex: string, command: string[], flag: string): Promise<boolean> {
-  const help = await promisify(execFile)(codex, [...command, '--help'], { timeout: 30_000 }).catch(() => undefined);
-  return help?.stdout.includes(flag) ?? false;
 }
 
 /** `codex cloud exec` prints only the task's address. */

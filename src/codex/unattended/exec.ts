@@ -1,7 +1,9 @@
 // Command lines for one turn of a Codex that nobody watches. The message goes to its stdin.
+
 import * as z from 'zod';
 import { EnvhopError } from '../../config/error.ts';
 import type { AppServer } from '../app-server.ts';
+import { trustState } from '../hooks/trust.ts';
 import { type CodexArguments, parseArguments } from '../launch/arguments.ts';
 import { type CodexBinary, findCodexes, INSTALL_CODEX, nativeProgram } from '../launch/binary.ts';
 import { appendHooks, HOOKS_ON } from '../launch/injection.ts';
@@ -102,14 +104,10 @@ async function configWithHook(binary: CodexBinary, plan: Plan, hook: CommandHook
   );
   const userHasHooksOn = asUserHas.some(isOurs);
   const listed = userHasHooksOn ? asUserHas : await list(merge(untrusted, HOOKS_ON));
-  // Turning hooks on for this one must not turn on the user's.
-  const state = listed.flatMap((each): [string, Json][] => {
-    if (isOurs(each)) return [[each.key, { trusted_hash: each.currentHash, enabled: true }]];
-    return userHasHooksOn ? [] : [[each.key, { enabled: false }]];
-  });
+  const state = trustState(listed, isOurs, userHasHooksOn);
   const only = policy?.include_only ?? [];
   const config = merge(untrusted, HOOKS_ON, {
-    hooks: { state: Object.fromEntries(state) },
+    hooks: { state },
     shell_environment_policy: only.length > 0 ? { include_only: [...only, ...Object.keys(set)] } : {},
   });
   const final = listed.some(isOurs) ? (await list(config)).find(isOurs) : undefined;

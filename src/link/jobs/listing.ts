@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import { plainLine } from '../../config/text.ts';
 import { isLocal, parseTarget, type Target } from '../../target/target.ts';
 import type { Link } from '../link.ts';
-import { ALIVE, EACH_SPOOL, SWEEP } from './control.ts';
+import { EACH_SPOOL, SWEEP } from './control.ts';
 import { parseState } from './report.ts';
 import { SPOOL_PREFIX } from './runner.ts';
 
@@ -27,7 +27,6 @@ export interface ListedJob extends Location {
 
 const LIST = `exec 2>/dev/null
 ${SWEEP}
-${ALIVE}
 ${EACH_SPOOL}
 children() {
   for stat in $(grep -l ") [^Z] $(cat "$1") " /proc/[0-9]*/stat); do tr '\\000\\n' '\\n ' <"\${stat%/*}/cmdline" | tail -n 1; done
