@@ -1,8 +1,8 @@
 // installer.js TARGET FOLDER: provisions the files in FOLDER as a runtime.
-import { Packages } from '../src/codex/runtime/packages.ts';
-import { Provisioner } from '../src/codex/runtime/provisioner.ts';
+import { Packages } from '../src/agents/codex/runtime/packages.ts';
+import { Provisioner } from '../src/agents/codex/runtime/provisioner.ts';
+import { parseTarget } from '../src/hops/target.ts';
 import { Links } from '../src/link/links.ts';
-import { parseTarget } from '../src/target/target.ts';
 
 const [id, payload] = process.argv.slice(2);
 const links = new Links({ connectSeconds: 15, mayPrompt: false });

@@ -24,8 +24,8 @@ export default async function labels() {
 async function labelOneCall() {
   process.env.ENVHOP_HOME = newUser().env.ENVHOP_HOME;
   const { Labels, TUI, Journal } = await importSource(
-    'codex/labels/labels.ts',
-    'codex/labels/styles.ts',
+    'agents/codex/labels/labels.ts',
+    'agents/codex/labels/styles.ts',
     'threads/journal.ts',
   );
   const journal = new Journal('thread');

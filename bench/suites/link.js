@@ -5,7 +5,7 @@ import { interleave, program, reportRatio } from '../measure.js';
 export default async function link() {
   const { env } = newUser();
   process.env.PATH = lab.path;
-  const { Links, parseTarget } = await importSource('link/links.ts', 'target/target.ts');
+  const { Links, parseTarget } = await importSource('link/links.ts', 'hops/target.ts');
   const ssh = program(['ssh', 'h1', 'true'], { env });
   const opened = [];
   const connect = async () => {

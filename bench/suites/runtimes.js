@@ -48,8 +48,8 @@ async function calls() {
 
 async function provisioning() {
   process.env.PATH = lab.path;
-  const sources = ['provisioner', 'packages', 'platform'].map((name) => `codex/runtime/${name}.ts`);
-  const source = await importSource('link/links.ts', 'target/target.ts', ...sources);
+  const sources = ['provisioner', 'packages', 'platform'].map((name) => `agents/codex/runtime/${name}.ts`);
+  const source = await importSource('link/links.ts', 'hops/target.ts', ...sources);
   const platform = source.hostPlatform();
   const folder = join(ROOT, `node_modules/@openai/codex-${platform.npm}/vendor/${platform.triple}`);
   const files = platform.files.map((name) => join(folder, name));

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { finished, pipeline } from 'node:stream/promises';
 import type { Link } from '../link/link.ts';
 import { finding } from '../link/profile.ts';
-import { signalStream } from '../link/signal.ts';
+import { signalStream } from '../machine/sh/signal.ts';
 import { codeFor, escalating, exitOn, handlingSignals } from './signals.ts';
 
 // Where `exec` takes options, a command named like one must still be a command.

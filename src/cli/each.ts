@@ -1,8 +1,8 @@
 import { once } from 'node:events';
-import { EnvhopError } from '../config/error.ts';
+import { EnvhopError } from '../base/error.ts';
 import type { Link } from '../link/link.ts';
-import { signalStream } from '../link/signal.ts';
 import type { SideStream } from '../link/stream.ts';
+import { signalStream } from '../machine/sh/signal.ts';
 import { runArgv } from './attach.ts';
 import { colorsFor } from './colors.ts';
 import { labelLines } from './label-lines.ts';

@@ -1,5 +1,5 @@
 import { isatty } from 'node:tty';
-import { EnvhopError } from '../config/error.ts';
+import { EnvhopError } from '../base/error.ts';
 import { readSettings } from '../config/settings.ts';
 import { Links, type LinksOptions } from '../link/links.ts';
 import { isAgent } from '../policy/agent.ts';

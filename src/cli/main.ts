@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { version } from '../../package.json';
-import { EnvhopError } from '../config/error.ts';
-import { plainLine } from '../config/text.ts';
+import { EnvhopError } from '../base/error.ts';
+import { plainLine } from '../base/text.ts';
 import { COMMAND_NAMES, overview } from './overview.ts';
 import { UsageError } from './usage.ts';
 

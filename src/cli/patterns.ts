@@ -1,6 +1,6 @@
+import { resolvePattern } from '../hops/names.ts';
+import type { Pattern } from '../hops/pattern.ts';
 import { refuseAgent } from '../policy/agent.ts';
-import { resolvePattern } from '../target/names.ts';
-import type { Pattern } from '../target/pattern.ts';
 import { refuseUnquotedTarget } from './redirect.ts';
 import { UsageError } from './usage.ts';
 

@@ -1,8 +1,8 @@
-import { EnvhopError } from '../config/error.ts';
+import { EnvhopError } from '../base/error.ts';
+import type { Pattern } from '../hops/pattern.ts';
+import { hasPins } from '../hops/pin.ts';
+import { parseTarget } from '../hops/target.ts';
 import { Consent } from '../policy/consent.ts';
-import type { Pattern } from '../target/pattern.ts';
-import { hasPins } from '../target/pin.ts';
-import { parseTarget } from '../target/target.ts';
 import { withLinks } from './linking.ts';
 
 const PATIENCE_SECONDS = 5;

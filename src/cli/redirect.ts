@@ -1,6 +1,6 @@
 import { fstatSync, readdirSync, type Stats, statSync } from 'node:fs';
-import { plainLine } from '../config/text.ts';
-import { HOP_KINDS } from '../target/kinds.ts';
+import { plainLine } from '../base/text.ts';
+import { HOP_KINDS } from '../hops/kinds.ts';
 import { UsageError } from './usage.ts';
 
 /** An unquoted `ssh:h>docker:c` reaches envhop as `ssh:h`, the wrong target, with stdout sent to the file `docker:c`. */

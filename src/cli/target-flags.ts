@@ -1,9 +1,9 @@
-import { plainLine } from '../config/text.ts';
+import { plainLine } from '../base/text.ts';
+import { resolvePattern, resolveTarget } from '../hops/names.ts';
+import { patternOf } from '../hops/pattern.ts';
+import { isLocal } from '../hops/target.ts';
 import { refuseAgent, requireGrant } from '../policy/agent.ts';
-import { resolvePattern, resolveTarget } from '../target/names.ts';
-import { patternOf } from '../target/pattern.ts';
-import { isLocal } from '../target/target.ts';
-import type { Wishes } from '../threads/wishes.ts';
+import type { LaunchOptions } from '../threads/launch-options.ts';
 import { UsageError } from './usage.ts';
 
 export const TARGET_FLAGS_HELP = `  --target ID            Start in this target, and allow it for this run
@@ -14,7 +14,7 @@ export const TARGET_FLAGS_HELP = `  --target ID            Start in this target,
 type Flag = '--allow' | '--unconfined' | '--target' | '--target-cwd' | '--target-env';
 
 /** Reads the flags that `codex`, `claude` and `mcp` share. */
-export async function readWishes(valuesOf: (flag: Flag) => readonly string[]): Promise<Wishes> {
+export async function readLaunchOptions(valuesOf: (flag: Flag) => readonly string[]): Promise<LaunchOptions> {
   const allow = valuesOf('--allow').map(resolvePattern);
   const unconfined = valuesOf('--unconfined').map(resolvePattern);
   if (allow.length + unconfined.length > 0) refuseAgent('--allow and --unconfined');

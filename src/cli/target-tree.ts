@@ -1,4 +1,4 @@
-import { isLocal, parentOf, type Target } from '../target/target.ts';
+import { isLocal, parentOf, type Target } from '../hops/target.ts';
 import { colors } from './colors.ts';
 
 interface Node {

@@ -1,6 +1,6 @@
 import { type ParseArgsConfig, parseArgs } from 'node:util';
-import { EnvhopError, messageOf } from '../config/error.ts';
-import { plainLine } from '../config/text.ts';
+import { EnvhopError, messageOf } from '../base/error.ts';
+import { plainLine } from '../base/text.ts';
 
 export class UsageError extends EnvhopError {
   override readonly name = 'UsageError';

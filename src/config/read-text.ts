@@ -1,5 +1,5 @@
 import { readFileSync, statSync } from 'node:fs';
-import { EnvhopError, hasCode, messageOf } from './error.ts';
+import { EnvhopError, hasCode, messageOf } from '../base/error.ts';
 
 /** Reads a small UTF-8 file without its byte order mark. A missing file is `undefined`. */
 export function readText(file: string): string | undefined {

@@ -1,7 +1,7 @@
-import { EnvhopError } from './error.ts';
-import { settingsFile } from './folders.ts';
+import { EnvhopError } from '../base/error.ts';
+import { settingsFile } from '../base/folders.ts';
+import { plainLine } from '../base/text.ts';
 import { readText } from './read-text.ts';
-import { plainLine } from './text.ts';
 import { parseToml } from './toml.ts';
 
 export const RUNTIME_CHOICES = ['auto', 'codex', 'shell'] as const;

@@ -2,7 +2,7 @@ import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import * as z from 'zod';
-import { EnvhopError, messageOf } from './error.ts';
+import { EnvhopError, messageOf } from '../base/error.ts';
 import { readText } from './read-text.ts';
 
 /** A private JSON file of envhop's that carries its format version and is replaced whole. */

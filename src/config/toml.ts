@@ -1,5 +1,5 @@
 import { parse, TomlError, type TomlTable } from 'smol-toml';
-import { EnvhopError } from './error.ts';
+import { EnvhopError } from '../base/error.ts';
 
 export function parseToml(text: string, file: string): TomlTable {
   if (text.includes('\0')) throw new EnvhopError(`${file} is not UTF-8 text. Save it as UTF-8.`);

@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
-import type { Explanation, Hop, WrapOptions } from '../target/hop.ts';
-import type { Target } from '../target/target.ts';
+import { quote } from '../base/quote.ts';
+import { OverflowError } from '../base/reader.ts';
+import type { Explanation, Hop, WrapOptions } from '../hops/hop.ts';
+import type { Target } from '../hops/target.ts';
 import { explainFailure, HopError } from './errors.ts';
 import { type NearEnd, startNearEnd } from './near-end.ts';
 import { paced } from './pace.ts';
 import { finding } from './profile.ts';
 import type { Login } from './prompts/login.ts';
-import { quote } from './quote.ts';
-import { OverflowError } from './reader.ts';
 
 /** A running `sh` in a target, past all login noise. */
 export interface Channel extends Omit<NearEnd, 'spawnError'> {

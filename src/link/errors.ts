@@ -1,7 +1,7 @@
-import { EnvhopError } from '../config/error.ts';
-import { lastLine } from '../config/text.ts';
-import type { Explanation, Hop } from '../target/hop.ts';
-import type { Target } from '../target/target.ts';
+import { EnvhopError } from '../base/error.ts';
+import { lastLine } from '../base/text.ts';
+import type { Explanation, Hop } from '../hops/hop.ts';
+import type { Target } from '../hops/target.ts';
 
 /** A target could not be reached. Nothing ran there. */
 export class HopError extends EnvhopError {

@@ -1,4 +1,4 @@
-import { plainLine } from '../config/text.ts';
+import { plainLine } from '../base/text.ts';
 import type { Shell } from './shell.ts';
 
 /** What a target says of itself when its link opens. */

@@ -1,8 +1,8 @@
-import { socketFolder, suitsSockets } from '../config/folders.ts';
-import { CLAIM_SCRATCH } from '../config/owner.ts';
-import type { Hop, Meaning } from '../target/hop.ts';
-import { type Pin, pinsOf } from '../target/pin.ts';
-import type { Target } from '../target/target.ts';
+import { socketFolder, suitsSockets } from '../base/folders.ts';
+import { CLAIM_SCRATCH } from '../base/owner.ts';
+import type { Hop, Meaning } from '../hops/hop.ts';
+import { type Pin, pinsOf } from '../hops/pin.ts';
+import type { Target } from '../hops/target.ts';
 import { type Channel, dial, newNonce, type Stage } from './dial.ts';
 import { HopError, type LinkLostError } from './errors.ts';
 import { type Facts, readFacts, SHELL_SET_UP } from './facts.ts';

@@ -1,4 +1,4 @@
-import { isLocal, parentOf, type Target } from '../target/target.ts';
+import { isLocal, parentOf, type Target } from '../hops/target.ts';
 import { Link, type LinkOptions } from './link.ts';
 import type { Desk } from './prompts/desk.ts';
 import type { Person } from './prompts/person.ts';

@@ -1,8 +1,8 @@
-import type { Explanation, Hop, LookUp, Meaning } from '../target/hop.ts';
+import { tailOf } from '../base/reader.ts';
+import type { Explanation, Hop, LookUp, Meaning } from '../hops/hop.ts';
 import { explainFailure, HopError } from './errors.ts';
 import type { Link } from './link.ts';
 import { callingClient } from './profile.ts';
-import { tailOf } from './reader.ts';
 
 const MAX_ANSWER = 1 << 20;
 

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import type { Writable } from 'node:stream';
-import { Reader } from './reader.ts';
+import { Reader } from '../base/reader.ts';
 
 /** The process on this machine that takes the first hop. */
 export interface NearEnd {

@@ -1,6 +1,6 @@
 // A client shares stderr with the command behind it, and speaks there when its pod, job or connection goes away.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Target } from '../target/target.ts';
+import type { Target } from '../hops/target.ts';
 
 /** A command may say the same words itself. If the stream lives on for this long, they were its own. */
 const HOLD_MS = 3000;

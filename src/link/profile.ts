@@ -1,6 +1,7 @@
 // ssh runs a command without the account's profile, which is often what puts a program on PATH.
-import type { Hop } from '../target/hop.ts';
-import { quote } from './quote.ts';
+
+import { quote } from '../base/quote.ts';
+import type { Hop } from '../hops/hop.ts';
 
 // On stdin, since tcsh takes -l only alone. `env` reads the same in every shell.
 const EXTEND_PATH = `PATH=$PATH$(echo 'echo; exec env' | "\${SHELL:-sh}" -l 2>/dev/null | sed -n '/^PATH=/{s//:/p;q;}')`;

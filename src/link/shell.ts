@@ -1,7 +1,7 @@
-import type { Target } from '../target/target.ts';
+import { withArguments } from '../base/quote.ts';
+import type { Target } from '../hops/target.ts';
 import { type Channel, newNonce } from './dial.ts';
 import { LinkLostError } from './errors.ts';
-import { withArguments } from './quote.ts';
 
 export interface Reply {
   readonly status: number;

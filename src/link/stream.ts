@@ -1,10 +1,10 @@
 import { Readable, type Writable } from 'node:stream';
-import type { Target } from '../target/target.ts';
+import { withArguments } from '../base/quote.ts';
+import { type Reader, tailOf } from '../base/reader.ts';
+import type { Target } from '../hops/target.ts';
 import { type Channel, newNonce } from './dial.ts';
 import { LinkLostError } from './errors.ts';
 import { Parting } from './parting.ts';
-import { withArguments } from './quote.ts';
-import { type Reader, tailOf } from './reader.ts';
 import { withoutTrailer } from './trailer.ts';
 
 /** A script that runs beside the link with streams of its own. Both outputs must be read. */

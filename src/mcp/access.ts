@@ -1,10 +1,10 @@
-import { EnvhopError, messageOf } from '../config/error.ts';
-import { resolveFolder } from '../link/folder.ts';
+import { EnvhopError, messageOf } from '../base/error.ts';
+import type { Target } from '../hops/target.ts';
 import type { Links } from '../link/links.ts';
+import { resolveFolder } from '../machine/sh/files/folder.ts';
 import type { Answer, Consent } from '../policy/consent.ts';
-import { heedEntryAnswer } from '../policy/entry-answer.ts';
+import { applyEntryAnswer } from '../policy/entry-answer.ts';
 import { denied, notGranted } from '../policy/refusals.ts';
-import type { Target } from '../target/target.ts';
 import type { Spot } from '../tools/tool.ts';
 import type { Thread } from './thread.ts';
 import type { ToolCall } from './tool.ts';
@@ -32,7 +32,7 @@ export class Access {
         .join(' '),
     );
     const answers = await ask(questions);
-    for (const [index, target] of unasked.entries()) await this.#heed(thread, target, answers[index]);
+    for (const [index, target] of unasked.entries()) await this.#applyAnswer(thread, target, answers[index]);
     return answers.includes('once');
   }
 
@@ -91,13 +91,13 @@ export class Access {
   }
 
   #mayUse(thread: Thread, target: Target): boolean {
-    const standing = this.consent.use(target);
-    if (standing === 'denied') throw denied(target);
-    return standing === 'allowed' || (thread.invited && thread.place.target.id === target.id);
+    const grantState = this.consent.use(target);
+    if (grantState === 'denied') throw denied(target);
+    return grantState === 'allowed' || (thread.invited && thread.place.target.id === target.id);
   }
 
-  async #heed(thread: Thread, target: Target, answer: Answer | undefined): Promise<void> {
+  async #applyAnswer(thread: Thread, target: Target, answer: Answer | undefined): Promise<void> {
     if (!answer) throw notGranted(target);
-    await heedEntryAnswer(this.consent, thread.id, target, answer);
+    await applyEntryAnswer(this.consent, thread.id, target, answer);
   }
 }

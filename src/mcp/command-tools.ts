@@ -1,7 +1,7 @@
 import * as z from 'zod';
+import type { Target } from '../hops/target.ts';
 import { adviceFor } from '../policy/advisory.ts';
 import { withoutFileContents } from '../policy/redact.ts';
-import type { Target } from '../target/target.ts';
 import type { Session } from '../tools/exec/session.ts';
 import type { Sessions } from '../tools/exec/sessions.ts';
 import { inTarget, type Parts, type Visit } from './target-tool.ts';

@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { messageOf } from '../config/error.ts';
+import { messageOf } from '../base/error.ts';
+import type { Target } from '../hops/target.ts';
 import type { Facts } from '../link/facts.ts';
-import type { Target } from '../target/target.ts';
 import { switchInput, targetFrom } from './switch-input.ts';
 import { parseInput, type Tool, type ToolCall } from './tool.ts';
 

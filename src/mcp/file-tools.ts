@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { plainLine } from '../config/text.ts';
+import { plainLine } from '../base/text.ts';
+import { splitLocation } from '../hops/location.ts';
+import { resolveTarget } from '../hops/names.ts';
 import { LinkLostError } from '../link/errors.ts';
-import { splitLocation } from '../target/location.ts';
-import { resolveTarget } from '../target/names.ts';
 import { copy, type Progress } from '../tools/copy/copy.ts';
 import { editFile } from '../tools/edit.ts';
 import { viewImage } from '../tools/image.ts';

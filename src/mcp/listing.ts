@@ -1,8 +1,8 @@
-import { messageOf } from '../config/error.ts';
+import { messageOf } from '../base/error.ts';
 import { sshHosts } from '../config/ssh-hosts.ts';
-import { childOf, listCandidates } from '../link/candidates.ts';
+import { LOCAL } from '../hops/target.ts';
 import type { Link } from '../link/link.ts';
-import { LOCAL } from '../target/target.ts';
+import { childOf, listCandidates } from '../machine/sh/candidates.ts';
 
 /** Keeps a result far below a model's limit, whatever a config or an engine holds. */
 const MAX_ROWS = 100;

@@ -3,7 +3,7 @@ import { type CallToolResult, type Tool as ListedTool, Server, type ServerContex
 import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';
 import * as z from 'zod';
 import { version } from '../../package.json';
-import { messageOf } from '../config/error.ts';
+import { messageOf } from '../base/error.ts';
 import { AnswerNeeded, elicit } from './elicitation.ts';
 import type { Tool, ToolCall } from './tool.ts';
 

@@ -1,13 +1,13 @@
-import { messageOf } from '../config/error.ts';
+import { messageOf } from '../base/error.ts';
 import type { Settings } from '../config/settings.ts';
-import { resolveFolder } from '../link/folder.ts';
-import { Jobs } from '../link/jobs/jobs.ts';
+import { isLocal, LOCAL, type Target } from '../hops/target.ts';
 import { Links } from '../link/links.ts';
+import { resolveFolder } from '../machine/sh/files/folder.ts';
+import { Jobs } from '../machine/sh/jobs/jobs.ts';
 import { agentEnvironment } from '../policy/agent.ts';
 import { Consent } from '../policy/consent.ts';
-import { isLocal, LOCAL, type Target } from '../target/target.ts';
 import { serveControl } from '../threads/control.ts';
-import type { Wishes } from '../threads/wishes.ts';
+import type { LaunchOptions } from '../threads/launch-options.ts';
 import { Sessions } from '../tools/exec/sessions.ts';
 import { Access } from './access.ts';
 import { commandTools } from './command-tools.ts';
@@ -31,14 +31,14 @@ export class ToolService {
 
   constructor(
     settings: Settings,
-    private readonly wishes: Wishes,
+    private readonly launchOptions: LaunchOptions,
   ) {
     this.#links = new Links(settings);
     this.#jobs = new Jobs(this.#links);
-    this.consent = new Consent(wishes);
+    this.consent = new Consent(launchOptions);
     this.#access = new Access(this.consent, this.#links);
     this.switcher = new Switcher(this.#access, this.#jobs);
-    const { target = LOCAL, cwd = isLocal(target) ? process.cwd() : '.' } = wishes.start ?? {};
+    const { target = LOCAL, cwd = isLocal(target) ? process.cwd() : '.' } = launchOptions.start ?? {};
     this.threads = new Threads({ target, cwd, identity: '' });
   }
 
@@ -46,7 +46,7 @@ export class ToolService {
   tools(identify: (call: ToolCall) => Promise<Thread>): Tool[] {
     const { switcher, sessions } = this;
     const variablesIn = (target: Target) => ({
-      ...(target.id === this.wishes.start?.target.id && this.wishes.start.variables),
+      ...(target.id === this.launchOptions.start?.target.id && this.launchOptions.start.variables),
       ...(isLocal(target) && agentEnvironment()),
     });
     const parts = { access: this.#access, jobs: this.#jobs, switcher, sessions, identify, variablesIn };

@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { EnvhopError } from '../config/error.ts';
-import { HOP_KINDS } from '../target/kinds.ts';
-import { resolveTarget } from '../target/names.ts';
-import { explainingSyntax, isLocal, LOCAL, parseHop, type Target, targetOf } from '../target/target.ts';
+import { EnvhopError } from '../base/error.ts';
+import { HOP_KINDS } from '../hops/kinds.ts';
+import { resolveTarget } from '../hops/names.ts';
+import { explainingSyntax, isLocal, LOCAL, parseHop, type Target, targetOf } from '../hops/target.ts';
 
 /** Models send null for an argument that they do not use. */
 const optional = <Schema extends z.ZodType>(schema: Schema) =>

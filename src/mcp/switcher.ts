@@ -1,9 +1,9 @@
 import { EventEmitter } from 'node:events';
-import { EnvhopError, messageOf } from '../config/error.ts';
-import { resolveFolder } from '../link/folder.ts';
-import type { Jobs } from '../link/jobs/jobs.ts';
+import { EnvhopError, messageOf } from '../base/error.ts';
+import { isLocal, type Target } from '../hops/target.ts';
+import { resolveFolder } from '../machine/sh/files/folder.ts';
+import type { Jobs } from '../machine/sh/jobs/jobs.ts';
 import { record } from '../policy/audit.ts';
-import { isLocal, type Target } from '../target/target.ts';
 import type { Access } from './access.ts';
 import type { Thread } from './thread.ts';
 import type { ToolCall } from './tool.ts';

@@ -1,10 +1,10 @@
 // What every tool that acts in a target has around it: its target, the grant, the label and the audit log.
 import * as z from 'zod';
-import { EnvhopError, messageOf } from '../config/error.ts';
-import type { Jobs } from '../link/jobs/jobs.ts';
+import { EnvhopError, messageOf } from '../base/error.ts';
+import { resolveTarget } from '../hops/names.ts';
+import type { Target } from '../hops/target.ts';
+import type { Jobs } from '../machine/sh/jobs/jobs.ts';
 import { type AuditEvent, record } from '../policy/audit.ts';
-import { resolveTarget } from '../target/names.ts';
-import type { Target } from '../target/target.ts';
 import type { Context, Picture } from '../tools/tool.ts';
 import type { Access } from './access.ts';
 import type { Switcher } from './switcher.ts';

@@ -1,5 +1,5 @@
+import { isLocal } from '../hops/target.ts';
 import type { Link } from '../link/link.ts';
-import { isLocal } from '../target/target.ts';
 import type { ThreadStatus } from '../threads/control.ts';
 import { Journal } from '../threads/journal.ts';
 import { type Place, savePlace } from '../threads/place.ts';

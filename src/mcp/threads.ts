@@ -1,4 +1,4 @@
-import { LOCAL } from '../target/target.ts';
+import { LOCAL } from '../hops/target.ts';
 import { loadPlace, type Place } from '../threads/place.ts';
 import { type Origin, Thread } from './thread.ts';
 

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { EnvhopError } from '../config/error.ts';
+import { EnvhopError } from '../base/error.ts';
 import type { Answer } from '../policy/consent.ts';
 import type { Picture } from '../tools/tool.ts';
 

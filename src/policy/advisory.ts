@@ -1,6 +1,6 @@
-import { EnvhopError } from '../config/error.ts';
-import { escapeText } from '../target/free-text.ts';
-import { parseHop, type Target, targetOf } from '../target/target.ts';
+import { EnvhopError } from '../base/error.ts';
+import { escapeText } from '../hops/free-text.ts';
+import { parseHop, type Target, targetOf } from '../hops/target.ts';
 import { type Passage, UNKNOWN } from './shell/events.ts';
 import { commandsIn } from './shell/walk.ts';
 

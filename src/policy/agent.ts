@@ -1,9 +1,9 @@
 // An agent can run `envhop` in its shell. Its launcher marks that shell, so that the agent is not taken for the person.
 import { join } from 'node:path';
-import { EnvhopError } from '../config/error.ts';
-import { socketFolder } from '../config/folders.ts';
-import type { Target } from '../target/target.ts';
-import type { Meant } from './consent.ts';
+import { EnvhopError } from '../base/error.ts';
+import { socketFolder } from '../base/folders.ts';
+import type { Target } from '../hops/target.ts';
+import type { ResolvedIdentity } from './consent.ts';
 
 /** Holds the control socket of the envhop that launched the agent. */
 export const AGENT_VARIABLE = 'ENVHOP_AGENT';
@@ -22,10 +22,10 @@ export function refuseAgent(what: string): void {
 }
 
 /** A person at the command line needs no grant. */
-export async function requireGrant(target: Target, meant?: Meant): Promise<void> {
+export async function requireGrant(target: Target, resolved?: ResolvedIdentity): Promise<void> {
   const socket = process.env[AGENT_VARIABLE];
   if (socket === undefined) return;
   // Loaded late, to keep the person's own commands quick.
-  const { requireAgentGrant } = await import('./agent-grant.ts');
-  await requireAgentGrant(target, socket, meant);
+  const { requireAgentGrant } = await import('../threads/agent-grant.ts');
+  await requireAgentGrant(target, socket, resolved);
 }

@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
-import { EnvhopError, hasCode, messageOf } from '../config/error.ts';
+import { EnvhopError, hasCode, messageOf } from '../base/error.ts';
 import { parseJsonLines } from '../config/json-lines.ts';
 import { LOG_VERSION, logFile, logFileNumbers } from './audit.ts';
 

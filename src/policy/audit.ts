@@ -1,8 +1,8 @@
 // The audit log is JSON lines in numbered files. Nothing is renamed or rewritten, so writers need no lock.
 import { mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { EnvhopError, hasCode, messageOf } from '../config/error.ts';
-import { stateFolder } from '../config/folders.ts';
+import { EnvhopError, hasCode, messageOf } from '../base/error.ts';
+import { stateFolder } from '../base/folders.ts';
 import { appendJsonLine } from '../config/json-lines.ts';
 
 export interface AuditEvent {

@@ -1,6 +1,6 @@
-import { matches, type Pattern } from '../target/pattern.ts';
-import { binds, type Pin } from '../target/pin.ts';
-import { isLocal, type Target } from '../target/target.ts';
+import { matches, type Pattern } from '../hops/pattern.ts';
+import { binds, type Pin } from '../hops/pin.ts';
+import { isLocal, type Target } from '../hops/target.ts';
 import { denies, type Grant, readGrants, updateGrants } from './grants.ts';
 
 export interface ConsentFlags {
@@ -9,13 +9,13 @@ export interface ConsentFlags {
 }
 
 /** What a target's id stood for when its link opened. */
-export interface Meant {
+export interface ResolvedIdentity {
   readonly identity: string;
   readonly pins: readonly Pin[];
 }
 
-export type Leave = 'allow' | 'unconfined';
-export type Standing = 'allowed' | 'denied' | 'unasked';
+export type Permission = 'allow' | 'unconfined';
+export type GrantState = 'allowed' | 'denied' | 'unasked';
 export type Answer = 'once' | 'session' | 'always' | 'no';
 
 /** Each answer, as the audit log words it. */
@@ -28,8 +28,8 @@ export const DECISIONS: Record<Answer, string> = {
 
 /** What the person has agreed to: in the grants file, on this command line, and in this run's dialogs. */
 export class Consent {
-  readonly #answers = new Map<string, Set<Leave>>();
-  readonly #meant = new Map<string, Meant>();
+  readonly #answers = new Map<string, Set<Permission>>();
+  readonly #resolved = new Map<string, ResolvedIdentity>();
   #flags: Grant[];
 
   constructor(flags: ConsentFlags) {
@@ -39,7 +39,7 @@ export class Consent {
   }
 
   /** Whether a thread may switch there. Going back to `local` is always free. */
-  entry(target: Target): Standing {
+  entry(target: Target): GrantState {
     return isLocal(target) ? 'allowed' : this.use(target);
   }
 
@@ -47,7 +47,7 @@ export class Consent {
    * Whether an agent may run envhop's own tools there, which in `local` would bypass its client's prompts.
    * The file is read each time, so that a change takes effect in a running conversation.
    */
-  use(target: Target, pins = this.#pinsOf(target)): Standing {
+  use(target: Target, pins = this.#pinsOf(target)): GrantState {
     const saved = readGrants();
     if (saved.some((grant) => denies(grant, target.id))) return 'denied';
     return this.#covers(target, 'allow', saved, pins) ? 'allowed' : 'unasked';
@@ -57,17 +57,17 @@ export class Consent {
     return this.#covers(target, 'unconfined', readGrants(), this.#pinsOf(target));
   }
 
-  rememberForThisRun(target: Target, leave: Leave): void {
-    this.#answers.set(target.id, new Set(this.#answers.get(target.id)).add(leave));
+  rememberForThisRun(target: Target, permission: Permission): void {
+    this.#answers.set(target.id, new Set(this.#answers.get(target.id)).add(permission));
   }
 
   /**
    * Learns what the id means now, and pins the grants that meet that name for the first time.
    * Returns true if leave that was given before may not hold for it, so that it has to be sought again.
    */
-  async notice(target: Target, { identity, pins }: Meant): Promise<boolean> {
-    const replaced = (this.#meant.get(target.id)?.identity ?? identity) !== identity;
-    this.#meant.set(target.id, { identity, pins });
+  async notice(target: Target, { identity, pins }: ResolvedIdentity): Promise<boolean> {
+    const replaced = (this.#resolved.get(target.id)?.identity ?? identity) !== identity;
+    this.#resolved.set(target.id, { identity, pins });
     if (replaced) this.#answers.delete(target.id);
     if (pins.length === 0) return replaced;
     const pin = (grants: Grant[]) => grants.map((grant) => pinned(grant, target, pins));
@@ -87,19 +87,19 @@ export class Consent {
   }
 
   #pinsOf({ id }: Target): readonly Pin[] {
-    return this.#meant.get(id)?.pins ?? [];
+    return this.#resolved.get(id)?.pins ?? [];
   }
 
-  #covers(target: Target, leave: Leave, saved: readonly Grant[], pins: readonly Pin[]): boolean {
-    const answered = this.#answers.get(target.id)?.has(leave) && this.#pinsOf(target).every(isAmong(pins));
-    return answered || this.#matching(target, leave, saved).some((grant) => !brokenPin(grant, pins));
+  #covers(target: Target, permission: Permission, saved: readonly Grant[], pins: readonly Pin[]): boolean {
+    const answered = this.#answers.get(target.id)?.has(permission) && this.#pinsOf(target).every(isAmong(pins));
+    return answered || this.#matching(target, permission, saved).some((grant) => !brokenPin(grant, pins));
   }
 
   /** A saved `unconfined` allows entry too, and the flag does not. */
-  #matching({ id }: Target, leave: Leave, saved: readonly Grant[]): Grant[] {
+  #matching({ id }: Target, permission: Permission, saved: readonly Grant[]): Grant[] {
     const giving = [
-      ...this.#flags.filter(({ effect }) => effect === leave),
-      ...saved.filter(({ effect }) => effect === leave || effect === 'unconfined'),
+      ...this.#flags.filter(({ effect }) => effect === permission),
+      ...saved.filter(({ effect }) => effect === permission || effect === 'unconfined'),
     ];
     return giving.filter(({ pattern }) => matches(pattern, id));
   }

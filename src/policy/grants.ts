@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { lock } from 'proper-lockfile';
 import * as z from 'zod';
-import { stateFolder } from '../config/folders.ts';
+import { stateFolder } from '../base/folders.ts';
 import { StateFile } from '../config/state-file.ts';
-import { matches, type Pattern, parsePattern } from '../target/pattern.ts';
+import { matches, type Pattern, parsePattern } from '../hops/pattern.ts';
 import { record } from './audit.ts';
 
 const grantSchema = z.object({

@@ -1,5 +1,5 @@
 import { type Command, forEachChild, parse, type SyntaxNode } from 'unbash';
-import { quote } from '../link/quote.ts';
+import { quote } from '../base/quote.ts';
 
 interface Cut {
   readonly pos: number;

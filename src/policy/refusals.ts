@@ -1,5 +1,5 @@
-import { EnvhopError } from '../config/error.ts';
-import type { Target } from '../target/target.ts';
+import { EnvhopError } from '../base/error.ts';
+import type { Target } from '../hops/target.ts';
 
 /** `lapse` says why a grant that matches holds no more. */
 export const notGranted = ({ id }: Target, lapse?: string): EnvhopError =>

@@ -1,13 +1,13 @@
 import { execFile } from 'node:child_process';
 import { rootCertificates } from 'node:tls';
 import { promisify } from 'node:util';
-import { findCodexes, INSTALL_CODEX, nativeProgram } from '../codex/launch/binary.ts';
-import { Packages } from '../codex/runtime/packages.ts';
-import { Provisioner } from '../codex/runtime/provisioner.ts';
-import { EnvhopError } from '../config/error.ts';
+import { findCodexes, INSTALL_CODEX, nativeProgram } from '../agents/codex/launch/binary.ts';
+import { Packages } from '../agents/codex/runtime/packages.ts';
+import { Provisioner } from '../agents/codex/runtime/provisioner.ts';
+import { EnvhopError } from '../base/error.ts';
+import { quote } from '../base/quote.ts';
 import type { Link } from '../link/link.ts';
 import type { Links } from '../link/links.ts';
-import { quote } from '../link/quote.ts';
 import { OWN_PROGRAMS } from './command.ts';
 import { runLongStep } from './host.ts';
 

@@ -1,7 +1,7 @@
-import { EnvhopError } from '../config/error.ts';
-import { plainLine } from '../config/text.ts';
+import { EnvhopError } from '../base/error.ts';
+import { quote } from '../base/quote.ts';
+import { plainLine } from '../base/text.ts';
 import type { Link } from '../link/link.ts';
-import { quote } from '../link/quote.ts';
 import { AGENT_HOMES, INSIDE } from './container.ts';
 import { runStep } from './host.ts';
 

@@ -1,6 +1,6 @@
-import { EnvhopError } from '../config/error.ts';
+import { EnvhopError } from '../base/error.ts';
+import { parseHop, type Target, targetOf } from '../hops/target.ts';
 import { explainFailure } from '../link/errors.ts';
-import { parseHop, type Target, targetOf } from '../target/target.ts';
 import { type Host, runLongStep, runStep } from './host.ts';
 import type { SandboxName } from './name.ts';
 import { storePath } from './store.ts';

@@ -1,5 +1,5 @@
-import { quote } from '../link/quote.ts';
-import { isLocal } from '../target/target.ts';
+import { quote } from '../base/quote.ts';
+import { isLocal } from '../hops/target.ts';
 import { type Agent, agentOf, isClaudeAttachment, listContents } from './files.ts';
 import type { Host } from './host.ts';
 import type { Store } from './store.ts';

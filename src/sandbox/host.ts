@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
-import { EnvhopError } from '../config/error.ts';
-import { stateFolder } from '../config/folders.ts';
-import { lastLine, plainLine } from '../config/text.ts';
+import { EnvhopError } from '../base/error.ts';
+import { stateFolder } from '../base/folders.ts';
+import { tailOf } from '../base/reader.ts';
+import { lastLine, plainLine } from '../base/text.ts';
+import { isLocal } from '../hops/target.ts';
 import type { Link } from '../link/link.ts';
-import { tailOf } from '../link/reader.ts';
-import { isLocal } from '../target/target.ts';
 
 /** The machine whose Docker engine runs sandboxes, and whose disk holds their stores. */
 export interface Host {

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
-import { EnvhopError } from '../config/error.ts';
-import { plainLine } from '../config/text.ts';
-import { resolveFolder } from '../link/folder.ts';
+import { EnvhopError } from '../base/error.ts';
+import { plainLine } from '../base/text.ts';
+import { resolveFolder } from '../machine/sh/files/folder.ts';
 import { findContainer } from './container.ts';
 import { agentOf, isClaudeAttachment, listContents } from './files.ts';
 import { type Host, runLongStep } from './host.ts';

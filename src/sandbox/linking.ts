@@ -1,9 +1,9 @@
 import LINK_SCRIPT from '../../kit/link.sh' with { type: 'text' };
-import { EnvhopError } from '../config/error.ts';
-import { plainLine } from '../config/text.ts';
+import { EnvhopError } from '../base/error.ts';
+import { quote } from '../base/quote.ts';
+import { plainLine } from '../base/text.ts';
 import { newNonce } from '../link/dial.ts';
 import type { Link } from '../link/link.ts';
-import { quote } from '../link/quote.ts';
 import { INSIDE } from './container.ts';
 import type { Host } from './host.ts';
 import type { Store } from './store.ts';

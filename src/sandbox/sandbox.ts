@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
-import { EnvhopError, messageOf } from '../config/error.ts';
-import { plainLine } from '../config/text.ts';
-import { resolveFolder } from '../link/folder.ts';
+import { EnvhopError, messageOf } from '../base/error.ts';
+import { plainLine } from '../base/text.ts';
 import type { Link } from '../link/link.ts';
 import type { Links } from '../link/links.ts';
+import { resolveFolder } from '../machine/sh/files/folder.ts';
 import {
   type Container,
   createContainer,

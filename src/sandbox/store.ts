@@ -3,8 +3,8 @@
 //   ROOT/NAME/sandbox.json   how it was last created. The sandbox cannot see this file
 //   ROOT/NAME/history/       its store, the only folder of envhop's that is mounted. Nothing in it is trusted
 import * as z from 'zod';
-import { EnvhopError } from '../config/error.ts';
-import { plainLine } from '../config/text.ts';
+import { EnvhopError } from '../base/error.ts';
+import { plainLine } from '../base/text.ts';
 import { type Host, runLongStep, runStep } from './host.ts';
 import { isSandboxName, type SandboxName } from './name.ts';
 

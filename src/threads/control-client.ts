@@ -2,10 +2,10 @@ import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { connect } from 'node:net';
 import { json } from 'node:stream/consumers';
 import * as z from 'zod';
-import { EnvhopError, hasCode, messageOf } from '../config/error.ts';
-import type { Standing } from '../policy/consent.ts';
-import type { Pin } from '../target/pin.ts';
-import type { Target } from '../target/target.ts';
+import { EnvhopError, hasCode, messageOf } from '../base/error.ts';
+import type { Pin } from '../hops/pin.ts';
+import type { Target } from '../hops/target.ts';
+import type { GrantState } from '../policy/consent.ts';
 import {
   type ControlRequest,
   type RunStatus,
@@ -49,7 +49,7 @@ async function askRun(name: string): Promise<Run[]> {
   }
 }
 
-export async function askStanding(socket: string, { id }: Target, pins?: Pin[]): Promise<Standing> {
+export async function askGrantState(socket: string, { id }: Target, pins?: Pin[]): Promise<GrantState> {
   return z
     .enum(['allowed', 'denied', 'unasked'])
     .parse(await ask(socket, { method: 'standing', target: id, pins }, ANSWER_MS));

@@ -1,7 +1,7 @@
 // One JSON request and one JSON reply per connection. `running/PID.json` says where each envhop listens.
 import { join } from 'node:path';
 import * as z from 'zod';
-import { stateFolder } from '../config/folders.ts';
+import { stateFolder } from '../base/folders.ts';
 import { StateFile } from '../config/state-file.ts';
 
 export const threadStatusSchema = z.object({

@@ -2,11 +2,11 @@ import { once } from 'node:events';
 import { rmSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
 import { json } from 'node:stream/consumers';
-import { messageOf } from '../config/error.ts';
+import { messageOf } from '../base/error.ts';
+import type { Pin } from '../hops/pin.ts';
+import { parseTarget, type Target } from '../hops/target.ts';
 import { controlSocket } from '../policy/agent.ts';
-import type { Standing } from '../policy/consent.ts';
-import type { Pin } from '../target/pin.ts';
-import { parseTarget, type Target } from '../target/target.ts';
+import type { GrantState } from '../policy/consent.ts';
 import { type RunStatus, requestSchema, runningFile, type ThreadStatus } from './control-protocol.ts';
 
 export type { ThreadStatus };
@@ -18,7 +18,7 @@ export interface Controlled {
   /** The person's own move: it needs no grant, though a denial holds. */
   switchThread(threadId: string, target: Target, cwd: string | undefined): Promise<unknown>;
   /** Whether an agent may run `envhop exec` and the like there. */
-  mayUse(target: Target, pins?: readonly Pin[]): Standing;
+  mayUse(target: Target, pins?: readonly Pin[]): GrantState;
 }
 
 /** Lets `envhop status` and `envhop switch` reach this process, until it exits. */
@@ -38,7 +38,7 @@ async function answer(socket: Socket, controlled: Controlled): Promise<void> {
   socket.end(JSON.stringify(reply));
 }
 
-async function act(raw: unknown, controlled: Controlled): Promise<RunStatus | Standing> {
+async function act(raw: unknown, controlled: Controlled): Promise<RunStatus | GrantState> {
   const request = requestSchema.parse(raw);
   if (request.method === 'standing') return controlled.mayUse(parseTarget(request.target), request.pins);
   if (request.method === 'switch') {

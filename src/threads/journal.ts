@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import * as z from 'zod';
-import { EnvhopError, messageOf } from '../config/error.ts';
+import { EnvhopError, messageOf } from '../base/error.ts';
 import { appendJsonLine, parseJsonLines } from '../config/json-lines.ts';
 import { readText } from '../config/read-text.ts';
 import { threadFile } from './place.ts';

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import * as z from 'zod';
-import { stateFolder } from '../config/folders.ts';
+import { stateFolder } from '../base/folders.ts';
 import { StateFile } from '../config/state-file.ts';
-import { parseTarget, type Target } from '../target/target.ts';
+import { parseTarget, type Target } from '../hops/target.ts';
 
 /** Where a thread's tools run. */
 export interface Place {

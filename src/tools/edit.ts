@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { plainLine } from '../config/text.ts';
-import { changeFiles } from '../link/files/commit.ts';
-import { inspect, wrongKind } from '../link/files/inspect.ts';
+import { plainLine } from '../base/text.ts';
+import { changeFiles } from '../machine/sh/files/commit.ts';
+import { inspect, wrongKind } from '../machine/sh/files/inspect.ts';
 import { replaceText } from './replace.ts';
 import { count, defineTool, MAX_FILE_BYTES, pathIn } from './tool.ts';
 

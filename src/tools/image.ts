@@ -1,8 +1,8 @@
 import { imageMeta } from 'image-meta';
 import * as z from 'zod';
-import { EnvhopError } from '../config/error.ts';
-import { plainLine } from '../config/text.ts';
-import { readWhole } from '../link/files/inspect.ts';
+import { EnvhopError } from '../base/error.ts';
+import { plainLine } from '../base/text.ts';
+import { readWhole } from '../machine/sh/files/inspect.ts';
 import { defineTool, pathIn } from './tool.ts';
 
 /** In base64 this stays within the 10 MB that clients take in one message. */

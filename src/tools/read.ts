@@ -1,10 +1,10 @@
 import { isUtf8 } from 'node:buffer';
 import { StringDecoder } from 'node:string_decoder';
 import * as z from 'zod';
-import { EnvhopError } from '../config/error.ts';
-import { inertLines, plainLine } from '../config/text.ts';
-import { CLASSIFY, cannotRead, isKind, wrongKind } from '../link/files/inspect.ts';
+import { EnvhopError } from '../base/error.ts';
+import { inertLines, plainLine } from '../base/text.ts';
 import type { Link } from '../link/link.ts';
+import { CLASSIFY, cannotRead, isKind, wrongKind } from '../machine/sh/files/inspect.ts';
 import { defineTool, MAX_TEXT, pathIn } from './tool.ts';
 
 /** Counting lines further into a file would hold up the link. */

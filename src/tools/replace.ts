@@ -1,6 +1,6 @@
 // Files are handled as Latin-1, one character to a byte, so that whatever is not edited stays as it is.
-import { EnvhopError } from '../config/error.ts';
-import { megabytes } from '../config/text.ts';
+import { EnvhopError } from '../base/error.ts';
+import { megabytes } from '../base/text.ts';
 import { MAX_FILE_BYTES } from './tool.ts';
 
 type Span = readonly [start: number, end: number];

@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { EnvhopError } from '../config/error.ts';
-import { inertText, plainLine } from '../config/text.ts';
-import { quote } from '../link/quote.ts';
+import { EnvhopError } from '../base/error.ts';
+import { quote } from '../base/quote.ts';
+import { inertText, plainLine } from '../base/text.ts';
 import { count, defineTool, MAX_TEXT, pathIn } from './tool.ts';
 
 const MAX_LINES = 200;

@@ -1,6 +1,6 @@
 import type * as z from 'zod';
-import type { Jobs } from '../link/jobs/jobs.ts';
 import type { Link } from '../link/link.ts';
+import type { Jobs } from '../machine/sh/jobs/jobs.ts';
 import type { AuditEvent } from '../policy/audit.ts';
 
 /** Leaves room for a label and notes within the 40,000 characters of a result. */

@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { EnvhopError } from '../config/error.ts';
-import { megabytes, plainLine } from '../config/text.ts';
-import { changeFiles } from '../link/files/commit.ts';
-import { inspect } from '../link/files/inspect.ts';
+import { EnvhopError } from '../base/error.ts';
+import { megabytes, plainLine } from '../base/text.ts';
+import { changeFiles } from '../machine/sh/files/commit.ts';
+import { inspect } from '../machine/sh/files/inspect.ts';
 import { count, defineTool, MAX_FILE_BYTES, pathIn } from './tool.ts';
 
 export const writeFile = defineTool({

@@ -1,7 +1,7 @@
 // `envhop worker new`: a worker for a profile, or the next epic for the one that it has.
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import { EnvhopError } from '../config/error.ts';
+import { EnvhopError } from '../base/error.ts';
 import type { Coordinator } from './coordinator.ts';
 import { Origin, PLAIN_FETCH } from './origin.ts';
 import { PROTOCOL_STATE } from './project.ts';

@@ -1,4 +1,4 @@
-import { EnvhopError } from '../config/error.ts';
+import { EnvhopError } from '../base/error.ts';
 
 /** Another process holds the lock. Nothing was done, and the same command can be tried later. */
 export class BusyError extends EnvhopError {

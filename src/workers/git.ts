@@ -2,8 +2,8 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
-import { EnvhopError, hasCode, messageOf } from '../config/error.ts';
-import { plainLine } from '../config/text.ts';
+import { EnvhopError, hasCode, messageOf } from '../base/error.ts';
+import { plainLine } from '../base/text.ts';
 
 export interface GitReply {
   readonly status: number;

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import * as z from 'zod';
-import { EnvhopError } from '../config/error.ts';
+import { EnvhopError } from '../base/error.ts';
 import { agentsSection } from './formats/instructions.ts';
 import { checkJson } from './formats/problems.ts';
 import type { Rules } from './formats/rules.ts';

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { EnvhopError } from '../config/error.ts';
+import { EnvhopError } from '../base/error.ts';
 import { type Git, type GitReply, gitFailed } from './git.ts';
 
 const RETRY_MS = [500, 2000];

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { EnvhopError } from '../config/error.ts';
+import { EnvhopError } from '../base/error.ts';
 import { Git, gitFailed } from './git.ts';
 
 /** The coordinator's repository. */

@@ -1,5 +1,5 @@
 import { rmdirSync } from 'node:fs';
-import { EnvhopError } from '../config/error.ts';
+import { EnvhopError } from '../base/error.ts';
 import type { Coordinator } from './coordinator.ts';
 import { exclusively } from './state/exclusive.ts';
 import type { Worker } from './state/worker.ts';

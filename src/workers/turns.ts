@@ -1,9 +1,9 @@
 // `envhop worker start` and `brief`.
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync } from 'node:fs';
-import { EnvhopError } from '../config/error.ts';
+import type { AgentEvent } from '../agents/agent-event.ts';
+import { EnvhopError } from '../base/error.ts';
 import { AGENT_VARIABLE } from '../policy/agent.ts';
-import type { AgentEvent } from '../threads/agent-event.ts';
 import type { Coordinator } from './coordinator.ts';
 import { branchOf, looksLikeBrief } from './formats/brief.ts';
 import { openingMessage, type Route } from './formats/instructions.ts';

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { parseArguments } from '../../src/claude/arguments.ts';
-import { Rules } from '../../src/claude/rules.ts';
+import { parseArguments } from '../../src/agents/claude/arguments.ts';
+import { Rules } from '../../src/agents/claude/rules.ts';
 import { newClaudeWorld } from '../support/claude-world.js';
 import { needs, newFolder, onHost, unique, WHERE } from '../support/hosts.js';
 import { inTerminal } from '../support/terminal.js';

@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { which } from '../../lab/programs.js';
-import { splitLocation } from '../../src/target/location.ts';
+import { splitLocation } from '../../src/hops/location.ts';
 import { BOX, IN_BOX, needs, newAlias, newBareHost, onHost, unique } from '../support/hosts.js';
 import { inTerminal } from '../support/terminal.js';
 import { newPerson } from '../support/world.js';

@@ -2,9 +2,9 @@ import fc from 'fast-check';
 import { parse } from 'smol-toml';
 import { expect, test } from 'vitest';
 import { addFile } from '../../lab/agent.js';
-import { patchEnvironment, withEnvironment } from '../../src/codex/hooks/guard.ts';
-import { parseArguments } from '../../src/codex/launch/arguments.ts';
-import { inlineToml, merge, parseOverride } from '../../src/codex/launch/overrides.ts';
+import { patchEnvironment, withEnvironment } from '../../src/agents/codex/hooks/guard.ts';
+import { parseArguments } from '../../src/agents/codex/launch/arguments.ts';
+import { inlineToml, merge, parseOverride } from '../../src/agents/codex/launch/overrides.ts';
 
 const SEEDED = { seed: 1, numRuns: 500 };
 

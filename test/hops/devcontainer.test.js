@@ -1,8 +1,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { quote } from '../../src/link/quote.ts';
-import { parseTarget } from '../../src/target/target.ts';
+import { quote } from '../../src/base/quote.ts';
+import { parseTarget } from '../../src/hops/target.ts';
 import { checkHop, listed, refusal } from '../support/hop-checks.js';
 import { inRootLab, onHost, WHERE } from '../support/hosts.js';
 import { newPerson } from '../support/world.js';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { parseTarget } from '../../src/target/target.ts';
+import { parseTarget } from '../../src/hops/target.ts';
 import { here, startPodman } from '../support/engines.js';
 import { checkHop, linksOf, listed, refusal } from '../support/hop-checks.js';
 import { inRootLab, onHost, unique, WHERE } from '../support/hosts.js';

@@ -2,7 +2,7 @@ import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { OverflowError, Reader } from '../../src/link/reader.ts';
+import { OverflowError, Reader } from '../../src/base/reader.ts';
 import { withoutTrailer } from '../../src/link/trailer.ts';
 
 const SEEDED = { seed: 1, numRuns: 1000 };

@@ -1,17 +1,17 @@
 // What a target says is data from outside. These tests damage real replies, and feed noise to every reader.
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { RpcError } from '../../src/codex/rpc.ts';
-import { printedByCommands } from '../../src/codex/runtime/printed.ts';
-import { FILE_METHODS } from '../../src/codex/runtime/shell/files.ts';
-import { survey } from '../../src/codex/runtime/survey.ts';
-import { EnvhopError } from '../../src/config/error.ts';
+import { RpcError } from '../../src/agents/codex/rpc.ts';
+import { printedByCommands } from '../../src/agents/codex/runtime/printed.ts';
+import { FILE_METHODS } from '../../src/agents/codex/runtime/shell/files.ts';
+import { survey } from '../../src/agents/codex/runtime/survey.ts';
+import { EnvhopError } from '../../src/base/error.ts';
+import { HOP_KINDS } from '../../src/hops/kinds.ts';
+import { parseTarget } from '../../src/hops/target.ts';
 import { readFacts } from '../../src/link/facts.ts';
-import { resolveFolder } from '../../src/link/folder.ts';
-import { listJobs, parseListing } from '../../src/link/jobs/listing.ts';
-import { parsePoll } from '../../src/link/jobs/report.ts';
-import { HOP_KINDS } from '../../src/target/kinds.ts';
-import { parseTarget } from '../../src/target/target.ts';
+import { resolveFolder } from '../../src/machine/sh/files/folder.ts';
+import { listJobs, parseListing } from '../../src/machine/sh/jobs/listing.ts';
+import { parsePoll } from '../../src/machine/sh/jobs/report.ts';
 import { editFile } from '../../src/tools/edit.ts';
 import { viewImage } from '../../src/tools/image.ts';
 import { applyPatch } from '../../src/tools/patch/apply.ts';

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { lab } from '../../lab/lab.js';
+import { parseTarget } from '../../src/hops/target.ts';
 import { Links } from '../../src/link/links.ts';
 import { finish } from '../../src/link/stream.ts';
-import { parseTarget } from '../../src/target/target.ts';
 import { IN_BOX, needs, newContainer, onHost } from '../support/hosts.js';
 
 vi.stubEnv('PATH', lab.path);

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
+import { LOCAL, parseTarget } from '../../src/hops/target.ts';
 import { adviceFor } from '../../src/policy/advisory.ts';
-import { LOCAL, parseTarget } from '../../src/target/target.ts';
 
 const advise = (line, current = LOCAL, advised = []) => adviceFor(line, current, new Set(advised));
 

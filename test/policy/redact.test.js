@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { quote } from '../../src/link/quote.ts';
+import { quote } from '../../src/base/quote.ts';
 import { withoutFileContents } from '../../src/policy/redact.ts';
 
 test.for([

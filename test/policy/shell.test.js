@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { quote } from '../../src/link/quote.ts';
+import { quote } from '../../src/base/quote.ts';
 import { UNKNOWN, UnreadableError } from '../../src/policy/shell/events.ts';
 import { commandsIn } from '../../src/policy/shell/walk.ts';
 

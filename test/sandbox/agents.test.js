@@ -5,7 +5,7 @@ import { beforeEach, expect, test } from 'vitest';
 import { claudeEnvironment, installClaude } from '../../lab/claude.js';
 import { lab } from '../../lab/lab.js';
 import { must } from '../../lab/programs.js';
-import { findCodexes } from '../../src/codex/launch/binary.ts';
+import { findCodexes } from '../../src/agents/codex/launch/binary.ts';
 import { newClaudeWorld } from '../support/claude-world.js';
 import { needs, newFolder, onHost, unique } from '../support/hosts.js';
 import { FULL_ACCESS, newWorld } from '../support/world.js';

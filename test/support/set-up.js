@@ -2,11 +2,11 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { dockerRun, lab } from '../../lab/lab.js';
 import { ROOT } from '../../lab/programs.js';
-import { Packages } from '../../src/codex/runtime/packages.ts';
-import { hostPlatform } from '../../src/codex/runtime/platform.ts';
-import { Provisioner } from '../../src/codex/runtime/provisioner.ts';
+import { Packages } from '../../src/agents/codex/runtime/packages.ts';
+import { hostPlatform } from '../../src/agents/codex/runtime/platform.ts';
+import { Provisioner } from '../../src/agents/codex/runtime/provisioner.ts';
+import { parseTarget } from '../../src/hops/target.ts';
 import { Links } from '../../src/link/links.ts';
-import { parseTarget } from '../../src/target/target.ts';
 import { installEngines } from './engines.js';
 import { BOX, onHost, SHARED_CACHE } from './hosts.js';
 

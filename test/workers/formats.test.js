@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { EnvhopError } from '../../src/config/error.ts';
+import { EnvhopError } from '../../src/base/error.ts';
 import { parseBrief } from '../../src/workers/formats/brief.ts';
 import { checkHandoff } from '../../src/workers/formats/handoff.ts';
 import { readMessage } from '../../src/workers/formats/message.ts';

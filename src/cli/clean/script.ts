@@ -1,5 +1,5 @@
-import { OWNER_FILE } from '../../config/owner.ts';
-import { EACH_SPOOL, STALE } from '../../link/jobs/control.ts';
+import { OWNER_FILE } from '../../base/owner.ts';
+import { EACH_SPOOL, STALE } from '../../machine/sh/jobs/control.ts';
 
 /**
  * ACTION [DOWNLOADS]. Prints `STATE KILOBYTES PATH` and a NUL for each of envhop's folders, and removes those that

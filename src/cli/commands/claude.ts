@@ -1,8 +1,8 @@
-import { parseArguments } from '../../claude/arguments.ts';
-import { launchClaude } from '../../claude/launch.ts';
-import { endLike } from '../../threads/client.ts';
+import { parseArguments } from '../../agents/claude/arguments.ts';
+import { launchClaude } from '../../agents/claude/launch.ts';
+import { endLike } from '../../agents/client.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
-import { readWishes, TARGET_FLAGS_HELP } from '../target-flags.ts';
+import { readLaunchOptions, TARGET_FLAGS_HELP } from '../target-flags.ts';
 import { asUsage } from '../usage.ts';
 
 export const HELP = `Usage: envhop claude [OPTIONS] [CLAUDE ARGS...]
@@ -22,6 +22,6 @@ Everything else goes to Claude Code; see \`claude --help\`.
 export async function run(argv: string[]): Promise<number> {
   refuseUnquotedTarget();
   const args = asUsage(() => parseArguments(argv));
-  const wishes = await readWishes((flag) => (flag === '--unconfined' ? [] : args.taken[flag]));
-  return endLike(await launchClaude(args, wishes));
+  const launchOptions = await readLaunchOptions((flag) => (flag === '--unconfined' ? [] : args.taken[flag]));
+  return endLike(await launchClaude(args, launchOptions));
 }

@@ -1,11 +1,11 @@
 import { join } from 'node:path';
-import { EnvhopError } from '../../config/error.ts';
-import { stateFolder } from '../../config/folders.ts';
-import { lastLine, plainLine } from '../../config/text.ts';
+import { EnvhopError } from '../../base/error.ts';
+import { stateFolder } from '../../base/folders.ts';
+import { tailOf } from '../../base/reader.ts';
+import { lastLine, plainLine } from '../../base/text.ts';
+import { resolveTarget } from '../../hops/names.ts';
+import { isLocal, LOCAL } from '../../hops/target.ts';
 import type { Link } from '../../link/link.ts';
-import { tailOf } from '../../link/reader.ts';
-import { resolveTarget } from '../../target/names.ts';
-import { isLocal, LOCAL } from '../../target/target.ts';
 import { findRuns } from '../../threads/control-client.ts';
 import { CLEAN } from '../clean/script.ts';
 import { enter } from '../enter.ts';

@@ -1,10 +1,10 @@
-import { lacksValue, lastValue, parseArguments, valuesOf } from '../../codex/launch/arguments.ts';
-import { launchCodex } from '../../codex/launch/launch.ts';
+import { endLike } from '../../agents/client.ts';
+import { lacksValue, lastValue, parseArguments, valuesOf } from '../../agents/codex/launch/arguments.ts';
+import { launchCodex } from '../../agents/codex/launch/launch.ts';
 import { RUNTIME_CHOICES } from '../../config/settings.ts';
-import { endLike } from '../../threads/client.ts';
 import { workersVet } from '../../workers/guard/vet.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
-import { readWishes, TARGET_FLAGS_HELP } from '../target-flags.ts';
+import { readLaunchOptions, TARGET_FLAGS_HELP } from '../target-flags.ts';
 import { UsageError } from '../usage.ts';
 
 export const HELP = `Usage: envhop codex [OPTIONS] [CODEX ARGS...]
@@ -34,6 +34,6 @@ export async function run(argv: string[]): Promise<number> {
   const named = lastValue(args, '--runtime');
   const runtime = RUNTIME_CHOICES.find((choice) => choice === named);
   if (named !== undefined && !runtime) throw new UsageError('--runtime takes auto, codex or shell.');
-  const wishes = await readWishes((flag) => valuesOf(args, flag));
-  return endLike(await launchCodex(argv, args, { ...wishes, runtime, vet: workersVet() }));
+  const launchOptions = await readLaunchOptions((flag) => valuesOf(args, flag));
+  return endLike(await launchCodex(argv, args, { ...launchOptions, runtime, vet: workersVet() }));
 }

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
-import { plainLine } from '../../config/text.ts';
-import { splitLocation } from '../../target/location.ts';
-import { isLocal, LOCAL, type Target } from '../../target/target.ts';
+import { plainLine } from '../../base/text.ts';
+import { splitLocation } from '../../hops/location.ts';
+import { isLocal, LOCAL, type Target } from '../../hops/target.ts';
 import { type Copied, copy, type Location } from '../../tools/copy/copy.ts';
 import { enter } from '../enter.ts';
 import { withLinks } from '../linking.ts';

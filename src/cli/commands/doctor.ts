@@ -1,5 +1,5 @@
+import { resolveTarget } from '../../hops/names.ts';
 import { requireGrant } from '../../policy/agent.ts';
-import { resolveTarget } from '../../target/names.ts';
 import { type Check, describe } from '../doctor/check.ts';
 import { checkHops } from '../doctor/hops.ts';
 import { checkMachine } from '../doctor/machine.ts';

@@ -1,5 +1,5 @@
+import { resolveTarget } from '../../hops/names.ts';
 import type { Links } from '../../link/links.ts';
-import { resolveTarget } from '../../target/names.ts';
 import { runArgv, runAttached } from '../attach.ts';
 import { enter } from '../enter.ts';
 import { reportLinkFailure, withLinks } from '../linking.ts';

@@ -1,4 +1,4 @@
-import { plainLine } from '../../config/text.ts';
+import { plainLine } from '../../base/text.ts';
 import { type Grant, readGrants } from '../../policy/grants.ts';
 import { parseFlags, UsageError } from '../usage.ts';
 

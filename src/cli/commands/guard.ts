@@ -1,5 +1,5 @@
 import { readFileSync, writeFileSync } from 'node:fs';
-import { messageOf } from '../../config/error.ts';
+import { messageOf } from '../../base/error.ts';
 import { Denial } from '../../workers/guard/denial.ts';
 import { judgeEvent } from '../../workers/guard/event.ts';
 import { readPosting } from '../../workers/guard/posting.ts';

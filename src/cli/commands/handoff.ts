@@ -1,7 +1,7 @@
 import { basename, dirname } from 'node:path';
-import { EnvhopError } from '../../config/error.ts';
+import { EnvhopError } from '../../base/error.ts';
+import { plainLine } from '../../base/text.ts';
 import { readText } from '../../config/read-text.ts';
-import { plainLine } from '../../config/text.ts';
 import { checkHandoff } from '../../workers/formats/handoff.ts';
 import { readRules } from '../../workers/formats/rules.ts';
 import { Git } from '../../workers/git.ts';

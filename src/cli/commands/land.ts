@@ -1,4 +1,4 @@
-import { EnvhopError } from '../../config/error.ts';
+import { EnvhopError } from '../../base/error.ts';
 import { BUSY, BusyError } from '../../workers/busy.ts';
 import { type Brief, parseBrief } from '../../workers/formats/brief.ts';
 import { readMessage } from '../../workers/formats/message.ts';

@@ -1,7 +1,7 @@
-import { plainLine } from '../../config/text.ts';
+import { plainLine } from '../../base/text.ts';
+import { resolvePattern } from '../../hops/names.ts';
+import { matches } from '../../hops/pattern.ts';
 import { type LogEntry, readLog } from '../../policy/audit-reader.ts';
-import { resolvePattern } from '../../target/names.ts';
-import { matches } from '../../target/pattern.ts';
 import { colors } from '../colors.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
 import { parseFlags, UsageError } from '../usage.ts';

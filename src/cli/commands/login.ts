@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readlinkSync, rmSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { EnvhopError, hasCode } from '../../config/error.ts';
+import { EnvhopError, hasCode } from '../../base/error.ts';
 import { type DeskMessage, desksFolder } from '../../link/prompts/desk.ts';
 import { askOwnUser } from '../../link/prompts/find-person.ts';
 import type { Interview } from '../../link/prompts/person.ts';

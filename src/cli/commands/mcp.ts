@@ -4,7 +4,7 @@ import { serveStreams } from '../../mcp/server.ts';
 import { ToolService } from '../../mcp/service.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
 import { codeFor, handlingSignals } from '../signals.ts';
-import { readWishes, TARGET_FLAGS_HELP } from '../target-flags.ts';
+import { readLaunchOptions, TARGET_FLAGS_HELP } from '../target-flags.ts';
 import { parseFlags, UsageError } from '../usage.ts';
 
 export const HELP = `Usage: envhop mcp [OPTIONS]
@@ -25,8 +25,10 @@ export async function run(args: string[]): Promise<number> {
   refuseUnquotedTarget();
   const { values, positionals } = parseFlags('mcp', args, FLAGS);
   if (positionals.length > 0) throw new UsageError('`envhop mcp` takes only options. See `envhop mcp --help`.');
-  const wishes = await readWishes((flag) => Object.entries(values).find(([name]) => flag === `--${name}`)?.[1] ?? []);
-  const service = new ToolService(readSettings(), wishes);
+  const launchOptions = await readLaunchOptions(
+    (flag) => Object.entries(values).find(([name]) => flag === `--${name}`)?.[1] ?? [],
+  );
+  const service = new ToolService(readSettings(), launchOptions);
   await service.serveControl('mcp');
   if (process.stdin.isTTY) console.error('envhop: This waits for an MCP client on stdin. See `envhop mcp --help`.');
 

@@ -1,4 +1,4 @@
-import { EnvhopError } from '../../config/error.ts';
+import { EnvhopError } from '../../base/error.ts';
 import { readGrants, removeGrants } from '../../policy/grants.ts';
 import { patternsFor } from '../patterns.ts';
 import { parseFlags } from '../usage.ts';

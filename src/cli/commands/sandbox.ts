@@ -1,4 +1,4 @@
-import { EnvhopError } from '../../config/error.ts';
+import { EnvhopError } from '../../base/error.ts';
 import { refuseAgent } from '../../policy/agent.ts';
 import { findContainer } from '../../sandbox/container.ts';
 import { importState } from '../../sandbox/import.ts';

@@ -1,4 +1,4 @@
-import { plainLine } from '../../config/text.ts';
+import { plainLine } from '../../base/text.ts';
 import { type Conversation, readConversations } from '../../sandbox/conversations.ts';
 import { parseSandboxName } from '../../sandbox/name.ts';
 import { listStores, requireStore } from '../../sandbox/store.ts';

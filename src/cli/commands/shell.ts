@@ -1,6 +1,6 @@
 import { isatty } from 'node:tty';
-import { resolveTarget } from '../../target/names.ts';
-import type { Target } from '../../target/target.ts';
+import { resolveTarget } from '../../hops/names.ts';
+import type { Target } from '../../hops/target.ts';
 import { runArgv, runAttached, runOnTerminal } from '../attach.ts';
 import { enter } from '../enter.ts';
 import { reportLinkFailure, withLinks } from '../linking.ts';

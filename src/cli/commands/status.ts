@@ -1,4 +1,4 @@
-import { plainLine } from '../../config/text.ts';
+import { plainLine } from '../../base/text.ts';
 import { findRuns } from '../../threads/control-client.ts';
 import type { ThreadStatus } from '../../threads/control-protocol.ts';
 import { colors } from '../colors.ts';

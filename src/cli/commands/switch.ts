@@ -1,7 +1,7 @@
-import { EnvhopError } from '../../config/error.ts';
-import { plainLine } from '../../config/text.ts';
+import { EnvhopError } from '../../base/error.ts';
+import { plainLine } from '../../base/text.ts';
+import { resolveTarget } from '../../hops/names.ts';
 import { refuseAgent } from '../../policy/agent.ts';
-import { resolveTarget } from '../../target/names.ts';
 import { askToSwitch, findRuns, type Run } from '../../threads/control-client.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
 import { parseFlags, UsageError } from '../usage.ts';

@@ -1,10 +1,10 @@
-import { EnvhopError } from '../../config/error.ts';
+import { EnvhopError } from '../../base/error.ts';
 import { sshHosts } from '../../config/ssh-hosts.ts';
-import { childOf, listCandidates } from '../../link/candidates.ts';
+import { resolveTarget, shortNames } from '../../hops/names.ts';
+import { isLocal, LOCAL, parentOf, type Target } from '../../hops/target.ts';
 import { HopError } from '../../link/errors.ts';
 import type { Links } from '../../link/links.ts';
-import { resolveTarget, shortNames } from '../../target/names.ts';
-import { isLocal, LOCAL, parentOf, type Target } from '../../target/target.ts';
+import { childOf, listCandidates } from '../../machine/sh/candidates.ts';
 import { colors } from '../colors.ts';
 import { enter } from '../enter.ts';
 import { withLinks } from '../linking.ts';

@@ -1,8 +1,8 @@
 import { sshHosts } from '../../config/ssh-hosts.ts';
-import { childOf, listCandidates } from '../../link/candidates.ts';
-import { HOP_KINDS } from '../../target/kinds.ts';
-import { resolveTarget, shortNames } from '../../target/names.ts';
-import { isLocal, LOCAL, type Target } from '../../target/target.ts';
+import { HOP_KINDS } from '../../hops/kinds.ts';
+import { resolveTarget, shortNames } from '../../hops/names.ts';
+import { isLocal, LOCAL, type Target } from '../../hops/target.ts';
+import { childOf, listCandidates } from '../../machine/sh/candidates.ts';
 import { enter } from '../enter.ts';
 import { withLinks } from '../linking.ts';
 import { COMMAND_NAMES } from '../overview.ts';

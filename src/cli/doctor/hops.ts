@@ -1,10 +1,10 @@
-import { EnvhopError } from '../../config/error.ts';
-import { plainLine } from '../../config/text.ts';
+import { EnvhopError } from '../../base/error.ts';
+import { plainLine } from '../../base/text.ts';
+import { isLocal, type Target, targetOf } from '../../hops/target.ts';
 import { HopError } from '../../link/errors.ts';
 import type { Link } from '../../link/link.ts';
 import type { Links } from '../../link/links.ts';
 import { Consent } from '../../policy/consent.ts';
-import { isLocal, type Target, targetOf } from '../../target/target.ts';
 import type { Check } from './check.ts';
 
 const ROUND_TRIPS = 5;
@@ -57,9 +57,9 @@ async function* checkFittings(link: Link): AsyncGenerator<Check> {
 }
 
 function checkGrant(target: Target): Check {
-  const standing = new Consent({ allow: [], unconfined: [] }).use(target);
-  if (standing === 'allowed') return { subject: 'grant', state: 'ok', detail: 'agents may work there' };
-  if (standing === 'denied')
+  const grantState = new Consent({ allow: [], unconfined: [] }).use(target);
+  if (grantState === 'allowed') return { subject: 'grant', state: 'ok', detail: 'agents may work there' };
+  if (grantState === 'denied')
     return { subject: 'grant', state: 'note', detail: 'denied to agents', advice: 'See `envhop grants`.' };
   const advice = `To let them in without asking: envhop allow '${target.id}'`;
   return { subject: 'grant', state: 'note', detail: 'none is saved, so agents must ask', advice };

@@ -1,14 +1,14 @@
 import { accessSync, constants, existsSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { version } from '../../../package.json';
-import { parseArguments } from '../../codex/launch/arguments.ts';
-import { planLaunch } from '../../codex/launch/plan.ts';
-import { preflight } from '../../codex/launch/preflight.ts';
-import { messageOf } from '../../config/error.ts';
-import { settingsFile, stateFolder } from '../../config/folders.ts';
+import { parseArguments } from '../../agents/codex/launch/arguments.ts';
+import { planLaunch } from '../../agents/codex/launch/plan.ts';
+import { preflight } from '../../agents/codex/launch/preflight.ts';
+import { messageOf } from '../../base/error.ts';
+import { settingsFile, stateFolder } from '../../base/folders.ts';
+import { HOP_KINDS } from '../../hops/kinds.ts';
+import { shortNames } from '../../hops/names.ts';
 import { readGrants } from '../../policy/grants.ts';
-import { HOP_KINDS } from '../../target/kinds.ts';
-import { shortNames } from '../../target/names.ts';
 import type { Check } from './check.ts';
 
 /** No thread is started, so Codex never calls it. */

@@ -1,9 +1,9 @@
-import { EnvhopError } from '../../config/error.ts';
-import { plainLine } from '../../config/text.ts';
-import { type ListedJob, listJobs } from '../../link/jobs/listing.ts';
-import { forgetSpool, registeredSpools } from '../../link/jobs/register.ts';
+import { EnvhopError } from '../../base/error.ts';
+import { plainLine } from '../../base/text.ts';
+import { parseTarget, type Target } from '../../hops/target.ts';
 import type { Links } from '../../link/links.ts';
-import { parseTarget, type Target } from '../../target/target.ts';
+import { type ListedJob, listJobs } from '../../machine/sh/jobs/listing.ts';
+import { forgetSpool, registeredSpools } from '../../machine/sh/jobs/register.ts';
 import { enter } from '../enter.ts';
 
 export const targetOfJob = (job: ListedJob): Target => (job.berth ?? job).target;

@@ -1,14 +1,14 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { pipeFolder } from '../../codex/runtime/pipe-scripts.ts';
-import { printedByCommands } from '../../codex/runtime/printed.ts';
-import { EnvhopError } from '../../config/error.ts';
-import { inertOutput } from '../../config/text.ts';
-import { POLL } from '../../link/jobs/control.ts';
-import type { ListedJob } from '../../link/jobs/listing.ts';
-import { throughOutages } from '../../link/jobs/reconnect.ts';
-import { parsePoll } from '../../link/jobs/report.ts';
+import { pipeFolder } from '../../agents/codex/runtime/pipe-scripts.ts';
+import { printedByCommands } from '../../agents/codex/runtime/printed.ts';
+import { EnvhopError } from '../../base/error.ts';
+import { inertOutput } from '../../base/text.ts';
 import type { Links } from '../../link/links.ts';
+import { throughOutages } from '../../machine/outages.ts';
+import { POLL } from '../../machine/sh/jobs/control.ts';
+import type { ListedJob } from '../../machine/sh/jobs/listing.ts';
+import { parsePoll } from '../../machine/sh/jobs/report.ts';
 
 const PAGE_BYTES = 1 << 20;
 const FOLLOW_MS = 250;

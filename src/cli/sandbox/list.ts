@@ -1,4 +1,4 @@
-import { plainLine } from '../../config/text.ts';
+import { plainLine } from '../../base/text.ts';
 import { listContainers, sandboxTarget } from '../../sandbox/container.ts';
 import { listStores } from '../../sandbox/store.ts';
 import { printColumns } from '../columns.ts';

@@ -1,6 +1,6 @@
+import { resolveTarget } from '../../hops/names.ts';
 import type { Links } from '../../link/links.ts';
 import { type Host, openHost } from '../../sandbox/host.ts';
-import { resolveTarget } from '../../target/names.ts';
 import { enter } from '../enter.ts';
 import { withLinks } from '../linking.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';

@@ -1,5 +1,5 @@
 import { isatty } from 'node:tty';
-import { messageOf } from '../../config/error.ts';
+import { messageOf } from '../../base/error.ts';
 import { requireGrant } from '../../policy/agent.ts';
 import { provideCodex } from '../../sandbox/codex.ts';
 import { commandScript, parseVariable, stageScript } from '../../sandbox/command.ts';

@@ -1,6 +1,6 @@
 import type { ParseArgsConfig } from 'node:util';
-import { plainLine } from '../../config/text.ts';
-import { resolveTarget } from '../../target/names.ts';
+import { plainLine } from '../../base/text.ts';
+import { resolveTarget } from '../../hops/names.ts';
 import type { Coordinator } from '../../workers/coordinator.ts';
 import { PROFILE } from '../../workers/formats/names.ts';
 import { readRules } from '../../workers/formats/rules.ts';

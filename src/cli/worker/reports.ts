@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { EnvhopError } from '../../config/error.ts';
-import { inertText, plainLine } from '../../config/text.ts';
+import { EnvhopError } from '../../base/error.ts';
+import { inertText, plainLine } from '../../base/text.ts';
 import { findProject } from '../../workers/project.ts';
 import { listWorkers, requireWorker } from '../../workers/state/roster.ts';
 import { type Status, statusOf } from '../../workers/state/status.ts';

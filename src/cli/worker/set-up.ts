@@ -1,8 +1,8 @@
-import { plainLine } from '../../config/text.ts';
+import { plainLine } from '../../base/text.ts';
+import { resolveTarget } from '../../hops/names.ts';
+import { matches } from '../../hops/pattern.ts';
+import { parseTarget } from '../../hops/target.ts';
 import { readGrants } from '../../policy/grants.ts';
-import { resolveTarget } from '../../target/names.ts';
-import { matches } from '../../target/pattern.ts';
-import { parseTarget } from '../../target/target.ts';
 import { assign } from '../../workers/assign.ts';
 import { EPIC_ID } from '../../workers/formats/names.ts';
 import { isBranchName } from '../../workers/formats/rules.ts';

@@ -1,7 +1,7 @@
 // ssh runs a program for each question. envhop's sends the question up the hop's stderr and waits at a pipe for the
 // answer, so it works the same on this machine and on a host on the way. An answer is in no argv, variable or file.
 import { accessSync, constants, existsSync, writeFileSync } from 'node:fs';
-import { socketFolder } from '../../config/folders.ts';
+import { socketFolder } from '../../base/folders.ts';
 import type { Link } from '../link.ts';
 import { finish, type SideStream } from '../stream.ts';
 

@@ -5,9 +5,9 @@ import { mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { messageOf } from '../../config/error.ts';
-import { socketFolder, stateFolder } from '../../config/folders.ts';
-import type { Target } from '../../target/target.ts';
+import { messageOf } from '../../base/error.ts';
+import { socketFolder, stateFolder } from '../../base/folders.ts';
+import type { Target } from '../../hops/target.ts';
 import { newNonce } from '../dial.ts';
 import type { Interview, Person, Question } from './person.ts';
 

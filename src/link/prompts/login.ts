@@ -1,6 +1,6 @@
-import { plainLine } from '../../config/text.ts';
-import type { Explanation } from '../../target/hop.ts';
-import type { Target } from '../../target/target.ts';
+import { plainLine } from '../../base/text.ts';
+import type { Explanation } from '../../hops/hop.ts';
+import type { Target } from '../../hops/target.ts';
 import { newNonce } from '../dial.ts';
 import type { Link } from '../link.ts';
 import { openAnswerPipe, withAskpass } from './askpass.ts';

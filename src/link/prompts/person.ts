@@ -1,4 +1,4 @@
-import type { Target } from '../../target/target.ts';
+import type { Target } from '../../hops/target.ts';
 
 export interface Question {
   /** The id of the target whose last hop asks. */

@@ -1,4 +1,4 @@
-import { escapeText } from '../../target/free-text.ts';
+import { escapeText } from '../../hops/free-text.ts';
 import { compose, devcontainer, engine } from './containers.ts';
 import { readOptions } from './options.ts';
 import { type Inner, type Reader, throughShell } from './wrappers.ts';

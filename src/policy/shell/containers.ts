@@ -1,4 +1,4 @@
-import { escapeText } from '../../target/free-text.ts';
+import { escapeText } from '../../hops/free-text.ts';
 import type { Passage } from './events.ts';
 import { type Grammar, readOptions } from './options.ts';
 import type { Inner } from './wrappers.ts';

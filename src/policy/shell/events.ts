@@ -1,4 +1,4 @@
-import { EnvhopError } from '../../config/error.ts';
+import { EnvhopError } from '../../base/error.ts';
 
 /** Stands in a word for text that only running the command would tell. It survives being parsed again. */
 export const UNKNOWN = '\uE000';

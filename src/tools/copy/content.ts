@@ -1,5 +1,5 @@
 // What passes from the source's stream to the destination's.
-import { EnvhopError } from '../../config/error.ts';
+import { EnvhopError } from '../../base/error.ts';
 import { type Bytes, nextEntry } from './tar-entries.ts';
 import { BLOCK, encodeHeader, padding, TYPES } from './tar-format.ts';
 import { shown, Tree } from './tree.ts';

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { EnvhopError } from '../../config/error.ts';
-import { plainLine } from '../../config/text.ts';
+import { EnvhopError } from '../../base/error.ts';
+import { plainLine } from '../../base/text.ts';
 import { HopError, LinkLostError } from '../../link/errors.ts';
 import type { Link } from '../../link/link.ts';
 import type { Tally } from './content.ts';

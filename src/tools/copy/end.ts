@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { EnvhopError } from '../../config/error.ts';
-import { plainLine } from '../../config/text.ts';
-import { tailOf } from '../../link/reader.ts';
+import { EnvhopError } from '../../base/error.ts';
+import { tailOf } from '../../base/reader.ts';
+import { plainLine } from '../../base/text.ts';
 import type { SideStream } from '../../link/stream.ts';
 import type { Location } from './copy.ts';
 

@@ -1,5 +1,5 @@
-import { EnvhopError } from '../../config/error.ts';
-import { tailOf } from '../../link/reader.ts';
+import { EnvhopError } from '../../base/error.ts';
+import { tailOf } from '../../base/reader.ts';
 import { batched, fileContent, folderContent, type Tally } from './content.ts';
 import type { End } from './end.ts';
 import { Bytes } from './tar-entries.ts';

@@ -1,4 +1,4 @@
-import { EnvhopError } from '../../config/error.ts';
+import { EnvhopError } from '../../base/error.ts';
 import { BLOCK, damaged, decodeHeader, type Header, padding, untilNul } from './tar-format.ts';
 
 const MAX_EXTENSION = 1 << 20;

@@ -1,5 +1,5 @@
 // Names are held as Latin-1 text, one character for each byte: tar libraries decode UTF-8, which damages other names.
-import { EnvhopError } from '../../config/error.ts';
+import { EnvhopError } from '../../base/error.ts';
 
 export const BLOCK = 512;
 

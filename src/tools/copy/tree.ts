@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
-import { EnvhopError } from '../../config/error.ts';
-import { plainLine } from '../../config/text.ts';
-import { quote } from '../../link/quote.ts';
+import { EnvhopError } from '../../base/error.ts';
+import { quote } from '../../base/quote.ts';
+import { plainLine } from '../../base/text.ts';
 import { type Header, TYPES } from './tar-format.ts';
 
 const MAX_ENTRIES = 2_000_000;

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
-import { inertLines, inertOutput, megabytes } from '../../config/text.ts';
-import type { Job } from '../../link/jobs/job.ts';
-import { HEAD_BYTES } from '../../link/jobs/runner.ts';
+import { inertLines, inertOutput, megabytes } from '../../base/text.ts';
+import type { Job } from '../../machine/sh/jobs/job.ts';
+import { HEAD_BYTES } from '../../machine/sh/jobs/runner.ts';
 import { MAX_TEXT } from '../tool.ts';
 
 export interface Output {

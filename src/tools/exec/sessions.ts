@@ -1,9 +1,9 @@
 import { randomInt } from 'node:crypto';
-import { EnvhopError } from '../../config/error.ts';
-import { plainLine } from '../../config/text.ts';
-import { JobLostError } from '../../link/jobs/job.ts';
-import { HEAD_BYTES } from '../../link/jobs/runner.ts';
-import { shellArgv } from '../../link/jobs/spec.ts';
+import { EnvhopError } from '../../base/error.ts';
+import { plainLine } from '../../base/text.ts';
+import { JobLostError } from '../../machine/sh/jobs/job.ts';
+import { HEAD_BYTES } from '../../machine/sh/jobs/runner.ts';
+import { shellArgv } from '../../machine/sh/jobs/spec.ts';
 import { type Context, pathIn } from '../tool.ts';
 import { Session, type Waiting } from './session.ts';
 

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { plainLine } from '../../config/text.ts';
-import { changeFiles } from '../../link/files/commit.ts';
+import { plainLine } from '../../base/text.ts';
+import { changeFiles } from '../../machine/sh/files/commit.ts';
 import { defineTool } from '../tool.ts';
 import { type Operation, parsePatch } from './parse.ts';
 import { planPatch } from './plan.ts';

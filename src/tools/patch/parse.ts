@@ -1,6 +1,6 @@
 // Codex's patch format. What is accepted is checked against Codex's own program, in the tests.
-import { EnvhopError } from '../../config/error.ts';
-import { plainLine } from '../../config/text.ts';
+import { EnvhopError } from '../../base/error.ts';
+import { plainLine } from '../../base/text.ts';
 
 export interface HunkLine {
   readonly sign: ' ' | '-' | '+';

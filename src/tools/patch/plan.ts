@@ -1,9 +1,9 @@
 import { isUtf8 } from 'node:buffer';
 import { posix } from 'node:path';
-import { EnvhopError } from '../../config/error.ts';
-import { plainLine } from '../../config/text.ts';
-import type { Change } from '../../link/files/commit.ts';
-import { type Entry, inspect, wrongKind } from '../../link/files/inspect.ts';
+import { EnvhopError } from '../../base/error.ts';
+import { plainLine } from '../../base/text.ts';
+import type { Change } from '../../machine/sh/files/commit.ts';
+import { type Entry, inspect, wrongKind } from '../../machine/sh/files/inspect.ts';
 import { MAX_FILE_BYTES, pathIn, type Spot } from '../tool.ts';
 import type { Operation } from './parse.ts';
 import { applyHunks } from './update.ts';

@@ -1,5 +1,5 @@
-import { EnvhopError } from '../../config/error.ts';
-import { inertText, plainLine } from '../../config/text.ts';
+import { EnvhopError } from '../../base/error.ts';
+import { inertText, plainLine } from '../../base/text.ts';
 import type { Hunk, HunkLine } from './parse.ts';
 
 /** Each is tried over the whole file before the next, looser one. */

@@ -1,5 +1,5 @@
-import { EnvhopError } from '../../config/error.ts';
-import { plainLine } from '../../config/text.ts';
+import { EnvhopError } from '../../base/error.ts';
+import { plainLine } from '../../base/text.ts';
 import { EPIC_ID } from './names.ts';
 import { isBranchName } from './rules.ts';
 

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { EnvhopError, hasCode, messageOf } from '../../config/error.ts';
+import { EnvhopError, hasCode, messageOf } from '../../base/error.ts';
 
 /** Reads a file that a person wrote for a worker, without its byte order mark, CRs and leading blank lines. */
 export function readMessage(file: string): string {

@@ -1,6 +1,6 @@
 import type * as z from 'zod';
-import { messageOf } from '../../config/error.ts';
-import { plainLine } from '../../config/text.ts';
+import { messageOf } from '../../base/error.ts';
+import { plainLine } from '../../base/text.ts';
 
 export interface Checked<Value> {
   /** Only if it has the right shape. */

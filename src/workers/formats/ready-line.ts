@@ -1,4 +1,4 @@
-import { plainLine } from '../../config/text.ts';
+import { plainLine } from '../../base/text.ts';
 import { SHA } from './names.ts';
 
 export interface Ready {

@@ -1,8 +1,8 @@
 // `control-room.json`. The guard loads this on every command, so it does without a schema library.
 import { join } from 'node:path';
-import { EnvhopError, messageOf } from '../../config/error.ts';
+import { EnvhopError, messageOf } from '../../base/error.ts';
+import { plainLine } from '../../base/text.ts';
 import { readText } from '../../config/read-text.ts';
-import { plainLine } from '../../config/text.ts';
 
 export const RULES_FILE = 'control-room.json';
 

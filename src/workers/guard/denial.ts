@@ -1,4 +1,4 @@
-import { plainLine } from '../../config/text.ts';
+import { plainLine } from '../../base/text.ts';
 import { UNKNOWN } from '../../policy/shell/events.ts';
 
 /** The guard's refusal. Its message is the protocol's line. */

@@ -1,8 +1,8 @@
 import { readSettings } from '../../config/settings.ts';
+import { parseTarget } from '../../hops/target.ts';
 import type { Link } from '../../link/link.ts';
 import { Links } from '../../link/links.ts';
 import { UNKNOWN } from '../../policy/shell/events.ts';
-import { parseTarget } from '../../target/target.ts';
 import { MAX_SCRIPT_BYTES, type Machine } from './machine.ts';
 
 const READ = `[ -f "$1" ] && [ "$(wc -c <"$1")" -le ${MAX_SCRIPT_BYTES} ] && cat "$1"`;

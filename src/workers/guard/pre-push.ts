@@ -1,4 +1,4 @@
-import { quote } from '../../link/quote.ts';
+import { quote } from '../../base/quote.ts';
 import type { Rules } from '../formats/rules.ts';
 import { requireOwnBranch } from './branches.ts';
 import { Denial, deleting, forcing, PUSH_OWN_BRANCH, tagging } from './denial.ts';

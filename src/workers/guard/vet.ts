@@ -1,5 +1,5 @@
-import { parseTarget } from '../../target/target.ts';
-import type { Vet } from '../../threads/wishes.ts';
+import { parseTarget } from '../../hops/target.ts';
+import type { Vet } from '../../threads/launch-options.ts';
 import { Denial } from './denial.ts';
 import { judgeEvent } from './event.ts';
 import { machineOver } from './linked-machine.ts';

@@ -1,4 +1,4 @@
-import { EnvhopError } from '../../config/error.ts';
+import { EnvhopError } from '../../base/error.ts';
 import type { Brief } from '../formats/brief.ts';
 import type { Ready } from '../formats/ready-line.ts';
 import { parseRules, RULES_FILE, type Rules, readRules } from '../formats/rules.ts';

@@ -3,8 +3,8 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
-import { EnvhopError } from '../../config/error.ts';
-import { lastLine } from '../../config/text.ts';
+import { EnvhopError } from '../../base/error.ts';
+import { lastLine } from '../../base/text.ts';
 import { BUSY, BusyError } from '../busy.ts';
 
 // envhop's own landings queue on the first file. The second is the protocol's, which other tools hold too.

@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import * as z from 'zod';
-import { EnvhopError, hasCode } from '../../config/error.ts';
-import { plainLine } from '../../config/text.ts';
+import { EnvhopError, hasCode } from '../../base/error.ts';
+import { plainLine } from '../../base/text.ts';
 import { namesEpic } from '../formats/names.ts';
 import { checkJson } from '../formats/problems.ts';
 import { isWebAddress } from '../formats/ready-line.ts';

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { inertOutput, lastLine } from '../../config/text.ts';
+import { inertOutput, lastLine } from '../../base/text.ts';
 import { type Git, gitFailed, outsideGit } from '../git.ts';
 import { signal, startOf } from '../processes.ts';
 import { listWorktrees } from '../project.ts';

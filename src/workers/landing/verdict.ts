@@ -1,4 +1,4 @@
-import { plainLine } from '../../config/text.ts';
+import { plainLine } from '../../base/text.ts';
 
 type Code = 'ready-line' | 'head' | 'base' | 'handoff' | 'run' | 'scope' | 'fence' | 'conflict' | 'verify';
 

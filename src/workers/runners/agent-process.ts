@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { constants } from 'node:os';
 import { createInterface } from 'node:readline';
-import { EnvhopError, hasCode, messageOf } from '../../config/error.ts';
+import { EnvhopError, hasCode, messageOf } from '../../base/error.ts';
 import { GRACE_SECONDS, signal } from '../processes.ts';
 
 export interface AgentOptions {

@@ -1,4 +1,4 @@
-import { readClaudeEvent, unattendedClaude } from '../../claude/unattended.ts';
+import { readClaudeEvent, unattendedClaude } from '../../agents/claude/unattended.ts';
 import { GUARDED_TOOLS, guardCommand, inTarget, type Runner } from './runner.ts';
 import { chosenFlags, chosenProgram } from './variables.ts';
 

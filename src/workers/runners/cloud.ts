@@ -1,9 +1,10 @@
 // Codex cloud: one chat per epic, which opens with the opening message and the brief together.
-import { findCloudCodex, taskIn } from '../../codex/unattended/cloud.ts';
-import { readCodexEvent } from '../../codex/unattended/events.ts';
-import { EnvhopError } from '../../config/error.ts';
-import { inertText } from '../../config/text.ts';
-import type { AgentEvent } from '../../threads/agent-event.ts';
+
+import type { AgentEvent } from '../../agents/agent-event.ts';
+import { findCloudCodex, taskIn } from '../../agents/codex/unattended/cloud.ts';
+import { readCodexEvent } from '../../agents/codex/unattended/events.ts';
+import { EnvhopError } from '../../base/error.ts';
+import { inertText } from '../../base/text.ts';
 import type { Coordinator } from '../coordinator.ts';
 import { looksLikeBrief, parseBrief } from '../formats/brief.ts';
 import type { Task } from '../state/record.ts';

@@ -1,5 +1,5 @@
-import { readCodexEvent } from '../../codex/unattended/events.ts';
-import { guardedExec, targetExec } from '../../codex/unattended/exec.ts';
+import { readCodexEvent } from '../../agents/codex/unattended/events.ts';
+import { guardedExec, targetExec } from '../../agents/codex/unattended/exec.ts';
 import { GUARDED_TOOLS, guardCommand, inTarget, type Runner } from './runner.ts';
 import { chosenFlags, chosenProgram } from './variables.ts';
 

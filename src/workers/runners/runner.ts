@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url';
-import { quote } from '../../link/quote.ts';
-import type { AgentEvent } from '../../threads/agent-event.ts';
+import type { AgentEvent } from '../../agents/agent-event.ts';
+import { quote } from '../../base/quote.ts';
 import type { Remote } from '../guard/posting.ts';
 import type { Worktree } from '../worktrees/worktree.ts';
 

@@ -1,6 +1,6 @@
 import { constants } from 'node:os';
-import { plainLine } from '../../config/text.ts';
-import { type AgentEvent, readEventLine } from '../../threads/agent-event.ts';
+import { type AgentEvent, readEventLine } from '../../agents/agent-event.ts';
+import { plainLine } from '../../base/text.ts';
 import type { Worker } from '../state/worker.ts';
 import { runAgent } from './agent-process.ts';
 import type { Launch } from './runner.ts';

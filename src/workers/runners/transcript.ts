@@ -1,4 +1,4 @@
-import { inertOutput, plainLine } from '../../config/text.ts';
+import { inertOutput, plainLine } from '../../base/text.ts';
 import type { Log } from '../state/log.ts';
 
 /** Writes a turn to the log and the terminal: answers on stdout, and all else on stderr. */

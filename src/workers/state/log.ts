@@ -1,6 +1,6 @@
 import { appendFileSync, closeSync, fstatSync, openSync, readSync } from 'node:fs';
-import { hasCode } from '../../config/error.ts';
-import { lastLine } from '../../config/text.ts';
+import { hasCode } from '../../base/error.ts';
+import { lastLine } from '../../base/text.ts';
 
 const TAIL_BYTES = 16 << 10;
 const PAGE_BYTES = 1 << 20;

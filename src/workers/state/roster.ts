@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { EnvhopError } from '../../config/error.ts';
+import { EnvhopError } from '../../base/error.ts';
 import { readText } from '../../config/read-text.ts';
 import { PROFILE } from '../formats/names.ts';
 import { PROTOCOL_STATE, type Project } from '../project.ts';

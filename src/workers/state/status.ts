@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { plainLine } from '../../config/text.ts';
+import { plainLine } from '../../base/text.ts';
 import type { Worker } from './worker.ts';
 
 export function statusOf(worker: Worker) {

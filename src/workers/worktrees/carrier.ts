@@ -1,4 +1,4 @@
-import { EnvhopError } from '../../config/error.ts';
+import { EnvhopError } from '../../base/error.ts';
 import { SHA } from '../formats/names.ts';
 import type { Git } from '../git.ts';
 import { Origin, PLAIN_FETCH, PLAIN_PUSH, pushFailed } from '../origin.ts';

@@ -1,10 +1,10 @@
 import { Duplex, Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import { EnvhopError } from '../../config/error.ts';
+import { EnvhopError } from '../../base/error.ts';
+import { tailOf } from '../../base/reader.ts';
 import type { Link } from '../../link/link.ts';
-import { tailOf } from '../../link/reader.ts';
-import { signalStream } from '../../link/signal.ts';
 import { finish } from '../../link/stream.ts';
+import { signalStream } from '../../machine/sh/signal.ts';
 import { type Git, gitFailed } from '../git.ts';
 
 /** git in one folder of a target. A clone can take minutes, so each command has a stream of its own. */

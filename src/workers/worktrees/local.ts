@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { EnvhopError } from '../../config/error.ts';
+import { EnvhopError } from '../../base/error.ts';
 import type { Git } from '../git.ts';
 import type { Project } from '../project.ts';
 import { folderOfOrigin, type Start, type Worktree } from './worktree.ts';

@@ -1,5 +1,5 @@
-import { EnvhopError } from '../../config/error.ts';
-import { plainLine } from '../../config/text.ts';
+import { EnvhopError } from '../../base/error.ts';
+import { plainLine } from '../../base/text.ts';
 import type { Coordinator } from '../coordinator.ts';
 import type { Worker } from '../state/worker.ts';
 import { LocalWorktree } from './local.ts';

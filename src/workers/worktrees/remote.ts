@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
-import { EnvhopError } from '../../config/error.ts';
-import { plainLine } from '../../config/text.ts';
-import { resolveFolder } from '../../link/folder.ts';
+import { EnvhopError } from '../../base/error.ts';
+import { plainLine } from '../../base/text.ts';
 import type { Link } from '../../link/link.ts';
+import { resolveFolder } from '../../machine/sh/files/folder.ts';
 import type { Coordinator } from '../coordinator.ts';
 import { prePushScript } from '../guard/pre-push.ts';
 import { Origin } from '../origin.ts';

@@ -1,0 +1,85 @@
+import { EnvhopError } from '../../base/error.ts';
+
+/** envhop's own, and `--settings`, of which Claude Code reads only the last. */
+const TAKEN = ['--allow', '--target', '--target-cwd', '--target-env', '--settings'] as const;
+
+type TakenFlag = (typeof TAKEN)[number];
+
+export interface ClaudeArguments {
+  readonly taken: Record<TakenFlag, string[]>;
+  /** What goes to Claude Code as it was typed. */
+  readonly rest: readonly string[];
+}
+
+/** Those of Claude Code's commands and flags that start no conversation. */
+const PLAIN_COMMANDS = `accept-program agents attach auth auto-mode doctor gateway import install kill logs mcp plugin
+  plugins purge respawn rm setup-token stop ultrareview update upgrade`.split(/\s+/);
+const PLAIN_FLAGS = ['--help', '-h', '--version', '-v'];
+
+const WITHOUT_HOOKS = ['--bare', '--safe-mode'];
+const WITHOUT_HOOKS_VARIABLES = ['CLAUDE_CODE_SIMPLE', 'CLAUDE_CODE_SAFE_MODE'];
+const ELSEWHERE = ['--bg', '--background', '--cloud', '--desktop', '--environment', '--tmux'];
+
+export function parseArguments(argv: readonly string[]): ClaudeArguments {
+  const taken: ClaudeArguments['taken'] = {
+    '--allow': [],
+    '--target': [],
+    '--target-cwd': [],
+    '--target-env': [],
+    '--settings': [],
+  };
+  const rest: string[] = [];
+  const words = [...argv];
+  for (let word = words.shift(); word !== undefined; word = words.shift()) {
+    if (word === '--') return { taken, rest: [...rest, word, ...words] };
+    const flag = TAKEN.find((name) => name === nameOf(word));
+    if (!flag) {
+      rest.push(word);
+      continue;
+    }
+    const value = word === flag ? words.shift() : word.slice(flag.length + 1);
+    if (!value) throw new EnvhopError(`${flag} needs a value.`);
+    taken[flag].push(value);
+  }
+  return { taken, rest };
+}
+
+export const startsConversation = (args: ClaudeArguments): boolean =>
+  !PLAIN_COMMANDS.includes(args.rest[0] ?? '') && !findFlag(args, ...PLAIN_FLAGS);
+
+/** Refuses the ways to start in which nothing would keep Claude's own tools from acting on the wrong machine. */
+export function refuseUnguarded(args: ClaudeArguments): void {
+  const isOn = (name: string) => /^(1|true|yes|on)$/i.test(process.env[name] ?? '');
+  const hookless = findFlag(args, ...WITHOUT_HOOKS) ?? WITHOUT_HOOKS_VARIABLES.find(isOn);
+  if (hookless)
+    throw new EnvhopError(`${hookless} turns off hooks, which envhop needs. Leave it out, or run plain claude.`);
+  const away = findFlag(args, ...ELSEWHERE);
+  if (away) throw new EnvhopError(`${away} runs Claude away from this envhop. Leave it out, or run plain claude.`);
+}
+
+export const findFlag = (args: ClaudeArguments, ...names: string[]): string | undefined =>
+  flagWords(args)
+    .map(nameOf)
+    .find((name) => names.includes(name));
+
+export function valueOfFlag(args: ClaudeArguments, ...names: string[]): string | undefined {
+  const words = flagWords(args);
+  const index = words.findLastIndex((word) => names.includes(nameOf(word)));
+  const word = words[index];
+  if (word === undefined) return undefined;
+  return word.includes('=') ? word.slice(word.indexOf('=') + 1) : words[index + 1];
+}
+
+/** The words that follow a flag which takes a list, each time that it is given. */
+export function listOfFlag(args: ClaudeArguments, ...names: string[]): string[] {
+  let inList = false;
+  return flagWords(args).flatMap((word) => {
+    if (!word.startsWith('-')) return inList ? [word] : [];
+    inList = names.includes(word);
+    return names.includes(nameOf(word)) && !inList ? [word.slice(word.indexOf('=') + 1)] : [];
+  });
+}
+
+const flagWords = ({ rest }: ClaudeArguments) => (rest.includes('--') ? rest.slice(0, rest.indexOf('--')) : rest);
+
+const nameOf = (word: string): string => word.split('=', 1)[0] ?? '';

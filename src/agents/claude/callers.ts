@@ -1,0 +1,107 @@
+// All of Claude Code's agents share one MCP connection, and only a hook says whose a call is.
+import { readdirSync, statSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import * as z from 'zod';
+import { EnvhopError } from '../../base/error.ts';
+import { readText } from '../../config/read-text.ts';
+import type { Thread } from '../../mcp/thread.ts';
+import type { Threads } from '../../mcp/threads.ts';
+import type { ToolCall } from '../../mcp/tool.ts';
+import { loadPlace, type Place } from '../../threads/place.ts';
+import type { HookEvent } from './events.ts';
+import { SPAWNING_TOOLS } from './names.ts';
+
+/** A call, and where its thread was when the person may have been asked about it. */
+interface Announced {
+  readonly thread: Thread;
+  readonly place: Place;
+}
+
+const MAX_CALLS = 10_000;
+
+const metaSchema = z.object({ 'claudecode/toolUseId': z.string() });
+const subagentSchema = z.object({ toolUseId: z.string() });
+
+export class Callers {
+  /** The conversation on screen. */
+  main: Thread | undefined;
+  /** The ids of the subagents that have started and not stopped. */
+  readonly working = new Set<string>();
+  readonly #calls = new Map<string, Announced>();
+  readonly #spawns = new Map<string, Announced>();
+
+  /** `resumed` is the command line's session, or true for the latest. */
+  constructor(
+    private readonly threads: Threads,
+    private readonly resumed: string | boolean,
+  ) {}
+
+  /** The conversation on screen and the subagents at work, with their parents. */
+  live(): Thread[] {
+    const lineOf = (thread: Thread | undefined): Thread[] => (thread ? [...lineOf(thread.origin.parent), thread] : []);
+    return [...new Set([this.main, ...[...this.working].map((id) => this.threads.find(id))].flatMap(lineOf))];
+  }
+
+  async openSession(event: HookEvent): Promise<Thread> {
+    const source = event.source === 'fork' ? (this.main ?? (await this.#forkedFrom(event))) : undefined;
+    this.main = await this.threads.meet(event.session_id, { source });
+    return this.main;
+  }
+
+  /** A subagent whose parent cannot be told is `undefined`, unless it may start `anywhere`. */
+  async find(event: HookEvent, anywhere = false): Promise<Thread | undefined> {
+    const session = await this.threads.meet(event.session_id);
+    this.main ??= session;
+    const { agent_id: id, agent_type: name } = event;
+    if (!id) return session;
+    const known = this.threads.find(id);
+    if (known) return known;
+    const spawn = this.#spawnOf(event);
+    if (!spawn && this.#spawns.size > 0 && !anywhere && !loadPlace(id)) return undefined;
+    return this.threads.meet(id, { parent: spawn?.thread ?? session, place: spawn?.place, name });
+  }
+
+  announce({ tool_use_id: id, tool_name: tool }: HookEvent, thread: Thread): void {
+    const calls = SPAWNING_TOOLS.includes(tool) ? this.#spawns : this.#calls;
+    calls.set(id, { thread, place: thread.place });
+    for (const oldest of calls.keys()) if (calls.size <= MAX_CALLS || !calls.delete(oldest)) break;
+  }
+
+  /** Where a subagent starts that has not called yet, if all that may have started it agree. */
+  likelyPlace(): Place | undefined {
+    const places = [...this.#spawns.values()].map(({ place }) => place);
+    return new Set(places.map(({ target }) => target.id)).size === 1 ? places.at(-1) : undefined;
+  }
+
+  readonly identify = async ({ meta }: ToolCall): Promise<Thread> => {
+    const call = this.#calls.get(metaSchema.safeParse(meta).data?.['claudecode/toolUseId'] ?? '');
+    if (!call) throw new EnvhopError("Nothing ran: envhop's hooks are off, so it cannot tell whose call this is.");
+    const { thread, place } = call;
+    if (thread.place.target.id === place.target.id) return thread;
+    throw new EnvhopError(
+      `[${thread.place.target.id}] Nothing ran: this call was meant for ${place.target.id}, which you have left since.`,
+    );
+  };
+
+  /** No hook names a subagent's parent. A file beside its transcript names the call that started it. */
+  #spawnOf({ transcript_path: transcript, agent_id: id }: HookEvent): Announced | undefined {
+    const file = join(transcript.replace(/\.jsonl$/, ''), 'subagents', `agent-${id}.meta.json`);
+    try {
+      return this.#spawns.get(subagentSchema.parse(JSON.parse(readText(file) ?? '')).toolUseId);
+    } catch {
+      return this.likelyPlace() && [...this.#spawns.values()].at(-1);
+    }
+  }
+
+  async #forkedFrom({ transcript_path: own }: HookEvent): Promise<Thread | undefined> {
+    const id = this.resumed === true ? latestSessionBeside(own) : this.resumed;
+    return id && loadPlace(id) ? this.threads.meet(id) : undefined;
+  }
+}
+
+function latestSessionBeside(transcript: string): string | undefined {
+  const folder = dirname(transcript);
+  const others = readdirSync(folder).filter((name) => name.endsWith('.jsonl') && name !== basename(transcript));
+  const changed = (name: string) => statSync(join(folder, name)).mtimeMs;
+  return others.sort((a, b) => changed(b) - changed(a))[0]?.replace(/\.jsonl$/, '');
+}

@@ -1,0 +1,99 @@
+import { writeFileSync } from 'node:fs';
+import type { Socket } from 'node:net';
+import { join } from 'node:path';
+import { json } from 'node:stream/consumers';
+import * as z from 'zod';
+import { EnvhopError, messageOf } from '../../base/error.ts';
+import { socketFolder } from '../../base/folders.ts';
+import { readSettings } from '../../config/settings.ts';
+import { serveStreams } from '../../mcp/server.ts';
+import { ToolService } from '../../mcp/service.ts';
+import type { Tool } from '../../mcp/tool.ts';
+import { agentEnvironment } from '../../policy/agent.ts';
+import { readGrants } from '../../policy/grants.ts';
+import type { LaunchOptions } from '../../threads/launch-options.ts';
+import { type Ending, exitOnSignals, runClient } from '../client.ts';
+import { type ClaudeArguments, findFlag, refuseUnguarded, startsConversation, valueOfFlag } from './arguments.ts';
+import { Callers } from './callers.ts';
+import { HOOK_TOOL, hookTable } from './events.ts';
+import { Hooks, toolsIn } from './hooks.ts';
+import { SERVER_NAME } from './names.ts';
+import { relayTo } from './relay.ts';
+import { Rules } from './rules.ts';
+import { keepStatus, statusLineAfter } from './status-line.ts';
+import { givenSettings, type Settings, savedSettings } from './user-settings.ts';
+
+export async function launchClaude(args: ClaudeArguments, launchOptions: LaunchOptions): Promise<Ending> {
+  if (!startsConversation(args)) return runPlain(args, launchOptions);
+  refuseUnguarded(args);
+  const [given, saved] = [givenSettings(args), savedSettings(args)];
+  // A damaged file is reported now, to the person, and not later to the model.
+  readGrants();
+  exitOnSignals();
+  const service = new ToolService(readSettings(), launchOptions);
+  try {
+    const resumed = valueOfFlag(args, '--resume', '-r') ?? Boolean(findFlag(args, '--continue', '-c'));
+    const callers = new Callers(service.threads, resumed);
+    const tools = service.tools(callers.identify).map((tool) => withGuidance(tool, callers));
+    const hooks = new Hooks({
+      service,
+      tools,
+      callers,
+      rules: new Rules(args, given, saved),
+      start: launchOptions.start,
+    });
+    const hookTool: Tool = { name: HOOK_TOOL, input: z.object({}), run: (event) => hooks.answer(event) };
+    await service.serveControl('claude', () => callers.live());
+    if (launchOptions.start) await service.connectAhead();
+    keepStatus(service, callers);
+
+    const [command, ...rest] = await relayTo(
+      'mcp',
+      (socket) => void serveStreams([...tools, hookTool], socket, socket),
+    );
+    const servers = { mcpServers: { [SERVER_NAME]: { command, args: rest, alwaysLoad: true } } };
+    const settings = withEnvhop(given, saved, await relayTo('hook', (socket) => void answerHook(socket, hooks)));
+    const own = [`--mcp-config=${saveJson('mcp.json', servers)}`, `--settings=${saveJson('settings.json', settings)}`];
+    return await runClient('claude', [...own, ...args.rest], { env: { ...process.env, ...agentEnvironment() } });
+  } finally {
+    await service.close();
+  }
+}
+
+function runPlain({ rest, taken }: ClaudeArguments, { allow, start }: LaunchOptions): Promise<Ending> {
+  if (allow.length > 0 || start)
+    throw new EnvhopError("--allow and --target are for a conversation, and this command of Claude Code's has none.");
+  return runClient('claude', [...taken['--settings'].map((value) => `--settings=${value}`), ...rest]);
+}
+
+function withEnvhop(given: Settings, saved: readonly Settings[], relay: readonly string[]): Settings {
+  const all = [given, ...saved];
+  if (all.find(({ disableAllHooks }) => disableAllHooks !== undefined)?.disableAllHooks)
+    console.error('envhop: It needs hooks, so disableAllHooks is off for this run, and your own hooks run too.');
+  const hooks = { ...given.hooks };
+  for (const [event, groups] of Object.entries(hookTable(relay))) hooks[event] = [...(hooks[event] ?? []), ...groups];
+  const statusLine = statusLineAfter(all.find((one) => one.statusLine)?.statusLine);
+  return { ...given, hooks, statusLine, disableAllHooks: false };
+}
+
+/** A switch's result also says which tools to use there. */
+function withGuidance(tool: Tool, callers: Callers): Tool {
+  if (tool.name !== 'env_switch') return tool;
+  const run: Tool['run'] = async (input, call) => {
+    const thread = await callers.identify(call);
+    return `${await tool.run(input, call)} ${toolsIn(thread.place)}`;
+  };
+  return { ...tool, run };
+}
+
+async function answerHook(socket: Socket, hooks: Hooks): Promise<void> {
+  const answer = json(socket.iterator({ destroyOnReturn: false })).then((event) => hooks.answer(event));
+  socket.end(await answer.catch((error: unknown) => JSON.stringify({ systemMessage: `envhop: ${messageOf(error)}` })));
+}
+
+/** In a private file, since settings may hold secrets, and anyone can read a command line. */
+function saveJson(name: string, content: object): string {
+  const path = join(socketFolder(), name);
+  writeFileSync(path, JSON.stringify(content));
+  return path;
+}

@@ -1,0 +1,49 @@
+// Whether one of envhop's tools runs, is asked about or is refused, as Claude Code would decide for its own.
+import { plainLine } from '../../base/text.ts';
+import { splitLocation } from '../../hops/location.ts';
+import { resolveTarget } from '../../hops/names.ts';
+import type { Target } from '../../hops/target.ts';
+import type { Tool } from '../../mcp/tool.ts';
+import type { HookAnswer, HookEvent } from './events.ts';
+import type { Rules } from './rules.ts';
+
+export interface Request {
+  readonly event: HookEvent;
+  readonly tool: Tool;
+  /** Where the call acts if it names no target. */
+  readonly here: Target;
+}
+
+export function permissionFor({ event, tool, here }: Request, rules: Rules): HookAnswer {
+  const { permission_mode: mode, tool_input: input } = event;
+  const command = tool.name === 'exec_command' ? String(input.cmd) : undefined;
+  const ruled = rules.judge(event.tool_name, command);
+  const action = `${tool.effect === 'command' ? 'Run in' : 'Change files in'} ${targetsOf(tool, input, here).join(' and ')}`;
+  const answer = (permissionDecision: 'allow' | 'ask' | 'deny', permissionDecisionReason = `envhop: ${action}`) => ({
+    permissionDecision,
+    permissionDecisionReason,
+  });
+  const acts = tool.name === 'write_stdin' ? typesText(input.chars) : tool.effect && tool.effect !== 'read';
+
+  if (ruled === 'deny') return answer('deny', `[${here.id}] Nothing ran: a permission rule denies this.`);
+  if (!acts) return ruled === 'ask' ? answer('ask', `envhop: In ${here.id}`) : { permissionDecision: 'allow' };
+  if (mode === 'plan') return answer('deny', `[${here.id}] Nothing ran: in plan mode, only read and search there.`);
+  if (ruled) return answer(ruled);
+  if (mode === 'bypassPermissions' || (mode === 'acceptEdits' && tool.effect === 'edit')) return answer('allow');
+  // Claude Code's own classifier decides.
+  return mode === 'auto' ? {} : answer('ask');
+}
+
+/** To wait for a command, or to interrupt it, does nothing new. */
+const typesText = (chars: unknown): boolean => Boolean(chars) && chars !== '\x03';
+
+/** Every target that the call names, so that the question cannot show another than the one it runs in. */
+function targetsOf({ name }: Tool, input: Record<string, unknown>, here: Target): string[] {
+  const inPatch = name === 'apply_patch' && /^\s*\*\*\* Environment ID:(.*)/m.exec(String(input.patch))?.[1]?.trim();
+  const named = [input.environment_id, inPatch].filter(Boolean).map((id) => resolveTarget(String(id)).id);
+  if (name !== 'copy') return named.length > 0 ? [...new Set(named)] : [here.id];
+  const [from, to] = [input.from, input.to].map(
+    (side) => splitLocation(String(side)).target?.id ?? named[0] ?? here.id,
+  );
+  return [from === to ? `${to}` : plainLine(`${to}, from ${from}`, 2000)];
+}

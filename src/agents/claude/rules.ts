@@ -1,0 +1,87 @@
+// Claude Code's permission rules, as they bear on envhop's tools.
+import { parse, type SyntaxNode } from 'unbash';
+import { UnreadableError } from '../../policy/shell/events.ts';
+import { commandsIn } from '../../policy/shell/walk.ts';
+import { type ClaudeArguments, listOfFlag } from './arguments.ts';
+import { TOOL_PREFIX } from './names.ts';
+import type { Settings } from './user-settings.ts';
+
+export type Verdict = 'allow' | 'ask' | 'deny';
+
+export class Rules {
+  readonly #rules: Record<Verdict, string[]>;
+
+  /** Saved rules can only forbid: "don't ask again" saves one for a tool, whatever target it was asked about. */
+  constructor(args: ClaudeArguments, given: Settings, saved: readonly Settings[]) {
+    const listed = (...flags: string[]) => listOfFlag(args, ...flags).flatMap(splitRules);
+    const of = (verdict: Verdict, all: readonly Settings[]) => all.flatMap((one) => one.permissions?.[verdict] ?? []);
+    this.#rules = {
+      allow: [...listed('--allowedTools', '--allowed-tools'), ...of('allow', [given])],
+      ask: of('ask', [given, ...saved]),
+      deny: [...listed('--disallowedTools', '--disallowed-tools'), ...of('deny', [given, ...saved])],
+    };
+  }
+
+  /** `tool` is one of envhop's. Rules for Bash hold for its `command`, if it has one. */
+  judge(tool: string, command: string | undefined): Verdict | undefined {
+    for (const verdict of ['deny', 'ask'] as const) {
+      if (this.#names(verdict, tool) || (command !== undefined && this.#catches(verdict, command))) return verdict;
+    }
+    return this.#names('allow', tool) || (command !== undefined && this.#covers(command)) ? 'allow' : undefined;
+  }
+
+  #names(verdict: Verdict, tool: string): boolean {
+    return this.#rules[verdict].some((rule) => [TOOL_PREFIX.slice(0, -2), `${TOOL_PREFIX}*`, tool].includes(rule));
+  }
+
+  /** Whether anything that the text may start matches. */
+  #catches(verdict: Verdict, text: string): boolean {
+    const patterns = this.#bashPatterns(verdict);
+    if (patterns.length === 0) return false;
+    try {
+      const started = [...commandsIn(text)].flatMap((one) =>
+        one.kind === 'command' ? [[one.program, ...one.args]] : [],
+      );
+      const commands = [text, ...started.map((words) => words.join(' ')), ...(plainCommands(parse(text)) ?? [])];
+      return commands.some((command) => patterns.some((pattern) => pattern.test(command)));
+    } catch (error) {
+      if (error instanceof UnreadableError) return true;
+      throw error;
+    }
+  }
+
+  #covers(text: string): boolean {
+    if (this.#rules.allow.some((rule) => rule === 'Bash' || rule === 'Bash(*)')) return true;
+    const patterns = this.#bashPatterns('allow');
+    return plainCommands(parse(text))?.every((one) => patterns.some((pattern) => pattern.test(one))) ?? false;
+  }
+
+  #bashPatterns(verdict: Verdict): RegExp[] {
+    return this.#rules[verdict].flatMap((rule) => /^Bash\((.+)\)$/s.exec(rule)?.[1] ?? []).map(toPattern);
+  }
+}
+
+const splitRules = (text: string): string[] => text.match(/[^\s,(]+(\([^)]*\))?/g) ?? [];
+
+function toPattern(rule: string): RegExp {
+  const stem = rule.replace(/[: ]\*$/, '');
+  const source = stem.replace(/[$()+.?[\\\]^{|}]/g, '\\$&').replaceAll('*', '.*');
+  return new RegExp(`^${source}${stem === rule ? '' : '( .*)?'}$`, 's');
+}
+
+/** The commands of a text that is only a chain of them, with no substitution, assignment or file to write. */
+function plainCommands(node: SyntaxNode): string[] | undefined {
+  if (node.type === 'Statement') return plainCommands(node.command);
+  if (node.type === 'Script' || node.type === 'AndOr' || node.type === 'Pipeline') {
+    const parts = node.commands.map(plainCommands);
+    const isBroken = 'errors' in node && node.errors;
+    return isBroken || parts.includes(undefined) ? undefined : parts.flatMap((part) => part ?? []);
+  }
+  if (node.type !== 'Command' || !node.name || node.prefix.length > 0) return undefined;
+  const words = [node.name, ...node.args].map((word) => (word.type === 'Word' ? word : undefined));
+  const isPlain = words.every((word) => word && !/Expansion"|Substitution"/.test(JSON.stringify(word.parts ?? [])));
+  const writesNothing = node.redirects.every(
+    (one) => one.type === 'Redirect' && /^(>&\d|&?>\/dev\/null)$/.test(one.operator + one.target?.text),
+  );
+  return isPlain && writesNothing ? [words.map((word) => word?.text).join(' ')] : undefined;
+}

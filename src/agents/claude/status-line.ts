@@ -1,0 +1,52 @@
+import { renameSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { socketFolder } from '../../base/folders.ts';
+import { quote } from '../../base/quote.ts';
+import { plainLine } from '../../base/text.ts';
+import { isLocal } from '../../hops/target.ts';
+import type { ToolService } from '../../mcp/service.ts';
+import type { Thread } from '../../mcp/thread.ts';
+import type { Callers } from './callers.ts';
+import type { Settings } from './user-settings.ts';
+
+const REFRESH_SECONDS = 1;
+const UPDATE_MS = 250;
+
+// Claude Code runs the line's command often, so it only reads a file.
+const statusFile = (): string => join(socketFolder(), 'status');
+
+/** Keeps that file current: at once after a switch, and soon after a link is lost. */
+export function keepStatus({ switcher, threads }: ToolService, callers: Callers): void {
+  let shown: string | undefined;
+  const update = () => {
+    const text = statusOf(callers) ?? threads.start.target.id;
+    if (text === shown) return;
+    try {
+      writeFileSync(`${statusFile()}.new`, text);
+      renameSync(`${statusFile()}.new`, statusFile());
+      shown = text;
+    } catch {
+      // A full disk must not end the conversation. The next update tries again.
+    }
+  };
+  update();
+  switcher.on('moved', update);
+  setInterval(update, UPDATE_MS).unref();
+}
+
+function statusOf(callers: Callers): string | undefined {
+  const { main } = callers;
+  if (!main) return undefined;
+  const describe = ({ status: { target, link } }: Thread) => (link === 'lost' ? `${target} (link lost)` : target);
+  const others = new Set(callers.live().map(describe));
+  others.delete(describe(main));
+  const folder = isLocal(main.place.target) ? '' : ` ${plainLine(main.place.cwd)}`;
+  return `${describe(main)}${folder}${others.size > 0 ? ` · subagents: ${[...others].join(', ')}` : ''}`;
+}
+
+/** There is only one status line, so envhop's text follows the person's own. */
+export function statusLineAfter(own: Settings['statusLine']): Settings['statusLine'] {
+  const first = own ? `own=$(eval ${quote(own.command)}); printf %s "\${own:+$own  }"; ` : '';
+  // On a timer too, since `envhop switch` moves a thread without Claude Code's knowing.
+  return { refreshInterval: REFRESH_SECONDS, ...own, type: 'command', command: `${first}cat ${quote(statusFile())}` };
+}

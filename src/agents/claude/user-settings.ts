@@ -1,0 +1,66 @@
+import { homedir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+import * as z from 'zod';
+import { EnvhopError, messageOf } from '../../base/error.ts';
+import { plainLine } from '../../base/text.ts';
+import { readText } from '../../config/read-text.ts';
+import { type ClaudeArguments, findFlag, valueOfFlag } from './arguments.ts';
+
+const rules = z.array(z.string()).optional();
+
+/** Only what envhop adds to. The rest passes through. */
+const settingsSchema = z.looseObject({
+  hooks: z.record(z.string(), z.array(z.unknown())).optional(),
+  env: z.looseObject({}).optional(),
+  permissions: z.looseObject({ allow: rules, ask: rules, deny: rules }).optional(),
+  statusLine: z.looseObject({ command: z.string() }).optional(),
+  disableAllHooks: z.boolean().optional(),
+});
+
+export type Settings = z.infer<typeof settingsSchema>;
+
+export const configFolder = (): string => resolve(process.env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude'));
+
+/** Reads the person's `--settings`, which is JSON or a file's name. */
+export function givenSettings(args: ClaudeArguments): Settings {
+  const value = args.taken['--settings'].at(-1);
+  if (value === undefined) return {};
+  const isInline = value.trimStart().startsWith('{');
+  const source = isInline ? '--settings' : `--settings ${plainLine(value)}`;
+  const text = isInline ? value : readText(value);
+  if (text === undefined) throw new EnvhopError(`${source}: there is no such file.`);
+  try {
+    return anchored(settingsSchema.parse(JSON.parse(text.trim() || '{}')), resolve(isInline ? '.' : dirname(value)));
+  } catch (error) {
+    const fault = error instanceof z.ZodError ? z.prettifyError(error) : `it is not JSON: ${messageOf(error)}`;
+    throw new EnvhopError(`${source}: ${plainLine(fault)}. Correct it, and start again.`);
+  }
+}
+
+/** The saved settings that this run loads, strongest first. A file that is not valid is Claude Code's to report. */
+export function savedSettings(args: ClaudeArguments): Settings[] {
+  const files = {
+    local: '.claude/settings.local.json',
+    project: '.claude/settings.json',
+    user: join(configFolder(), 'settings.json'),
+  };
+  const sources = findFlag(args, '--restricted') ? '' : valueOfFlag(args, '--setting-sources');
+  return Object.entries(files).flatMap(([source, file]) => {
+    try {
+      return sources?.includes(source) === false ? [] : [settingsSchema.parse(JSON.parse(readText(file) ?? '{}'))];
+    } catch {
+      return [];
+    }
+  });
+}
+
+/** A rule's `/path` starts at the folder of its file. These settings move to another file, so it is made absolute. */
+function anchored(settings: Settings, folder: string): Settings {
+  const { permissions } = settings;
+  if (!permissions) return settings;
+  const base = folder.replace(/\/$/, '').replace(/[\\*?[\]]/g, '\\$&');
+  const anchor = (list: string[] | undefined) =>
+    list?.map((rule) => rule.replace(/^(Read|Edit|Write)\(\/(?!\/)/, (_, tool) => `${tool}(/${base}/`));
+  const { allow, ask, deny } = permissions;
+  return { ...settings, permissions: { ...permissions, allow: anchor(allow), ask: anchor(ask), deny: anchor(deny) } };
+}

@@ -1,0 +1,43 @@
+import { spawn } from 'node:child_process';
+import { constants } from 'node:os';
+import type { Readable } from 'node:stream';
+import { EnvhopError, hasCode } from '../base/error.ts';
+
+/** An exit code, or the signal that ended the process. */
+export type Ending = number | NodeJS.Signals;
+
+const FORWARDED = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
+
+/** Runs an agent's program on this terminal. From here on signals are its to handle, and envhop outlives it to clean up. */
+export async function runClient(
+  command: string,
+  args: readonly string[],
+  { env, copyOutput }: { env?: NodeJS.ProcessEnv; copyOutput?: (stdout: Readable) => Promise<void> } = {},
+): Promise<Ending> {
+  const child = spawn(command, args, { env, stdio: ['inherit', copyOutput ? 'pipe' : 'inherit', 'inherit'] });
+  const copied = child.stdout && copyOutput?.(child.stdout);
+  for (const signal of FORWARDED) process.removeAllListeners(signal).on(signal, () => child.kill(signal));
+  const ending = await new Promise<Ending>((resolve, reject) => {
+    child.once('error', (error) => reject(cannotStart(command, error)));
+    child.once('exit', (code, signal) => resolve(signal ?? code ?? 1));
+  });
+  await copied;
+  return ending;
+}
+
+function cannotStart(command: string, error: Error): EnvhopError {
+  const cause = hasCode(error, 'ENOENT') ? 'it is not on PATH. Install it.' : error.message;
+  return new EnvhopError(`Cannot start ${command}: ${cause}`, { cause: error });
+}
+
+/** Until a client runs, a signal ends envhop through its exit handlers, which remove its sockets. */
+export function exitOnSignals(): void {
+  for (const signal of FORWARDED) process.once(signal, () => process.exit(endLike(signal)));
+}
+
+/** Returns the exit code. After a signal, envhop dies of the same one as it exits, so its caller sees the client's end. */
+export function endLike(ending: Ending): number {
+  if (typeof ending === 'number') return ending;
+  process.once('exit', () => process.removeAllListeners(ending).kill(process.pid, ending));
+  return 128 + constants.signals[ending];
+}

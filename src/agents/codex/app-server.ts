@@ -1,0 +1,84 @@
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import * as z from 'zod';
+import { EnvhopError } from '../../base/error.ts';
+import { Reader, tailOf } from '../../base/reader.ts';
+import { plainLine } from '../../base/text.ts';
+import { type HookInfo, hookInfoSchema, type ThreadInfo, threadInfoSchema } from './protocol.ts';
+import { Rpc } from './rpc.ts';
+
+export interface ServerLaunch {
+  readonly program: string;
+  readonly args: readonly string[];
+  readonly cwd: string;
+  readonly env: NodeJS.ProcessEnv;
+}
+
+const STOP_MS = 5000;
+
+/** A `codex app-server` process. It exits when its stdin closes, so it cannot outlive envhop. */
+export class AppServer {
+  readonly rpc: Rpc;
+  /** Settles with the server's last words once it is gone. */
+  readonly ended: Promise<EnvhopError>;
+  readonly #child: ChildProcessWithoutNullStreams;
+
+  constructor({ program, args, cwd, env }: ServerLaunch) {
+    // Detached: Ctrl-C is for the client, which then interrupts the turn in good order.
+    const child = spawn(program, ['app-server', ...args], { cwd, env, detached: true });
+    this.#child = child;
+    this.rpc = new Rpc((text) => child.stdin.write(`${text}\n`));
+    child.stdin.on('error', () => {});
+    const stderr = tailOf(new Reader(child.stderr).rest());
+    const exited = new Promise<string>((resolve) => {
+      child.once('error', (error) => resolve(error.message));
+      child.once('exit', () => {
+        // Whatever it left in its group, such as an MCP server, would also hold its pipes open.
+        this.#killGroup();
+        setTimeout(() => child.stderr.destroy(), 500).unref();
+        resolve(stderr);
+      });
+    });
+    void this.#readReplies(new Reader(child.stdout));
+    this.ended = exited.then((words) => {
+      const error = new EnvhopError(`Codex's app-server stopped: ${lastError(words)}`);
+      this.rpc.close(error);
+      return error;
+    });
+  }
+
+  async readThread(threadId: string): Promise<ThreadInfo> {
+    return z.object({ thread: threadInfoSchema }).parse(await this.rpc.request('thread/read', { threadId })).thread;
+  }
+
+  async listHooks(cwd: string): Promise<HookInfo[]> {
+    const schema = z.object({ data: z.array(z.object({ hooks: z.array(hookInfoSchema) })) });
+    return schema.parse(await this.rpc.request('hooks/list', { cwds: [cwd] })).data.flatMap(({ hooks }) => hooks);
+  }
+
+  async stop(): Promise<void> {
+    const timer = setTimeout(() => this.#killGroup(), STOP_MS);
+    this.#child.stdin.end();
+    await this.ended;
+    clearTimeout(timer);
+  }
+
+  async #readReplies(reader: Reader): Promise<void> {
+    for (let line = await reader.until('\n', Infinity); line; line = await reader.until('\n', Infinity)) {
+      // A wrapper script around Codex may print lines of its own.
+      await this.rpc.receive(line.toString()).catch(() => {});
+    }
+  }
+
+  #killGroup(): void {
+    try {
+      if (this.#child.pid) process.kill(-this.#child.pid, 'SIGKILL');
+    } catch {
+      // The group is empty already.
+    }
+  }
+}
+
+function lastError(stderr: string): string {
+  const start = stderr.toLowerCase().lastIndexOf('\nerror:');
+  return plainLine(start < 0 ? stderr.slice(-600) : stderr.slice(start), 600) || 'it gave no reason';
+}

@@ -1,0 +1,108 @@
+import * as z from 'zod';
+import { EnvhopError } from '../../../base/error.ts';
+import { isLocal } from '../../../hops/target.ts';
+import type { Tool } from '../../../mcp/tool.ts';
+import { adviceFor } from '../../../policy/advisory.ts';
+import type { AppServer } from '../app-server.ts';
+import type { Json } from '../protocol.ts';
+import { metaSchema } from '../threads/caller.ts';
+import { whereabouts } from '../threads/reports.ts';
+import type { Selection } from '../threads/selection.ts';
+import type { Thread } from '../threads/thread.ts';
+import type { Threads } from '../threads/threads.ts';
+import type { Guard } from './guard.ts';
+import type { Marks } from './marks.ts';
+import { recordRefusal } from './refusal-log.ts';
+import type { UserHooks } from './user-hooks.ts';
+
+interface Parts {
+  readonly server: AppServer;
+  readonly threads: Threads;
+  readonly guard: Guard;
+  readonly marks: Marks;
+  readonly selection: Selection;
+  readonly userHooks: UserHooks;
+}
+
+const json = z.record(z.string(), z.unknown());
+
+/** The unlisted tools that envhop's hooks call. One that throws blocks the call or the step. */
+export function hookTools({ server, threads, guard, marks, selection, userHooks }: Parts): Tool[] {
+  const hook = <Input>(
+    name: string,
+    input: z.ZodType<Input>,
+    act: (thread: Thread, input: Input) => unknown,
+  ): Tool => ({
+    name,
+    input,
+    async run(raw, { meta }) {
+      const output = await act(await threads.meet(metaSchema.parse(meta).threadId), input.parse(raw));
+      return typeof output === 'string' ? output : JSON.stringify(output ? { hookSpecificOutput: output } : {});
+    },
+  });
+
+  const toolUse = z.object({ tool: z.string(), input: json, call: z.string(), turn: z.string() });
+  const aligned = new WeakMap<Thread, string>();
+
+  return [
+    { name: 'ping', input: json, run: async () => '' },
+
+    hook('before_tool', toolUse, async (thread, use): Promise<Json | undefined> => {
+      const hookEventName = 'PreToolUse';
+      try {
+        const updatedInput = await guard.judge(thread, use);
+        if (updatedInput) return { hookEventName, permissionDecision: 'allow', updatedInput };
+        // The model reads this with the command's result.
+        const additionalContext = use.tool === 'Bash' && advise(thread, String(use.input.command));
+        return additionalContext ? { hookEventName, additionalContext } : undefined;
+      } catch (error) {
+        if (!(error instanceof EnvhopError)) throw error;
+        recordRefusal(thread, use, error.message);
+        const permissionDecisionReason = `[${thread.place.target.id}] ${error.message}`;
+        return { hookEventName, permissionDecision: 'deny', permissionDecisionReason };
+      }
+    }),
+
+    hook('remote_command', z.object({ call: z.string(), remote: z.boolean() }), (_, { call, remote }) => {
+      if (remote) marks.mark(call);
+    }),
+
+    hook('before_step', z.object({ turn: z.string() }), async (thread, { turn }) => {
+      thread.beginTurn(turn);
+      thread.staleStep = undefined;
+      if (thread.parent && aligned.get(thread) !== turn) {
+        aligned.set(thread, turn);
+        // This step's environment is fixed already, so a selection that had to be mended holds only from the next.
+        if (await selection.restore(thread))
+          thread.staleStep = `you were only now put back in your target. Send it again.\n${whereabouts(thread)}`;
+      }
+      const { notice } = thread;
+      thread.notice = undefined;
+      if (notice) await tell(server, thread, notice);
+    }),
+
+    hook('fresh_context', z.object({ event: z.string() }), async (thread, { event }) => {
+      await thread.returning;
+      const usual = isLocal(thread.place.target) && thread.selected.size <= 1;
+      const additionalContext = thread.notice ?? (usual ? undefined : whereabouts(thread));
+      thread.notice = undefined;
+      return additionalContext && { hookEventName: event, additionalContext };
+    }),
+
+    hook('user_hook', z.object({ key: z.string(), event: json }), (thread, { key, event }) =>
+      userHooks.relay(thread, key, event),
+    ),
+  ];
+}
+
+function advise({ place, journal }: Thread, commandLine: string): string | undefined {
+  const advice = adviceFor(commandLine, place.target, journal.advised);
+  if (advice) journal.noteAdvice(advice.target.id);
+  return advice?.hint;
+}
+
+async function tell(server: AppServer, thread: Thread, text: string): Promise<void> {
+  const items = [{ type: 'message', role: 'developer', content: [{ type: 'input_text', text }] }];
+  // Codex takes no input for some subagents. Their first refused call says the same.
+  await server.rpc.request('thread/inject_items', { threadId: thread.id, items }).catch(() => {});
+}

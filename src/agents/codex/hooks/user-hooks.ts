@@ -1,0 +1,66 @@
+import { execFile } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { EnvhopError } from '../../../base/error.ts';
+import { lastLine, plainLine } from '../../../base/text.ts';
+import type { AppServer } from '../app-server.ts';
+import type { HookInfo, Json } from '../protocol.ts';
+import type { Thread } from '../threads/thread.ts';
+import { canRelay, eventTitle } from './relays.ts';
+
+const BLOCKS = 2;
+
+/** The user's own command hooks, while a thread's folder exists only in a target. */
+export class UserHooks {
+  constructor(
+    private readonly server: AppServer,
+    private readonly cwd: string,
+    /** Those that were enabled and trusted at the start. */
+    private readonly hooks: readonly HookInfo[],
+    private readonly warn: (thread: Thread, message: string) => void,
+  ) {}
+
+  isRelayed(eventName: string): boolean {
+    const hooks = this.hooks.filter((hook) => hook.eventName === eventName);
+    return hooks.length > 0 && hooks.every(canRelay);
+  }
+
+  /** Tells the person which hooks cannot run where the thread now is, and returns the same words. */
+  warnAbout(thread: Thread): string | undefined {
+    const { target, cwd } = thread.place;
+    const stranded = this.hooks.filter((hook) => !canRelay(hook));
+    if (stranded.length === 0 || existsSync(cwd)) return undefined;
+    const names = stranded.map((hook) => `${eventTitle(hook)} \`${plainLine(hook.command ?? '', 80)}\``).join(', ');
+    const message = `These hooks cannot start while the folder ${cwd} exists only in ${target.id}: ${names}.`;
+    this.warn(thread, message);
+    return `Warning: ${message}`;
+  }
+
+  /** Runs the hook if Codex cannot, and returns its output in the form that an MCP hook has. */
+  async relay(thread: Thread, key: string, event: Json): Promise<string> {
+    const hook = this.hooks.find((known) => known.key === key);
+    if (!hook?.command || existsSync(String(event.cwd)) || !(await this.#isStillOn(hook))) return '{}';
+    const { code, stdout, stderr } = await run(hook, thread.conversation.home.cwd, event);
+    if (code === 0) return stdout.trim() || '{}';
+    if (code !== BLOCKS)
+      throw new EnvhopError(`\`${plainLine(hook.command, 80)}\` failed: ${lastLine(stderr) || code}`);
+    const reason = stderr.trim();
+    if (hook.eventName !== 'permissionRequest') return JSON.stringify({ decision: 'block', reason });
+    const decision = { behavior: 'deny', message: reason };
+    return JSON.stringify({ hookSpecificOutput: { hookEventName: eventTitle(hook), decision } });
+  }
+
+  async #isStillOn({ key, currentHash }: HookInfo): Promise<boolean> {
+    const hooks = await this.server.listHooks(this.cwd);
+    return hooks.some((hook) => hook.key === key && hook.enabled && hook.currentHash === currentHash);
+  }
+}
+
+function run({ command = '', timeoutSec }: HookInfo, cwd: string, event: Json) {
+  return new Promise<{ code: unknown; stdout: string; stderr: string }>((resolve) => {
+    const options = { cwd, timeout: timeoutSec * 1000, maxBuffer: 16 << 20 };
+    const child = execFile(process.env.SHELL || '/bin/sh', ['-c', command], options, (error, stdout, stderr) =>
+      resolve({ code: error ? (error.code ?? error.signal) : 0, stdout, stderr }),
+    );
+    child.stdin?.on('error', () => {}).end(JSON.stringify(event));
+  });
+}

@@ -1,0 +1,144 @@
+import * as z from 'zod';
+import { EnvhopError } from '../../../base/error.ts';
+import { AppServer } from '../app-server.ts';
+import { type HookTable, OWN_HOOKS, SERVER_NAME } from '../hooks/definitions.ts';
+import { canRelay, relaysFor, runsCommand } from '../hooks/relays.ts';
+import { trustState } from '../hooks/trust.ts';
+import type { HookInfo, Json } from '../protocol.ts';
+import { type CodexArguments, hasFlag } from './arguments.ts';
+import { type CodexBinary, findCodexes, INSTALL_CODEX, nativeProgram } from './binary.ts';
+import { introduce, missingCapabilities } from './capabilities.ts';
+import { batchCommand } from './find-thread.ts';
+import { HOOKS_ON, withEnvhop } from './injection.ts';
+import { merge, toFlags } from './overrides.ts';
+import type { Plan } from './plan.ts';
+import { trustProject } from './trust-project.ts';
+import { adjustToUserConfig } from './user-config.ts';
+
+export interface Preflight {
+  readonly binary: CodexBinary;
+  readonly version: string;
+  /** The server's whole command-line config, with envhop's hooks trusted. */
+  readonly config: Json;
+  /** The user's command hooks that will run. */
+  readonly commandHooks: readonly HookInfo[];
+  readonly client: Pick<CodexArguments, 'command' | 'positionals'>;
+  /** As the user's config has it. */
+  readonly sandboxMode: string | undefined;
+  readonly tuiFlags: readonly string[];
+}
+
+class LackingError extends EnvhopError {}
+
+const PROBE_MS = 60_000;
+
+/** Finds a Codex that can do everything envhop needs, by asking short-lived servers. No model or login is used. */
+export async function preflight(
+  args: CodexArguments,
+  plan: Plan,
+  mcpUrl: string,
+  more: HookTable = {},
+): Promise<Preflight> {
+  const problems: string[] = [];
+  for (const binary of findCodexes()) {
+    try {
+      const checked = await check(binary, args, plan, mcpUrl, more);
+      if (problems.length > 0)
+        console.error(`envhop: ${problems.join(' ')} Using envhop's own Codex ${checked.version}.`);
+      return checked;
+    } catch (error) {
+      if (!(error instanceof LackingError)) throw error;
+      problems.push(error.message);
+    }
+  }
+  throw new EnvhopError(`${problems.join(' ') || 'Codex is not installed.'} Run \`${INSTALL_CODEX}\`.`);
+}
+
+async function check(
+  binary: CodexBinary,
+  args: CodexArguments,
+  plan: Plan,
+  mcpUrl: string,
+  more: HookTable,
+): Promise<Preflight> {
+  const ask = <Result>(config: Json, work: (server: AppServer, version: string) => Promise<Result>) =>
+    withProbe(binary, plan, config, work);
+
+  // The first server has hooks on or off as the user has them.
+  const first = await ask(withEnvhop(plan.config, mcpUrl, more), async (server, version) => {
+    const missing = await missingCapabilities(server, nativeProgram(binary), plan.batch);
+    if (missing.length > 0)
+      throw new LackingError(`Codex ${version} at ${binary.command} lacks ${missing.join(', ')}.`);
+    await refuseManagedBan(server);
+    if (hasFlag(args, '--trust')) await trustProject(server, plan.cwd);
+    const client = plan.batch ? await batchCommand(server, args, plan.cwd) : args;
+    return {
+      version,
+      client,
+      ...(await adjustToUserConfig(server, plan.cwd)),
+      hooks: await server.listHooks(plan.cwd),
+    };
+  });
+
+  const userHasHooksOn = first.hooks.some(isEnvhops);
+  const trustsAll = plan.threadConfig.bypass_hook_trust === true;
+  const commandHooks = userHasHooksOn ? first.hooks.filter((hook) => runsCommand(hook, trustsAll)) : [];
+  const relayed = commandHooks.filter(canRelay);
+  const config = merge(withEnvhop(plan.config, mcpUrl, more, relaysFor(relayed)), first.serverConfig, HOOKS_ON);
+  const unchanged = userHasHooksOn && relayed.length === 0;
+  const hooks = unchanged ? first.hooks : await ask(config, (server) => server.listHooks(plan.cwd));
+  if (hooks.filter(isEnvhops).length !== [OWN_HOOKS, more].flatMap(Object.values).flat().length + relayed.length) {
+    throw new LackingError(`Codex ${first.version} at ${binary.command} does not load the hooks that envhop needs.`);
+  }
+
+  const state = trustState(hooks, isEnvhops, userHasHooksOn);
+  return { ...first, binary, commandHooks, config: merge(config, { hooks: { state } }) };
+}
+
+const isEnvhops = (hook: HookInfo): boolean => hook.source === 'sessionFlags' && hook.server === SERVER_NAME;
+
+export async function withProbe<Result>(
+  binary: CodexBinary,
+  plan: Plan,
+  config: Json,
+  work: (server: AppServer, version: string) => Promise<Result>,
+): Promise<Result> {
+  const server = new AppServer({
+    program: nativeProgram(binary),
+    args: toFlags(config),
+    cwd: plan.cwd,
+    env: process.env,
+  });
+  const timer = setTimeout(() => server.stop(), PROBE_MS);
+  try {
+    const version = await introduce(server).catch((error: Error) => {
+      // A Codex that rejects the user's config would not be helped by another Codex.
+      throw /config|toml|setting/i.test(error.message)
+        ? error
+        : new LackingError(`${binary.command}: ${error.message}.`);
+    });
+    return await work(server, version);
+  } finally {
+    clearTimeout(timer);
+    await server.stop();
+  }
+}
+
+const requirementsSchema = z.object({
+  requirements: z
+    .object({
+      allowManagedHooksOnly: z.boolean().nullish(),
+      featureRequirements: z.record(z.string(), z.boolean()).nullish(),
+    })
+    .nullish(),
+});
+
+async function refuseManagedBan(server: AppServer): Promise<void> {
+  const { requirements } = requirementsSchema.parse(await server.rpc.request('configRequirements/read'));
+  const rule = requirements?.allowManagedHooksOnly ? 'allow_managed_hooks_only' : 'features.hooks = false';
+  if (!requirements?.allowManagedHooksOnly && requirements?.featureRequirements?.hooks !== false) return;
+  throw new EnvhopError(
+    `Managed policy (${rule}) forbids envhop's hooks, and without them a call could run in the wrong target. ` +
+      "Ask whoever manages Codex's requirements on this machine.",
+  );
+}

@@ -1,0 +1,56 @@
+import { randomUUID } from 'node:crypto';
+import * as z from 'zod';
+import type { Answer } from '../../../policy/consent.ts';
+import { SERVER_NAME } from '../hooks/definitions.ts';
+import type { Thread } from '../threads/thread.ts';
+import type { ClientProxy } from './proxy.ts';
+
+const acceptedSchema = z.object({
+  action: z.literal('accept'),
+  _meta: z.object({ persist: z.enum(['session', 'always']).optional() }).nullish(),
+});
+
+/** Questions from envhop to the person. They go straight to the TUI: Codex's server would answer some unseen. */
+export class Dialogs {
+  #queue: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly proxy: ClientProxy,
+    /** False under `codex exec`. */
+    readonly canAsk: boolean,
+  ) {}
+
+  /** Whether the thread's approval policy lets the person be asked about a command. */
+  canApprove({ conversation: { approvalPolicy: policy } }: Thread): boolean {
+    return this.canAsk && (typeof policy === 'string' ? policy !== 'never' : policy.granular.sandbox_approval);
+  }
+
+  /** One question at a time, since its answer may settle those that wait. */
+  inTurn<Result>(question: () => Promise<Result>): Promise<Result> {
+    const answered = this.#queue.then(question);
+    this.#queue = answered.catch(() => {});
+    return answered;
+  }
+
+  /** Anything but a clear yes is a no, and so is the end of the thread's turn. */
+  async ask(thread: Thread, message: string, offerLasting: boolean): Promise<Answer> {
+    const id = `envhop-${randomUUID()}`;
+    const withdraw = () => this.proxy.withdraw(thread.id, id);
+    const turnEnded = thread.turn?.ended.signal;
+    turnEnded?.addEventListener('abort', withdraw);
+    const params = {
+      threadId: thread.id,
+      turnId: null,
+      serverName: SERVER_NAME,
+      environmentId: null,
+      mode: 'form',
+      message,
+      requestedSchema: { type: 'object', properties: {} },
+      _meta: { codex_approval_kind: 'mcp_tool_call', persist: offerLasting ? ['session', 'always'] : [] },
+    };
+    const reply = await this.proxy.request('mcpServer/elicitation/request', params, id).catch(() => undefined);
+    turnEnded?.removeEventListener('abort', withdraw);
+    const { data } = acceptedSchema.safeParse(reply);
+    return data ? (offerLasting && data._meta?.persist) || 'once' : 'no';
+  }
+}

@@ -1,0 +1,166 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import * as z from 'zod';
+import { EnvhopError, messageOf } from '../../../base/error.ts';
+import { isLocal, LOCAL } from '../../../hops/target.ts';
+import { loadPlace } from '../../../threads/place.ts';
+import type { AppServer } from '../app-server.ts';
+import { SERVER_NAME } from '../hooks/definitions.ts';
+import type { UserHooks } from '../hooks/user-hooks.ts';
+import type { Plan } from '../launch/plan.ts';
+import {
+  approvalPolicySchema,
+  type Json,
+  openedThreadSchema,
+  sandboxPolicySchema,
+  threadInfoSchema,
+} from '../protocol.ts';
+import { whereabouts } from '../threads/reports.ts';
+import type { Selection } from '../threads/selection.ts';
+import type { Move, Switcher } from '../threads/switcher.ts';
+import type { Thread } from '../threads/thread.ts';
+import { localPlace, type Threads } from '../threads/threads.ts';
+import type { Progress } from './progress.ts';
+
+interface Parts {
+  readonly server: AppServer;
+  readonly plan: Plan;
+  readonly threads: Threads;
+  readonly selection: Selection;
+  readonly switcher: Switcher;
+  readonly progress: Progress;
+  readonly userHooks: UserHooks;
+  readonly start: Move | undefined;
+}
+
+const changeSchema = z.object({
+  threadId: z.string(),
+  cwd: z.string().nullish(),
+  approvalPolicy: approvalPolicySchema.nullish(),
+  sandboxPolicy: sandboxPolicySchema.nullish(),
+});
+
+/** The TUI shows neither progress nor a question until it has its thread, so a slow return goes on behind it. */
+const BLANK_SCREEN_MS = 1500;
+
+/**
+ * Keeps each thread in its place through the requests that would move it. Left alone, Codex gives a new, resumed or
+ * forked thread every environment that it knows, and so `local` after a restart.
+ */
+export class Lifecycle {
+  /** The conversation that the client opened last. */
+  latest: Thread | undefined;
+
+  constructor(private readonly parts: Parts) {}
+
+  /** The conversation on screen, any other that is still at work, and their subagents. */
+  live(): Thread[] {
+    const all = this.parts.threads.all();
+    const roots = new Set([this.latest, ...all.filter((thread) => thread.turn).map((thread) => thread.root)]);
+    return all.filter((thread) => roots.has(thread.root));
+  }
+
+  async request(method: string, params: Json): Promise<unknown> {
+    const { server, plan } = this.parts;
+    if (plan.apiKey && !this.latest)
+      await server.rpc.request('account/login/start', { type: 'apiKey', apiKey: plan.apiKey });
+    if (method === 'thread/start') return this.#start(params);
+    if (method === 'thread/resume' || method === 'thread/fork') return this.#reopen(method, params);
+    if (method === 'turn/start' || method === 'thread/settings/update') return this.#change(method, params);
+    const reply = await server.rpc.request(method, params);
+    if (method === 'thread/read') await this.#meetSubagent(reply);
+    return reply;
+  }
+
+  async #start(params: Json): Promise<unknown> {
+    const { server, threads, plan } = this.parts;
+    const local = {
+      environmentId: LOCAL.id,
+      cwd: params.cwd ?? plan.cwd,
+      runtimeWorkspaceRoots: params.runtimeWorkspaceRoots,
+    };
+    const reply = await server.rpc.request('thread/start', { ...params, environments: [local] });
+    const opened = openedThreadSchema.parse(reply);
+    await this.#requireTools(opened.thread.id);
+    const start = this.#firstMove();
+    this.latest = threads.open(opened);
+    if (start) await this.parts.switcher.move(this.latest, start);
+    return reply;
+  }
+
+  async #reopen(method: string, params: Json): Promise<unknown> {
+    const { server, threads, selection, switcher } = this.parts;
+    const sourceId = String(params.threadId);
+    const source = threads.find(sourceId);
+    // Read first: a record that cannot be read must fail the resume, not leave the thread local.
+    const saved = source?.place ?? loadPlace(sourceId);
+    const reply = await server.rpc.request(method, params);
+    const opened = openedThreadSchema.parse(reply);
+    // The TUI resumes a subagent only to show it.
+    if (opened.thread.parentThreadId && method === 'thread/resume') return this.#meetSubagent(reply).then(() => reply);
+
+    await this.#requireTools(opened.thread.id);
+    const known = threads.find(opened.thread.id);
+    const thread = known ?? threads.open(opened, saved);
+    const start = this.#firstMove();
+    this.latest = thread;
+    thread.hasHistory = true;
+    thread.invited = source?.invited ?? false;
+    if (method === 'thread/fork') thread.journal.copyFrom(threads.journalOf(sourceId));
+    if (method === 'thread/fork' && saved) await threads.save(thread);
+    if (start) await switcher.move(thread, start);
+    else if (known || isLocal(thread.place.target)) await selection.select(thread, thread.place);
+    else await this.#return(thread);
+    return reply;
+  }
+
+  /** After a restart a subagent may be shown before it has called, and its status line needs its place. */
+  async #meetSubagent(reply: unknown): Promise<void> {
+    const { id, parentThreadId } = z.object({ thread: threadInfoSchema }).parse(reply).thread;
+    if (parentThreadId && this.parts.threads.find(parentThreadId)) await this.parts.threads.meet(id);
+  }
+
+  /** `--target` is for the run's first conversation. A later `/new` starts local, as always. */
+  #firstMove(): Move | undefined {
+    const { start } = this.parts;
+    return start && !this.latest ? { ...start, byPerson: true } : undefined;
+  }
+
+  #return(thread: Thread): Promise<void> {
+    const { plan, switcher, progress, userHooks } = this.parts;
+    const patience = plan.batch ? new Promise(() => {}) : sleep(BLANK_SCREEN_MS);
+    return switcher.reenter(thread, patience, () => {
+      if (thread.problem) progress.warn(thread, thread.problem);
+      else userHooks.warnAbout(thread);
+      thread.notice = whereabouts(thread);
+    });
+  }
+
+  /** Codex drops an MCP server that policy does not list, and says nothing. */
+  async #requireTools(threadId: string): Promise<void> {
+    await this.parts.server.rpc
+      .request('mcpServer/tool/call', { threadId, server: SERVER_NAME, tool: 'ping' })
+      .catch((error) => {
+        throw new EnvhopError(
+          `Codex cannot use envhop's tools (${messageOf(error)}). Check whether managed policy forbids envhop's MCP server.`,
+        );
+      });
+  }
+
+  async #change(method: string, params: Json): Promise<unknown> {
+    const { server, threads } = this.parts;
+    const { threadId, cwd, approvalPolicy, sandboxPolicy } = changeSchema.parse(params);
+    const thread = threads.find(threadId);
+    if (!thread?.steerable) return server.rpc.request(method, params);
+
+    const { conversation } = thread;
+    if (cwd && cwd !== conversation.home.cwd && !thread.parent) {
+      const roots = conversation.home.roots.filter((root) => root !== conversation.home.cwd);
+      conversation.home = { cwd, roots: [cwd, ...roots] };
+      if (isLocal(thread.place.target)) thread.place = localPlace(cwd);
+    }
+    const reply = await server.rpc.request(method, { ...params, environments: [thread.environmentAt()] });
+    conversation.approvalPolicy = approvalPolicy ?? conversation.approvalPolicy;
+    conversation.sandbox = sandboxPolicy?.type ?? conversation.sandbox;
+    return reply;
+  }
+}

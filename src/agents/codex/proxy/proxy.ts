@@ -1,0 +1,87 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { type WebSocket, WebSocketServer } from 'ws';
+import { socketFolder } from '../../../base/folders.ts';
+import type { AppServer } from '../app-server.ts';
+import { NO_REPLY, type Rpc } from '../rpc.ts';
+import { socketRpc } from '../socket-rpc.ts';
+
+/** What envhop does to the messages that pass. */
+export interface Filters {
+  /** A client's request. Returns its result. */
+  request(method: string, params: unknown): Promise<unknown>;
+  /** The server's request. Returns its result, which `ask` gets from the client. */
+  serverRequest(method: string, params: unknown, ask: (params: unknown) => Promise<unknown>): Promise<unknown>;
+  /** The server's notification. Returns the params to pass on, or `undefined` to drop it. */
+  notification(method: string, params: unknown): unknown;
+}
+
+const OPENS_THREAD = /^thread\/(start|resume|fork)$/;
+
+/** The server that Codex's client talks to. The TUI's session picker is a second client, on the one real connection. */
+export class ClientProxy {
+  readonly socket = join(socketFolder(), 'codex');
+  readonly #http = createServer();
+  readonly #sockets = new WebSocketServer({ server: this.#http, maxPayload: 0 });
+  /** The client that shows the conversation. */
+  #main: Rpc | undefined;
+  #initialized: Promise<unknown> | undefined;
+  #acknowledged = false;
+
+  constructor(private readonly server: AppServer) {}
+
+  async listen(filters: Filters): Promise<void> {
+    this.server.rpc.handlers = {
+      request: (method, params, id) =>
+        filters.serverRequest(method, params, (shown) => this.request(method, shown, id)),
+      notification: (method, params) => {
+        const shown = filters.notification(method, params ?? null);
+        if (shown !== undefined) this.notify(method, shown);
+        if (method === 'serverRequest/resolved')
+          this.#main?.abandon((params as { requestId: string }).requestId, NO_REPLY);
+      },
+    };
+    this.#sockets.on('connection', (socket) => this.#accept(socket, filters));
+    await once(this.#http.listen(this.socket), 'listening');
+  }
+
+  request(method: string, params: unknown, id: string | number): Promise<unknown> {
+    return this.#main?.request(method, params, id) ?? Promise.reject(new Error('No client is connected.'));
+  }
+
+  notify(method: string, params: unknown): void {
+    this.#main?.notify(method, params);
+  }
+
+  /** Takes a question off the screen. */
+  withdraw(threadId: string, requestId: string): void {
+    this.notify('serverRequest/resolved', { threadId, requestId });
+    this.#main?.abandon(requestId, NO_REPLY);
+  }
+
+  close(): void {
+    this.#http.close();
+    for (const socket of this.#sockets.clients) socket.terminate();
+  }
+
+  #accept(socket: WebSocket, filters: Filters): void {
+    const client = socketRpc(socket);
+    this.#main ??= client;
+    socket.once('close', () => {
+      if (this.#main === client) this.#main = undefined;
+    });
+    client.handlers = {
+      request: (method, params) => {
+        if (OPENS_THREAD.test(method)) this.#main = client;
+        if (method !== 'initialize') return filters.request(method, params);
+        this.#initialized ??= this.server.rpc.request(method, params);
+        return this.#initialized;
+      },
+      notification: (method, params) => {
+        if (method !== 'initialized' || !this.#acknowledged) this.server.rpc.notify(method, params);
+        this.#acknowledged ||= method === 'initialized';
+      },
+    };
+  }
+}

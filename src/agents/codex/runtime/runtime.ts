@@ -1,0 +1,34 @@
+import * as z from 'zod';
+import { EnvhopError } from '../../../base/error.ts';
+import type { Json } from '../protocol.ts';
+
+export const infoSchema = z.looseObject({
+  shell: z.object({ name: z.string().max(64), path: z.string().max(4096) }),
+  /** File URLs of the folders that hold `rg` and the like. */
+  prependPathDirs: z.array(z.url({ protocol: /^file$/ })).default([]),
+  capabilities: z.looseObject({}).default({}),
+});
+
+export type EnvironmentInfo = z.infer<typeof infoSchema>;
+
+/** What answers Codex's exec-server protocol for one target. It outlives a lost link. */
+export interface Runtime {
+  readonly kind: 'codex' | 'shell';
+  readonly info: EnvironmentInfo;
+  readonly hasRipgrep: boolean;
+  /** Settles with the reason if it ends by itself. */
+  readonly lost: Promise<Error>;
+  onNotification: (method: string, params: unknown) => void;
+  request(method: string, params: Json): Promise<unknown>;
+  stop(): Promise<void>;
+}
+
+/** The target answers, but Codex's own runtime cannot be put there, or does not run. */
+export class InstallError extends EnvhopError {}
+
+/** The exit code of a command whose own cannot be learnt. */
+export const UNKNOWN_EXIT = 255;
+
+/** Codex drops a connection on a message of 64 MiB, and a file travels whole, in base64. */
+export const MAX_FILE_BYTES = 47e6;
+export const FILE_TOO_LARGE = 'The file is over 47 MB, the most that Codex can move.';

@@ -1,0 +1,111 @@
+// The `fs/` methods. Each is safe to repeat after a lost link.
+import { posix } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import * as z from 'zod';
+import type { Link } from '../../../../link/link.ts';
+import { changeFiles } from '../../../../machine/sh/files/commit.ts';
+import { CLASSIFY, inspect, isKind, reasonIn } from '../../../../machine/sh/files/inspect.ts';
+import { LIST_SIZES } from '../../../../machine/sh/files/sizes.ts';
+import type { Json } from '../../protocol.ts';
+import { INTERNAL_ERROR, INVALID_REQUEST, RpcError } from '../../rpc.ts';
+import { MAX_FILE_BYTES } from '../runtime.ts';
+import { kindError, pathSchema, refuseLinks } from './paths.ts';
+import { walk } from './walk.ts';
+
+type Method = (link: Link, params: Json) => Promise<unknown>;
+
+const placeSchema = z.object({ path: pathSchema, followSymlinks: z.boolean().nullish() });
+
+const onPath =
+  (act: (link: Link, path: string, params: Json) => Promise<unknown>): Method =>
+  async (link, params) => {
+    const { path, followSymlinks } = placeSchema.parse(params);
+    if (followSymlinks === false) await refuseLinks(link, path);
+    return (await act(link, path, params)) ?? {};
+  };
+
+export const FILE_METHODS = new Map<string, Method>([
+  ['fs/getMetadata', onPath(metadata)],
+  ['fs/getMetadataBatch', metadataBatch],
+  ['fs/readFile', onPath(readFile)],
+  ['fs/writeFile', onPath(writeFile)],
+  [
+    'fs/createDirectory',
+    onPath((link, path, { recursive }) => run(link, recursive ? 'mkdir -p "$1"' : 'mkdir "$1"', path)),
+  ],
+  ['fs/remove', onPath(remove)],
+  ['fs/canonicalize', onPath(canonicalize)],
+  ['fs/walk', onPath(walk)],
+]);
+
+const METADATA = `describe() {
+  ${CLASSIFY}
+  [ -L "$1" ] && linked=link || linked=plain
+  if [ $kind$linked = missinglink ]; then case $(LC_ALL=C ls -Ld "$1" 2>&1) in *'Too many levels'*) kind=loop ;; esac; fi
+  if [ $kind = file ]; then set -- $(${LIST_SIZES} "$1"); else set -- 0 0 0 0 0; fi
+  echo $kind $linked $5
+}
+set -f
+for path; do describe "$path"; done`;
+
+async function describe(link: Link, paths: readonly string[]): Promise<(Json | RpcError)[]> {
+  const rows = (await link.run(METADATA, paths)).stdout.toString().split('\n');
+  return paths.map((path, index) => {
+    const [kind = '', linked, size] = rows[index]?.split(' ') ?? [];
+    if (!isKind(kind)) return new RpcError(INTERNAL_ERROR, "The target's report on a file made no sense.");
+    if (kind === 'missing' || kind === 'barred' || kind === 'loop') return kindError(path, kind);
+    const flags = { isDirectory: kind === 'folder', isFile: kind === 'file', isSymlink: linked === 'link' };
+    return { ...flags, size: Number(size) || 0, createdAtMs: 0, modifiedAtMs: 0 };
+  });
+}
+
+async function metadata(link: Link, path: string): Promise<unknown> {
+  const [found] = await describe(link, [path]);
+  if (found instanceof RpcError) throw found;
+  return found;
+}
+
+async function metadataBatch(link: Link, params: Json): Promise<Json> {
+  const found = await describe(link, z.array(pathSchema).parse(params.paths));
+  const wrap = (one: Json | RpcError) =>
+    one instanceof RpcError ? { Err: { code: one.code, message: one.message } } : { Ok: one };
+  return { results: found.map(wrap) };
+}
+
+async function readFile(link: Link, path: string): Promise<Json> {
+  const { kind, content } = await inspect(link, path, MAX_FILE_BYTES);
+  if (!content) throw kindError(path, kind);
+  return { dataBase64: content.toString('base64') };
+}
+
+function writeFile(link: Link, path: string, { dataBase64 }: Json): Promise<void> {
+  const content = Buffer.from(z.string().parse(dataBase64), 'base64');
+  return changeFiles(link, async () => {
+    const entry = await inspect(link, path);
+    // Codex makes the folder itself, when it hears this.
+    if (entry.folder !== posix.dirname(entry.realPath)) throw kindError(posix.dirname(path), 'missing');
+    return [{ entry, content }];
+  });
+}
+
+const REMOVE = `[ -e "$1" ] || [ -L "$1" ] || { echo 'No such file or directory' >&2; exit 1; }
+if [ -L "$1" ] || [ ! -d "$1" ]; then rm -f "$1"; elif [ -n "$2" ]; then rm -rf "$1"; else rmdir "$1"; fi`;
+
+async function remove(link: Link, path: string, { recursive, force }: Json): Promise<void> {
+  if (force && (await link.run('[ -e "$1" ] || [ -L "$1" ]', [path])).status !== 0) return;
+  await run(link, REMOVE, path, recursive ? 'yes' : '');
+}
+
+async function canonicalize(link: Link, path: string): Promise<Json> {
+  const { kind, realPath } = await inspect(link, path);
+  if (kind === 'missing' || kind === 'barred' || kind === 'loop') throw kindError(path, kind);
+  return { path: pathToFileURL(realPath).href };
+}
+
+async function run(link: Link, script: string, path: string, ...more: string[]): Promise<void> {
+  const { status, stderr } = await link.run(script, [path, ...more]);
+  if (status === 0) return;
+  const reason = reasonIn(stderr);
+  if (reason.startsWith('No such file')) throw kindError(path, 'missing');
+  throw new RpcError(reason === 'Permission denied' ? INVALID_REQUEST : INTERNAL_ERROR, reason);
+}

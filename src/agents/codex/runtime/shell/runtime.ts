@@ -1,0 +1,84 @@
+import { pathToFileURL } from 'node:url';
+import * as z from 'zod';
+import { plainLine } from '../../../../base/text.ts';
+import type { Reconnector } from '../../../../machine/reconnector.ts';
+import type { Jobs } from '../../../../machine/sh/jobs/jobs.ts';
+import { readSandbox } from '../../bridge/sandbox.ts';
+import type { Json } from '../../protocol.ts';
+import { INVALID_PARAMS, INVALID_REQUEST, RpcError, UNKNOWN_METHOD } from '../../rpc.ts';
+import type { EnvironmentInfo, Runtime } from '../runtime.ts';
+import { FILE_METHODS } from './files.ts';
+import { Processes } from './processes.ts';
+
+/** Why a call there is not confined. */
+export const NO_SANDBOX = 'the shell runtime has no sandbox';
+
+const PROBE = `printf '%s\\000' "$(command -v bash || command -v sh)" "$(command -v rg)" "\${TMPDIR:-/tmp}"; env | cut -d= -f1`;
+
+/** Answers Codex's exec-server protocol on this machine, over the link. Nothing is installed in the target. */
+export class ShellRuntime implements Runtime {
+  readonly kind = 'shell';
+  /** It has nothing in the target that could end. */
+  readonly lost = new Promise<Error>(() => {});
+  onNotification: Runtime['onNotification'] = () => {};
+  readonly #processes: Processes;
+
+  static async start(reconnector: Reconnector, jobs: Jobs): Promise<ShellRuntime> {
+    const link = await reconnector.link();
+    const [{ facts }, { stdout }] = await Promise.all([link.open(), link.run(PROBE)]);
+    const [path = '', ripgrep, temporary = '', names = ''] = stdout.toString().split('\0');
+    const url = (folder: string) => pathToFileURL(folder).href;
+    const info = {
+      shell: { name: facts.shell, path: plainLine(path, 4096) },
+      cwd: url(facts.cwd),
+      userHomeDir: facts.home ? url(facts.home) : undefined,
+      platformOs: facts.os === 'Darwin' ? 'macos' : 'linux',
+      tempDir: url(temporary),
+      prependPathDirs: [],
+      capabilities: { fsMetadataBatch: true },
+    };
+    // A failure shows when the first command starts.
+    jobs
+      .in(link)
+      .prepare(link)
+      .catch(() => {});
+    return new ShellRuntime(reconnector, jobs, info, Boolean(ripgrep), names.split('\n'));
+  }
+
+  private constructor(
+    private readonly reconnector: Reconnector,
+    jobs: Jobs,
+    readonly info: EnvironmentInfo,
+    readonly hasRipgrep: boolean,
+    variableNames: readonly string[],
+  ) {
+    this.#processes = new Processes(reconnector, jobs, variableNames, (method, params) =>
+      this.onNotification(method, params),
+    );
+  }
+
+  async request(method: string, params: Json): Promise<unknown> {
+    // Codex never checks that a sandbox was applied, so to ignore one would be to lift it in silence.
+    if (readSandbox(params.sandbox)) throw new RpcError(INVALID_REQUEST, `Refused: ${NO_SANDBOX}.`);
+    try {
+      return await this.#answer(method, params);
+    } catch (error) {
+      throw error instanceof z.ZodError ? new RpcError(INVALID_PARAMS, z.prettifyError(error)) : error;
+    }
+  }
+
+  async stop(): Promise<void> {
+    // Its commands are jobs, which end with all the others.
+  }
+
+  #answer(method: string, params: Json): unknown {
+    const onFiles = FILE_METHODS.get(method);
+    if (onFiles) return this.reconnector.retryWithinLimit((link) => onFiles(link, params));
+    if (method === 'environment/status') return { status: 'ready' };
+    if (method === 'process/start') return this.#processes.start(params);
+    if (method === 'process/write') return this.#processes.write(params);
+    if (method === 'process/signal') return this.#processes.interrupt(params);
+    if (method === 'process/terminate') return this.#processes.terminate(params);
+    throw new RpcError(UNKNOWN_METHOD, `The shell runtime does not offer ${method}.`);
+  }
+}

@@ -1,0 +1,44 @@
+import { isLocal } from '../../../hops/target.ts';
+import type { Consent } from '../../../policy/consent.ts';
+import type { ThreadStatus } from '../../../threads/control.ts';
+import type { Remotes } from '../bridge/remotes.ts';
+import { isSandboxed, type Thread } from './thread.ts';
+
+export interface Condition extends ThreadStatus {
+  /** `accepted` and `unaccepted`: it cannot run there, and the person has or has not agreed to do without. */
+  readonly sandbox: 'holds' | 'off' | 'accepted' | 'unaccepted';
+}
+
+/** How each thread stands in its target, for the status line, `env_status` and `envhop status` alike. */
+export class Conditions {
+  constructor(
+    private readonly remotes: Remotes,
+    private readonly consent: Consent,
+  ) {}
+
+  of(thread: Thread): Condition {
+    const { target, cwd } = thread.place;
+    const remote = this.remotes.find(target.id);
+    const { connection, failure } = remote ?? {};
+    const outage = connection?.reconnector.outage && `Lost the link to ${target.id}; envhop is reconnecting.`;
+    const problem = outage ?? thread.problem ?? failure?.message;
+    const link = isLocal(target) || (connection && !outage) ? 'up' : problem ? 'lost' : 'connecting';
+    const sandbox = this.#sandboxOf(thread, connection?.sandboxProblem);
+    const identity = { id: thread.id, parent: thread.parent?.id, name: thread.parent && thread.title };
+    const unconfined = sandbox === 'off' || sandbox === 'accepted';
+    const place = { target: target.id, cwd, runtime: connection?.runtime.kind };
+    return { ...identity, ...place, link, problem, sandbox, unconfined, working: Boolean(thread.turn) };
+  }
+
+  #sandboxOf(thread: Thread, problem: string | undefined): Condition['sandbox'] {
+    if (!isSandboxed(thread)) return 'off';
+    if (!problem) return 'holds';
+    if (thread.conversation.sandbox === 'readOnly') return 'unaccepted';
+    try {
+      return this.consent.acceptsUnconfined(thread.place.target) ? 'accepted' : 'unaccepted';
+    } catch {
+      // The grants file is damaged, which the next call reports.
+      return 'unaccepted';
+    }
+  }
+}

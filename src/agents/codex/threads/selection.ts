@@ -1,0 +1,58 @@
+import * as z from 'zod';
+import { EnvhopError } from '../../../base/error.ts';
+import { isLocal } from '../../../hops/target.ts';
+import type { Place } from '../../../threads/place.ts';
+import type { AppServer } from '../app-server.ts';
+import type { Remotes } from '../bridge/remotes.ts';
+import type { Environment } from '../protocol.ts';
+import { selectionOf, type Thread } from './thread.ts';
+
+/** Tells Codex which environment a thread's tools use. */
+export class Selection {
+  constructor(
+    private readonly server: AppServer,
+    private readonly remotes: Remotes,
+  ) {}
+
+  /** Holds from the thread's next model step. */
+  async select(thread: Thread, place: Place): Promise<void> {
+    const connected = isLocal(place.target) || (await this.remotes.register(place.target));
+    if (!thread.steerable) return this.#attach(thread, place);
+    // Codex keeps what it knew of an environment for as long as the thread has it selected.
+    if (thread.selectedBlind && connected) await this.#replace(thread, []);
+    await this.#replace(thread, [thread.environmentAt(place)]);
+    thread.selectedBlind = !connected;
+  }
+
+  /** A subagent that Codex has unloaded comes back with other environments than it had. */
+  async restore(thread: Thread): Promise<boolean> {
+    thread.selected = selectionOf(await this.server.readThread(thread.id));
+    const { target, cwd } = thread.place;
+    const right = thread.steerable
+      ? thread.selected.size === 1 && thread.selected.get(target.id) === cwd
+      : thread.selected.has(target.id);
+    if (!right) await this.select(thread, thread.place);
+    return !right;
+  }
+
+  async #replace(thread: Thread, environments: Environment[]): Promise<void> {
+    const params = { threadId: thread.id, environments };
+    const turnId = thread.turn?.id;
+    if (turnId) {
+      const reply = await this.server.rpc.request('turn/settings/update', { ...params, turnId });
+      const { status } = z.object({ status: z.string() }).parse(reply);
+      if (status !== 'applied' && thread.turn)
+        throw new EnvhopError(`Codex refused the switch (${status}). Try again.`);
+    }
+    await this.server.rpc.request('thread/settings/update', params);
+    thread.selected = selectionOf({ environments });
+  }
+
+  async #attach(thread: Thread, { target, cwd }: Place): Promise<void> {
+    // Between turns nothing can be attached; `restore` does it when the next one starts.
+    if (thread.selected.has(target.id) || !thread.turn) return;
+    const params = { threadId: thread.id, turnId: thread.turn.id, environmentId: target.id, cwd };
+    await this.server.rpc.request('thread/environment/attach', params);
+    thread.selected.set(target.id, cwd);
+  }
+}

@@ -1,0 +1,120 @@
+// Command lines for one turn of a Codex that nobody watches. The message goes to its stdin.
+
+import * as z from 'zod';
+import { EnvhopError } from '../../../base/error.ts';
+import type { AppServer } from '../app-server.ts';
+import { trustState } from '../hooks/trust.ts';
+import { type CodexArguments, parseArguments } from '../launch/arguments.ts';
+import { type CodexBinary, findCodexes, INSTALL_CODEX, nativeProgram } from '../launch/binary.ts';
+import { appendHooks, HOOKS_ON } from '../launch/injection.ts';
+import { merge, toFlags } from '../launch/overrides.ts';
+import { type Plan, planLaunch } from '../launch/plan.ts';
+import { withProbe } from '../launch/preflight.ts';
+import type { Json } from '../protocol.ts';
+
+export interface UnattendedTurn {
+  /** In place of the Codex that envhop would find. */
+  readonly program: string | undefined;
+  /** The person's own, which win over the defaults here. */
+  readonly flags: readonly string[];
+  readonly cwd: string;
+  /** Folders that the sandbox may write besides the working folder. */
+  readonly writable: readonly string[];
+  readonly resume: string | undefined;
+}
+
+export interface CommandHook {
+  readonly matcher: string;
+  readonly command: string;
+}
+
+const DEFAULTS = { approval_policy: 'never', sandbox_workspace_write: { network_access: true } };
+const MERGED_FLAGS = ['--config', '--enable', '--disable'];
+
+const configSchema = z.object({
+  config: z.object({
+    sandbox_mode: z.string().nullish(),
+    shell_environment_policy: z.object({ include_only: z.array(z.string()).nullish() }).nullish(),
+  }),
+});
+
+/** Plain Codex, with a PreToolUse hook that is known to run, and with `variables` set for its commands. */
+export async function guardedExec(turn: UnattendedTurn, hook: CommandHook, variables: Record<string, string>) {
+  const { args, plan } = planTurn(turn);
+  const problems: string[] = [];
+  for (const binary of binariesFor(turn)) {
+    const config = await configWithHook(binary, plan, hook, variables);
+    if (typeof config === 'string') {
+      problems.push(`Codex at ${binary.command} would skip the guard: ${config}.`);
+      continue;
+    }
+    const folders = turn.writable.flatMap((folder) => ['--add-dir', folder]);
+    return [nativeProgram(binary), ...execWords(turn, args, plan, config, 'workspace-write', folders)];
+  }
+  const advice = 'Check for managed policy such as allow_managed_hooks_only, or update Codex.';
+  throw new EnvhopError(`${problems.join(' ')} The worker was not started. ${advice}`);
+}
+
+/** The arguments of `envhop codex` for a turn in a target, where `writable` names the target's folders. */
+export async function targetExec(turn: UnattendedTurn): Promise<string[]> {
+  const { args, plan } = planTurn(turn);
+  const [binary] = binariesFor(turn);
+  const { sandbox_mode: mode } = await withProbe(binary, plan, plan.config, (server) => readConfig(server, plan));
+  const config = merge(DEFAULTS, { sandbox_workspace_write: { writable_roots: turn.writable } }, plan.config);
+  // Someone who has turned the sandbox off need not also accept that a container lacks one.
+  return execWords(turn, args, plan, config, mode === 'danger-full-access' ? mode : 'workspace-write', []);
+}
+
+function planTurn({ flags, cwd }: UnattendedTurn): { args: CodexArguments; plan: Plan } {
+  const args = parseArguments(['exec', ...flags]);
+  const [stray] = [...args.command.slice(1), ...args.positionals];
+  if (stray !== undefined)
+    throw new EnvhopError(`Only options can be added to a worker's Codex, and "${stray}" is none.`);
+  return { args, plan: { ...planLaunch(args), cwd } };
+}
+
+function binariesFor({ program }: UnattendedTurn): [CodexBinary, ...CodexBinary[]] {
+  const [first, ...others] = program ? [{ command: program, packageFolder: undefined, pinned: false }] : findCodexes();
+  if (!first) throw new EnvhopError(`Codex is not installed. Run \`${INSTALL_CODEX}\`.`);
+  return [first, ...others];
+}
+
+/** Codex remembers none of these flags, so a resume repeats them all. */
+function execWords(turn: UnattendedTurn, args: CodexArguments, plan: Plan, config: Json, mode: string, more: string[]) {
+  const kept = args.flags.filter(({ name }) => ![...MERGED_FLAGS, '--json'].includes(name));
+  const hasMode = plan.permissions.sandbox !== undefined || plan.permissions.permissions !== undefined;
+  return [
+    ...['exec', '--json', ...(hasMode ? [] : ['--sandbox', mode])],
+    ...[...more, ...kept.flatMap(({ words }) => words), ...toFlags(config)],
+    ...[...(turn.resume ? ['resume', turn.resume] : []), '-'],
+  ];
+}
+
+/** Codex skips a hook that it does not trust without a word, so it is asked. Returns the config, or the obstacle. */
+async function configWithHook(binary: CodexBinary, plan: Plan, hook: CommandHook, set: Record<string, string>) {
+  const handler = { type: 'command', command: hook.command, onFailure: 'block' };
+  const hooks = appendHooks(plan.config, { PreToolUse: [{ matcher: hook.matcher, hooks: [handler] }] });
+  const untrusted = merge(DEFAULTS, plan.config, { hooks, shell_environment_policy: { set } });
+  const list = (config: Json) => withProbe(binary, plan, config, (server) => server.listHooks(plan.cwd));
+  const isOurs = ({ source, command }: { source: string; command?: string | undefined }) =>
+    source === 'sessionFlags' && command === hook.command;
+
+  const [asUserHas, { shell_environment_policy: policy }] = await withProbe(binary, plan, untrusted, (server) =>
+    Promise.all([server.listHooks(plan.cwd), readConfig(server, plan)]),
+  );
+  const userHasHooksOn = asUserHas.some(isOurs);
+  const listed = userHasHooksOn ? asUserHas : await list(merge(untrusted, HOOKS_ON));
+  const state = trustState(listed, isOurs, userHasHooksOn);
+  const only = policy?.include_only ?? [];
+  const config = merge(untrusted, HOOKS_ON, {
+    hooks: { state },
+    shell_environment_policy: only.length > 0 ? { include_only: [...only, ...Object.keys(set)] } : {},
+  });
+  const final = listed.some(isOurs) ? (await list(config)).find(isOurs) : undefined;
+  if (!final) return 'it does not load the hook';
+  return final.enabled && final.trustStatus === 'trusted' ? config : 'it does not trust the hook';
+}
+
+async function readConfig(server: AppServer, { cwd }: Plan) {
+  return configSchema.parse(await server.rpc.request('config/read', { cwd })).config;
+}

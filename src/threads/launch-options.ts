@@ -1,0 +1,22 @@
+import type { RuntimeChoice } from '../config/settings.ts';
+import type { Target } from '../hops/target.ts';
+import type { Links } from '../link/links.ts';
+import type { ConsentFlags } from '../policy/consent.ts';
+
+/** Takes a PreToolUse event, and returns the reason to deny it. A rejection denies too. */
+export type Vet = (event: Record<string, unknown>, links: Links) => Promise<string | undefined>;
+
+/** What envhop's own flags ask for. */
+export interface LaunchOptions extends ConsentFlags {
+  /** For Codex, in every target. */
+  readonly runtime?: RuntimeChoice;
+  /** A worker's guard. */
+  readonly vet?: Vet;
+  /** Where the first conversation starts. */
+  readonly start?: {
+    readonly target: Target;
+    readonly cwd: string | undefined;
+    /** For the commands in that target, and no other. */
+    readonly variables: Readonly<Record<string, string>>;
+  };
+}
