@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { EnvhopError } from '../../base/error.ts';
 import { Reader, tailOf } from '../../base/reader.ts';
 import { plainLine } from '../../base/text.ts';
+import { APP_SERVER } from './methods.ts';
 import { type HookInfo, hookInfoSchema, type ThreadInfo, threadInfoSchema } from './protocol.ts';
 import { Rpc } from './rpc.ts';
 
@@ -47,12 +48,15 @@ export class AppServer {
   }
 
   async readThread(threadId: string): Promise<ThreadInfo> {
-    return z.object({ thread: threadInfoSchema }).parse(await this.rpc.request('thread/read', { threadId })).thread;
+    return z.object({ thread: threadInfoSchema }).parse(await this.rpc.request(APP_SERVER.threadRead, { threadId }))
+      .thread;
   }
 
   async listHooks(cwd: string): Promise<HookInfo[]> {
     const schema = z.object({ data: z.array(z.object({ hooks: z.array(hookInfoSchema) })) });
-    return schema.parse(await this.rpc.request('hooks/list', { cwds: [cwd] })).data.flatMap(({ hooks }) => hooks);
+    return schema
+      .parse(await this.rpc.request(APP_SERVER.hooksList, { cwds: [cwd] }))
+      .data.flatMap(({ hooks }) => hooks);
   }
 
   async stop(): Promise<void> {

@@ -1,8 +1,10 @@
 // Codex saves "don't ask again" by a command's first words, for good and for every target. And its memory for a session
 // goes by a target's id, which may come to mean another container. So envhop keeps that memory, and Codex none.
+
 import * as z from 'zod';
 import type { Remotes } from '../bridge/remotes.ts';
 import { prefixed, TUI } from '../labels/styles.ts';
+import { APP_SERVER } from '../methods.ts';
 import type { Json } from '../protocol.ts';
 import type { Call, Thread } from '../threads/thread.ts';
 
@@ -23,7 +25,7 @@ export class Approvals {
     const warning = problem && "Codex's sandbox cannot run there, so this is unconfined.";
     const reason = [params.reason, warning].filter(Boolean).join(' ');
 
-    if (method === 'item/commandExecution/requestApproval') {
+    if (method === APP_SERVER.itemCommandExecutionRequestApproval) {
       const { kind, command, cwd, networkApprovalContext: host, additionalPermissions } = params;
       const shown = {
         ...params,
@@ -36,7 +38,7 @@ export class Approvals {
       return this.#decide(thread, id, call, [subject], () => ask(shown));
     }
     const shown = { ...params, reason: prefixed(id, reason || 'Asked for this target alone.') };
-    if (method !== 'item/fileChange/requestApproval') return ask(shown);
+    if (method !== APP_SERVER.itemFileChangeRequestApproval) return ask(shown);
     // After a refused write Codex offers to retry without the sandbox, which the person has just declined.
     if (call?.declined) return Promise.resolve({ decision: 'decline' });
     return this.#decide(thread, id, call, call?.paths ?? [], () => ask(shown));

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { WebSocket } from 'ws';
 import * as z from 'zod';
 import { EnvhopError } from '../../../base/error.ts';
+import { EXEC_SERVER } from '../methods.ts';
 import { isObject, type Json } from '../protocol.ts';
 import { INVALID_REQUEST, type Rpc, RpcError } from '../rpc.ts';
 import { UNKNOWN_EXIT } from '../runtime/runtime.ts';
@@ -12,7 +13,7 @@ import type { Remote } from './remote.ts';
 export type Gate = (remote: Remote, method: string, params: Json) => Promise<Json>;
 
 const eventSchema = z.looseObject({ processId: z.string(), seq: z.int() });
-const PROCESS_EVENTS = ['process/output', 'process/exited', 'process/closed'];
+const PROCESS_EVENTS = [EXEC_SERVER.processOutput, EXEC_SERVER.processExited, EXEC_SERVER.processClosed];
 
 /**
  * Stands before Codex as one target's exec-server. It stays connected when the target does not, so a failure reaches
@@ -35,13 +36,13 @@ export class Bridge {
   }
 
   async #answer(method: string, params: Json): Promise<unknown> {
-    if (method === 'initialize')
+    if (method === EXEC_SERVER.initialize)
       return { sessionId: params.resumeSessionId ?? randomUUID(), environmentInfo: this.#info() };
-    if (method === 'environment/info') return this.#info();
+    if (method === EXEC_SERVER.environmentInfo) return this.#info();
     try {
       const connection = this.remote.current();
       const allowed = await this.gate(this.remote, method, params);
-      if (method !== 'process/start') return await connection.request(method, allowed);
+      if (method !== EXEC_SERVER.processStart) return await connection.request(method, allowed);
       const processId = String(params.processId);
       this.#processes.set(processId, { seq: 0, exited: false });
       return await connection.request(method, allowed).catch((error: unknown) => {
@@ -66,18 +67,23 @@ export class Bridge {
     const process = event && PROCESS_EVENTS.includes(method) && this.#processes.get(event.processId);
     if (!process) return;
     process.seq = event.seq;
-    process.exited ||= method === 'process/exited';
-    if (method === 'process/closed') this.#processes.delete(event.processId);
+    process.exited ||= method === EXEC_SERVER.processExited;
+    if (method === EXEC_SERVER.processClosed) this.#processes.delete(event.processId);
     this.#codex.notify(method, event);
   };
 
   readonly #endProcesses = (reason: Error): void => {
     const chunk = Buffer.from(`\n${reason.message}\n`).toString('base64');
     for (const [processId, { seq, exited }] of this.#processes) {
-      this.#relay('process/output', { processId, seq: seq + 1, stream: 'stderr', chunk });
+      this.#relay(EXEC_SERVER.processOutput, { processId, seq: seq + 1, stream: 'stderr', chunk });
       if (!exited)
-        this.#relay('process/exited', { processId, seq: seq + 2, exitCode: UNKNOWN_EXIT, sandboxDenied: false });
-      this.#relay('process/closed', { processId, seq: seq + (exited ? 2 : 3) });
+        this.#relay(EXEC_SERVER.processExited, {
+          processId,
+          seq: seq + 2,
+          exitCode: UNKNOWN_EXIT,
+          sandboxDenied: false,
+        });
+      this.#relay(EXEC_SERVER.processClosed, { processId, seq: seq + (exited ? 2 : 3) });
     }
   };
 }

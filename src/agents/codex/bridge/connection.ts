@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { EnvhopError } from '../../../base/error.ts';
 import type { OpenLink } from '../../../link/link.ts';
 import type { Reconnector } from '../../../machine/reconnector.ts';
+import { EXEC_SERVER } from '../methods.ts';
 import type { Json } from '../protocol.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import type { Started } from '../runtime/starter.ts';
@@ -56,10 +57,10 @@ export class Connection extends EventEmitter<{ notification: [method: string, pa
   async request(method: string, params: Json): Promise<unknown> {
     const { processId } = params;
     const runtime = this.#owners.get(processId) ?? this.runtime;
-    if (method === 'process/terminate') this.#owners.delete(processId);
+    if (method === EXEC_SERVER.processTerminate) this.#owners.delete(processId);
     // Counted from the loss, since Codex looks for files before every turn, and would wait each time.
     else await this.awaitLink(this.#lostAt + PATIENCE_MS - performance.now());
-    if (method === 'process/start') this.#owners.set(processId, runtime);
+    if (method === EXEC_SERVER.processStart) this.#owners.set(processId, runtime);
     return runtime.request(method, params);
   }
 

@@ -5,6 +5,7 @@ import type { Consent } from '../../../policy/consent.ts';
 import { denied } from '../../../policy/refusals.ts';
 import type { Confinement } from '../approvals/confinement.ts';
 import { refuseIfStale } from '../hooks/guard.ts';
+import { EXEC_SERVER } from '../methods.ts';
 import type { Json } from '../protocol.ts';
 import type { Entry } from '../threads/entry.ts';
 import type { Call, Thread } from '../threads/thread.ts';
@@ -66,12 +67,12 @@ export function createGate({ threads, entry, confinement, consent, variablesIn }
     if (!latest) throw misplaced(remote);
     // A write that no call has announced does not ride on another's approval.
     const call = patch ?? { ...latest, approved: false };
-    return confined(remote, params, call, `${method === 'fs/remove' ? 'delete' : 'write'} ${plainLine(path)}`);
+    return confined(remote, params, call, `${method === EXEC_SERVER.fsRemove ? 'delete' : 'write'} ${plainLine(path)}`);
   }
 
   async function judge(remote: Remote, method: string, params: Json): Promise<Json> {
-    if (method === 'process/start') return start(remote, params);
-    if (method === 'process/write') return type(remote, params);
+    if (method === EXEC_SERVER.processStart) return start(remote, params);
+    if (method === EXEC_SERVER.processWrite) return type(remote, params);
     if (method.startsWith('fs/') && !READS.test(method)) return write(remote, method, params);
     const sandbox = readSandbox(params.sandbox);
     // A sandbox that would allow every read adds nothing to one.
@@ -79,7 +80,7 @@ export function createGate({ threads, entry, confinement, consent, variablesIn }
   }
 
   return async (remote, method, params) => {
-    if (method === 'process/terminate') terminals.delete(params.processId);
+    if (method === EXEC_SERVER.processTerminate) terminals.delete(params.processId);
     if (STOPS.test(method)) return params;
     const allowed = await judge(remote, method, params);
     // Last, since the person may have denied the target while a question was open.

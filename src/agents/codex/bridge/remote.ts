@@ -4,6 +4,7 @@ import { EnvhopError } from '../../../base/error.ts';
 import type { Target } from '../../../hops/target.ts';
 import type { Links } from '../../../link/links.ts';
 import { Reconnector } from '../../../machine/reconnector.ts';
+import { EXEC_SERVER } from '../methods.ts';
 import type { Need, Starter } from '../runtime/starter.ts';
 import { Connection } from './connection.ts';
 
@@ -104,7 +105,7 @@ export class Remote extends EventEmitter<RemoteEvents> {
 
   /** An exec-server that is left with nothing to do ends, so after an outage there may be none. */
   async #recover(connection: Connection, need: Need): Promise<void> {
-    await connection.request('environment/status', {}).catch(async () => {
+    await connection.request(EXEC_SERVER.environmentStatus, {}).catch(async () => {
       await nextTick();
       if (!this.connection && !connection.reconnector.outage) await this.connect({ sandbox: need.sandbox });
     });

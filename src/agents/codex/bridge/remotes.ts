@@ -2,6 +2,7 @@ import { EventEmitter } from 'node:events';
 import type { Target } from '../../../hops/target.ts';
 import type { AppServer } from '../app-server.ts';
 import type { Endpoint } from '../endpoint.ts';
+import { APP_SERVER } from '../methods.ts';
 import { type Dependencies, Remote } from './remote.ts';
 
 /** Every target that this run has entered, and its standing with the app-server. */
@@ -45,8 +46,8 @@ export class Remotes extends EventEmitter<{ change: [remote: Remote] }> {
     const environmentId = target.id;
     const { rpc } = this.server;
     const done = rpc
-      .request('environment/add', { environmentId, ...this.endpoint.addressOf(environmentId) })
-      .then(() => rpc.request('environment/info', { environmentId }));
+      .request(APP_SERVER.environmentAdd, { environmentId, ...this.endpoint.addressOf(environmentId) })
+      .then(() => rpc.request(APP_SERVER.environmentInfo, { environmentId }));
     this.#registered.set(environmentId, { connected, done });
     await done.catch((error: unknown) => {
       this.#registered.delete(environmentId);

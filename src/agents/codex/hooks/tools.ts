@@ -4,6 +4,7 @@ import { isLocal } from '../../../hops/target.ts';
 import type { Tool } from '../../../mcp/tool.ts';
 import { adviceFor } from '../../../policy/advisory.ts';
 import type { AppServer } from '../app-server.ts';
+import { APP_SERVER } from '../methods.ts';
 import type { Json } from '../protocol.ts';
 import { metaSchema } from '../threads/caller.ts';
 import { whereabouts } from '../threads/reports.ts';
@@ -104,5 +105,5 @@ function advise({ place, journal }: Thread, commandLine: string): string | undef
 async function tell(server: AppServer, thread: Thread, text: string): Promise<void> {
   const items = [{ type: 'message', role: 'developer', content: [{ type: 'input_text', text }] }];
   // Codex takes no input for some subagents. Their first refused call says the same.
-  await server.rpc.request('thread/inject_items', { threadId: thread.id, items }).catch(() => {});
+  await server.rpc.request(APP_SERVER.threadInjectItems, { threadId: thread.id, items }).catch(() => {});
 }

@@ -1,4 +1,5 @@
 import { LOCAL } from '../../../hops/target.ts';
+import { APP_SERVER } from '../methods.ts';
 import { isObject, type Json } from '../protocol.ts';
 import type { Threads } from '../threads/threads.ts';
 import { changesSchema, itemSchema, labelChanges, labelItem } from './items.ts';
@@ -26,15 +27,15 @@ export class Labels {
   notification(method: string, params: Json): unknown {
     const { style } = this;
     const target = () => this.#targetOf(String(params.itemId), params);
-    if (method === 'item/commandExecution/outputDelta' || method === 'item/fileChange/outputDelta') {
+    if (method === APP_SERVER.itemCommandExecutionOutputDelta || method === APP_SERVER.itemFileChangeOutputDelta) {
       return { ...params, delta: style.output(target(), String(params.delta)) };
     }
-    if (method === 'item/fileChange/patchUpdated') {
+    if (method === APP_SERVER.itemFileChangePatchUpdated) {
       // The model is still writing this patch, so it is no call yet.
       const current = this.threads.find(String(params.threadId))?.place.target ?? LOCAL;
       return { ...params, changes: labelChanges(changesSchema.catch([]).parse(params.changes), current.id, style) };
     }
-    if (method === 'turn/diff/updated') return { ...params, diff: style.text(String(params.diff)) };
+    if (method === APP_SERVER.turnDiffUpdated) return { ...params, diff: style.text(String(params.diff)) };
     return HOLDS_ITEMS.test(method) ? this.#walk(params, {}) : params;
   }
 

@@ -1,5 +1,7 @@
 // The TUI's status line prints the folder of a thread's only environment as free text. So that is where the label goes.
+
 import * as z from 'zod';
+import { APP_SERVER } from '../methods.ts';
 import { isObject, type Json } from '../protocol.ts';
 import type { ClientProxy } from '../proxy/proxy.ts';
 import type { Conditions } from '../threads/conditions.ts';
@@ -37,7 +39,7 @@ export class StatusLine {
   /** Labels a reply or a notification that tells the TUI where a thread is. */
   label(method: string, message: unknown): unknown {
     if (!isObject(message)) return message;
-    if (method === 'thread/settings/updated' && isObject(message.threadSettings)) {
+    if (method === APP_SERVER.threadSettingsUpdated && isObject(message.threadSettings)) {
       const environments = this.#show(String(message.threadId), message.threadSettings);
       return environments ? { ...message, threadSettings: { ...message.threadSettings, environments } } : message;
     }
@@ -54,7 +56,7 @@ export class StatusLine {
     for (const [threadId, { label, settings }] of this.#shown) {
       if (!settings || this.#labelOf(threadId, settings) === label) continue;
       const threadSettings = { ...settings, environments: this.#show(threadId, settings) };
-      this.proxy.notify('thread/settings/updated', { threadId, threadSettings });
+      this.proxy.notify(APP_SERVER.threadSettingsUpdated, { threadId, threadSettings });
     }
   }
 

@@ -5,16 +5,17 @@ import * as z from 'zod';
 import { version as envhopVersion } from '../../../../package.json';
 import { messageOf } from '../../../base/error.ts';
 import type { AppServer } from '../app-server.ts';
+import { APP_SERVER } from '../methods.ts';
 
 const PROBE_MS = 30_000;
 
 /** Introduces envhop to a server that no client will use, and returns Codex's version. */
 export async function introduce(server: AppServer): Promise<string> {
-  const reply = await server.rpc.request('initialize', {
+  const reply = await server.rpc.request(APP_SERVER.initialize, {
     clientInfo: { name: 'envhop', version: envhopVersion },
     capabilities: { experimentalApi: true },
   });
-  server.rpc.notify('initialized');
+  server.rpc.notify(APP_SERVER.initialized);
   const { userAgent } = z.object({ userAgent: z.string() }).parse(reply);
   return /\/(\d[\w.+-]*)/.exec(userAgent)?.[1] ?? 'unknown';
 }
@@ -28,10 +29,10 @@ export async function missingCapabilities(server: AppServer, program: string, ba
       (error) => (messageOf(error).includes(sign) ? [] : [method]),
     );
   const missing = await Promise.all([
-    rejects('environment/add', {}, 'missing field'),
-    rejects('turn/settings/update', { ...selection, turnId: 'probe' }, 'expected a sequence'),
-    rejects('thread/settings/update', selection, 'expected a sequence'),
-    rejects('thread/environment/attach', {}, 'missing field'),
+    rejects(APP_SERVER.environmentAdd, {}, 'missing field'),
+    rejects(APP_SERVER.turnSettingsUpdate, { ...selection, turnId: 'probe' }, 'expected a sequence'),
+    rejects(APP_SERVER.threadSettingsUpdate, selection, 'expected a sequence'),
+    rejects(APP_SERVER.threadEnvironmentAttach, {}, 'missing field'),
     batch ? remoteExec(program) : [],
   ]);
   return missing.flat();

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { EnvhopError } from '../../../base/error.ts';
 import { plainLine } from '../../../base/text.ts';
 import type { AppServer } from '../app-server.ts';
+import { APP_SERVER } from '../methods.ts';
 import { type CodexArguments, hasFlag } from './arguments.ts';
 
 const pageSchema = z.object({
@@ -34,7 +35,7 @@ async function findThread(server: AppServer, name: string | undefined, cwd: stri
   const query = { sortKey: 'updated_at', sourceKinds: ['cli', 'vscode', 'exec', 'appServer'], cwd, searchTerm: name };
   let cursor: string | null | undefined;
   do {
-    const page = pageSchema.parse(await server.rpc.request('thread/list', { ...query, cursor }));
+    const page = pageSchema.parse(await server.rpc.request(APP_SERVER.threadList, { ...query, cursor }));
     const found = page.data.find((thread) => name === undefined || thread.name === name);
     if (found) return found.id;
     cursor = page.nextCursor;

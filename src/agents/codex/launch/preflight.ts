@@ -4,6 +4,7 @@ import { AppServer } from '../app-server.ts';
 import { type HookTable, OWN_HOOKS, SERVER_NAME } from '../hooks/definitions.ts';
 import { canRelay, relaysFor, runsCommand } from '../hooks/relays.ts';
 import { trustState } from '../hooks/trust.ts';
+import { APP_SERVER } from '../methods.ts';
 import type { HookInfo, Json } from '../protocol.ts';
 import { type CodexArguments, hasFlag } from './arguments.ts';
 import { type CodexBinary, findCodexes, INSTALL_CODEX, nativeProgram } from './binary.ts';
@@ -134,7 +135,7 @@ const requirementsSchema = z.object({
 });
 
 async function refuseManagedBan(server: AppServer): Promise<void> {
-  const { requirements } = requirementsSchema.parse(await server.rpc.request('configRequirements/read'));
+  const { requirements } = requirementsSchema.parse(await server.rpc.request(APP_SERVER.configRequirementsRead));
   const rule = requirements?.allowManagedHooksOnly ? 'allow_managed_hooks_only' : 'features.hooks = false';
   if (!requirements?.allowManagedHooksOnly && requirements?.featureRequirements?.hooks !== false) return;
   throw new EnvhopError(

@@ -3,6 +3,7 @@ import { dirname } from 'node:path';
 import { promisify } from 'node:util';
 import * as z from 'zod';
 import type { AppServer } from '../app-server.ts';
+import { APP_SERVER } from '../methods.ts';
 
 const configSchema = z.object({
   config: z.object({ projects: z.record(z.string(), z.object({ trust_level: z.string().nullish() })).nullish() }),
@@ -15,8 +16,8 @@ export async function trustProject(server: AppServer, cwd: string): Promise<void
     ({ stdout }) => dirname(stdout.trim()),
     () => cwd,
   );
-  const { projects } = configSchema.parse(await server.rpc.request('config/read', { cwd })).config;
+  const { projects } = configSchema.parse(await server.rpc.request(APP_SERVER.configRead, { cwd })).config;
   if (projects?.[project]?.trust_level || projects?.[cwd]?.trust_level) return;
   const value = { [project]: { trust_level: 'trusted' } };
-  await server.rpc.request('config/value/write', { keyPath: 'projects', value, mergeStrategy: 'upsert' });
+  await server.rpc.request(APP_SERVER.configValueWrite, { keyPath: 'projects', value, mergeStrategy: 'upsert' });
 }

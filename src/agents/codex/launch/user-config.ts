@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { AGENT_VARIABLE } from '../../../policy/agent.ts';
 import type { AppServer } from '../app-server.ts';
+import { APP_SERVER } from '../methods.ts';
 import type { Json } from '../protocol.ts';
 import { toFlags } from './overrides.ts';
 
@@ -29,7 +30,7 @@ export async function adjustToUserConfig(server: AppServer, cwd: string): Promis
     tui,
     sandbox_mode: sandboxMode,
     shell_environment_policy: policy,
-  } = replySchema.parse(await server.rpc.request('config/read', { cwd })).config;
+  } = replySchema.parse(await server.rpc.request(APP_SERVER.configRead, { cwd })).config;
   const others = tui?.status_line?.filter((item) => item !== PLACE_ITEM);
   const only = policy?.include_only ?? [];
   return {

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
 import type { Answer } from '../../../policy/consent.ts';
 import { SERVER_NAME } from '../hooks/definitions.ts';
+import { APP_SERVER } from '../methods.ts';
 import type { Thread } from '../threads/thread.ts';
 import type { ClientProxy } from './proxy.ts';
 
@@ -48,7 +49,7 @@ export class Dialogs {
       requestedSchema: { type: 'object', properties: {} },
       _meta: { codex_approval_kind: 'mcp_tool_call', persist: offerLasting ? ['session', 'always'] : [] },
     };
-    const reply = await this.proxy.request('mcpServer/elicitation/request', params, id).catch(() => undefined);
+    const reply = await this.proxy.request(APP_SERVER.mcpServerElicitationRequest, params, id).catch(() => undefined);
     turnEnded?.removeEventListener('abort', withdraw);
     const { data } = acceptedSchema.safeParse(reply);
     return data ? (offerLasting && data._meta?.persist) || 'once' : 'no';

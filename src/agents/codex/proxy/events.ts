@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { HOOK_TAG } from '../hooks/definitions.ts';
 import type { UserHooks } from '../hooks/user-hooks.ts';
 import { type Item, itemSchema, pathsOf } from '../labels/items.ts';
+import { APP_SERVER } from '../methods.ts';
 import { approvalPolicySchema, type Json, sandboxPolicySchema } from '../protocol.ts';
 import type { Thread } from '../threads/thread.ts';
 import type { Ledger } from './ledger.ts';
@@ -23,21 +24,21 @@ const hookSchema = z.object({
 
 /** Keeps a thread's state in step with what the server says of it. */
 export function follow(thread: Thread, method: string, params: Json, ledger: Ledger): void {
-  if (method === 'turn/started' || method === 'turn/completed') {
+  if (method === APP_SERVER.turnStarted || method === APP_SERVER.turnCompleted) {
     const id = turnSchema.safeParse(params).data?.turn.id;
-    if (id && method === 'turn/started') thread.beginTurn(id);
+    if (id && method === APP_SERVER.turnStarted) thread.beginTurn(id);
     else if (id === thread.turn?.id) thread.endTurn();
-  } else if (method === 'item/started' || method === 'item/completed') {
+  } else if (method === APP_SERVER.itemStarted || method === APP_SERVER.itemCompleted) {
     const item = itemSchema.safeParse(params.item).data;
-    if (item) followItem(thread, item, method === 'item/completed', ledger);
-  } else if (method === 'item/commandExecution/terminalInteraction') {
+    if (item) followItem(thread, item, method === APP_SERVER.itemCompleted, ledger);
+  } else if (method === APP_SERVER.itemCommandExecutionTerminalInteraction) {
     ledger.typed(thread, String(params.itemId), String(params.stdin));
-  } else if (method === 'item/autoApprovalReview/completed') {
+  } else if (method === APP_SERVER.itemAutoApprovalReviewCompleted) {
     const { targetItemId = '', review } = reviewSchema.safeParse(params).data ?? {};
     const call = thread.calls.get(targetItemId);
     if (call)
       Object.assign(call, { approved: review?.status === 'approved', decision: `auto-review: ${review?.status}` });
-  } else if (method === 'thread/settings/updated' && !thread.parent) {
+  } else if (method === APP_SERVER.threadSettingsUpdated && !thread.parent) {
     const settings = settingsSchema.safeParse(params).data?.threadSettings;
     if (settings)
       Object.assign(thread.conversation, {

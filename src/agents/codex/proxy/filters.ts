@@ -3,6 +3,7 @@ import type { Approvals } from '../approvals/approvals.ts';
 import type { UserHooks } from '../hooks/user-hooks.ts';
 import type { Labels } from '../labels/labels.ts';
 import type { StatusLine } from '../labels/status-line.ts';
+import { APP_SERVER } from '../methods.ts';
 import { isObject, type Json } from '../protocol.ts';
 import type { Threads } from '../threads/threads.ts';
 import { follow, shownHookRun } from './events.ts';
@@ -44,7 +45,7 @@ export function createFilters(parts: Parts): Filters {
       if (!isObject(params)) return params;
       const thread = threads.find(String(params.threadId));
       if (thread) follow(thread, method, params, ledger);
-      if (method === 'item/started') statusLine?.refresh();
+      if (method === APP_SERVER.itemStarted) statusLine?.refresh();
       if (method.startsWith('hook/')) return shownHookRun(params, userHooks);
       return withStatus(method, labels.notification(method, params));
     },

@@ -1,6 +1,7 @@
 import type { CodexArguments } from '../launch/arguments.ts';
 import { hasFlag } from '../launch/arguments.ts';
 import type { Plan } from '../launch/plan.ts';
+import { APP_SERVER } from '../methods.ts';
 import { isObject, type Json } from '../protocol.ts';
 
 const ALREADY_ON_SERVER = /^(hooks|features\.(codex_)?hooks|shell_environment_policy)(\.|$)/;
@@ -20,21 +21,22 @@ export class FlagTranslation {
 
   apply(method: string, params: Json): [method: string, params: Json] {
     const { plan } = this;
-    if (method === 'thread/start' || method === 'thread/resume' || method === 'thread/fork') {
+    if (method === APP_SERVER.threadStart || method === APP_SERVER.threadResume || method === APP_SERVER.threadFork) {
       this.#hasOpenedThread = true;
-      const forks = method === 'thread/resume' && plan.batch && this.args.command[1] === 'fork';
-      return [forks ? 'thread/fork' : method, this.#opening(params)];
+      const forks = method === APP_SERVER.threadResume && plan.batch && this.args.command[1] === 'fork';
+      return [forks ? APP_SERVER.threadFork : method, this.#opening(params)];
     }
-    if (method === 'turn/start' && plan.batch) {
+    if (method === APP_SERVER.turnStart && plan.batch) {
       const images = plan.images.map((path) => ({ type: 'localImage', path }));
       return [method, { ...params, ...plan.turnParams, input: [...images, params.input].flat() }];
     }
     // Against a server, `resume --last` and the picker would offer the sessions of every folder.
     const picks = ['resume', 'fork'].includes(this.args.command[0] ?? '') && !this.#hasOpenedThread;
-    if (method === 'thread/list' && picks && !params.searchTerm && !hasFlag(this.args, '--all')) {
+    if (method === APP_SERVER.threadList && picks && !params.searchTerm && !hasFlag(this.args, '--all')) {
       return [method, { ...params, cwd: params.cwd ?? plan.cwd }];
     }
-    if (method === 'thread/settings/update' && PERMISSION_FIELDS.some((field) => params[field])) this.#permissions = {};
+    if (method === APP_SERVER.threadSettingsUpdate && PERMISSION_FIELDS.some((field) => params[field]))
+      this.#permissions = {};
     return [method, params];
   }
 

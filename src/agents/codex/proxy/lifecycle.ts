@@ -7,6 +7,7 @@ import type { AppServer } from '../app-server.ts';
 import { SERVER_NAME } from '../hooks/definitions.ts';
 import type { UserHooks } from '../hooks/user-hooks.ts';
 import type { Plan } from '../launch/plan.ts';
+import { APP_SERVER } from '../methods.ts';
 import {
   approvalPolicySchema,
   type Json,
@@ -62,12 +63,13 @@ export class Lifecycle {
   async request(method: string, params: Json): Promise<unknown> {
     const { server, plan } = this.parts;
     if (plan.apiKey && !this.latest)
-      await server.rpc.request('account/login/start', { type: 'apiKey', apiKey: plan.apiKey });
-    if (method === 'thread/start') return this.#start(params);
-    if (method === 'thread/resume' || method === 'thread/fork') return this.#reopen(method, params);
-    if (method === 'turn/start' || method === 'thread/settings/update') return this.#change(method, params);
+      await server.rpc.request(APP_SERVER.accountLoginStart, { type: 'apiKey', apiKey: plan.apiKey });
+    if (method === APP_SERVER.threadStart) return this.#start(params);
+    if (method === APP_SERVER.threadResume || method === APP_SERVER.threadFork) return this.#reopen(method, params);
+    if (method === APP_SERVER.turnStart || method === APP_SERVER.threadSettingsUpdate)
+      return this.#change(method, params);
     const reply = await server.rpc.request(method, params);
-    if (method === 'thread/read') await this.#meetSubagent(reply);
+    if (method === APP_SERVER.threadRead) await this.#meetSubagent(reply);
     return reply;
   }
 
@@ -78,7 +80,7 @@ export class Lifecycle {
       cwd: params.cwd ?? plan.cwd,
       runtimeWorkspaceRoots: params.runtimeWorkspaceRoots,
     };
-    const reply = await server.rpc.request('thread/start', { ...params, environments: [local] });
+    const reply = await server.rpc.request(APP_SERVER.threadStart, { ...params, environments: [local] });
     const opened = openedThreadSchema.parse(reply);
     await this.#requireTools(opened.thread.id);
     const start = this.#firstMove();
@@ -96,7 +98,8 @@ export class Lifecycle {
     const reply = await server.rpc.request(method, params);
     const opened = openedThreadSchema.parse(reply);
     // The TUI resumes a subagent only to show it.
-    if (opened.thread.parentThreadId && method === 'thread/resume') return this.#meetSubagent(reply).then(() => reply);
+    if (opened.thread.parentThreadId && method === APP_SERVER.threadResume)
+      return this.#meetSubagent(reply).then(() => reply);
 
     await this.#requireTools(opened.thread.id);
     const known = threads.find(opened.thread.id);
@@ -105,8 +108,8 @@ export class Lifecycle {
     this.latest = thread;
     thread.hasHistory = true;
     thread.invited = source?.invited ?? false;
-    if (method === 'thread/fork') thread.journal.copyFrom(threads.journalOf(sourceId));
-    if (method === 'thread/fork' && saved) await threads.save(thread);
+    if (method === APP_SERVER.threadFork) thread.journal.copyFrom(threads.journalOf(sourceId));
+    if (method === APP_SERVER.threadFork && saved) await threads.save(thread);
     if (start) await switcher.move(thread, start);
     else if (known || isLocal(thread.place.target)) await selection.select(thread, thread.place);
     else await this.#return(thread);
@@ -138,7 +141,7 @@ export class Lifecycle {
   /** Codex drops an MCP server that policy does not list, and says nothing. */
   async #requireTools(threadId: string): Promise<void> {
     await this.parts.server.rpc
-      .request('mcpServer/tool/call', { threadId, server: SERVER_NAME, tool: 'ping' })
+      .request(APP_SERVER.mcpServerToolCall, { threadId, server: SERVER_NAME, tool: 'ping' })
       .catch((error) => {
         throw new EnvhopError(
           `Codex cannot use envhop's tools (${messageOf(error)}). Check whether managed policy forbids envhop's MCP server.`,

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Target } from '../../../hops/target.ts';
+import { APP_SERVER } from '../methods.ts';
 import type { Thread } from '../threads/thread.ts';
 import type { ClientProxy } from './proxy.ts';
 
@@ -24,7 +25,7 @@ export class Progress {
 
   warn(thread: Thread, message: string): void {
     if (this.batch) console.error(`envhop: ${message}`);
-    else this.proxy.notify('warning', { threadId: thread.id, message });
+    else this.proxy.notify(APP_SERVER.warning, { threadId: thread.id, message });
   }
 
   /** The TUI shows a running hook's status message beside its spinner. */
@@ -38,8 +39,8 @@ export class Progress {
       this.proxy.notify(method, { threadId: thread.id, turnId: thread.turn?.id ?? null, run });
     };
     return {
-      show: (text) => notify('hook/started', 'running', `${target.id}: ${text}`),
-      end: () => notify('hook/completed', 'completed', null),
+      show: (text) => notify(APP_SERVER.hookStarted, 'running', `${target.id}: ${text}`),
+      end: () => notify(APP_SERVER.hookCompleted, 'completed', null),
     };
   }
 }

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { type WebSocket, WebSocketServer } from 'ws';
 import { socketFolder } from '../../../base/folders.ts';
 import type { AppServer } from '../app-server.ts';
+import { APP_SERVER } from '../methods.ts';
 import { NO_REPLY, type Rpc } from '../rpc.ts';
 import { socketRpc } from '../socket-rpc.ts';
 
@@ -38,7 +39,7 @@ export class ClientProxy {
       notification: (method, params) => {
         const shown = filters.notification(method, params ?? null);
         if (shown !== undefined) this.notify(method, shown);
-        if (method === 'serverRequest/resolved')
+        if (method === APP_SERVER.serverRequestResolved)
           this.#main?.abandon((params as { requestId: string }).requestId, NO_REPLY);
       },
     };
@@ -56,7 +57,7 @@ export class ClientProxy {
 
   /** Takes a question off the screen. */
   withdraw(threadId: string, requestId: string): void {
-    this.notify('serverRequest/resolved', { threadId, requestId });
+    this.notify(APP_SERVER.serverRequestResolved, { threadId, requestId });
     this.#main?.abandon(requestId, NO_REPLY);
   }
 
@@ -74,13 +75,13 @@ export class ClientProxy {
     client.handlers = {
       request: (method, params) => {
         if (OPENS_THREAD.test(method)) this.#main = client;
-        if (method !== 'initialize') return filters.request(method, params);
+        if (method !== APP_SERVER.initialize) return filters.request(method, params);
         this.#initialized ??= this.server.rpc.request(method, params);
         return this.#initialized;
       },
       notification: (method, params) => {
-        if (method !== 'initialized' || !this.#acknowledged) this.server.rpc.notify(method, params);
-        this.#acknowledged ||= method === 'initialized';
+        if (method !== APP_SERVER.initialized || !this.#acknowledged) this.server.rpc.notify(method, params);
+        this.#acknowledged ||= method === APP_SERVER.initialized;
       },
     };
   }

@@ -6,6 +6,7 @@ import { LinkLostError } from '../../../link/errors.ts';
 import type { Reconnector } from '../../../machine/reconnector.ts';
 import type { Job } from '../../../machine/sh/jobs/job.ts';
 import type { Jobs } from '../../../machine/sh/jobs/jobs.ts';
+import { EXEC_SERVER } from '../methods.ts';
 import type { Json } from '../protocol.ts';
 import { INTERNAL_ERROR, Rpc, RpcError } from '../rpc.ts';
 import { Pipe } from './pipe.ts';
@@ -43,10 +44,12 @@ export class ExecServer implements Runtime {
     const timer = setTimeout(() => server.#pipe.close(), START_MS);
     try {
       if (status !== 0) throw new Error(lastLine(stderr));
-      const { environmentInfo: info } = helloSchema.parse(await server.request('initialize', { clientName: 'envhop' }));
+      const { environmentInfo: info } = helloSchema.parse(
+        await server.request(EXEC_SERVER.initialize, { clientName: 'envhop' }),
+      );
       if (info.executorVersion !== version) throw new Error(`it is version ${info.executorVersion}, not ${version}`);
       server.info = info;
-      server.#rpc.notify('initialized', {});
+      server.#rpc.notify(EXEC_SERVER.initialized, {});
       return server;
     } catch (error) {
       const said = await job.read(0, 4096).catch(() => undefined);

@@ -1,7 +1,11 @@
 import * as z from 'zod';
 import { parseJsonLines } from '../../../config/json-lines.ts';
+import { EXEC_SERVER } from '../methods.ts';
 
-const outputSchema = z.object({ method: z.literal('process/output'), params: z.object({ chunk: z.string() }) });
+const outputSchema = z.object({
+  method: z.literal(EXEC_SERVER.processOutput),
+  params: z.object({ chunk: z.string() }),
+});
 
 /** A message with output is far shorter. */
 const MAX_LINE = 1 << 20;

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { messageOf } from '../../../base/error.ts';
 import { plainLine } from '../../../base/text.ts';
 import { LinkLostError } from '../../../link/errors.ts';
+import { EXEC_SERVER } from '../methods.ts';
 import type { Runtime } from './runtime.ts';
 
 const READ_ONLY = {
@@ -34,11 +35,13 @@ export async function probeSandbox(runtime: Runtime): Promise<string | undefined
   const argv = [runtime.info.shell.path, '-c', ':'];
   const start = { processId, argv, cwd: 'file:///', tty: false, env: {}, sandbox: READ_ONLY };
   try {
-    await runtime.request('process/start', { ...start, envPolicy: INHERIT });
+    await runtime.request(EXEC_SERVER.processStart, { ...start, envPolicy: INHERIT });
     let output = '';
     let afterSeq = 0;
     for (let reads = 0; reads < MAX_READS; reads++) {
-      const read = readSchema.parse(await runtime.request('process/read', { processId, afterSeq, waitMs: 1000 }));
+      const read = readSchema.parse(
+        await runtime.request(EXEC_SERVER.processRead, { processId, afterSeq, waitMs: 1000 }),
+      );
       output += read.chunks.map(({ chunk }) => Buffer.from(chunk, 'base64').toString()).join('');
       afterSeq = read.nextSeq - 1;
       if (read.closed) return read.exitCode === 0 ? undefined : firstSentence(output) || `exit ${read.exitCode}`;

@@ -4,6 +4,7 @@ import type { Caller } from '../../../mcp/env-tools.ts';
 import type { ToolCall } from '../../../mcp/tool.ts';
 import type { AppServer } from '../app-server.ts';
 import type { UserHooks } from '../hooks/user-hooks.ts';
+import { APP_SERVER } from '../methods.ts';
 import { lines, type Reports } from './reports.ts';
 import type { Switcher } from './switcher.ts';
 import type { Thread } from './thread.ts';
@@ -45,6 +46,8 @@ export async function callerOf({ meta, signal }: ToolCall, parts: Parts): Promis
 }
 
 async function hasTerminals(server: AppServer, { id }: Thread): Promise<boolean> {
-  const reply = await server.rpc.request('thread/backgroundTerminals/list', { threadId: id }).catch(() => undefined);
+  const reply = await server.rpc
+    .request(APP_SERVER.threadBackgroundTerminalsList, { threadId: id })
+    .catch(() => undefined);
   return z.object({ data: z.array(z.unknown()).min(1) }).safeParse(reply).success;
 }

@@ -4,6 +4,7 @@ import { isLocal } from '../../../hops/target.ts';
 import type { Place } from '../../../threads/place.ts';
 import type { AppServer } from '../app-server.ts';
 import type { Remotes } from '../bridge/remotes.ts';
+import { APP_SERVER } from '../methods.ts';
 import type { Environment } from '../protocol.ts';
 import { selectionOf, type Thread } from './thread.ts';
 
@@ -39,12 +40,12 @@ export class Selection {
     const params = { threadId: thread.id, environments };
     const turnId = thread.turn?.id;
     if (turnId) {
-      const reply = await this.server.rpc.request('turn/settings/update', { ...params, turnId });
+      const reply = await this.server.rpc.request(APP_SERVER.turnSettingsUpdate, { ...params, turnId });
       const { status } = z.object({ status: z.string() }).parse(reply);
       if (status !== 'applied' && thread.turn)
         throw new EnvhopError(`Codex refused the switch (${status}). Try again.`);
     }
-    await this.server.rpc.request('thread/settings/update', params);
+    await this.server.rpc.request(APP_SERVER.threadSettingsUpdate, params);
     thread.selected = selectionOf({ environments });
   }
 
@@ -52,7 +53,7 @@ export class Selection {
     // Between turns nothing can be attached; `restore` does it when the next one starts.
     if (thread.selected.has(target.id) || !thread.turn) return;
     const params = { threadId: thread.id, turnId: thread.turn.id, environmentId: target.id, cwd };
-    await this.server.rpc.request('thread/environment/attach', params);
+    await this.server.rpc.request(APP_SERVER.threadEnvironmentAttach, params);
     thread.selected.set(target.id, cwd);
   }
 }

@@ -10,6 +10,7 @@ import { appendHooks, HOOKS_ON } from '../launch/injection.ts';
 import { merge, toFlags } from '../launch/overrides.ts';
 import { type Plan, planLaunch } from '../launch/plan.ts';
 import { withProbe } from '../launch/preflight.ts';
+import { APP_SERVER } from '../methods.ts';
 import type { Json } from '../protocol.ts';
 
 export interface UnattendedTurn {
@@ -116,5 +117,5 @@ async function configWithHook(binary: CodexBinary, plan: Plan, hook: CommandHook
 }
 
 async function readConfig(server: AppServer, { cwd }: Plan) {
-  return configSchema.parse(await server.rpc.request('config/read', { cwd })).config;
+  return configSchema.parse(await server.rpc.request(APP_SERVER.configRead, { cwd })).config;
 }

@@ -1,4 +1,5 @@
 // The `fs/` methods. Each is safe to repeat after a lost link.
+
 import { posix } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import * as z from 'zod';
@@ -6,6 +7,7 @@ import type { Link } from '../../../../link/link.ts';
 import { changeFiles } from '../../../../machine/sh/files/commit.ts';
 import { CLASSIFY, inspect, isKind, reasonIn } from '../../../../machine/sh/files/inspect.ts';
 import { LIST_SIZES } from '../../../../machine/sh/files/sizes.ts';
+import { EXEC_SERVER } from '../../methods.ts';
 import type { Json } from '../../protocol.ts';
 import { INTERNAL_ERROR, INVALID_REQUEST, RpcError } from '../../rpc.ts';
 import { MAX_FILE_BYTES } from '../runtime.ts';
@@ -25,17 +27,17 @@ const onPath =
   };
 
 export const FILE_METHODS = new Map<string, Method>([
-  ['fs/getMetadata', onPath(metadata)],
-  ['fs/getMetadataBatch', metadataBatch],
-  ['fs/readFile', onPath(readFile)],
-  ['fs/writeFile', onPath(writeFile)],
+  [EXEC_SERVER.fsGetMetadata, onPath(metadata)],
+  [EXEC_SERVER.fsGetMetadataBatch, metadataBatch],
+  [EXEC_SERVER.fsReadFile, onPath(readFile)],
+  [EXEC_SERVER.fsWriteFile, onPath(writeFile)],
   [
-    'fs/createDirectory',
+    EXEC_SERVER.fsCreateDirectory,
     onPath((link, path, { recursive }) => run(link, recursive ? 'mkdir -p "$1"' : 'mkdir "$1"', path)),
   ],
-  ['fs/remove', onPath(remove)],
-  ['fs/canonicalize', onPath(canonicalize)],
-  ['fs/walk', onPath(walk)],
+  [EXEC_SERVER.fsRemove, onPath(remove)],
+  [EXEC_SERVER.fsCanonicalize, onPath(canonicalize)],
+  [EXEC_SERVER.fsWalk, onPath(walk)],
 ]);
 
 const METADATA = `describe() {

@@ -1,6 +1,7 @@
 import { messageOf } from '../../../../base/error.ts';
 import type { Reconnector } from '../../../../machine/reconnector.ts';
 import type { Job } from '../../../../machine/sh/jobs/job.ts';
+import { EXEC_SERVER } from '../../methods.ts';
 import type { Json } from '../../protocol.ts';
 import { UNKNOWN_EXIT } from '../runtime.ts';
 
@@ -26,14 +27,18 @@ export class Process {
   async follow(notify: (method: string, event: Json) => void): Promise<void> {
     let seq = 0;
     const print = (bytes: Buffer | string) =>
-      notify('process/output', { seq: ++seq, stream: this.stream, chunk: Buffer.from(bytes).toString('base64') });
+      notify(EXEC_SERVER.processOutput, {
+        seq: ++seq,
+        stream: this.stream,
+        chunk: Buffer.from(bytes).toString('base64'),
+      });
     const exitCode = await this.#copyOutput(print).catch((error: unknown) => {
       print(`\n${messageOf(error)}\n`);
       return UNKNOWN_EXIT;
     });
     if (this.job.remark) print(`\n${this.job.remark}\n`);
-    notify('process/exited', { seq: ++seq, exitCode, sandboxDenied: false });
-    notify('process/closed', { seq: ++seq });
+    notify(EXEC_SERVER.processExited, { seq: ++seq, exitCode, sandboxDenied: false });
+    notify(EXEC_SERVER.processClosed, { seq: ++seq });
     this.job.site.release(this.job);
   }
 

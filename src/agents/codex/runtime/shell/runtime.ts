@@ -4,6 +4,7 @@ import { plainLine } from '../../../../base/text.ts';
 import type { Reconnector } from '../../../../machine/reconnector.ts';
 import type { Jobs } from '../../../../machine/sh/jobs/jobs.ts';
 import { readSandbox } from '../../bridge/sandbox.ts';
+import { EXEC_SERVER } from '../../methods.ts';
 import type { Json } from '../../protocol.ts';
 import { INVALID_PARAMS, INVALID_REQUEST, RpcError, UNKNOWN_METHOD } from '../../rpc.ts';
 import type { EnvironmentInfo, Runtime } from '../runtime.ts';
@@ -74,11 +75,11 @@ export class ShellRuntime implements Runtime {
   #answer(method: string, params: Json): unknown {
     const onFiles = FILE_METHODS.get(method);
     if (onFiles) return this.reconnector.retryWithinLimit((link) => onFiles(link, params));
-    if (method === 'environment/status') return { status: 'ready' };
-    if (method === 'process/start') return this.#processes.start(params);
-    if (method === 'process/write') return this.#processes.write(params);
-    if (method === 'process/signal') return this.#processes.interrupt(params);
-    if (method === 'process/terminate') return this.#processes.terminate(params);
+    if (method === EXEC_SERVER.environmentStatus) return { status: 'ready' };
+    if (method === EXEC_SERVER.processStart) return this.#processes.start(params);
+    if (method === EXEC_SERVER.processWrite) return this.#processes.write(params);
+    if (method === EXEC_SERVER.processSignal) return this.#processes.interrupt(params);
+    if (method === EXEC_SERVER.processTerminate) return this.#processes.terminate(params);
     throw new RpcError(UNKNOWN_METHOD, `The shell runtime does not offer ${method}.`);
   }
 }
