@@ -1,5 +1,6 @@
 import { defineConfig } from 'vitest/config';
 import { BaseSequencer } from 'vitest/node';
+import { viteShellLoader } from './scripts/shell-loader.js';
 
 /** A new checkout knows no durations and goes by size, which would leave these to run last and alone. */
 const SLOW = /(provision|install|faults|eval|pairings|outages)\.test/;
@@ -11,6 +12,7 @@ class SlowFirst extends BaseSequencer {
 }
 
 export default defineConfig(({ mode }) => ({
+  plugins: [viteShellLoader],
   test: {
     // Kubernetes and Slurm have a command of their own.
     ...(mode === 'clusters'

@@ -2,12 +2,12 @@
 import { Packages } from '../src/agents/codex/runtime/packages.ts';
 import { Provisioner } from '../src/agents/codex/runtime/provisioner.ts';
 import { parseTarget } from '../src/hops/target.ts';
-import { Links } from '../src/link/links.ts';
+import { Machines } from '../src/machine/machines.ts';
 
 const [id, payload] = process.argv.slice(2);
-const links = new Links({ connectSeconds: 15, mayPrompt: false });
-new Provisioner(links, new Packages('0.0.0', payload))
+const machines = new Machines({ connectSeconds: 15, mayPrompt: false });
+new Provisioner(machines, new Packages('0.0.0', payload))
   .provide(parseTarget(id), () => {})
   .then((folder) => `installed ${folder}`, String)
   .then(console.log)
-  .finally(() => links.close());
+  .finally(() => machines.close());

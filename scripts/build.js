@@ -1,5 +1,6 @@
 import { chmodSync, copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
+import { esbuildShellLoader } from './shell-loader.js';
 
 rmSync('dist', { recursive: true, force: true });
 const common = {
@@ -7,7 +8,7 @@ const common = {
   platform: 'node',
   target: 'node20',
   mainFields: ['module', 'main'],
-  loader: { '.sh': 'text' },
+  plugins: [esbuildShellLoader],
   logLevel: 'warning',
 };
 const { metafile } = await build({
@@ -32,7 +33,7 @@ await build({
   outfile: 'dist/guard.cjs',
   format: 'cjs',
   minify: true,
-  plugins: [{ name: 'leave-out-link', setup: leaveOutLink }],
+  plugins: [esbuildShellLoader, { name: 'leave-out-link', setup: leaveOutLink }],
 });
 copyFileSync('src/cli/bin.cjs', 'dist/envhop.cjs');
 for (const program of ['dist/envhop.cjs', 'dist/envhop.js']) chmodSync(program, 0o755);

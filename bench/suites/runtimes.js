@@ -49,7 +49,7 @@ async function calls() {
 async function provisioning() {
   process.env.PATH = lab.path;
   const sources = ['provisioner', 'packages', 'platform'].map((name) => `agents/codex/runtime/${name}.ts`);
-  const source = await importSource('link/links.ts', 'hops/target.ts', ...sources);
+  const source = await importSource('machine/machines.ts', 'hops/target.ts', ...sources);
   const platform = source.hostPlatform();
   const folder = join(ROOT, `node_modules/@openai/codex-${platform.npm}/vendor/${platform.triple}`);
   const files = platform.files.map((name) => join(folder, name));
@@ -58,12 +58,12 @@ async function provisioning() {
 
   /** From no connection to a runtime that is checked and in place. */
   async function provide(alias) {
-    const links = new source.Links({ connectSeconds: 15 });
-    await new source.Provisioner(links, new source.Packages('0.0.0', folder)).provide(
+    const machines = new source.Machines({ connectSeconds: 15 });
+    await new source.Provisioner(machines, new source.Packages('0.0.0', folder)).provide(
       source.parseTarget(`ssh:${alias}`),
       () => {},
     );
-    await links.close();
+    await machines.close();
   }
   const timed = async (job) => {
     const started = performance.now();

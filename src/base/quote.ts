@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { EnvhopError } from './error.ts';
+import type { Script } from './script.ts';
 
 /** Writes words so that a POSIX shell reads back exactly those words. */
 export function quote(...words: readonly string[]): string {
@@ -8,9 +9,9 @@ export function quote(...words: readonly string[]): string {
 }
 
 /** One shell command that runs a script of envhop's with data as `$1`, `$2` and so on. */
-export function withArguments(script: string, args: readonly string[]): string {
+export function withArguments(script: Script | string, args: readonly string[]): string {
   // Through eval, a syntax error fails that script and not the shell that reads it.
-  return `set -- ${quote(...args)}; eval ${quote(script)}`;
+  return `set -- ${quote(...args)}; eval ${quote(typeof script === 'string' ? script : script.text)}`;
 }
 
 /** The one argument with which `printf` prints exactly these bytes. Data travels so, since a shell reads ahead. */

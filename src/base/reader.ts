@@ -49,6 +49,18 @@ export class Reader {
     while (this.#held.length > 0 || (await this.#pull())) yield* this.#held.splice(0);
   }
 
+  /** The same in one piece, or `undefined` as soon as it is longer than `limit`. */
+  async all(limit: number): Promise<Buffer | undefined> {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    for await (const chunk of this.rest()) {
+      size += chunk.length;
+      if (size > limit) return undefined;
+      chunks.push(chunk);
+    }
+    return Buffer.concat(chunks);
+  }
+
   async #pull(): Promise<Buffer | undefined> {
     // A stream that was destroyed has ended, as far as a reader can tell.
     const next = await this.#chunks.next().catch(() => undefined);

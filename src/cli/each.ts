@@ -1,62 +1,60 @@
 import { once } from 'node:events';
 import { EnvhopError } from '../base/error.ts';
-import type { Link } from '../link/link.ts';
-import type { SideStream } from '../link/stream.ts';
-import { signalStream } from '../machine/sh/signal.ts';
-import { runArgv } from './attach.ts';
+import type { Machine } from '../machine/machine.ts';
+import type { Process } from '../machine/programs.ts';
 import { colorsFor } from './colors.ts';
 import { labelLines } from './label-lines.ts';
 import { LINK_FAILED } from './linking.ts';
 import { codeFor, escalating, exitOn, handlingSignals } from './signals.ts';
 
 /** Runs one command behind several links, `limit` at a time. Returns the highest exit code. */
-export async function runOnEach(links: readonly Link[], argv: readonly string[], limit: number): Promise<number> {
-  const queue = [...links];
-  const carriers = new Set(links.flatMap(outerLinks));
-  const running = new Map<SideStream, Link>();
+export async function runOnEach(machines: readonly Machine[], argv: readonly string[], limit: number): Promise<number> {
+  const queue = [...machines];
+  const carriers = new Set(machines.flatMap(outerLinks));
+  const running = new Set<Process>();
   let stoppedBy: NodeJS.Signals | undefined;
   let highest = 0;
 
-  async function runOn(link: Link): Promise<number> {
+  async function runOn(machine: Machine): Promise<number> {
     // A connection that others share must belong to a shell, and not to one command's stream.
-    const carrier = carriers.has(link) ? link : link.parent;
-    if (carrier?.hop) await carrier.open();
+    const carrier = carriers.has(machine) ? machine : machine.parent;
+    if (carrier?.parent) await carrier.open();
     if (stoppedBy) return codeFor(stoppedBy);
-    const stream = await link.stream(runArgv(link), argv);
-    running.set(stream, link);
+    const stream = await machine.spawn(argv);
+    running.add(stream);
     stream.stdin.end();
-    const ended = stream.status.finally(() => running.delete(stream) && (carriers.has(link) || link.close()));
+    const ended = stream.status.finally(() => running.delete(stream) && (carriers.has(machine) || machine.close()));
     const [status] = await Promise.all([
       ended,
-      show(link, stream.stdout.rest(), process.stdout),
-      show(link, stream.stderr, process.stderr),
-      stoppedBy && signalStream(link, stream, stoppedBy),
+      show(machine, stream.stdout.rest(), process.stdout),
+      show(machine, stream.stderr, process.stderr),
+      stoppedBy && stream.kill(stoppedBy),
     ]);
     return status;
   }
 
   async function work(): Promise<void> {
-    for (let link = queue.shift(); link; link = queue.shift()) {
-      const { status, note } = await (stoppedBy ? skipped(stoppedBy) : outcomeOf(runOn(link)));
-      if (status !== 0) console.error(`${labelOf(link, process.stderr)}envhop: ${note}`);
+    for (let machine = queue.shift(); machine; machine = queue.shift()) {
+      const { status, note } = await (stoppedBy ? skipped(stoppedBy) : outcomeOf(runOn(machine)));
+      if (status !== 0) console.error(`${labelOf(machine, process.stderr)}envhop: ${note}`);
       highest = Math.max(highest, status);
     }
   }
 
   const stop = escalating((signal) => {
     stoppedBy ??= signal;
-    return Promise.allSettled([...running].map(([stream, link]) => signalStream(link, stream, signal)));
+    return Promise.allSettled([...running].map((stream) => stream.kill(signal)));
   });
   // A reader that has had enough ends the commands, as it would a pipeline.
   process.stdout.once('error', () => stop('SIGPIPE'));
   await handlingSignals(
     (signal) => (running.size > 0 ? stop(signal) : exitOn(signal)),
-    () => Promise.all(Array.from({ length: Math.min(limit, links.length) }, work)),
+    () => Promise.all(Array.from({ length: Math.min(limit, machines.length) }, work)),
   );
   return highest;
 }
 
-const outerLinks = ({ parent }: Link): Link[] => (parent ? [parent, ...outerLinks(parent)] : []);
+const outerLinks = ({ parent }: Machine): Machine[] => (parent ? [parent, ...outerLinks(parent)] : []);
 
 const skipped = (signal: NodeJS.Signals) => ({ status: codeFor(signal), note: 'not run' });
 
@@ -70,10 +68,10 @@ async function outcomeOf(run: Promise<number>): Promise<{ status: number; note: 
   }
 }
 
-const labelOf = ({ target }: Link, out: NodeJS.WriteStream): string => `${colorsFor(out).cyan(`[${target.id}]`)} `;
+const labelOf = ({ target }: Machine, out: NodeJS.WriteStream): string => `${colorsFor(out).cyan(`[${target.id}]`)} `;
 
-async function show(link: Link, chunks: AsyncIterable<Buffer>, out: NodeJS.WriteStream): Promise<void> {
-  for await (const lines of labelLines(chunks, labelOf(link, out), out.isTTY)) {
+async function show(machine: Machine, chunks: AsyncIterable<Buffer>, out: NodeJS.WriteStream): Promise<void> {
+  for await (const lines of labelLines(chunks, labelOf(machine, out), out.isTTY)) {
     if (out.writable && !out.write(lines)) await once(out, 'drain').catch(() => {});
   }
 }

@@ -3,7 +3,7 @@ import type { Pattern } from '../hops/pattern.ts';
 import { hasPins } from '../hops/pin.ts';
 import { parseTarget } from '../hops/target.ts';
 import { Consent } from '../policy/consent.ts';
-import { withLinks } from './linking.ts';
+import { withMachines } from './linking.ts';
 
 const PATIENCE_SECONDS = 5;
 
@@ -12,8 +12,8 @@ export async function pinNow(pattern: Pattern): Promise<void> {
   const target = pattern.includes('*') ? undefined : parseTarget(pattern);
   if (!target || !hasPins(target)) return;
   try {
-    await withLinks(
-      async (links) => new Consent({ allow: [], unconfined: [] }).notice(target, await links.to(target).open()),
+    await withMachines(
+      async (machines) => new Consent({ allow: [], unconfined: [] }).notice(target, await machines.to(target).open()),
       {
         mayPrompt: false,
         connectSeconds: PATIENCE_SECONDS,

@@ -38,6 +38,8 @@ export interface WrapOptions {
 export interface Explanation {
   readonly cause: string;
   readonly advice: string;
+  /** It may pass by itself, as a network that is down does. A refused login is never tried again unasked. */
+  readonly mayPass?: boolean;
 }
 
 /** Asks the near side what the hop's name means now. */

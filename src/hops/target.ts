@@ -59,3 +59,13 @@ export function explainingSyntax<Result>(text: string, noun: string, parse: () =
     throw new EnvhopError(`"${plainLine(text, 120)}" is not a ${noun}: ${error.message}. ${example}`);
   }
 }
+
+/** A target may print anything, and only a valid name is offered. */
+export function childOf(parent: Target, hop: string): Target | undefined {
+  try {
+    return targetOf([...parent.hops, parseHop(hop)]);
+  } catch {
+    // Not a fault: a list may hold names that envhop cannot spell.
+    return undefined;
+  }
+}

@@ -13,7 +13,10 @@ export class HopError extends EnvhopError {
     readonly explanation: Explanation,
   ) {
     const where = hop && hop.id !== target.id ? ` at ${hop.id}` : '';
-    super(`Cannot reach ${target.id}${where}: ${explanation.cause}. ${explanation.advice}`);
+    super(
+      explanation.mayPass ? 'unreachable' : 'hop-refused',
+      `Cannot reach ${target.id}${where}: ${explanation.cause}. ${explanation.advice}`,
+    );
   }
 }
 
@@ -24,7 +27,7 @@ export class LinkLostError extends EnvhopError {
   constructor(target: Target, lastWords = '') {
     const reason = lastLine(lastWords);
     const advice = 'What was running may have taken effect; check before repeating it.';
-    super(`Lost the link to ${target.id}${reason && ` (${reason})`}. ${advice}`);
+    super('link-lost', `Lost the link to ${target.id}${reason && ` (${reason})`}. ${advice}`);
   }
 }
 

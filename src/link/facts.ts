@@ -5,7 +5,7 @@ import type { Shell } from './shell.ts';
 export interface Facts {
   /** As `uname -s` and `uname -m` print them; empty where there is no `uname`. */
   readonly os: string;
-  readonly machine: string;
+  readonly cpu: string;
   readonly user: string;
   /** Where the last hop lands. */
   readonly cwd: string;
@@ -32,6 +32,6 @@ const PROBE = `printf '%s\\000' "$(uname -sm)" "$(id -un 2>/dev/null || :)" "$(i
 export async function readFacts(shell: Shell): Promise<Facts> {
   const { stdout } = await shell.run(PROBE);
   const [platform = '', name, uid = '', cwd = '/', scratch = '', home = '', bash] = stdout.toString().split('\0');
-  const [os = '', machine = ''] = plainLine(platform, 80).split(' ');
-  return { os, machine, user: plainLine(name || uid, 80), cwd, home, shell: bash ? 'bash' : 'sh', scratch };
+  const [os = '', cpu = ''] = plainLine(platform, 80).split(' ');
+  return { os, cpu, user: plainLine(name || uid, 80), cwd, home, shell: bash ? 'bash' : 'sh', scratch };
 }

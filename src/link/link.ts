@@ -1,5 +1,6 @@
 import { socketFolder, suitsSockets } from '../base/folders.ts';
 import { CLAIM_SCRATCH } from '../base/owner.ts';
+import type { Script } from '../base/script.ts';
 import type { Hop, Meaning } from '../hops/hop.ts';
 import { type Pin, pinsOf } from '../hops/pin.ts';
 import type { Target } from '../hops/target.ts';
@@ -59,12 +60,16 @@ export class Link {
     return this.#opening;
   }
 
-  async run(script: string, args?: readonly string[]): Promise<Reply> {
-    return (await this.open()).shell.run(script, args);
+  async run(script: Script | string, args?: readonly string[], seconds?: number): Promise<Reply> {
+    return (await this.open()).shell.run(script, args, seconds);
+  }
+
+  async ping(): Promise<void> {
+    await this.run(':');
   }
 
   /** Runs a script on streams of its own, so that bulk data never blocks the shell. */
-  async stream(script: string, args: readonly string[] = []): Promise<SideStream> {
+  async stream(script: Script | string, args: readonly string[] = []): Promise<SideStream> {
     if (this.options.oneStream || !this.hop) await this.#prepare().catch((error) => this.#fail(error));
     else await this.open();
     // The name may mean something else by now, which only a new link would notice.

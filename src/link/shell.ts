@@ -1,4 +1,5 @@
 import { withArguments } from '../base/quote.ts';
+import type { Script } from '../base/script.ts';
 import type { Target } from '../hops/target.ts';
 import { type Channel, newNonce } from './dial.ts';
 import { LinkLostError } from './errors.ts';
@@ -35,7 +36,7 @@ export class Shell {
   }
 
   /** Runs a short script of envhop's own, in a subshell with no stdin. Never a command from a person or a model. */
-  run(script: string, args: readonly string[] = [], seconds = REPLY_SECONDS): Promise<Reply> {
+  run(script: Script | string, args: readonly string[] = [], seconds = REPLY_SECONDS): Promise<Reply> {
     const body = `{ ${withArguments(script, args)}; } 2>&1 >&3 3>&- 8>&- 9>&- </dev/null`;
     return this.#request(`{ said=$(${body}); } 3>&1`, seconds);
   }
@@ -44,7 +45,7 @@ export class Shell {
    * Runs a script in the live shell itself, which keeps its variables, its children and descriptors 8 and 9.
    * The script must not read stdin, exit, or let a special builtin fail. What it leaves in `said` is its stderr.
    */
-  runInPlace(script: string, args: readonly string[] = [], seconds = REPLY_SECONDS): Promise<Reply> {
+  runInPlace(script: Script | string, args: readonly string[] = [], seconds = REPLY_SECONDS): Promise<Reply> {
     return this.#request(`said=; ${withArguments(script, args)}`, seconds);
   }
 

@@ -1,6 +1,7 @@
 import { Readable, type Writable } from 'node:stream';
 import { withArguments } from '../base/quote.ts';
 import { type Reader, tailOf } from '../base/reader.ts';
+import type { Script } from '../base/script.ts';
 import type { Target } from '../hops/target.ts';
 import { type Channel, newNonce } from './dial.ts';
 import { LinkLostError } from './errors.ts';
@@ -24,7 +25,7 @@ const FIRST_SIGNAL_CODE = 129;
 export async function openStream(
   target: Target,
   dial: (command: string) => Promise<Channel>,
-  script: string,
+  script: Script | string,
   args: readonly string[],
 ): Promise<SideStream> {
   const nonce = newNonce();
@@ -55,7 +56,9 @@ envhop_run() { (exec 2>&3 3>&-; ${withArguments(script, args)}); printf '\\000${
 }
 
 /** Waits for a stream whose output is a few lines of text. */
-export async function finish(stream: SideStream): Promise<{ status: number; stdout: string; stderr: string }> {
+export async function finish(
+  stream: Omit<SideStream, 'pid'>,
+): Promise<{ status: number; stdout: string; stderr: string }> {
   const [stdout, stderr, status] = await Promise.all([
     tailOf(stream.stdout.rest()),
     tailOf(stream.stderr),

@@ -1,9 +1,9 @@
 import { EventEmitter } from 'node:events';
 import { EnvhopError } from '../base/error.ts';
 import type { Target } from '../hops/target.ts';
-import { HopError, LinkLostError } from '../link/errors.ts';
-import type { Link } from '../link/link.ts';
-import type { Links } from '../link/links.ts';
+import type { Machine } from './machine.ts';
+import { HopError, LinkLostError } from './machine.ts';
+import type { Machines } from './machines.ts';
 import { throughOutages } from './outages.ts';
 
 /** How long a request that was on its way waits for the link to come back. */
@@ -12,40 +12,40 @@ const PATIENCE_MS = 60_000;
 /** Keeps a link to one target: it notices a loss and reconnects, until the target refuses or has been replaced. */
 export class Reconnector extends EventEmitter<{ change: [] }> {
   /** Set while it is reconnecting. */
-  outage: LinkLostError | undefined;
+  outage: EnvhopError | undefined;
   /** Settles with the reason when it has given up. */
   readonly ended: Promise<Error>;
   readonly target: Target;
   readonly #stopping = new AbortController();
   readonly #waiting = new Set<(reason: Error) => void>();
-  #link: Promise<Link>;
+  #machine: Promise<Machine>;
 
   constructor(
-    private readonly links: Links,
-    link: Link,
+    private readonly machines: Machines,
+    machine: Machine,
     private readonly identity: string,
   ) {
     super();
-    this.target = link.target;
-    this.#link = Promise.resolve(link);
+    this.target = machine.target;
+    this.#machine = Promise.resolve(machine);
     this.ended = this.#follow().catch((error: Error) => error);
   }
 
   /** Waits out an outage. */
-  link(): Promise<Link> {
-    return this.#link;
+  machine(): Promise<Machine> {
+    return this.#machine;
   }
 
   /** Repeats `attempt` after each outage that breaks it, so it must be safe to repeat. */
-  async retry<Result>(attempt: (link: Link) => Promise<Result>): Promise<Result> {
+  async retry<Result>(attempt: (machine: Machine) => Promise<Result>): Promise<Result> {
     for (;;) {
-      const link = await this.#link;
+      const machine = await this.#machine;
       try {
-        return await attempt(link);
+        return await attempt(machine);
       } catch (error) {
         // A side stream may break a moment before the shell does.
-        if (error instanceof LinkLostError || error instanceof HopError) await link.run(':').catch(() => {});
-        if (!link.failure) throw error;
+        if (error instanceof LinkLostError || error instanceof HopError) await machine.ping().catch(() => {});
+        if (!machine.failure) throw error;
       }
     }
   }
@@ -59,11 +59,11 @@ export class Reconnector extends EventEmitter<{ change: [] }> {
   }
 
   /** `through`, for a caller that cannot wait for ever. Once it has been told of a failure, nothing more is tried. */
-  retryWithinLimit<Result>(attempt: (link: Link) => Promise<Result>): Promise<Result> {
+  retryWithinLimit<Result>(attempt: (machine: Machine) => Promise<Result>): Promise<Result> {
     const waiting = new AbortController();
-    const unlessAbandoned = (link: Link) => {
+    const unlessAbandoned = (machine: Machine) => {
       waiting.signal.throwIfAborted();
-      return attempt(link);
+      return attempt(machine);
     };
     return this.withOutageLimit(this.retry(unlessAbandoned)).finally(() => waiting.abort());
   }
@@ -73,16 +73,16 @@ export class Reconnector extends EventEmitter<{ change: [] }> {
   }
 
   async #follow(): Promise<never> {
-    for (let { shell } = await (await this.#link).open(); ; ) {
-      const outage = await shell.lost;
+    for (let { lost } = await (await this.#machine).open(); ; ) {
+      const outage = await lost;
       this.outage = outage;
-      this.#link = this.#reconnect();
+      this.#machine = this.#reconnect();
       this.emit('change');
       const timer = setInterval(() => {
         for (const reject of this.#waiting) reject(outage);
       }, PATIENCE_MS);
       try {
-        ({ shell } = await (await this.#link).open());
+        ({ lost } = await (await this.#machine).open());
       } finally {
         clearInterval(timer);
       }
@@ -91,12 +91,12 @@ export class Reconnector extends EventEmitter<{ change: [] }> {
     }
   }
 
-  #reconnect(): Promise<Link> {
+  #reconnect(): Promise<Machine> {
     const { signal } = this.#stopping;
     const attempt = async () => {
       signal.throwIfAborted();
-      const link = this.links.to(this.target);
-      if ((await link.open()).identity === this.identity) return link;
+      const machine = this.machines.to(this.target);
+      if ((await machine.open()).identity === this.identity) return machine;
       throw new EnvhopError(`${this.target.id} was recreated, and what ran in the old one is gone.`);
     };
     return throughOutages(attempt, { deadline: () => Infinity, signal });

@@ -1,7 +1,6 @@
 import { EnvhopError, messageOf } from '../base/error.ts';
 import type { Target } from '../hops/target.ts';
-import type { Links } from '../link/links.ts';
-import { resolveFolder } from '../machine/sh/files/folder.ts';
+import type { Machines } from '../machine/machines.ts';
 import type { Answer, Consent } from '../policy/consent.ts';
 import { applyEntryAnswer } from '../policy/entry-answer.ts';
 import { denied, notGranted } from '../policy/refusals.ts';
@@ -16,7 +15,7 @@ export type Asker = Pick<ToolCall, 'ask'>;
 export class Access {
   constructor(
     private readonly consent: Consent,
-    private readonly links: Links,
+    private readonly machines: Machines,
   ) {}
 
   /** Asks at once about all that have no grant. Returns true if the leave is for this one time. */
@@ -39,8 +38,8 @@ export class Access {
   /** Opens a target, and nothing before there is leave. */
   async open(thread: Thread, target: Target, permit: () => Promise<boolean>) {
     let once = await permit();
-    const link = this.links.to(target);
-    const open = await link.open();
+    const machine = this.machines.to(target);
+    const open = await machine.open();
     if ((await this.consent.notice(target, open)) && !once) {
       once = await permit();
       await this.consent.notice(target, open);
@@ -49,7 +48,7 @@ export class Access {
     const before = thread.visited.get(target.id);
     const same = before && (before.identity === identity || !before.identity);
     return {
-      link,
+      machine,
       identity,
       facts,
       once,
@@ -63,19 +62,19 @@ export class Access {
     const { place } = thread;
     const isHere = target.id === place.target.id;
     try {
-      const { link, identity, facts, replaced, folder, once } = await this.open(thread, target, permit);
+      const { machine, identity, facts, replaced, folder, once } = await this.open(thread, target, permit);
       if (replaced && isHere) {
         throw new EnvhopError(
           `${target.id} was recreated or replaced since you entered it, so its files may be gone. Call env_switch to enter the new one.`,
         );
       }
-      const cwd = folder ?? (isHere ? await resolveFolder(link, facts.cwd, place.cwd) : facts.cwd);
+      const cwd = folder ?? (isHere ? await machine.resolveFolder(place.cwd, facts.cwd) : facts.cwd);
       if (isHere && thread.place === place) {
-        Object.assign(thread, { link, problem: undefined, invited: thread.invited || once });
+        Object.assign(thread, { machine, problem: undefined, invited: thread.invited || once });
         // A thread that was started in a target learns only now what that is.
         if (cwd !== place.cwd || identity !== place.identity) await thread.settle({ target, cwd, identity });
       }
-      return { link, cwd, home: facts.home };
+      return { machine, cwd, home: facts.home };
     } catch (error) {
       if (isHere && error instanceof EnvhopError && target.hops.length > 0) thread.problem = messageOf(error);
       throw error;

@@ -21,8 +21,8 @@ or docker exec; then use your tools as usual, with that machine's paths. To work
 start it detached, then switch into it. It moves only you: each subagent starts where its parent is and switches for \
 itself. Make it the only call in its step.`;
 
-export const factsLine = (cwd: string, shell: string, { os, machine, user }: Facts): string =>
-  `Folder ${cwd}, shell ${shell}, OS ${os} ${machine}, user ${user}.`;
+export const factsLine = (cwd: string, shell: string, { os, cpu, user }: Facts): string =>
+  `Folder ${cwd}, shell ${shell}, OS ${os} ${cpu}, user ${user}.`;
 
 /** `moved` names the tools that follow a switch. */
 export function envTools(callerOf: (call: ToolCall) => Promise<Caller>, moved: string): Tool[] {

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { plainLine } from '../base/text.ts';
 import { splitLocation } from '../hops/location.ts';
 import { resolveTarget } from '../hops/names.ts';
-import { LinkLostError } from '../link/errors.ts';
+import { LinkLostError } from '../machine/machine.ts';
 import { copy, type Progress } from '../tools/copy/copy.ts';
 import { editFile } from '../tools/edit.ts';
 import { viewImage } from '../tools/image.ts';
@@ -72,7 +72,7 @@ function copyTool(parts: Parts): Tool {
         const [source, destination] = [await locate(from), await locate(to)];
         const onProgress = ({ bytes }: Progress) => note(`[${visit.target.id}] copied ${count(bytes, 'byte')}`);
         const { files, bytes, path, skipped } = await copy(source, destination, { signal, onProgress });
-        const place = `${destination.link.target.id}:${plainLine(path)}`;
+        const place = `${destination.machine.target.id}:${plainLine(path)}`;
         const left =
           skipped.length > 0 ? ` Left out ${count(skipped.length, 'special file')}, such as ${skipped[0]}.` : '';
         return `Copied ${count(files, 'file')}, ${count(bytes, 'byte')}, to ${place}.${left}`;

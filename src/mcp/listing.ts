@@ -1,16 +1,15 @@
 import { messageOf } from '../base/error.ts';
 import { sshHosts } from '../config/ssh-hosts.ts';
-import { LOCAL } from '../hops/target.ts';
-import type { Link } from '../link/link.ts';
-import { childOf, listCandidates } from '../machine/sh/candidates.ts';
+import { childOf, LOCAL } from '../hops/target.ts';
+import type { Machine } from '../machine/machine.ts';
 
 /** Keeps a result far below a model's limit, whatever a config or an engine holds. */
 const MAX_ROWS = 100;
 
 /** The text of `env_list`. */
-export async function listTargets(inUse: readonly string[], here: Link): Promise<string> {
+export async function listTargets(inUse: readonly string[], here: Machine): Promise<string> {
   const hosts = sshHosts().flatMap((host) => childOf(LOCAL, `ssh:${host}`)?.id ?? []);
-  const nearby = await listCandidates(here).then(
+  const nearby = await here.listCandidates().then(
     (kinds) =>
       kinds.map(({ kind, found, problem }) => {
         const rows = found.map(({ target, note }) => `${target.id} (${note})`);

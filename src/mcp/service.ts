@@ -1,9 +1,7 @@
 import { messageOf } from '../base/error.ts';
 import type { Settings } from '../config/settings.ts';
 import { isLocal, LOCAL, type Target } from '../hops/target.ts';
-import { Links } from '../link/links.ts';
-import { resolveFolder } from '../machine/sh/files/folder.ts';
-import { Jobs } from '../machine/sh/jobs/jobs.ts';
+import { Machines } from '../machine/machines.ts';
 import { agentEnvironment } from '../policy/agent.ts';
 import { Consent } from '../policy/consent.ts';
 import { serveControl } from '../threads/control.ts';
@@ -25,19 +23,17 @@ export class ToolService {
   readonly switcher: Switcher;
   readonly consent: Consent;
   readonly sessions = new Sessions();
-  readonly #links: Links;
-  readonly #jobs: Jobs;
+  readonly #machines: Machines;
   readonly #access: Access;
 
   constructor(
     settings: Settings,
     private readonly launchOptions: LaunchOptions,
   ) {
-    this.#links = new Links(settings);
-    this.#jobs = new Jobs(this.#links);
+    this.#machines = new Machines(settings);
     this.consent = new Consent(launchOptions);
-    this.#access = new Access(this.consent, this.#links);
-    this.switcher = new Switcher(this.#access, this.#jobs);
+    this.#access = new Access(this.consent, this.#machines);
+    this.switcher = new Switcher(this.#access);
     const { target = LOCAL, cwd = isLocal(target) ? process.cwd() : '.' } = launchOptions.start ?? {};
     this.threads = new Threads({ target, cwd, identity: '' });
   }
@@ -49,7 +45,7 @@ export class ToolService {
       ...(target.id === this.launchOptions.start?.target.id && this.launchOptions.start.variables),
       ...(isLocal(target) && agentEnvironment()),
     });
-    const parts = { access: this.#access, jobs: this.#jobs, switcher, sessions, identify, variablesIn };
+    const parts = { access: this.#access, switcher, sessions, identify, variablesIn };
     const callerOf = async (call: ToolCall) => this.#callerOf(await identify(call), call);
     return [...envTools(callerOf, "envhop's command and file tools"), ...commandTools(parts), ...fileTools(parts)];
   }
@@ -58,9 +54,9 @@ export class ToolService {
   async connectAhead(): Promise<void> {
     const { target, cwd } = this.threads.start;
     if (!isLocal(target)) this.#access.refuseDenied(target);
-    const link = this.#links.to(target);
-    const { identity, facts } = await link.open();
-    this.threads.start = { target, identity, cwd: await resolveFolder(link, facts.cwd, cwd) };
+    const machine = this.#machines.to(target);
+    const { identity, facts } = await machine.open();
+    this.threads.start = { target, identity, cwd: await machine.resolveFolder(cwd, facts.cwd) };
   }
 
   /** Lets `envhop status` and `envhop switch` reach the threads that `shown` lists. */
@@ -75,8 +71,7 @@ export class ToolService {
 
   /** Ends the commands that are not detached, and closes the links. */
   async close(): Promise<void> {
-    await this.#jobs.close();
-    await this.#links.close();
+    await this.#machines.close();
   }
 
   #callerOf(thread: Thread, call: ToolCall): Caller {
@@ -87,9 +82,9 @@ export class ToolService {
     };
     const status = async () => {
       thread.movedUnawares = false;
-      const { link, cwd } = await enter(undefined);
-      const { facts } = await link.open();
-      const running = this.sessions.runningIn(link.target.id).slice(0, 20);
+      const { machine, cwd } = await enter(undefined);
+      const { facts } = await machine.open();
+      const running = this.sessions.runningIn(machine.target.id).slice(0, 20);
       const rows = running.map(({ id, label }) => `\nRunning: session_id ${id}, ${label}`);
       return factsLine(cwd, facts.shell, facts) + rows.join('');
     };
@@ -99,7 +94,7 @@ export class ToolService {
         status().catch(
           (error) => `Folder ${thread.place.cwd}. Not connected. ${messageOf(error)} Each call tries again.`,
         ),
-      list: async () => listTargets(this.#inUse(thread), (await enter(call.ask)).link),
+      list: async () => listTargets(this.#inUse(thread), (await enter(call.ask)).machine),
       switchTo: async (target, cwd) => {
         call.note(`[${thread.place.target.id}] connecting to ${target.id}`);
         await this.switcher.move(thread, target, cwd, call);

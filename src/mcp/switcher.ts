@@ -1,8 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { EnvhopError, messageOf } from '../base/error.ts';
 import { isLocal, type Target } from '../hops/target.ts';
-import { resolveFolder } from '../machine/sh/files/folder.ts';
-import type { Jobs } from '../machine/sh/jobs/jobs.ts';
 import { record } from '../policy/audit.ts';
 import type { Access } from './access.ts';
 import type { Thread } from './thread.ts';
@@ -15,10 +13,7 @@ type Mover = Pick<ToolCall, 'ask' | 'signal'> | undefined;
 export class Switcher extends EventEmitter<{ moved: [Thread] }> {
   readonly #moves = new WeakMap<Thread, Promise<unknown>>();
 
-  constructor(
-    private readonly access: Access,
-    private readonly jobs: Jobs,
-  ) {
+  constructor(private readonly access: Access) {
     super();
   }
 
@@ -51,22 +46,18 @@ export class Switcher extends EventEmitter<{ moved: [Thread] }> {
       this.access.refuseDenied(target);
       return true;
     };
-    const { link, identity, facts, once, folder } = await this.access.open(thread, target, permit);
-    const entered = await resolveFolder(link, folder ?? facts.cwd, cwd ?? '.').catch((error: unknown) => {
+    const { machine, identity, facts, once, folder } = await this.access.open(thread, target, permit);
+    const entered = await machine.resolveFolder(cwd ?? '.', folder ?? facts.cwd).catch((error: unknown) => {
       // The folder where it last was there may have gone.
       if (folder === undefined || cwd !== undefined) throw error;
-      return resolveFolder(link, facts.cwd, '.');
+      return machine.resolveFolder('.', facts.cwd);
     });
     call?.signal.throwIfAborted();
     const invited = once || (thread.invited && thread.place.target.id === target.id);
     await thread.settle({ target, identity, cwd: entered });
-    Object.assign(thread, { invited, link, problem: undefined, movedUnawares: !call });
+    Object.assign(thread, { invited, machine, problem: undefined, movedUnawares: !call });
     this.emit('moved', thread);
     // A failure shows when the first command starts.
-    if (!isLocal(target))
-      this.jobs
-        .in(link)
-        .warmUp(link)
-        .catch(() => {});
+    if (!isLocal(target)) machine.prepareJobs().catch(() => {});
   }
 }

@@ -3,7 +3,6 @@ import * as z from 'zod';
 import { EnvhopError, messageOf } from '../base/error.ts';
 import { resolveTarget } from '../hops/names.ts';
 import type { Target } from '../hops/target.ts';
-import type { Jobs } from '../machine/sh/jobs/jobs.ts';
 import { type AuditEvent, record } from '../policy/audit.ts';
 import type { Context, Picture } from '../tools/tool.ts';
 import type { Access } from './access.ts';
@@ -14,7 +13,6 @@ import { parseInput, type Tool, type ToolCall, withoutNulls } from './tool.ts';
 export interface Parts {
   readonly access: Access;
   readonly switcher: Switcher;
-  readonly jobs: Jobs;
   identify(call: ToolCall): Promise<Thread>;
 }
 
@@ -93,11 +91,11 @@ async function currentTarget(thread: Thread, { switcher }: Parts): Promise<Targe
   );
 }
 
-function visitOf(thread: Thread, target: Target, call: ToolCall, { access, jobs }: Parts): Visit {
+function visitOf(thread: Thread, target: Target, call: ToolCall, { access }: Parts): Visit {
   const enter = async () => {
     const spot = await access.reach(thread, target, () => access.permit(thread, [target], call));
     call.signal.throwIfAborted();
-    return { ...spot, jobs, signal: call.signal };
+    return { ...spot, signal: call.signal };
   };
   return { ...call, thread, target, enter };
 }

@@ -1,5 +1,5 @@
 import { isLocal } from '../hops/target.ts';
-import type { Link } from '../link/link.ts';
+import type { Machine } from '../machine/machine.ts';
 import type { ThreadStatus } from '../threads/control.ts';
 import { Journal } from '../threads/journal.ts';
 import { type Place, savePlace } from '../threads/place.ts';
@@ -25,7 +25,7 @@ export class Thread {
   /** The person has moved it, and its model does not know yet. */
   movedUnawares = false;
   /** The link that its last call in its own target used. */
-  link: Link | undefined;
+  machine: Machine | undefined;
   calls = 0;
   /** Where it last was in each target. */
   readonly visited = new Map<string, Place>();
@@ -53,9 +53,9 @@ export class Thread {
   }
 
   get status(): ThreadStatus {
-    const { id, place, origin, link } = this;
-    const problem = this.problem ?? link?.failure?.message;
-    const health = problem ? 'lost' : link || isLocal(place.target) ? 'up' : 'connecting';
+    const { id, place, origin, machine } = this;
+    const problem = this.problem ?? machine?.failure?.message;
+    const health = problem ? 'lost' : machine || isLocal(place.target) ? 'up' : 'connecting';
     const names = { id, parent: origin.parent?.id, name: origin.name };
     return { ...names, target: place.target.id, cwd: place.cwd, link: health, problem, working: this.calls > 0 };
   }

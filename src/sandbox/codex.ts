@@ -6,8 +6,8 @@ import { Packages } from '../agents/codex/runtime/packages.ts';
 import { Provisioner } from '../agents/codex/runtime/provisioner.ts';
 import { EnvhopError } from '../base/error.ts';
 import { quote } from '../base/quote.ts';
-import type { Link } from '../link/link.ts';
-import type { Links } from '../link/links.ts';
+import type { Machine } from '../machine/machine.ts';
+import type { Machines } from '../machine/machines.ts';
 import { OWN_PROGRAMS } from './command.ts';
 import { runLongStep } from './host.ts';
 
@@ -24,14 +24,18 @@ exec "$folder/bin/codex" "$@"
 `;
 
 /** Copies this machine's Codex into a sandbox that has none. */
-export async function provideCodex(links: Links, inside: Link, report: (progress: string) => void): Promise<void> {
-  if ((await inside.run('PATH=$PATH:$1; command -v codex', [OWN_PROGRAMS])).status === 0) return;
+export async function provideCodex(
+  machines: Machines,
+  inside: Machine,
+  report: (progress: string) => void,
+): Promise<void> {
+  if ((await inside.link.run('PATH=$PATH:$1; command -v codex', [OWN_PROGRAMS])).status === 0) return;
   const packages = await localPackages();
   try {
     report(`Copying Codex ${packages.version} into the sandbox.`);
-    const folder = await new Provisioner(links, packages, 'agent').provide(inside.target, () => {});
+    const folder = await new Provisioner(machines, packages, 'agent').provide(inside.target, () => {});
     const args = [folder, OWN_PROGRAMS, launcher(folder)];
-    await runLongStep(links.to(inside.target), 'install Codex', INSTALL, args, `${rootCertificates.join('\n')}\n`);
+    await runLongStep(machines.to(inside.target), 'install Codex', INSTALL, args, `${rootCertificates.join('\n')}\n`);
   } finally {
     await packages.close();
   }

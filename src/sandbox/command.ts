@@ -1,9 +1,7 @@
 import { EnvhopError } from '../base/error.ts';
-import { quote } from '../base/quote.ts';
 import { plainLine } from '../base/text.ts';
-import type { Link } from '../link/link.ts';
+import type { CommandOptions } from '../machine/programs.ts';
 import { AGENT_HOMES, INSIDE } from './container.ts';
-import { runStep } from './host.ts';
 
 export const OWN_PROGRAMS = `${INSIDE.home}/.local/bin`;
 
@@ -18,20 +16,9 @@ export function parseVariable(text: string): [name: string, value: string] {
   return [name, value];
 }
 
-/** The script that runs a command in a sandbox. Variables travel in it, so Docker never records them. */
-export function commandScript(argv: readonly string[], variables: ReadonlyMap<string, string>): string {
-  return [
-    `PATH=$PATH:${OWN_PROGRAMS}`,
-    ...[...variables].map(([name, value]) => `export ${name}=${quote(value)}`),
-    // Where `exec` takes options, a command named like one must still be a command.
-    `cd ${INSIDE.workspace} && exec ${argv[0]?.startsWith('-') ? 'env -- ' : ''}${quote(...argv)}`,
-  ].join('\n');
-}
-
-const STAGE = `umask 077; [ -w /dev/shm ] && folder=/dev/shm || folder=$HOME
-file=$(mktemp "$folder/envhop-XXXXXX") && printf 'rm -f "$0"\\n%s\\n' "$1" >"$file" && printf %s "$file"`;
-
-/** A terminal takes only an argv, which `ps` shows to everyone, so the script waits in a file that removes itself. */
-export async function stageScript(inside: Link, script: string): Promise<string[]> {
-  return ['sh', await runStep(inside, 'start the command', STAGE, [script])];
-}
+/** How a command runs in a sandbox. Its variables travel on the link, so Docker never records them. */
+export const commandOptions = (variables: ReadonlyMap<string, string>): CommandOptions => ({
+  cwd: INSIDE.workspace,
+  programsFolder: OWN_PROGRAMS,
+  env: Object.fromEntries(variables),
+});

@@ -51,12 +51,12 @@ echo "sandbox:x:$uid:$gid::$home:/bin/sh" >>/etc/passwd; :`;
 export const sandboxTarget = (host: Target, name: SandboxName): Target =>
   targetOf([...host.hops, parseHop(`docker:${name}`)]);
 
-export async function listContainers({ link }: Host): Promise<Container[]> {
+export async function listContainers({ machine }: Host): Promise<Container[]> {
   const format = FIELDS.map((field) => `{{${field}}}`).join('\t');
-  const { status, stdout, stderr } = await link.run('docker ps --all --no-trunc --format "$1"', [format]);
+  const { status, stdout, stderr } = await machine.link.run('docker ps --all --no-trunc --format "$1"', [format]);
   if (status !== 0) {
     const { cause, advice } = explainFailure(parseHop('docker:any'), stderr);
-    throw new EnvhopError(`Cannot use Docker on ${link.target.id}: ${cause}. ${advice}`);
+    throw new EnvhopError(`Cannot use Docker on ${machine.target.id}: ${cause}. ${advice}`);
   }
   return [...stdout.toString().matchAll(/^(\w+)\t(\S+)\t(\w+)\t(\S*)\t(.*)$/gm)].map(
     ([, id = '', name = '', state = '', choices = '', store = '']) => ({ id, name, state, choices, store }),
@@ -68,7 +68,7 @@ export async function findContainer(host: Host, name: SandboxName): Promise<Cont
   const container = (await listContainers(host)).find((candidate) => candidate.name === name);
   if (!container || container.store === storePath(host, name)) return container;
   const what = container.store ? 'a sandbox of another account or ENVHOP_HOME' : 'not a sandbox';
-  throw new EnvhopError(`The container ${name} on ${host.link.target.id} is ${what}. Choose another name.`);
+  throw new EnvhopError(`The container ${name} on ${host.machine.target.id} is ${what}. Choose another name.`);
 }
 
 export async function createContainer(host: Host, name: SandboxName, blueprint: Blueprint): Promise<void> {
@@ -86,23 +86,23 @@ export async function createContainer(host: Host, name: SandboxName, blueprint: 
     // A shell that waits for input keeps any image running, and the init process reaps what commands leave.
     ...['--detach', '--interactive', '--init', '--entrypoint=sh', '--', image],
   ];
-  await runLongStep(host.link, `create the sandbox ${name}`, CREATE, args);
+  await runLongStep(host.machine, `create the sandbox ${name}`, CREATE, args);
 }
 
 /** `ids` are the uid and gid that commands run as. */
 export async function furnishContainer(host: Host, name: SandboxName, ids: string[], folders: string[]) {
   const argv = ['docker', 'exec', '--user=0', '--', name, 'sh', '-c', FURNISH, 'sh', ...ids, INSIDE.home, ...folders];
-  await runStep(host.link, `make ${INSIDE.home} in the sandbox ${name}`, '"$@"', argv);
+  await runStep(host.machine, `make ${INSIDE.home} in the sandbox ${name}`, '"$@"', argv);
 }
 
 export async function startContainer(host: Host, { id, name, state }: Container): Promise<void> {
   if (state === 'running') return;
   const verb = state === 'paused' ? 'unpause' : 'start';
-  await runLongStep(host.link, `start the sandbox ${name}`, 'docker "$@"', [verb, id]);
+  await runLongStep(host.machine, `start the sandbox ${name}`, 'docker "$@"', [verb, id]);
 }
 
 export async function removeContainer(host: Host, { id, name }: Container): Promise<void> {
-  await runLongStep(host.link, `remove the sandbox ${name}`, 'docker rm --force --volumes "$1"', [id]);
+  await runLongStep(host.machine, `remove the sandbox ${name}`, 'docker rm --force --volumes "$1"', [id]);
 }
 
 /** Unlike --volume, this never creates a missing folder. Its value is CSV. */

@@ -26,8 +26,8 @@ export interface Findings {
 }
 
 export async function readConversations(host: Host, store: Store): Promise<Findings> {
-  const { files, oddities, complaints } = await listContents(host.link, store.path);
-  const starts = await readStarts(host.link, store.path, files.filter(agentOf));
+  const { files, oddities, complaints } = await listContents(host.machine, store.path);
+  const starts = await readStarts(host.machine, store.path, files.filter(agentOf));
   const run = runCommand(host, store);
   const conversations: Conversation[] = [];
   const problems = [
@@ -63,7 +63,7 @@ function resumeSteps(agent: Agent, id: string, archived: boolean): string[] {
 }
 
 /** It works whether or not the container still exists. */
-function runCommand({ link: { target } }: Host, { name, recipe }: Store): string {
+function runCommand({ machine: { target } }: Host, { name, recipe }: Store): string {
   const flags = [
     ...(isLocal(target) ? [] : ['--on', target.id]),
     ...['--image', recipe.image ?? 'IMAGE'],

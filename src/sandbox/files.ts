@@ -1,4 +1,4 @@
-import type { Link } from '../link/link.ts';
+import type { Machine } from '../machine/machine.ts';
 import { runLongStep } from './host.ts';
 
 export type Agent = 'codex' | 'claude';
@@ -20,8 +20,8 @@ done
 [ $# = 0 ] || { find "$@" -type f -print0; printf '\\000'; find "$@" ! -type f ! -type d -print0 2>/dev/null; }; :`;
 
 /** Lists where agents keep conversations in a store or, if `own`, in a folder whose top links the person made. */
-export async function listContents(link: Link, folder: string, { own = false } = {}): Promise<Contents> {
-  const { stdout, stderr } = await runLongStep(link, `read ${folder}`, FIND, [folder, own ? '/' : '']);
+export async function listContents(machine: Machine, folder: string, { own = false } = {}): Promise<Contents> {
+  const { stdout, stderr } = await runLongStep(machine, `read ${folder}`, FIND, [folder, own ? '/' : '']);
   const paths = stdout.split('\0').map((path) => path.replace('//', '/'));
   const gap = paths.indexOf('');
   return {

@@ -1,7 +1,6 @@
 import { posix } from 'node:path';
 import { EnvhopError } from '../base/error.ts';
 import { plainLine } from '../base/text.ts';
-import { resolveFolder } from '../machine/sh/files/folder.ts';
 import { findContainer } from './container.ts';
 import { agentOf, isClaudeAttachment, listContents } from './files.ts';
 import { type Host, runLongStep } from './host.ts';
@@ -26,8 +25,8 @@ id != "" && !(id in known)`;
 
 /** Copies the conversations in an agent's home on the host into a store. Nothing is overwritten or moved. */
 export async function importState(host: Host, name: SandboxName, folder: string) {
-  const source = await resolveFolder(host.link, (await host.link.open()).facts.cwd, folder);
-  const { files, complaints } = await listContents(host.link, source, { own: true });
+  const source = await host.machine.resolveFolder(folder);
+  const { files, complaints } = await listContents(host.machine, source, { own: true });
   if (complaints[0]) throw new EnvhopError(`Nothing was imported: ${plainLine(complaints[0])}.`);
   const offered = files.filter((path) => agentOf(path) || isClaudeAttachment(path));
   if (offered.length === 0) {
@@ -36,7 +35,7 @@ export async function importState(host: Host, name: SandboxName, folder: string)
 
   await refuseRunning(host, name);
   const store = await ensureStore(host, name);
-  const held = await listContents(host.link, store.path);
+  const held = await listContents(host.machine, store.path);
   const [obstacle] = [...held.oddities, ...held.complaints];
   if (obstacle) {
     const where = `${plainLine(store.path)} holds a symlink, or something else that is not safe to write through`;
@@ -45,7 +44,7 @@ export async function importState(host: Host, name: SandboxName, folder: string)
   const known = new Set(held.files.map(identityOf));
   const added = offered.filter((path) => !known.has(identityOf(path)));
   const input = added.map((path) => `${path}\n`).join('');
-  await runLongStep(host.link, `import into ${name}`, COPY, [source, store.path, MERGE_NAMES], input);
+  await runLongStep(host.machine, `import into ${name}`, COPY, [source, store.path, MERGE_NAMES], input);
   const imported = added.filter(agentOf).length;
   return { imported, present: offered.filter(agentOf).length - imported };
 }

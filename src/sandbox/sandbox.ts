@@ -1,9 +1,8 @@
 import { createHash } from 'node:crypto';
 import { EnvhopError, messageOf } from '../base/error.ts';
 import { plainLine } from '../base/text.ts';
-import type { Link } from '../link/link.ts';
-import type { Links } from '../link/links.ts';
-import { resolveFolder } from '../machine/sh/files/folder.ts';
+import type { Machine } from '../machine/machine.ts';
+import type { Machines } from '../machine/machines.ts';
 import {
   type Container,
   createContainer,
@@ -30,12 +29,17 @@ export interface SandboxRequest {
 type Report = (progress: string) => void;
 
 /** Creates or reuses a sandbox, and returns the link into it once its conversations are sure to be kept. */
-export async function openSandbox(links: Links, host: Host, asked: SandboxRequest, report: Report): Promise<Link> {
+export async function openSandbox(
+  machines: Machines,
+  host: Host,
+  asked: SandboxRequest,
+  report: Report,
+): Promise<Machine> {
   const request = { ...asked, workspace: await resolveWorkspace(host, asked.workspace) };
   const { name } = request;
   const found = await findContainer(host, name);
   if (!found && request.image === undefined) {
-    throw new EnvhopError(`${host.link.target.id} has no sandbox ${name}. Add --image IMAGE to create it.`);
+    throw new EnvhopError(`${host.machine.target.id} has no sandbox ${name}. Add --image IMAGE to create it.`);
   }
   const store = await ensureStore(host, name);
   const existing = found ?? (await create(host, request, report));
@@ -43,17 +47,22 @@ export async function openSandbox(links: Links, host: Host, asked: SandboxReques
     refuseOtherChoices(existing, request);
     await startContainer(host, existing);
   }
-  const inside = links.to(sandboxTarget(host.link.target, name));
+  const inside = machines.to(sandboxTarget(host.machine.target, name));
   await furnish(host, name, inside);
   await linkStore(host, store, inside);
   return inside;
 }
 
 /** Removes the container, if there is one. Its store stays. */
-export async function removeSandbox(links: Links, host: Host, name: SandboxName, report: Report): Promise<boolean> {
+export async function removeSandbox(
+  machines: Machines,
+  host: Host,
+  name: SandboxName,
+  report: Report,
+): Promise<boolean> {
   const container = await findContainer(host, name);
   if (!container) return false;
-  const inside = links.to(sandboxTarget(host.link.target, name));
+  const inside = machines.to(sandboxTarget(host.machine.target, name));
   const opened = await startContainer(host, container)
     .then(() => inside.open())
     .catch((error) => report(`${messageOf(error)} Removing it as it is.`));
@@ -80,13 +89,13 @@ async function create(host: Host, request: SandboxRequest, report: Report): Prom
   return undefined;
 }
 
-async function furnish(host: Host, name: SandboxName, inside: Link): Promise<void> {
+async function furnish(host: Host, name: SandboxName, inside: Machine): Promise<void> {
   const lacking = 'id -u; id -g; for folder; do [ -w "$folder" ] || echo "$folder"; done';
-  const { stdout } = await inside.run(lacking, [INSIDE.home, INSIDE.workspace]);
+  const { stdout } = await inside.link.run(lacking, [INSIDE.home, INSIDE.workspace]);
   const [uid = '', gid = '', ...folders] = stdout.toString().trim().split('\n');
   if (!folders.includes(INSIDE.home)) return;
   // A mounted workspace is the user's own folder, whose owner is not envhop's to change.
-  const mounted = (await inside.run('grep -q " $1 " /proc/self/mountinfo', [INSIDE.workspace])).status !== 1;
+  const mounted = (await inside.link.run('grep -q " $1 " /proc/self/mountinfo', [INSIDE.workspace])).status !== 1;
   await furnishContainer(host, name, [uid, gid], mounted ? [INSIDE.home] : [INSIDE.home, INSIDE.workspace]);
 }
 
@@ -111,9 +120,9 @@ function refuseOtherChoices({ choices, name }: Container, request: SandboxReques
 
 async function resolveWorkspace(host: Host, folder: string | undefined): Promise<string | undefined> {
   if (folder === undefined) return undefined;
-  const workspace = await resolveFolder(host.link, (await host.link.open()).facts.cwd, folder);
+  const workspace = await host.machine.resolveFolder(folder);
   const physical = 'umask 077; mkdir -p "$2" && for folder; do cd -P "$folder" && printf "%s/\\000" "${PWD%/}"; done';
-  const paths = await runStep(host.link, `use ${host.state}`, physical, [workspace, host.state]);
+  const paths = await runStep(host.machine, `use ${host.state}`, physical, [workspace, host.state]);
   const [shared = '', state = ''] = paths.split('\0');
   if (!state.startsWith(shared) && !shared.startsWith(`${state}sandboxes/`)) return workspace;
   throw new EnvhopError(

@@ -44,7 +44,7 @@ const DELETE = 'rm -rf "$1" 2>/dev/null || { chmod -R u+rwx "$1"; rm -rf "$1"; }
 
 /** Lists every store, or only that of one name. */
 export async function listStores(host: Host, only?: SandboxName): Promise<Store[]> {
-  const listing = await runStep(host.link, 'list the sandboxes', LIST, [host.root]);
+  const listing = await runStep(host.machine, 'list the sandboxes', LIST, [host.root]);
   return [...listing.matchAll(/([^\0]*)\0([^\0]*)\0/g)].flatMap(([, name = '', text = '']) =>
     isSandboxName(name) && (only ?? name) === name
       ? [{ name, path: storePath(host, name), recipe: parseRecipe(text, recipePath(host, name)) }]
@@ -55,7 +55,7 @@ export async function listStores(host: Host, only?: SandboxName): Promise<Store[
 export async function requireStore(host: Host, name: SandboxName): Promise<Store> {
   const [store] = await listStores(host, name);
   if (store) return store;
-  throw new EnvhopError(`${host.link.target.id} has no history for a sandbox ${name}. See \`envhop sandbox ls\`.`);
+  throw new EnvhopError(`${host.machine.target.id} has no history for a sandbox ${name}. See \`envhop sandbox ls\`.`);
 }
 
 /** Returns the store of this name, which is made if there is none. */
@@ -63,18 +63,18 @@ export async function ensureStore(host: Host, name: SandboxName): Promise<Store>
   const [store] = await listStores(host, name);
   if (store) return store;
   const recipe = { variables: [] };
-  await runStep(host.link, `make a store for ${name}`, CREATE, [host.root, name]);
+  await runStep(host.machine, `make a store for ${name}`, CREATE, [host.root, name]);
   await saveRecipe(host, name, recipe);
   return { name, path: storePath(host, name), recipe };
 }
 
 export async function saveRecipe(host: Host, name: SandboxName, recipe: Recipe): Promise<void> {
   const path = recipePath(host, name);
-  await runStep(host.link, `write ${path}`, WRITE, [path, JSON.stringify({ version: VERSION, ...recipe })]);
+  await runStep(host.machine, `write ${path}`, WRITE, [path, JSON.stringify({ version: VERSION, ...recipe })]);
 }
 
 export async function deleteStore(host: Host, name: SandboxName): Promise<void> {
-  await runLongStep(host.link, `delete the history of ${name}`, DELETE, [`${host.root}/${name}`]);
+  await runLongStep(host.machine, `delete the history of ${name}`, DELETE, [`${host.root}/${name}`]);
 }
 
 const recipePath = ({ root }: Host, name: SandboxName): string => `${root}/${name}/sandbox.json`;

@@ -1,6 +1,6 @@
 // Transcripts are read where they lie, and only an excerpt of each travels: a real one has 80 KB before its prompt.
 import { posix } from 'node:path';
-import type { Link } from '../link/link.ts';
+import type { Machine } from '../machine/machine.ts';
 import { agentOf } from './files.ts';
 import { runLongStep } from './host.ts';
 
@@ -39,13 +39,17 @@ END { leave() }`;
 const READ = `cd "$1" || exit; export LC_ALL=C; xargs head -c "$2" /dev/null 2>/dev/null | awk -v limit="$2" "$3"`;
 
 /** Reads the start of each transcript in a store. One that is torn, foreign or unreadable is left out. */
-export async function readStarts(link: Link, store: string, paths: readonly string[]): Promise<Map<string, Start>> {
+export async function readStarts(
+  machine: Machine,
+  store: string,
+  paths: readonly string[],
+): Promise<Map<string, Start>> {
   const starts = new Map<string, Start>();
   let unread = new Set(paths);
   for (const limit of READ_BYTES) {
     if (unread.size === 0) break;
     const input = `${[...unread].join('\n')}\n`;
-    const { stdout } = await runLongStep(link, `read ${store}`, READ, [store, String(limit), EXCERPT], input);
+    const { stdout } = await runLongStep(machine, `read ${store}`, READ, [store, String(limit), EXCERPT], input);
     const cut = new Set<string>();
     for (const excerpt of stdout.split(/^==> /m)) {
       const path = excerpt.slice(0, excerpt.indexOf(' <=='));

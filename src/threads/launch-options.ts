@@ -1,10 +1,10 @@
 import type { RuntimeChoice } from '../config/settings.ts';
 import type { Target } from '../hops/target.ts';
-import type { Links } from '../link/links.ts';
+import type { Machines } from '../machine/machines.ts';
 import type { ConsentFlags } from '../policy/consent.ts';
 
 /** Takes a PreToolUse event, and returns the reason to deny it. A rejection denies too. */
-export type Vet = (event: Record<string, unknown>, links: Links) => Promise<string | undefined>;
+export type Vet = (event: Record<string, unknown>, machines: Machines) => Promise<string | undefined>;
 
 /** What envhop's own flags ask for. */
 export interface LaunchOptions extends ConsentFlags {

@@ -1,7 +1,6 @@
 import * as z from 'zod';
 import { plainLine } from '../base/text.ts';
-import { changeFiles } from '../machine/sh/files/commit.ts';
-import { inspect, wrongKind } from '../machine/sh/files/inspect.ts';
+import { wrongKind } from '../machine/files.ts';
 import { replaceText } from './replace.ts';
 import { count, defineTool, MAX_FILE_BYTES, pathIn } from './tool.ts';
 
@@ -17,17 +16,17 @@ export const editFile = defineTool({
   }),
   about: ({ path }) => path,
   async run(input, context) {
-    const { link, signal } = context;
+    const { machine, signal } = context;
     const path = pathIn(context, input.path);
     let places = 0;
     const plan = async () => {
-      const entry = await inspect(link, path, MAX_FILE_BYTES);
+      const entry = await machine.inspect(path, MAX_FILE_BYTES);
       if (!entry.content) throw wrongKind(path, entry.kind);
       const edited = replaceText(entry.content, input.old_string, input.new_string, input.replace_all ?? false);
       places = edited.places;
       return [{ entry, content: edited.content }];
     };
-    await changeFiles(link, plan, signal);
+    await machine.changeFiles(plan, signal);
     return `Edited ${plainLine(path)} in ${count(places, 'place')}.`;
   },
 });

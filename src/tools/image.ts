@@ -2,7 +2,6 @@ import { imageMeta } from 'image-meta';
 import * as z from 'zod';
 import { EnvhopError } from '../base/error.ts';
 import { plainLine } from '../base/text.ts';
-import { readWhole } from '../machine/sh/files/inspect.ts';
 import { defineTool, pathIn } from './tool.ts';
 
 /** In base64 this stays within the 10 MB that clients take in one message. */
@@ -24,7 +23,7 @@ export const viewImage = defineTool({
   about: ({ path }) => path,
   async run(input, context) {
     const path = pathIn(context, input.path);
-    const bytes = await readWhole(context.link, path, MAX_IMAGE_BYTES);
+    const bytes = await context.machine.readFile(path, MAX_IMAGE_BYTES);
     const { type = '', width, height } = measure(bytes) ?? {};
     const mimeType = MIME_TYPES[type];
     if (!mimeType) throw new EnvhopError(`${plainLine(path)} is not a PNG, JPEG, GIF or WebP image. Convert it first.`);

@@ -3,7 +3,7 @@ import { StringDecoder } from 'node:string_decoder';
 import * as z from 'zod';
 import { EnvhopError } from '../base/error.ts';
 import { inertLines, plainLine } from '../base/text.ts';
-import type { Link } from '../link/link.ts';
+import type { Machine } from '../machine/machine.ts';
 import { CLASSIFY, cannotRead, isKind, wrongKind } from '../machine/sh/files/inspect.ts';
 import { defineTool, MAX_TEXT, pathIn } from './tool.ts';
 
@@ -30,7 +30,7 @@ export const readFile = defineTool({
   about: ({ path }) => path,
   async run({ path: given, offset, limit = Infinity }, context) {
     const [path, first] = [pathIn(context, given), offset || 1];
-    const bytes = await readFrom(context.link, path, first);
+    const bytes = await readFrom(context.machine, path, first);
     const name = plainLine(path);
     if (bytes.length === 0) {
       return first === 1 ? `${name} is empty.` : `${name} has no line ${first} (within its first ${REACH_MB} MB).`;
@@ -50,8 +50,8 @@ export const readFile = defineTool({
 });
 
 /** Returns one byte more than a page holds, if there is more. */
-async function readFrom(link: Link, path: string, line: number): Promise<Buffer> {
-  const { status, stdout, stderr } = await link.run(PAGE, [path, String(line), String(MAX_TEXT + 1)]);
+async function readFrom(machine: Machine, path: string, line: number): Promise<Buffer> {
+  const { status, stdout, stderr } = await machine.link.run(PAGE, [path, String(line), String(MAX_TEXT + 1)]);
   const end = stdout.indexOf('\n');
   const kind = stdout.toString('utf8', 0, end);
   if (status !== 0 || !isKind(kind)) throw cannotRead(path, stderr);

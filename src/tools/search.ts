@@ -25,11 +25,11 @@ export const search = defineTool({
   input: inputSchema,
   about: ({ path }) => path ?? '.',
   async run(input, context) {
-    const { link, jobs, cwd, signal } = context;
+    const { machine, cwd, signal } = context;
     const path = input.path?.startsWith('~') ? pathIn(context, input.path) : input.path || '.';
     // As a job, since it may be slow, and since ripgrep may be on PATH only after a login.
     const argv = ['sh', '-c', scriptFor(input, path.startsWith('/') ? path : `./${path.replace(/^\.(\/|$)/, '')}`)];
-    const job = await jobs.start(link, { argv, cwd, label: `search ${input.pattern ?? input.glob ?? ''}` });
+    const job = await machine.startJob({ argv, cwd, label: `search ${input.pattern ?? input.glob ?? ''}` });
     try {
       await job.wait(SEARCH_SECONDS * 1000, signal);
       const output = (await job.read(0, MAX_LINES * MAX_COLUMNS * 4)).bytes.toString();

@@ -1,6 +1,5 @@
 import type * as z from 'zod';
-import type { Link } from '../link/link.ts';
-import type { Jobs } from '../machine/sh/jobs/jobs.ts';
+import type { Machine } from '../machine/machine.ts';
 import type { AuditEvent } from '../policy/audit.ts';
 
 /** Leaves room for a label and notes within the 40,000 characters of a result. */
@@ -11,13 +10,12 @@ export const MAX_FILE_BYTES = 32e6;
 
 /** Where a call runs. */
 export interface Spot {
-  readonly link: Link;
+  readonly machine: Machine;
   readonly cwd: string;
   readonly home: string;
 }
 
 export interface Context extends Spot {
-  readonly jobs: Jobs;
   readonly signal: AbortSignal;
 }
 

@@ -1,8 +1,6 @@
 import * as z from 'zod';
 import { EnvhopError } from '../base/error.ts';
 import { megabytes, plainLine } from '../base/text.ts';
-import { changeFiles } from '../machine/sh/files/commit.ts';
-import { inspect } from '../machine/sh/files/inspect.ts';
 import { count, defineTool, MAX_FILE_BYTES, pathIn } from './tool.ts';
 
 export const writeFile = defineTool({
@@ -12,12 +10,12 @@ export const writeFile = defineTool({
   input: z.object({ path: z.string().min(1), content: z.string() }),
   about: ({ path }) => path,
   async run(input, context) {
-    const { link, signal } = context;
+    const { machine, signal } = context;
     const [path, content] = [pathIn(context, input.path), Buffer.from(input.content)];
     if (content.length > MAX_FILE_BYTES) {
       throw new EnvhopError(`The content is over the limit of ${megabytes(MAX_FILE_BYTES)}. Use copy for it.`);
     }
-    await changeFiles(link, async () => [{ entry: await inspect(link, path), content }], signal);
+    await machine.changeFiles(async () => [{ entry: await machine.inspect(path), content }], signal);
     return `Wrote ${count(content.length, 'byte')} to ${plainLine(path)}.`;
   },
 });

@@ -54,7 +54,12 @@ async function create(coordinator: Coordinator, assignment: Assignment): Promise
     const gitDir = await new LocalWorktree(project, folderFor(project, profile)).create(start);
     return new Worker(project, profile, join(gitDir, PROTOCOL_STATE), { runner });
   }
-  const remote = await createRemote(coordinator, await coordinator.linkTo(target), profile, assignment.targetFolder);
+  const remote = await createRemote(
+    coordinator,
+    await coordinator.machineFor(target),
+    profile,
+    assignment.targetFolder,
+  );
   const worker = new Worker(project, profile, elsewhere, { runner, remote });
   const worktree = await worktreeOf(coordinator, worker);
   await worktree.switchTo(start).catch(async (error) => {

@@ -1,4 +1,4 @@
-import type { Link } from '../link/link.ts';
+import type { Machine } from '../machine/machine.ts';
 import type { Rules } from './formats/rules.ts';
 import type { Project } from './project.ts';
 
@@ -7,7 +7,7 @@ export interface Coordinator {
   readonly project: Project;
   readonly rules: Rules;
   /** Returns the target's link, if whoever runs this command may use it. */
-  linkTo(target: string): Promise<Link>;
+  machineFor(target: string): Promise<Machine>;
   /** For the person, on stderr. */
   tell(note: string): void;
 }

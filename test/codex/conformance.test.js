@@ -11,8 +11,7 @@ import { Provisioner } from '../../src/agents/codex/runtime/provisioner.ts';
 import { Starter } from '../../src/agents/codex/runtime/starter.ts';
 import { parseTarget } from '../../src/hops/target.ts';
 import { Reconnector } from '../../src/machine/reconnector.ts';
-import { Jobs } from '../../src/machine/sh/jobs/jobs.ts';
-import { linksOf } from '../support/hop-checks.js';
+import { machinesOf } from '../support/hop-checks.js';
 import { IN_BOX, needs, newFolder, onHost, unique } from '../support/hosts.js';
 import { PIXEL } from '../support/pixel.js';
 import { FULL_ACCESS, newPerson, newWorld } from '../support/world.js';
@@ -63,16 +62,16 @@ const comparable = (key, value) => {
 
 test.for(['ssh:h1', IN_BOX.h1])('in %s, both answer each file request alike', async (id, context) => {
   needs(context, 'root');
-  const links = linksOf(newPerson());
-  const [link, jobs, version] = [links.to(parseTarget(id)), new Jobs(links), optionalDependencies['@openai/codex']];
-  const reconnector = new Reconnector(links, link, (await link.open()).identity);
-  const provisioner = new Provisioner(links, new Packages(version, findCodexes()[0].packageFolder));
-  onTestFinished(() => reconnector.stop() ?? jobs.close());
+  const machines = machinesOf(newPerson());
+  const [machine, version] = [machines.to(parseTarget(id)), optionalDependencies['@openai/codex']];
+  const reconnector = new Reconnector(machines, machine, (await machine.open()).identity);
+  const provisioner = new Provisioner(machines, new Packages(version, findCodexes()[0].packageFolder));
+  onTestFinished(() => reconnector.stop());
   const answers = [];
   for (const kind of RUNTIMES) {
-    const { runtime } = await new Starter(() => kind, provisioner, jobs, version).start(reconnector, {}, () => {});
+    const { runtime } = await new Starter(() => kind, provisioner, version).start(reconnector, {}, () => {});
     const root = join('/tmp', unique('tree'));
-    await link.run(`mkdir ${root}; cd ${root}; ${TREE}`);
+    await machine.link.run(`mkdir ${root}; cd ${root}; ${TREE}`);
     const lines = [];
     for (const [method, params] of fileRequests((name) => `file://${root}/${encodeURI(name).replace('#', '%23')}`)) {
       const answer = await runtime.request(method, { ...params, sandbox: null }).catch(({ code }) => ({ code }));

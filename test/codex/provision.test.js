@@ -10,7 +10,7 @@ import { hostPlatform, platformOf } from '../../src/agents/codex/runtime/platfor
 import { Provisioner } from '../../src/agents/codex/runtime/provisioner.ts';
 import { parseTarget } from '../../src/hops/target.ts';
 import { finish } from '../../src/link/stream.ts';
-import { linksOf } from '../support/hop-checks.js';
+import { machinesOf } from '../support/hop-checks.js';
 import { IN_BOX, inContainer, needs, newBareHost, newContainer, onHost, WHERE } from '../support/hosts.js';
 import { openTui } from '../support/tui.js';
 import { ALLOW_ALL, FULL_ACCESS, newPerson, newWorld } from '../support/world.js';
@@ -74,9 +74,9 @@ test.for([1e6, 4e6, 1e7, 1e9])(
   'at %d bytes a second, what is packed unpacks the same in BusyBox',
   async (rate, context) => {
     needs(context, 'docker');
-    const link = linksOf(newPerson()).to(parseTarget(IN_BOX.h1));
-    const { pack, unpack } = await packingFor(link, rate);
-    const [stream, text] = [await link.stream('"$@"', unpack), 'some text '.repeat(300)];
+    const machine = machinesOf(newPerson()).to(parseTarget(IN_BOX.h1));
+    const { pack, unpack } = await packingFor(machine, rate);
+    const [stream, text] = [await machine.link.stream('"$@"', unpack), 'some text '.repeat(300)];
     await pipeline([text], pack(), stream.stdin);
     expect(await finish(stream)).toMatchObject({ status: 0, stdout: text });
   },
@@ -173,7 +173,8 @@ test('of several that take over one abandoned copy at the same moment, none fail
   }
   const folder = `${host.root}/codex-0.0.0-${hostPlatform().npm}`;
   await onHost('h1', `mkdir -p ${folder}.part.gone`);
-  const links = linksOf(person);
-  const install = () => new Provisioner(links, new Packages('0.0.0', payload)).provide(parseTarget(host.id), () => {});
+  const machines = machinesOf(person);
+  const install = () =>
+    new Provisioner(machines, new Packages('0.0.0', payload)).provide(parseTarget(host.id), () => {});
   expect(await Promise.all([install(), install(), install()])).toEqual([folder, folder, folder]);
 });

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { parseTarget } from '../../src/hops/target.ts';
 import { here, startPodman } from '../support/engines.js';
-import { checkHop, linksOf, listed, refusal } from '../support/hop-checks.js';
+import { checkHop, listed, machinesOf, refusal } from '../support/hop-checks.js';
 import { inRootLab, onHost, unique, WHERE } from '../support/hosts.js';
 import { newPerson } from '../support/world.js';
 
@@ -17,9 +17,9 @@ test("root's container is reached through sudo and through a remote client, wher
   const person = newPerson();
   const own = unique('pod');
   await startPodman(here, own);
-  const links = linksOf(person);
+  const machines = machinesOf(person);
   for (const way of [`ssh:admin@h1>sudo:root>podman:${own}`, `podman:${own}`]) {
-    const stream = await links.to(parseTarget(way)).stream(`${WHERE}; cat`);
+    const stream = await machines.to(parseTarget(way)).link.stream(`${WHERE}; cat`);
     expect(`${await stream.stdout.until('\n', 100)}`).toBe(`at:${own}`);
     // Podman sees a key only in a write of its own.
     for (const key of ['\x10', '\x11', 'x']) {

@@ -9,15 +9,14 @@ import { EnvhopError } from '../../src/base/error.ts';
 import { HOP_KINDS } from '../../src/hops/kinds.ts';
 import { parseTarget } from '../../src/hops/target.ts';
 import { readFacts } from '../../src/link/facts.ts';
-import { resolveFolder } from '../../src/machine/sh/files/folder.ts';
-import { listJobs, parseListing } from '../../src/machine/sh/jobs/listing.ts';
+import { parseListing } from '../../src/machine/sh/jobs/listing.ts';
 import { parsePoll } from '../../src/machine/sh/jobs/report.ts';
 import { editFile } from '../../src/tools/edit.ts';
 import { viewImage } from '../../src/tools/image.ts';
 import { applyPatch } from '../../src/tools/patch/apply.ts';
 import { readFile } from '../../src/tools/read.ts';
 import { writeFile } from '../../src/tools/write.ts';
-import { linksOf } from '../support/hop-checks.js';
+import { machinesOf } from '../support/hop-checks.js';
 import { needs, newContainer } from '../support/hosts.js';
 import { PIXEL } from '../support/pixel.js';
 import { newPerson } from '../support/world.js';
@@ -65,11 +64,11 @@ async function wordsOf(work) {
 
 test('a damaged reply gives a result or a clear error, and nothing that drives a terminal', async (context) => {
   needs(context, 'docker');
-  const link = linksOf(newPerson()).to(parseTarget(`ssh:h1>docker:${await newContainer('h1')}`));
-  const { shell } = await link.open();
+  const machine = machinesOf(newPerson()).to(parseTarget(`ssh:h1>docker:${await newContainer('h1')}`));
+  const { shell } = await machine.link.open();
   const run = shell.run.bind(shell);
   onTestFinished(vi.restoreAllMocks);
-  const place = { link, cwd: '/tmp/w', home: '/root', signal: new AbortController().signal };
+  const place = { machine, cwd: '/tmp/w', home: '/root', signal: new AbortController().signal };
   const use = (tool, input) => () => tool.run(tool.input.parse(input), place);
   const options = { maxDepth: 2, maxEntries: 9, followDirectorySymlinks: true };
   const works = [
@@ -78,16 +77,16 @@ test('a damaged reply gives a result or a clear error, and nothing that drives a
     use(editFile, { path: 'a', old_string: 'one', new_string: 'two' }),
     use(applyPatch, { patch: '*** Begin Patch\n*** Update File: a\n*** Move to: c\n@@\n-one\n+1\n*** End Patch' }),
     use(viewImage, { path: 'i' }),
-    () => resolveFolder(link, '/', 'tmp'),
+    () => machine.resolveFolder('tmp', '/'),
     async () =>
       Object.values(await readFacts(shell))
         .slice(0, 3)
         .join(),
-    async () => (await listJobs(link)).jobs.map(({ command }) => command).join(),
-    () => survey(link, 'name', ['a']),
+    async () => (await machine.listJobs()).jobs.map(({ command }) => command).join(),
+    () => survey(machine, 'name', ['a']),
     ...['getMetadata', 'readFile', 'canonicalize', 'walk'].map(
       (name) => () =>
-        FILE_METHODS.get(`fs/${name}`)(link, { path: `file:///tmp/w${name === 'walk' ? '' : '/a'}`, options }),
+        FILE_METHODS.get(`fs/${name}`)(machine, { path: `file:///tmp/w${name === 'walk' ? '' : '/a'}`, options }),
     ),
   ];
   const property = fc.asyncProperty(fc.constantFrom(...works), damage, fc.nat(1), async (work, how, spared) => {

@@ -5,19 +5,19 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { addFile } from '../../lab/agent.js';
 import { shellWord } from '../../lab/programs.js';
-import { Links } from '../../src/link/links.ts';
+import { Machines } from '../../src/machine/machines.ts';
 import { newClaudeWorld } from './claude-world.js';
 import { needs, unique, WHERE } from './hosts.js';
 import { mcpIn, sessionOf } from './mcp.js';
 import { inTerminal } from './terminal.js';
 import { FULL_ACCESS, newPerson, newWorld } from './world.js';
 
-/** Links in the test's own process, with the person's environment. */
-export function linksOf({ env }) {
+/** Machines in the test's own process, with the person's environment. */
+export function machinesOf({ env }) {
   for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
-  const links = new Links({ connectSeconds: 30, mayPrompt: false });
-  onTestFinished(() => links.close().finally(vi.unstubAllEnvs));
-  return links;
+  const machines = new Machines({ connectSeconds: 30, mayPrompt: false });
+  onTestFinished(() => machines.close().finally(vi.unstubAllEnvs));
+  return machines;
 }
 
 /** Expects that the target cannot be reached, and returns the reason given. */

@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { dockerRun, lab } from '../../lab/lab.js';
 import { ROOT } from '../../lab/programs.js';
@@ -6,7 +6,7 @@ import { Packages } from '../../src/agents/codex/runtime/packages.ts';
 import { hostPlatform } from '../../src/agents/codex/runtime/platform.ts';
 import { Provisioner } from '../../src/agents/codex/runtime/provisioner.ts';
 import { parseTarget } from '../../src/hops/target.ts';
-import { Links } from '../../src/link/links.ts';
+import { Machines } from '../../src/machine/machines.ts';
 import { installEngines } from './engines.js';
 import { BOX, onHost, SHARED_CACHE } from './hosts.js';
 
@@ -14,11 +14,15 @@ import { BOX, onHost, SHARED_CACHE } from './hosts.js';
 const QUICK_SSH = 'Host *\n KexAlgorithms curve25519-sha256\n Ciphers aes128-gcm@openssh.com\n';
 
 export default async function setUp() {
+  // A lab that is kept open is set up by its first run.
+  const done = join(lab.dir, 'set-up');
+  if (existsSync(done)) return;
   writeFileSync(join(lab.dir, 'ssh_config.d/quick'), QUICK_SSH);
   if (lab.kind === 'namespaces') await installEngines();
   if (lab.dockerHost)
     await Promise.all(Object.entries(BOX).map(([host, name]) => onHost(host, dockerRun(name, SHARED_CACHE))));
   await installRuntimes();
+  writeFileSync(done, '');
 }
 
 /** While the machine is idle, so that no test waits for 300 MB that it is not about. */
@@ -28,9 +32,9 @@ async function installRuntimes() {
   const packages = new Packages(version, join(ROOT, `node_modules/@openai/codex-${npm}/vendor/${triple}`));
   const { PATH } = process.env;
   process.env.PATH = lab.path;
-  const links = new Links({ connectSeconds: 30, mayPrompt: false });
+  const machines = new Machines({ connectSeconds: 30, mayPrompt: false });
   for (const host of Object.keys(lab.hosts))
-    await new Provisioner(links, packages).provide(parseTarget(`ssh:${host}`), () => {});
-  await links.close();
+    await new Provisioner(machines, packages).provide(parseTarget(`ssh:${host}`), () => {});
+  await machines.close();
   process.env.PATH = PATH;
 }

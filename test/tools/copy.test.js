@@ -7,7 +7,7 @@ import fc from 'fast-check';
 import { afterAll, describe, expect, test, vi } from 'vitest';
 import { lab, newUser } from '../../lab/lab.js';
 import { parseTarget } from '../../src/hops/target.ts';
-import { Links } from '../../src/link/links.ts';
+import { Machines } from '../../src/machine/machines.ts';
 import { folderContent } from '../../src/tools/copy/content.ts';
 import { copy } from '../../src/tools/copy/copy.ts';
 import { Bytes, nextEntry } from '../../src/tools/copy/tar-entries.ts';
@@ -15,10 +15,10 @@ import { encodeHeader } from '../../src/tools/copy/tar-format.ts';
 import { IN_BOX, needs, newContainer, newFolder, onHost, unique } from '../support/hosts.js';
 
 vi.stubEnv('PATH', lab.path);
-const links = new Links({ connectSeconds: 30 });
-afterAll(() => links.close());
+const machines = new Machines({ connectSeconds: 30 });
+afterAll(() => machines.close());
 
-const at = (id, path) => ({ link: links.to(parseTarget(id)), path });
+const at = (id, path) => ({ machine: machines.to(parseTarget(id)), path });
 const sh = (cwd, script) => execFileSync('sh', ['-ec', script], { cwd, encoding: 'latin1' });
 
 function newProject(script = '') {

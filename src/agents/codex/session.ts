@@ -1,8 +1,6 @@
 import type { Settings } from '../../config/settings.ts';
 import { isLocal, type Target } from '../../hops/target.ts';
-import { Links } from '../../link/links.ts';
-import { resolveFolder } from '../../machine/sh/files/folder.ts';
-import { Jobs } from '../../machine/sh/jobs/jobs.ts';
+import { Machines } from '../../machine/machines.ts';
 import { envTools } from '../../mcp/env-tools.ts';
 import { Consent } from '../../policy/consent.ts';
 import { denied } from '../../policy/refusals.ts';
@@ -59,16 +57,14 @@ const SANDBOX_MODES: Record<string, string> = { 'read-only': 'readOnly', 'danger
 /** Wires together everything that stands between one Codex client, its server and the targets. */
 export async function startSession({ args, plan, checked, settings, launchOptions, server, endpoint }: SessionInput) {
   const { version, binary, commandHooks } = checked;
-  const links = new Links(settings);
+  const machines = new Machines(settings);
   const packages = new Packages(version, binary.packageFolder);
-  const jobs = new Jobs(links);
   const starter = new Starter(
     runtimeChooser(launchOptions.runtime, settings),
-    new Provisioner(links, packages),
-    jobs,
+    new Provisioner(machines, packages),
     version,
   );
-  const remotes = new Remotes(server, endpoint, { links, starter });
+  const remotes = new Remotes(server, endpoint, { machines, starter });
 
   const proxy = new ClientProxy(server);
   const dialogs = new Dialogs(proxy, !plan.batch);
@@ -77,10 +73,10 @@ export async function startSession({ args, plan, checked, settings, launchOption
 
   const threads = new Threads(server, remotes);
   const selection = new Selection(server, remotes);
-  const entry = new Entry(consent, dialogs, progress, links, remotes);
-  const switcher = new Switcher(threads, entry, selection, links);
+  const entry = new Entry(consent, dialogs, progress, machines, remotes);
+  const switcher = new Switcher(threads, entry, selection, machines);
   const conditions = new Conditions(remotes, consent);
-  const reports = new Reports(threads, remotes, links, consent, dialogs, conditions);
+  const reports = new Reports(threads, remotes, machines, consent, dialogs, conditions);
   const userHooks = new UserHooks(server, plan.cwd, commandHooks, (thread, message) => progress.warn(thread, message));
   const marks = new Marks();
   const confinement = new Confinement(consent, dialogs);
@@ -91,7 +87,7 @@ export async function startSession({ args, plan, checked, settings, launchOption
   const gate = createGate({ threads, entry, confinement, consent, variablesIn });
   const switching = envTools((call) => callerOf(call, parts), 'your shell, patch and image tools');
   endpoint.serve(
-    [...switching, ...hookTools(parts), ...(launchOptions.vet ? [vetTool(launchOptions.vet, links)] : [])],
+    [...switching, ...hookTools(parts), ...(launchOptions.vet ? [vetTool(launchOptions.vet, machines)] : [])],
     (id, socket) => {
       const remote = remotes.find(id);
       if (remote) new Bridge(socket, remote, gate);
@@ -123,8 +119,8 @@ export async function startSession({ args, plan, checked, settings, launchOption
       const { target, cwd = '.' } = launchOptions.start ?? {};
       if (!target || isLocal(target)) return;
       if (consent.entry(target) === 'denied') throw denied(target);
-      const link = links.to(target);
-      await resolveFolder(link, (await link.open()).facts.cwd, cwd);
+      const machine = machines.to(target);
+      await machine.resolveFolder(cwd);
       // A guess, since there is no thread yet. Its first call puts a wrong one right.
       const mode = SANDBOX_MODES[plan.sandboxMode ?? checked.sandboxMode ?? ''] ?? 'workspaceWrite';
       await entry.connect(target, { sandbox: entry.needsSandbox(mode, target) }, onStderr(target));
@@ -133,8 +129,7 @@ export async function startSession({ args, plan, checked, settings, launchOption
     async close(): Promise<void> {
       proxy.close();
       await Promise.all([remotes.close(), packages.close()]);
-      await jobs.close();
-      await links.close();
+      await machines.close();
     },
   };
 }

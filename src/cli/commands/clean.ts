@@ -5,11 +5,11 @@ import { tailOf } from '../../base/reader.ts';
 import { lastLine, plainLine } from '../../base/text.ts';
 import { resolveTarget } from '../../hops/names.ts';
 import { isLocal, LOCAL } from '../../hops/target.ts';
-import type { Link } from '../../link/link.ts';
+import type { Machine } from '../../machine/machine.ts';
 import { findRuns } from '../../threads/control-client.ts';
 import { CLEAN } from '../clean/script.ts';
 import { enter } from '../enter.ts';
-import { withLinks } from '../linking.ts';
+import { withMachines } from '../linking.ts';
 import { formatBytes } from '../progress-bar.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
 import { parseFlags, UsageError } from '../usage.ts';
@@ -45,7 +45,9 @@ export async function run(args: string[]): Promise<number> {
   if (positionals.length > 1) throw new UsageError('Name one target at most: envhop clean ssh:box');
   refuseUnquotedTarget();
   const target = resolveTarget(positionals[0] ?? LOCAL.id);
-  const folders = await withLinks(async (links) => clean(await enter(links, target), values['dry-run'] ?? false));
+  const folders = await withMachines(async (machines) =>
+    clean(await enter(machines, target), values['dry-run'] ?? false),
+  );
 
   if (values.json) console.log(JSON.stringify(folders, null, 2));
   else if (folders.length === 0) console.log(`There is nothing to clean in ${target.id}.`);
@@ -55,10 +57,13 @@ export async function run(args: string[]): Promise<number> {
   return folders.some(({ state }) => state === 'failed') ? 1 : 0;
 }
 
-async function clean(link: Link, dryRun: boolean) {
+async function clean(machine: Machine, dryRun: boolean) {
   // A running envhop may be sending a runtime that it downloaded.
-  const idle = isLocal(link.target) && (await findRuns(() => {})).length === 0;
-  const stream = await link.stream(CLEAN, [dryRun ? 'list' : 'remove', idle ? join(stateFolder(), 'runtimes') : '']);
+  const idle = isLocal(machine.target) && (await findRuns(() => {})).length === 0;
+  const stream = await machine.link.stream(CLEAN, [
+    dryRun ? 'list' : 'remove',
+    idle ? join(stateFolder(), 'runtimes') : '',
+  ]);
   const words = tailOf(stream.stderr);
   const folders = [];
   for (let count = 0; count < MAX_FOLDERS; count++) {
@@ -68,6 +73,7 @@ async function clean(link: Link, dryRun: boolean) {
     if (WORDS.has(state)) folders.push({ path, bytes: Number(kilobytes) * 1024, state });
   }
   void tailOf(stream.stdout.rest());
-  if ((await stream.status) !== 0) throw new EnvhopError(`Cannot clean ${link.target.id}: ${lastLine(await words)}.`);
+  if ((await stream.status) !== 0)
+    throw new EnvhopError(`Cannot clean ${machine.target.id}: ${lastLine(await words)}.`);
   return folders;
 }

@@ -4,7 +4,7 @@ import { splitLocation } from '../../hops/location.ts';
 import { isLocal, LOCAL, type Target } from '../../hops/target.ts';
 import { type Copied, copy, type Location } from '../../tools/copy/copy.ts';
 import { enter } from '../enter.ts';
-import { withLinks } from '../linking.ts';
+import { withMachines } from '../linking.ts';
 import { formatBytes, progressBar } from '../progress-bar.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
 import { handlingSignals } from '../signals.ts';
@@ -44,9 +44,9 @@ export async function run(args: string[]): Promise<number> {
   const oneStream = !several && [...sources, destination].some(({ target }) => isLocal(target));
   const shows = process.stderr.isTTY && !values.quiet;
 
-  const results = await withLinks(
-    async (links) => {
-      const locate = async ({ target, path }: Side) => ({ link: await enter(links, target), path });
+  const results = await withMachines(
+    async (machines) => {
+      const locate = async ({ target, path }: Side) => ({ machine: await enter(machines, target), path });
       // Several sources can only go into a folder.
       const to = await locate({ ...destination, path: destination.path + (several ? '/.' : '') });
       const copies = [];
@@ -76,6 +76,6 @@ async function copyOne(from: Location, to: Location, shows: boolean): Promise<Co
   const copied = await handlingSignals(() => stop.abort(), copying).finally(bar?.clear);
   for (const name of copied.skipped) console.error(`envhop: Left out ${name}, which is a device or a pipe.`);
   const amount = `${copied.files} ${copied.files === 1 ? 'file' : 'files'}, ${formatBytes(copied.bytes)}`;
-  if (shows) console.error(`Copied ${amount}, to ${to.link.target.id}:${plainLine(copied.path)}`);
+  if (shows) console.error(`Copied ${amount}, to ${to.machine.target.id}:${plainLine(copied.path)}`);
   return copied;
 }

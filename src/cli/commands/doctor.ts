@@ -3,7 +3,7 @@ import { requireGrant } from '../../policy/agent.ts';
 import { type Check, describe } from '../doctor/check.ts';
 import { checkHops } from '../doctor/hops.ts';
 import { checkMachine } from '../doctor/machine.ts';
-import { withLinks } from '../linking.ts';
+import { withMachines } from '../linking.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
 import { parseFlags, UsageError } from '../usage.ts';
 
@@ -33,7 +33,7 @@ export async function run(args: string[]): Promise<number> {
     }
   }
   await show(checkMachine());
-  if (target && !failed()) await withLinks((links) => show(checkHops(links, target)));
+  if (target && !failed()) await withMachines((machines) => show(checkHops(machines, target)));
   if (values.json) console.log(JSON.stringify(checks, null, 2));
   return failed() ? 1 : 0;
 }

@@ -1,8 +1,8 @@
 import { resolveTarget } from '../../hops/names.ts';
-import type { Links } from '../../link/links.ts';
-import { runArgv, runAttached } from '../attach.ts';
+import type { Machines } from '../../machine/machines.ts';
+import { runAttached } from '../attach.ts';
 import { enter } from '../enter.ts';
-import { reportLinkFailure, withLinks } from '../linking.ts';
+import { reportLinkFailure, withMachines } from '../linking.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
 import { parseFlags, splitAtCommand, UsageError } from '../usage.ts';
 
@@ -40,19 +40,19 @@ export async function run(args: string[]): Promise<number> {
     throw new UsageError(`--parallel takes a whole number from 1 to ${MAX_PARALLEL}.`);
   }
   refuseUnquotedTarget();
-  const work = (links: Links) =>
-    each ? runOnSeveral(links, [...each, ...positionals], argv, limit) : runOnOne(links, id ?? '', argv);
-  return withLinks(work, { oneStream: true }).catch(reportLinkFailure);
+  const work = (machines: Machines) =>
+    each ? runOnSeveral(machines, [...each, ...positionals], argv, limit) : runOnOne(machines, id ?? '', argv);
+  return withMachines(work, { oneStream: true }).catch(reportLinkFailure);
 }
 
-async function runOnOne(links: Links, id: string, argv: readonly string[]): Promise<number> {
-  const link = await enter(links, resolveTarget(id));
-  return runAttached(link, runArgv(link), argv);
+async function runOnOne(machines: Machines, id: string, argv: readonly string[]): Promise<number> {
+  const machine = await enter(machines, resolveTarget(id));
+  return runAttached(machine, argv, { ownsConnection: true });
 }
 
-async function runOnSeveral(links: Links, ids: readonly string[], argv: readonly string[], limit: number) {
+async function runOnSeveral(machines: Machines, ids: readonly string[], argv: readonly string[], limit: number) {
   // All links are made first, so that those behind one host share its login, or its refusal.
-  const all = await Promise.all(ids.map(resolveTarget).map((target) => enter(links, target)));
+  const all = await Promise.all(ids.map(resolveTarget).map((target) => enter(machines, target)));
   const { runOnEach } = await import('../each.ts');
   return runOnEach([...new Set(all)], argv, limit);
 }

@@ -1,17 +1,15 @@
 import { EnvhopError } from '../../base/error.ts';
 import { quote } from '../../base/quote.ts';
 import { resolveTarget } from '../../hops/names.ts';
-import type { Links } from '../../link/links.ts';
-import { resolveFolder } from '../../machine/sh/files/folder.ts';
+import type { ListedJob } from '../../machine/jobs.ts';
+import type { Machines } from '../../machine/machines.ts';
 import { END_JOBS } from '../../machine/sh/jobs/control.ts';
-import { Jobs } from '../../machine/sh/jobs/jobs.ts';
-import type { ListedJob } from '../../machine/sh/jobs/listing.ts';
 import { forgetSpool, registeredSpools } from '../../machine/sh/jobs/register.ts';
 import { printColumns } from '../columns.ts';
 import { enter } from '../enter.ts';
 import { findJobs, requireJobs, targetOfJob } from '../jobs/find.ts';
 import { tail } from '../jobs/tail.ts';
-import { withLinks } from '../linking.ts';
+import { withMachines } from '../linking.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
 import { parseFlags, splitAtCommand, UsageError } from '../usage.ts';
 
@@ -39,16 +37,16 @@ const VERBS = new Map(Object.entries({ list, ls: list, tail: print, end, detach,
 export function run(args: string[]): Promise<number> {
   refuseUnquotedTarget();
   const verb = VERBS.get(args[0] ?? '');
-  return withLinks((links) => (verb ? verb(links, args.slice(1)) : list(links, args)));
+  return withMachines((machines) => (verb ? verb(machines, args.slice(1)) : list(machines, args)));
 }
 
 const usage = (form: string) => new UsageError(`Write it as: envhop jobs ${form}`);
 const targetIf = (text: string | undefined) => (text === undefined ? undefined : resolveTarget(text));
 
-async function list(links: Links, args: string[]): Promise<number> {
+async function list(machines: Machines, args: string[]): Promise<number> {
   const { values, positionals } = parseFlags('jobs', args, { all: { type: 'boolean' }, json: { type: 'boolean' } });
   if (positionals.length > 1) throw usage('[TARGET]');
-  const { jobs, problems } = await findJobs(links, targetIf(positionals[0]));
+  const { jobs, problems } = await findJobs(machines, targetIf(positionals[0]));
   const rows = jobs.filter((job) => values.all || job.running || job.detached).map(describe);
   const cells = rows.map(({ id, target, state, exit, detached, started, command }) => [
     ...[id, target, `${exit === null ? state : `exit ${exit}`}${detached ? ', detached' : ''}`],
@@ -75,64 +73,59 @@ function describe(job: ListedJob) {
   };
 }
 
-async function print(links: Links, args: string[]): Promise<number> {
+async function print(machines: Machines, args: string[]): Promise<number> {
   const flags = { ...ON, follow: { type: 'boolean', short: 'f' }, bytes: { type: 'string', default: '8192' } } as const;
   const { values, positionals } = parseFlags('jobs', args, flags);
   if (positionals.length !== 1 || !/^\d{1,15}$/.test(values.bytes)) throw usage('tail ID [--follow] [--bytes N]');
-  const [job] = await requireJobs(links, positionals, targetIf(values.on));
-  return job ? tail(links, job, Number(values.bytes), values.follow ?? false) : 1;
+  const [job] = await requireJobs(machines, positionals, targetIf(values.on));
+  return job ? tail(machines, job, Number(values.bytes), values.follow ?? false) : 1;
 }
 
-function end(links: Links, args: string[]): Promise<number> {
-  return eachNamed(links, args, 'end', async (job) => {
-    await onEachPart(links, job, END_JOBS);
+function end(machines: Machines, args: string[]): Promise<number> {
+  return eachNamed(machines, args, 'end', async (job) => {
+    await onEachPart(machines, job, END_JOBS);
     return job.running ? 'Ended' : 'Had ended:';
   });
 }
 
-function detach(links: Links, args: string[]): Promise<number> {
-  return eachNamed(links, args, 'detach', async (job) => {
+function detach(machines: Machines, args: string[]): Promise<number> {
+  return eachNamed(machines, args, 'detach', async (job) => {
     if (job.isServer) throw new EnvhopError("Codex's own runtime ends with its conversation. Use `envhop jobs run`.");
-    await onEachPart(links, job, 'true >"$1/detached"');
+    await onEachPart(machines, job, 'true >"$1/detached"');
     return 'Detached';
   });
 }
 
-async function eachNamed(links: Links, args: string[], verb: string, act: (job: ListedJob) => Promise<string>) {
+async function eachNamed(machines: Machines, args: string[], verb: string, act: (job: ListedJob) => Promise<string>) {
   const { values, positionals } = parseFlags('jobs', args, ON);
   if (positionals.length === 0) throw usage(`${verb} ID...`);
-  for (const job of await requireJobs(links, positionals, targetIf(values.on)))
+  for (const job of await requireJobs(machines, positionals, targetIf(values.on)))
     console.log(`${await act(job)} ${job.id} in ${targetOfJob(job).id}: ${job.command}`);
   return 0;
 }
 
-async function onEachPart(links: Links, job: ListedJob, script: string): Promise<void> {
+async function onEachPart(machines: Machines, job: ListedJob, script: string): Promise<void> {
   for (const { target, folder } of job.berth ? [job.berth, job] : [job]) {
-    const { status } = await (await enter(links, target)).run(script, [folder]);
+    const { status } = await (await enter(machines, target)).link.run(script, [folder]);
     if (status !== 0) throw new EnvhopError(`The files of job ${job.id} in ${target.id} are gone.`);
   }
 }
 
-async function start(links: Links, args: string[]): Promise<number> {
+async function start(machines: Machines, args: string[]): Promise<number> {
   const [own, argv] = splitAtCommand(args);
   const { values, positionals } = parseFlags('jobs', own, { cwd: { type: 'string', default: '.' } });
   const [id] = positionals;
   if (id === undefined || positionals.length > 1 || argv.length === 0) throw usage('run TARGET [--cwd DIR] -- CMD...');
-  const link = await enter(links, resolveTarget(id));
-  const cwd = await resolveFolder(link, (await link.open()).facts.cwd, values.cwd);
-  const jobs = new Jobs(links);
-  try {
-    const job = await jobs.start(link, { argv, cwd, label: quote(...argv), detached: true });
-    // Throws if the link broke before the start.
-    await job.wait(0);
-    console.log(job.id);
-    return 0;
-  } finally {
-    await jobs.close();
-  }
+  const machine = await enter(machines, resolveTarget(id));
+  const cwd = await machine.resolveFolder(values.cwd);
+  const job = await machine.startJob({ argv, cwd, label: quote(...argv), detached: true });
+  // Throws if the link broke before the start.
+  await job.wait(0);
+  console.log(job.id);
+  return 0;
 }
 
-async function forget(_: Links, args: string[]): Promise<number> {
+async function forget(_: Machines, args: string[]): Promise<number> {
   const [id, ...more] = parseFlags('jobs', args, {}).positionals;
   if (id === undefined || more.length > 0) throw usage('forget TARGET');
   for (const spool of registeredSpools().get(resolveTarget(id).id) ?? []) forgetSpool(spool);

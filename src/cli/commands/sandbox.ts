@@ -49,8 +49,8 @@ export async function run([verb = '', ...args]: string[]): Promise<number> {
 async function remove(args: string[]): Promise<number> {
   const { values, positionals } = parseFlags('sandbox', args, ON);
   const name = nameIn(positionals, 1, 'rm NAME');
-  return onHost(values.on, async (host, links) => {
-    const removed = await removeSandbox(links, host, name, report);
+  return onHost(values.on, async (host, machines) => {
+    const removed = await removeSandbox(machines, host, name, report);
     if (!removed) await requireStore(host, name);
     console.log(`${removed ? `Removed ${name}` : `${name} was removed already`}. Its conversations are kept.`);
     return 0;

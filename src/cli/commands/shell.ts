@@ -1,9 +1,9 @@
 import { isatty } from 'node:tty';
 import { resolveTarget } from '../../hops/names.ts';
-import type { Target } from '../../hops/target.ts';
-import { runArgv, runAttached, runOnTerminal } from '../attach.ts';
+import { userShell } from '../../machine/user-shell.ts';
+import { runAttached, runOnTerminal } from '../attach.ts';
 import { enter } from '../enter.ts';
-import { reportLinkFailure, withLinks } from '../linking.ts';
+import { reportLinkFailure, withMachines } from '../linking.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
 import { parseFlags, splitAtCommand, UsageError } from '../usage.ts';
 
@@ -15,23 +15,15 @@ The exit code is the shell's, or 255 if the target could not be reached.
   envhop shell ssh:box+docker:app
   envhop shell docker:app -- top`;
 
-const OWN_SHELL = `case \${SHELL-} in '' | */nologin | */false) SHELL= ;; esac
-[ -x "$SHELL" ] || SHELL=$(command -v bash || command -v sh)
-export SHELL; exec "$SHELL" "$@"`;
-
 export async function run(args: string[]): Promise<number> {
   const [own, command] = splitAtCommand(args);
   const [id, ...extra] = parseFlags('shell', own, {}).positionals;
   if (id === undefined || extra.length > 0)
     throw new UsageError('Write it as: envhop shell TARGET [-- COMMAND [ARG...]]');
   refuseUnquotedTarget();
-  return withLinks(async (links) => {
-    const link = await enter(links, resolveTarget(id));
-    const [script, words] = command.length > 0 ? [runArgv(link), command] : [OWN_SHELL, shellFlags(link.target)];
-    if (!isatty(0) || !isatty(1)) return runAttached(link, script, words);
-    return runOnTerminal(link, ['sh', '-c', script, 'sh', ...words]);
+  return withMachines(async (machines) => {
+    const machine = await enter(machines, resolveTarget(id));
+    const chosen = command.length > 0 ? command : userShell(machine.target);
+    return isatty(0) && isatty(1) ? runOnTerminal(machine, chosen) : runAttached(machine, chosen);
   }).catch(reportLinkFailure);
 }
-
-/** In a container a login shell would replace the image's PATH. */
-const shellFlags = ({ hops }: Target): string[] => (hops.at(-1)?.entersAccount ? ['-l'] : []);

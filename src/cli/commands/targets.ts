@@ -1,13 +1,12 @@
 import { EnvhopError } from '../../base/error.ts';
 import { sshHosts } from '../../config/ssh-hosts.ts';
 import { resolveTarget, shortNames } from '../../hops/names.ts';
-import { isLocal, LOCAL, parentOf, type Target } from '../../hops/target.ts';
-import { HopError } from '../../link/errors.ts';
-import type { Links } from '../../link/links.ts';
-import { childOf, listCandidates } from '../../machine/sh/candidates.ts';
+import { childOf, isLocal, LOCAL, parentOf, type Target } from '../../hops/target.ts';
+import { HopError } from '../../machine/machine.ts';
+import type { Machines } from '../../machine/machines.ts';
 import { colors } from '../colors.ts';
 import { enter } from '../enter.ts';
-import { withLinks } from '../linking.ts';
+import { withMachines } from '../linking.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
 import { TargetTree } from '../target-tree.ts';
 import { parseFlags, UsageError } from '../usage.ts';
@@ -33,10 +32,10 @@ export async function run(args: string[]): Promise<number> {
   for (const host of hosts) tree.add(host);
   for (const [name, target] of shortNames()) if (isWithin(target, root)) tree.add(target).names.push(name);
 
-  await withLinks(
-    (links) => {
-      const inHost = (host: Target) => lookInside(links, host, tree).catch((error) => note(error, host, tree));
-      return Promise.all([lookInside(links, root, tree), ...(values.all ? hosts.map(inHost) : [])]);
+  await withMachines(
+    (machines) => {
+      const inHost = (host: Target) => lookInside(machines, host, tree).catch((error) => note(error, host, tree));
+      return Promise.all([lookInside(machines, root, tree), ...(values.all ? hosts.map(inHost) : [])]);
     },
     values.all ? { mayPrompt: false } : {},
   );
@@ -51,9 +50,9 @@ export async function run(args: string[]): Promise<number> {
 const isWithin = (target: Target, root: Target): boolean =>
   target.id === root.id || (!isLocal(target) && isWithin(parentOf(target), root));
 
-async function lookInside(links: Links, target: Target, tree: TargetTree): Promise<void> {
-  const link = isLocal(target) ? links.to(target) : await enter(links, target);
-  for (const { kind, found, problem } of await listCandidates(link)) {
+async function lookInside(machines: Machines, target: Target, tree: TargetTree): Promise<void> {
+  const machine = isLocal(target) ? machines.to(target) : await enter(machines, target);
+  for (const { kind, found, problem } of await machine.listCandidates()) {
     for (const candidate of found) tree.add(candidate.target).note = candidate.note;
     if (problem) tree.add(target).problems.push(`${kind}: ${problem}`);
   }

@@ -1,10 +1,9 @@
 import { sshHosts } from '../../config/ssh-hosts.ts';
 import { HOP_KINDS } from '../../hops/kinds.ts';
 import { resolveTarget, shortNames } from '../../hops/names.ts';
-import { isLocal, LOCAL, type Target } from '../../hops/target.ts';
-import { childOf, listCandidates } from '../../machine/sh/candidates.ts';
+import { childOf, isLocal, LOCAL, type Target } from '../../hops/target.ts';
 import { enter } from '../enter.ts';
-import { withLinks } from '../linking.ts';
+import { withMachines } from '../linking.ts';
 import { COMMAND_NAMES } from '../overview.ts';
 import { SCRIPTS } from './scripts.ts';
 
@@ -53,10 +52,10 @@ async function targetsFor(word: string): Promise<string[]> {
 }
 
 function hopsFrom(parent: Target, kinds: typeof HOP_KINDS): Promise<string[]> {
-  return withLinks(
-    async (links) => {
-      const link = isLocal(parent) ? links.to(parent) : await enter(links, parent);
-      const lists = await listCandidates(link, kinds, PATIENCE_SECONDS);
+  return withMachines(
+    async (machines) => {
+      const machine = isLocal(parent) ? machines.to(parent) : await enter(machines, parent);
+      const lists = await machine.listCandidates(kinds, PATIENCE_SECONDS);
       return lists.flatMap(({ found }) => found.flatMap(({ target }) => target.hops.at(-1)?.id ?? []));
     },
     { mayPrompt: false, oneStream: true, connectSeconds: PATIENCE_SECONDS },

@@ -1,9 +1,9 @@
 import { EnvhopError } from '../../base/error.ts';
 import { plainLine } from '../../base/text.ts';
 import { isLocal, type Target, targetOf } from '../../hops/target.ts';
-import { HopError } from '../../link/errors.ts';
-import type { Link } from '../../link/link.ts';
-import type { Links } from '../../link/links.ts';
+import type { Machine } from '../../machine/machine.ts';
+import { HopError } from '../../machine/machine.ts';
+import type { Machines } from '../../machine/machines.ts';
 import { Consent } from '../../policy/consent.ts';
 import type { Check } from './check.ts';
 
@@ -13,12 +13,12 @@ const ROUND_TRIPS = 5;
 const PROGRAMS = { tar: 'copying folders', mktemp: 'copies and commands', stat: 'copying files' };
 
 /** Connects one hop at a time, so that each time and each failure belongs to one hop. */
-export async function* checkHops(links: Links, target: Target): AsyncGenerator<Check> {
+export async function* checkHops(machines: Machines, target: Target): AsyncGenerator<Check> {
   const steps = isLocal(target) ? [target] : target.hops.map((_, index) => targetOf(target.hops.slice(0, index + 1)));
   for (const step of steps) {
     try {
-      yield await checkLink(links.to(step));
-      if (step.id === target.id) yield* checkFittings(links.to(step));
+      yield await checkLink(machines.to(step));
+      if (step.id === target.id) yield* checkFittings(machines.to(step));
     } catch (error) {
       if (!(error instanceof EnvhopError)) throw error;
       const { cause, advice } =
@@ -30,18 +30,18 @@ export async function* checkHops(links: Links, target: Target): AsyncGenerator<C
   yield checkGrant(target);
 }
 
-async function checkLink(link: Link): Promise<Check> {
-  const connectMs = Math.round(await timed(() => link.open()));
+async function checkLink(machine: Machine): Promise<Check> {
+  const connectMs = Math.round(await timed(() => machine.open()));
   const times = [];
-  while (times.length < ROUND_TRIPS) times.push(await timed(() => link.run(':')));
+  while (times.length < ROUND_TRIPS) times.push(await timed(() => machine.ping()));
   const roundTripMs = Number(times.toSorted((a, b) => a - b)[ROUND_TRIPS >> 1]?.toFixed(1));
-  const { os, machine, user, cwd } = (await link.open()).facts;
-  const detail = `${os} ${machine}, as ${user} in ${plainLine(cwd)}`;
-  return { subject: link.target.id, state: 'ok', detail, connectMs, roundTripMs };
+  const { os, cpu, user, cwd } = (await machine.open()).facts;
+  const detail = `${os} ${cpu}, as ${user} in ${plainLine(cwd)}`;
+  return { subject: machine.target.id, state: 'ok', detail, connectMs, roundTripMs };
 }
 
-async function* checkFittings(link: Link): AsyncGenerator<Check> {
-  if ((await link.open()).facts.scratch === '') {
+async function* checkFittings(machine: Machine): AsyncGenerator<Check> {
+  if ((await machine.open()).facts.scratch === '') {
     const advice = 'Make /tmp or /dev/shm writable there, or set TMPDIR.';
     yield {
       subject: 'scratch',
@@ -51,7 +51,7 @@ async function* checkFittings(link: Link): AsyncGenerator<Check> {
     };
   }
   for (const [program, use] of Object.entries(PROGRAMS)) {
-    if ((await link.run('command -v "$1"', [program])).status === 0) continue;
+    if ((await machine.link.run('command -v "$1"', [program])).status === 0) continue;
     yield { subject: program, state: 'note', detail: `missing, and needed for ${use}`, advice: 'Install it there.' };
   }
 }

@@ -1,15 +1,15 @@
 import { EnvhopError } from '../../base/error.ts';
 import { plainLine } from '../../base/text.ts';
 import { parseTarget, type Target } from '../../hops/target.ts';
-import type { Links } from '../../link/links.ts';
-import { type ListedJob, listJobs } from '../../machine/sh/jobs/listing.ts';
+import type { ListedJob } from '../../machine/jobs.ts';
+import type { Machines } from '../../machine/machines.ts';
 import { forgetSpool, registeredSpools } from '../../machine/sh/jobs/register.ts';
 import { enter } from '../enter.ts';
 
 export const targetOfJob = (job: ListedJob): Target => (job.berth ?? job).target;
 
 /** Looks in `only`, or else wherever this machine has left a spool. A target that cannot be asked is a problem. */
-export async function findJobs(links: Links, only?: Target): Promise<{ jobs: ListedJob[]; problems: string[] }> {
+export async function findJobs(machines: Machines, only?: Target): Promise<{ jobs: ListedJob[]; problems: string[] }> {
   const registered = registeredSpools();
   // A command's terminal may be held further out.
   const isOnTheWay = (id: string) => !only || id === 'local' || only.id.startsWith(`${id}>`);
@@ -17,7 +17,7 @@ export async function findJobs(links: Links, only?: Target): Promise<{ jobs: Lis
   const problems: string[] = [];
   const look = async (id: string) => {
     try {
-      const { spools, jobs } = await listJobs(await enter(links, parseTarget(id)));
+      const { spools, jobs } = await (await enter(machines, parseTarget(id))).listJobs();
       for (const spool of registered.get(id) ?? []) if (!spools.includes(spool)) forgetSpool(spool);
       return jobs;
     } catch (error) {
@@ -34,8 +34,8 @@ export async function findJobs(links: Links, only?: Target): Promise<{ jobs: Lis
   return { jobs: jobs.sort((a, b) => Number(a.started) - Number(b.started)), problems };
 }
 
-export async function requireJobs(links: Links, ids: readonly string[], only?: Target): Promise<ListedJob[]> {
-  const { jobs, problems } = await findJobs(links, only);
+export async function requireJobs(machines: Machines, ids: readonly string[], only?: Target): Promise<ListedJob[]> {
+  const { jobs, problems } = await findJobs(machines, only);
   return ids.map((id) => {
     const job = jobs.find((one) => one.id === id);
     if (job) return job;

@@ -4,20 +4,20 @@ import { pipeFolder } from '../../agents/codex/runtime/pipe-scripts.ts';
 import { printedByCommands } from '../../agents/codex/runtime/printed.ts';
 import { EnvhopError } from '../../base/error.ts';
 import { inertOutput } from '../../base/text.ts';
-import type { Links } from '../../link/links.ts';
+import type { ListedJob } from '../../machine/jobs.ts';
+import type { Machines } from '../../machine/machines.ts';
 import { throughOutages } from '../../machine/outages.ts';
 import { POLL } from '../../machine/sh/jobs/control.ts';
-import type { ListedJob } from '../../machine/sh/jobs/listing.ts';
 import { parsePoll } from '../../machine/sh/jobs/report.ts';
 
 const PAGE_BYTES = 1 << 20;
 const FOLLOW_MS = 250;
 
 /** Prints the last `bytes` of a job's output. With `follow` it goes on, and returns the job's exit code. */
-export async function tail(links: Links, job: ListedJob, bytes: number, follow: boolean): Promise<number> {
+export async function tail(machines: Machines, job: ListedJob, bytes: number, follow: boolean): Promise<number> {
   const [source, decode] = job.isServer ? [pipeFolder(job.folder), printedByCommands()] : [job.folder, undefined];
   const poll = async (folder: string, from: number, most: number) => {
-    const ask = () => links.to(job.target).run(POLL, [folder, String(from), String(most)]);
+    const ask = () => machines.to(job.target).link.run(POLL, [folder, String(from), String(most)]);
     const { status, stdout } = await throughOutages(ask, { deadline: () => (follow ? Infinity : 0) });
     if (status !== 0) throw new EnvhopError(`The files of job ${job.id} are gone.`);
     return parsePoll(stdout, from, most);

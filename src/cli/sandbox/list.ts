@@ -13,7 +13,7 @@ export async function listSandboxes(args: string[]): Promise<number> {
     return stores.map(({ name, path, recipe }) => ({
       name,
       state: containers.find((container) => container.store === path)?.state ?? 'removed',
-      target: sandboxTarget(host.link.target, name).id,
+      target: sandboxTarget(host.machine.target, name).id,
       image: recipe.image ?? null,
       workspace: recipe.workspace ?? null,
       store: path,

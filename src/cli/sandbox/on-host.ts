@@ -1,16 +1,16 @@
 import { resolveTarget } from '../../hops/names.ts';
-import type { Links } from '../../link/links.ts';
+import type { Machines } from '../../machine/machines.ts';
 import { type Host, openHost } from '../../sandbox/host.ts';
 import { enter } from '../enter.ts';
-import { withLinks } from '../linking.ts';
+import { withMachines } from '../linking.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
 
 export const ON = { on: { type: 'string', default: 'local' } } as const;
 
 /** Does some work on the host that `--on` names. */
-export function onHost<Result>(id: string, work: (host: Host, links: Links) => Promise<Result>): Promise<Result> {
+export function onHost<Result>(id: string, work: (host: Host, machines: Machines) => Promise<Result>): Promise<Result> {
   refuseUnquotedTarget();
-  return withLinks(async (links) => work(await openHost(await enter(links, resolveTarget(id))), links));
+  return withMachines(async (machines) => work(await openHost(await enter(machines, resolveTarget(id))), machines));
 }
 
 /** On stderr, since stdout is the command's or the listing's. */

@@ -2,7 +2,7 @@ import { isatty } from 'node:tty';
 import { messageOf } from '../../base/error.ts';
 import { requireGrant } from '../../policy/agent.ts';
 import { provideCodex } from '../../sandbox/codex.ts';
-import { commandScript, parseVariable, stageScript } from '../../sandbox/command.ts';
+import { commandOptions, parseVariable } from '../../sandbox/command.ts';
 import { sandboxTarget } from '../../sandbox/container.ts';
 import { saveToStore } from '../../sandbox/linking.ts';
 import { parseSandboxName } from '../../sandbox/name.ts';
@@ -21,15 +21,13 @@ export async function runInSandbox(args: string[]): Promise<number> {
     dockerArgs: values['docker-arg'],
     variables: values.env.filter((text) => !text.includes('=')),
   };
-  return onHost(values.on, async (host, links) => {
-    await requireGrant(sandboxTarget(host.link.target, name));
-    const inside = await openSandbox(links, host, request, report);
-    if (values.codex || argv[0] === 'codex') await provideCodex(links, inside, report);
-    const script = commandScript(argv, variables);
+  return onHost(values.on, async (host, machines) => {
+    await requireGrant(sandboxTarget(host.machine.target, name));
+    const inside = await openSandbox(machines, host, request, report);
+    if (values.codex || argv[0] === 'codex') await provideCodex(machines, inside, report);
+    const options = commandOptions(variables);
     const hasTerminal = isatty(0) && isatty(1);
-    const status = await (hasTerminal
-      ? runOnTerminal(inside, await stageScript(inside, script))
-      : runAttached(inside, script, []));
+    const status = await (hasTerminal ? runOnTerminal(inside, argv, options) : runAttached(inside, argv, options));
     // The command may have removed its own container, and its status is what the caller wants.
     if (!inside.failure) await saveToStore(inside).catch((error) => report(messageOf(error)));
     return status;

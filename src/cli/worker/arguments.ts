@@ -8,7 +8,7 @@ import { findProject } from '../../workers/project.ts';
 import { requireWorker } from '../../workers/state/roster.ts';
 import type { Worker } from '../../workers/state/worker.ts';
 import { enter } from '../enter.ts';
-import { withLinks } from '../linking.ts';
+import { withMachines } from '../linking.ts';
 import { parseFlags, UsageError } from '../usage.ts';
 
 /** `form` is such as `brief PROFILE FILE`. A verb's first word is always a profile. */
@@ -35,7 +35,9 @@ export async function asCoordinator<Result>(work: (coordinator: Coordinator) => 
   const project = await findProject();
   const rules = readRules(project.root);
   const tell = (note: string) => console.error(`envhop: ${note}`);
-  return withLinks((links) => work({ project, rules, tell, linkTo: (id) => enter(links, resolveTarget(id)) }));
+  return withMachines((machines) =>
+    work({ project, rules, tell, machineFor: (id) => enter(machines, resolveTarget(id)) }),
+  );
 }
 
 export const withWorker = <Result>(

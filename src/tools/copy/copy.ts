@@ -2,15 +2,15 @@ import { posix } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { EnvhopError } from '../../base/error.ts';
 import { plainLine } from '../../base/text.ts';
-import { HopError, LinkLostError } from '../../link/errors.ts';
-import type { Link } from '../../link/link.ts';
+import type { Machine } from '../../machine/machine.ts';
+import { HopError, LinkLostError } from '../../machine/machine.ts';
 import type { Tally } from './content.ts';
 import { End } from './end.ts';
 import { MEASURE, RECEIVE, SEND } from './scripts.ts';
 import { openSource } from './source.ts';
 
 export interface Location {
-  readonly link: Link;
+  readonly machine: Machine;
   /** Absolute, or from `~`, or from `cwd`. */
   readonly path: string;
   /** By default, where the target's last hop lands. */
@@ -54,7 +54,7 @@ export async function copy(from: Location, to: Location, options: CopyOptions = 
     const { stdin } = await receiver.started;
     stdin.write(`${source.announcement}\n`);
     const [path, folder] = [await receiver.field(), await receiver.field()];
-    if (from.link.target.id === to.link.target.id && source.folder && `${folder}/`.startsWith(source.folder)) {
+    if (from.machine.target.id === to.machine.target.id && source.folder && `${folder}/`.startsWith(source.folder)) {
       throw new EnvhopError('the destination is inside the source');
     }
     await pipeline(source.content, stdin).catch(async (error: unknown) => {
@@ -98,7 +98,7 @@ function report(from: Location, size: number | undefined, tally: Tally, { onProg
 }
 
 function explained(error: unknown, from: Location, to: Location, { signal }: CopyOptions): unknown {
-  const [source, destination] = [from, to].map(({ link, path }) => `${link.target.id}:${plainLine(path)}`);
+  const [source, destination] = [from, to].map(({ machine, path }) => `${machine.target.id}:${plainLine(path)}`);
   if (signal?.aborted) return new EnvhopError(`The copy of ${source} to ${destination} was cancelled.`);
   if (!(error instanceof EnvhopError) || error instanceof HopError || error instanceof LinkLostError) return error;
   return new EnvhopError(`Cannot copy ${source} to ${destination}: ${error.message}.`, { cause: error });

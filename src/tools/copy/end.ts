@@ -19,9 +19,9 @@ export class End {
     args: readonly string[],
     private readonly signal?: AbortSignal,
   ) {
-    const { link, cwd = '', path } = location;
+    const { machine, cwd = '', path } = location;
     signal?.throwIfAborted();
-    this.started = link.stream(script, [cwd, path, ...args]);
+    this.started = machine.link.stream(script, [cwd, path, ...args]);
     this.#words = this.started.then((stream) => tailOf(stream.stderr)).catch(() => '');
     signal?.addEventListener('abort', this.destroy);
   }
@@ -30,11 +30,11 @@ export class End {
   async field(end = '\0'): Promise<string> {
     const { stdout } = await this.started;
     const field = await stdout.until(end, MAX_FIELD).catch(() => {
-      throw new EnvhopError(`${this.location.link.target.id} sent a malformed reply`);
+      throw new EnvhopError(`${this.location.machine.target.id} sent a malformed reply`);
     });
     if (field) return field.toString();
     await this.succeeded();
-    throw new EnvhopError(`${this.location.link.target.id} ended without a reply`);
+    throw new EnvhopError(`${this.location.machine.target.id} ended without a reply`);
   }
 
   async succeeded(): Promise<void> {
@@ -42,7 +42,7 @@ export class End {
     const words = await this.#words;
     // tar's first line is the cause, and its last only says that there was one.
     const cause = /no space|quota/i.test(words) ? 'the disk is full' : plainLine(words.trim().split('\n')[0] ?? '');
-    throw new EnvhopError(`in ${this.location.link.target.id}, ${cause || 'a step failed without a word'}`);
+    throw new EnvhopError(`in ${this.location.machine.target.id}, ${cause || 'a step failed without a word'}`);
   }
 
   /** Ends the script's input, and gives it a moment to remove what it has written. */

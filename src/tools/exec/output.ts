@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import { inertLines, inertOutput, megabytes } from '../../base/text.ts';
-import type { Job } from '../../machine/sh/jobs/job.ts';
+import type { Job } from '../../machine/jobs.ts';
 import { HEAD_BYTES } from '../../machine/sh/jobs/runner.ts';
 import { MAX_TEXT } from '../tool.ts';
 

@@ -1,8 +1,8 @@
 import { EnvhopError } from '../../base/error.ts';
 import type { Target } from '../../hops/target.ts';
-import { HopError, LinkLostError } from '../../link/errors.ts';
+import type { Job } from '../../machine/jobs.ts';
+import { HopError, LinkLostError } from '../../machine/machine.ts';
 import { throughOutages } from '../../machine/outages.ts';
-import type { Job } from '../../machine/sh/jobs/job.ts';
 import { type Output, readOutput } from './output.ts';
 
 export interface Waiting {

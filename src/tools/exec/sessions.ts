@@ -45,16 +45,16 @@ export class Sessions {
   async start({ cmd, label, workdir, tty = false, detach, env }: Command, context: Context): Promise<Session> {
     if (Buffer.byteLength(cmd) > MAX_COMMAND) throw new EnvhopError('The command is over 1 MB. Write it to a file.');
     this.#makeRoom();
-    const { link, jobs, signal } = context;
-    const argv = shellArgv((await link.open()).facts.shell, cmd);
+    const { machine, signal } = context;
+    const argv = shellArgv((await machine.open()).facts.shell, cmd);
     const cwd = workdir ? pathIn(context, workdir) : context.cwd;
     const spec = { argv, cwd, label, env: { ...UNATTENDED, ...env }, terminal: tty, detached: detach };
-    const job = await jobs.start(link, spec, signal);
+    const job = await machine.startJob(spec, signal);
     let id: number;
     // Not a counter: after a restart, an id from before must not name another command.
     do id = randomInt(10_000, 100_000);
     while (this.#open.has(id));
-    const session = new Session(id, link.target, job, tty, plainLine(label, 200));
+    const session = new Session(id, machine.target, job, tty, plainLine(label, 200));
     this.#open.set(id, session);
     return session;
   }

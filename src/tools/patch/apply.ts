@@ -1,6 +1,5 @@
 import * as z from 'zod';
 import { plainLine } from '../../base/text.ts';
-import { changeFiles } from '../../machine/sh/files/commit.ts';
 import { defineTool } from '../tool.ts';
 import { type Operation, parsePatch } from './parse.ts';
 import { planPatch } from './plan.ts';
@@ -25,7 +24,7 @@ export const applyPatch = defineTool({
   about: ({ patch }) => patch.operations.map(summary).join(', '),
   environment: ({ patch }) => patch.environment,
   async run({ patch: { operations } }, context) {
-    await changeFiles(context.link, () => planPatch(context, operations), context.signal);
+    await context.machine.changeFiles(() => planPatch(context, operations), context.signal);
     const more = operations.length > LISTED_FILES ? [`and ${operations.length - LISTED_FILES} more`] : [];
     return ['Applied the patch.', ...operations.slice(0, LISTED_FILES).map(summary), ...more].join('\n');
   },

@@ -2,8 +2,8 @@ import { isUtf8 } from 'node:buffer';
 import { posix } from 'node:path';
 import { EnvhopError } from '../../base/error.ts';
 import { plainLine } from '../../base/text.ts';
-import type { Change } from '../../machine/sh/files/commit.ts';
-import { type Entry, inspect, wrongKind } from '../../machine/sh/files/inspect.ts';
+import type { Change } from '../../machine/files.ts';
+import { type Entry, wrongKind } from '../../machine/files.ts';
 import { MAX_FILE_BYTES, pathIn, type Spot } from '../tool.ts';
 import type { Operation } from './parse.ts';
 import { applyHunks } from './update.ts';
@@ -34,7 +34,7 @@ async function inspectAll(spot: Spot, operations: readonly Operation[]): Promise
   const updates = operations.filter((operation) => operation.verb === 'Update');
   const read = new Set(updates.map(({ path }) => path));
   const paths = new Set([...operations.map(({ path }) => path), ...updates.flatMap(({ moveTo }) => moveTo ?? [])]);
-  const look = (path: string) => inspect(spot.link, pathIn(spot, path), read.has(path) ? MAX_FILE_BYTES : 0);
+  const look = (path: string) => spot.machine.inspect(pathIn(spot, path), read.has(path) ? MAX_FILE_BYTES : 0);
   return new Map(await Promise.all([...paths].map(async (path) => [path, await look(path)] as const)));
 }
 

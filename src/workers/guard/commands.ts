@@ -15,7 +15,7 @@ const MAX_SCRIPTS = 64;
 export async function judgeCommandLine(text: string, cwd: string, context: Context): Promise<void> {
   let scripts = 0;
   try {
-    for (const event of commandsIn(text, cwd, context.machine.home)) {
+    for (const event of commandsIn(text, cwd, context.view.home)) {
       if (event.kind === 'command') await judgeCommand(event, context);
       else if (event.route.length === 0 && ++scripts <= MAX_SCRIPTS) await supply(event, context);
     }
@@ -47,8 +47,8 @@ async function judgeCommand(command: Command, context: Context): Promise<void> {
   if (start >= 0 && start < args.length - 1) command.runs = { script: '"$@"', args: args.slice(start), cwd };
 }
 
-async function supply(script: ScriptFile, { machine }: Context): Promise<void> {
-  const text = await machine.read(script.path);
+async function supply(script: ScriptFile, { view }: Context): Promise<void> {
+  const text = await view.read(script.path);
   if (text === undefined || text.includes('\0')) return;
   script.text = text;
   // A project's script may be too large to follow, or written for zsh. That matters only if it pushes.

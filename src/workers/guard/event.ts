@@ -5,21 +5,21 @@ import { isObject } from '../formats/rules.ts';
 import { judgeCommandLine, UnreadableDenial } from './commands.ts';
 import { Denial } from './denial.ts';
 import { judgeMcpTool } from './github.ts';
-import type { linkTo } from './linked-machine.ts';
-import { type Machine, thisMachine } from './machine.ts';
+import type { machineFor } from './linked-machine.ts';
+import { type GuardView, localView } from './machine.ts';
 import type { Posting, Remote } from './posting.ts';
 import { type Context, Repository } from './repository.ts';
 
 type Json = Record<string, unknown>;
 
 /** Judges a PreToolUse event, and throws a `Denial` to refuse it. */
-export async function judgeEvent(text: string, posting: Posting | undefined, there?: Machine): Promise<void> {
+export async function judgeEvent(text: string, posting: Posting | undefined, there?: GuardView): Promise<void> {
   const { event, tool, input } = parseEvent(text);
   const remote = posting?.remote;
   if (remote) refuseLeaving(tool, input, remote);
   const linked = remote && !there ? lazyLink(remote) : undefined;
-  const machine = there ?? linked ?? thisMachine;
-  const context: Context = { machine, rules: posting?.rules, switches: [], settings: new Map() };
+  const view = there ?? linked ?? localView;
+  const context: Context = { view, rules: posting?.rules, switches: [], settings: new Map() };
   try {
     await judgeTool(tool, input, folderOf(event, tool, input, remote), context);
   } finally {
@@ -78,10 +78,10 @@ function refuseLeaving(tool: string, input: Json, { target }: Remote): void {
 }
 
 /** Most commands are judged by their text alone, and never load the link. */
-function lazyLink({ target }: Remote): Machine & { close(): Promise<void> } {
-  let linking: ReturnType<typeof linkTo> | undefined;
+function lazyLink({ target }: Remote): GuardView & { close(): Promise<void> } {
+  let linking: ReturnType<typeof machineFor> | undefined;
   const link = () => {
-    linking ??= import('./linked-machine.ts').then(({ linkTo }) => linkTo(target));
+    linking ??= import('./linked-machine.ts').then(({ machineFor }) => machineFor(target));
     return linking;
   };
   return {

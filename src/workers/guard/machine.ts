@@ -3,7 +3,7 @@ import { readFileSync, statSync } from 'node:fs';
 export const MAX_SCRIPT_BYTES = 256 * 1024;
 
 /** Where a worker's commands run. The guard only ever reads there. */
-export interface Machine {
+export interface GuardView {
   readonly home: string;
   /** What git prints, or `undefined` if it fails. */
   git(args: readonly string[]): Promise<string | undefined>;
@@ -11,7 +11,7 @@ export interface Machine {
   read(path: string): Promise<string | undefined>;
 }
 
-export const thisMachine: Machine = {
+export const localView: GuardView = {
   get home() {
     return process.env.HOME ?? '/';
   },

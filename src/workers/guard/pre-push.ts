@@ -2,14 +2,14 @@ import { quote } from '../../base/quote.ts';
 import type { Rules } from '../formats/rules.ts';
 import { requireOwnBranch } from './branches.ts';
 import { Denial, deleting, forcing, PUSH_OWN_BRANCH, tagging } from './denial.ts';
-import { thisMachine } from './machine.ts';
+import { localView } from './machine.ts';
 import { Repository } from './repository.ts';
 
 const isAbsent = (sha: string): boolean => /^0+$/.test(sha);
 
 /** Judges the lines that git gives a pre-push hook: what is really about to be sent, however it was asked for. */
 export async function judgePrePush(text: string, rules: Rules | undefined): Promise<void> {
-  const context = { machine: thisMachine, rules, switches: [], settings: new Map() };
+  const context = { view: localView, rules, switches: [], settings: new Map() };
   const repository = new Repository(context, { route: [], block: '' }, []);
   for (const line of text.split(/\r?\n/).filter((each) => each.trim() !== '')) {
     const [, sent, ref, replaced] = /^.+ ([0-9a-f]{40,64}) (\S+) ([0-9a-f]{40,64})$/.exec(line) ?? [];

@@ -1,10 +1,10 @@
 import { type Command, isKnown, UNKNOWN } from '../../policy/shell/events.ts';
 import { parseRules, RULES_FILE, type Rules } from '../formats/rules.ts';
-import type { Machine } from './machine.ts';
+import type { GuardView } from './machine.ts';
 
 /** What the guard knows while it judges one call. */
 export interface Context {
-  readonly machine: Machine;
+  readonly view: GuardView;
   /** The coordinator's, for a worker that envhop runs. Otherwise each repository has its own. */
   readonly rules: Rules | undefined;
   /** Earlier commands of the call that move HEAD. */
@@ -38,7 +38,7 @@ export class Repository {
     const argv = [...this.location, ...args];
     if (this.command.route.length > 0 || !argv.every(isKnown)) return Promise.resolve(undefined);
     const key = args.join(' ');
-    const answer = this.#answers.get(key) ?? this.context.machine.git(argv).then((text) => text?.replace(/\n$/, ''));
+    const answer = this.#answers.get(key) ?? this.context.view.git(argv).then((text) => text?.replace(/\n$/, ''));
     this.#answers.set(key, answer);
     return answer;
   }
@@ -50,7 +50,7 @@ export class Repository {
   async rules(): Promise<Rules> {
     if (this.context.rules) return this.context.rules;
     const root = await this.root();
-    return parseRules(root && (await this.context.machine.read(`${root}/${RULES_FILE}`)));
+    return parseRules(root && (await this.context.view.read(`${root}/${RULES_FILE}`)));
   }
 
   /** Keys are in lower case, and the last value of each wins. */

@@ -2,7 +2,7 @@ import { parseTarget } from '../../hops/target.ts';
 import type { Vet } from '../../threads/launch-options.ts';
 import { Denial } from './denial.ts';
 import { judgeEvent } from './event.ts';
-import { machineOver } from './linked-machine.ts';
+import { viewOf } from './linked-machine.ts';
 import { readPosting } from './posting.ts';
 
 /** The guard inside the envhop that runs a worker in a target, where it reads the branch over the link in use. */
@@ -10,9 +10,9 @@ export function workersVet(): Vet | undefined {
   const posting = readPosting();
   if (!posting?.remote) return undefined;
   const { target } = posting.remote;
-  return async (event, links) => {
+  return async (event, machines) => {
     try {
-      await judgeEvent(JSON.stringify(event), posting, machineOver(links.to(parseTarget(target))));
+      await judgeEvent(JSON.stringify(event), posting, viewOf(machines.to(parseTarget(target))));
       return undefined;
     } catch (error) {
       if (error instanceof Denial) return error.message;

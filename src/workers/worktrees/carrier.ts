@@ -47,7 +47,7 @@ git config remote.origin.url "$1"`;
       ref,
     );
     if (sha === '' || sha === known) return known;
-    if (!SHA.test(sha)) throw new EnvhopError(`${this.far.link.target.id} gave no sha for ${branch}.`);
+    if (!SHA.test(sha)) throw new EnvhopError(`${this.far.machine.target.id} gave no sha for ${branch}.`);
     await this.far.serve(this.git, ['fetch', ...PLAIN_FETCH, 'fd::3', ref], this.standIn);
     const reply = await this.#origin.push(sha, branch);
     if (reply.status !== 0) throw pushFailed(branch, reply);

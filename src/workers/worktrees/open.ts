@@ -9,7 +9,7 @@ import type { Worktree } from './worktree.ts';
 export async function worktreeOf(coordinator: Coordinator, worker: Worker): Promise<Worktree> {
   const { remote } = worker.record;
   if (!remote) return new LocalWorktree(coordinator.project, worker.localFolder);
-  return new RemoteWorktree(coordinator, worker, await coordinator.linkTo(remote.target), remote);
+  return new RemoteWorktree(coordinator, worker, await coordinator.machineFor(remote.target), remote);
 }
 
 export async function existingWorktree(coordinator: Coordinator, worker: Worker): Promise<Worktree> {

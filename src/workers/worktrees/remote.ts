@@ -1,8 +1,7 @@
 import { posix } from 'node:path';
 import { EnvhopError } from '../../base/error.ts';
 import { plainLine } from '../../base/text.ts';
-import type { Link } from '../../link/link.ts';
-import { resolveFolder } from '../../machine/sh/files/folder.ts';
+import type { Machine } from '../../machine/machine.ts';
 import type { Coordinator } from '../coordinator.ts';
 import { prePushScript } from '../guard/pre-push.ts';
 import { Origin } from '../origin.ts';
@@ -38,11 +37,16 @@ const UNSAVED = `[ -z "$(git rev-list --max-count=1 --branches HEAD --not --remo
 type Remote = NonNullable<Worker['record']['remote']>;
 
 /** Makes an empty clone in the target, and finds out whether it can push to origin by itself. */
-export async function createRemote(coordinator: Coordinator, link: Link, profile: string, folder: string | undefined) {
+export async function createRemote(
+  coordinator: Coordinator,
+  machine: Machine,
+  profile: string,
+  folder: string | undefined,
+) {
   const { project, rules } = coordinator;
   const origin = new Origin(project.git);
   const url = withoutLogin(await origin.require('A worker in a target'));
-  const far = new FarGit(link, await claimFolder(link, folder, `${workersFolderName(project)}/${profile}`));
+  const far = new FarGit(machine, await claimFolder(machine, folder, `${workersFolderName(project)}/${profile}`));
   try {
     const identity = await Promise.all(['user.name', 'user.email'].map((key) => project.git.ask('config', key)));
     await far.script('git init', INIT, url, ...identity.map((value) => value ?? ''));
@@ -51,7 +55,7 @@ export async function createRemote(coordinator: Coordinator, link: Link, profile
     // The same address can mean another repository there.
     const carried = !here || !there?.includes(here);
     if (carried) await new Carrier(project.git, far).setUp();
-    return { target: link.target.id, worktree: far.folder, carried } satisfies Remote;
+    return { target: machine.target.id, worktree: far.folder, carried } satisfies Remote;
   } catch (error) {
     await removeFolder(far).catch(() => {});
     throw error;
@@ -60,20 +64,20 @@ export async function createRemote(coordinator: Coordinator, link: Link, profile
 
 const withoutLogin = (url: string): string => url.replace(/^(https?:\/\/)[^/]*@/i, '$1');
 
-async function claimFolder(link: Link, wanted: string | undefined, usual: string): Promise<string> {
-  const { id } = link.target;
-  const { status, stdout, stderr } = await link.run(CLAIM, [wanted ?? '', usual]);
+async function claimFolder(machine: Machine, wanted: string | undefined, usual: string): Promise<string> {
+  const { id } = machine.target;
+  const { status, stdout, stderr } = await machine.link.run(CLAIM, [wanted ?? '', usual]);
   const folder = stdout.toString();
   if (status === NO_GIT) throw new EnvhopError(`A worker needs git, and ${id} has none. Install it there.`);
-  if (status === 0) return resolveFolder(link, (await link.open()).facts.cwd, folder);
+  if (status === 0) return machine.resolveFolder(folder);
   const cause = status === TAKEN ? 'it is not empty' : plainLine(stderr);
   throw new EnvhopError(`Cannot use ${plainLine(folder)} in ${id}: ${cause}. Name another folder with --target-cwd.`);
 }
 
-async function removeFolder({ link, folder }: FarGit): Promise<void> {
+async function removeFolder({ machine, folder }: FarGit): Promise<void> {
   // The folder itself may be a mount point.
   const script = '[ -d "$1" ] || exit 0; cd "$1"; rm -rf ./* ./.[!.]* ./..?*; cd /; rmdir "$1" 2>/dev/null || :';
-  await new FarGit(link, '/').script('Removing the worktree', script, folder);
+  await new FarGit(machine, '/').script('Removing the worktree', script, folder);
 }
 
 /** A clone in a target. */
@@ -86,17 +90,17 @@ export class RemoteWorktree implements Worktree {
   constructor(
     private readonly coordinator: Coordinator,
     private readonly worker: Worker,
-    link: Link,
+    machine: Machine,
     { target, worktree, carried }: Remote,
   ) {
     this.name = `${target}:${worktree}`;
     this.route = carried ? ('carried' as const) : ('push' as const);
-    this.#far = new FarGit(link, worktree);
+    this.#far = new FarGit(machine, worktree);
     this.#carrier = carried ? new Carrier(coordinator.project.git, this.#far) : undefined;
   }
 
   async exists(): Promise<boolean> {
-    return (await this.#far.link.run('[ -d "$1/.git" ]', [this.#far.folder])).status === 0;
+    return (await this.#far.machine.link.run('[ -d "$1/.git" ]', [this.#far.folder])).status === 0;
   }
 
   git = (...args: string[]): Promise<string> => this.#far.script(`git ${args[0]}`, 'git "$@"', ...args);

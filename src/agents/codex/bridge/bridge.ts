@@ -13,7 +13,7 @@ import type { Remote } from './remote.ts';
 export type Gate = (remote: Remote, method: string, params: Json) => Promise<Json>;
 
 const eventSchema = z.looseObject({ processId: z.string(), seq: z.int() });
-const PROCESS_EVENTS = [EXEC_SERVER.processOutput, EXEC_SERVER.processExited, EXEC_SERVER.processClosed];
+const PROCESS_EVENTS: string[] = [EXEC_SERVER.processOutput, EXEC_SERVER.processExited, EXEC_SERVER.processClosed];
 
 /**
  * Stands before Codex as one target's exec-server. It stays connected when the target does not, so a failure reaches

@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { EnvhopError } from '../../../base/error.ts';
-import type { OpenLink } from '../../../link/link.ts';
+import type { OpenMachine } from '../../../machine/machine.ts';
 import type { Reconnector } from '../../../machine/reconnector.ts';
 import { EXEC_SERVER } from '../methods.ts';
 import type { Json } from '../protocol.ts';
@@ -19,7 +19,7 @@ export class Connection extends EventEmitter<{ notification: [method: string, pa
 
   constructor(
     readonly reconnector: Reconnector,
-    readonly open: OpenLink,
+    readonly open: OpenMachine,
     public started: Started,
   ) {
     super();
@@ -47,7 +47,7 @@ export class Connection extends EventEmitter<{ notification: [method: string, pa
   /** Throws unless the link is up, or comes back within `ms`. */
   async awaitLink(ms = PATIENCE_MS): Promise<void> {
     if (!this.reconnector.outage) return;
-    if (ms > 0) await Promise.race([this.reconnector.link(), sleep(ms, undefined, { ref: false })]);
+    if (ms > 0) await Promise.race([this.reconnector.machine(), sleep(ms, undefined, { ref: false })]);
     if (!this.reconnector.outage) return;
     throw new EnvhopError(
       `Nothing ran: the link to ${this.reconnector.target.id} is lost, and envhop is reconnecting. Commands that were running go on.`,

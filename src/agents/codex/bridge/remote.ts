@@ -2,14 +2,14 @@ import { EventEmitter } from 'node:events';
 import { setImmediate as nextTick } from 'node:timers/promises';
 import { EnvhopError } from '../../../base/error.ts';
 import type { Target } from '../../../hops/target.ts';
-import type { Links } from '../../../link/links.ts';
+import type { Machines } from '../../../machine/machines.ts';
 import { Reconnector } from '../../../machine/reconnector.ts';
 import { EXEC_SERVER } from '../methods.ts';
 import type { Need, Starter } from '../runtime/starter.ts';
 import { Connection } from './connection.ts';
 
 export interface Dependencies {
-  readonly links: Links;
+  readonly machines: Machines;
   readonly starter: Starter;
 }
 
@@ -85,10 +85,10 @@ export class Remote extends EventEmitter<RemoteEvents> {
   }
 
   async #open(need: Need, report: (text: string) => void): Promise<Connection> {
-    const { links, starter } = this.dependencies;
-    const link = links.to(this.target);
-    const open = await link.open();
-    const reconnector = new Reconnector(links, link, open.identity);
+    const { machines, starter } = this.dependencies;
+    const machine = machines.to(this.target);
+    const open = await machine.open();
+    const reconnector = new Reconnector(machines, machine, open.identity);
     const started = await starter.start(reconnector, need, report).catch((error: unknown) => {
       reconnector.stop();
       throw error;

@@ -1,6 +1,6 @@
 // A second judge of tool calls, which whoever starts the conversation may bring.
 import * as z from 'zod';
-import type { Links } from '../../../link/links.ts';
+import type { Machines } from '../../../machine/machines.ts';
 import type { Tool } from '../../../mcp/tool.ts';
 import type { Vet } from '../../../threads/launch-options.ts';
 import { HOOK_TAG, type HookTable, mcpHandler, PATIENT_SECONDS } from './definitions.ts';
@@ -12,13 +12,13 @@ export const VET_HOOKS: HookTable = {
   PreToolUse: [{ matcher: '^(Bash|mcp__.*)$', hooks: [mcpHandler('vet', EVENT, FAILS_CLOSED)] }],
 };
 
-export function vetTool(vet: Vet, links: Links): Tool {
+export function vetTool(vet: Vet, machines: Machines): Tool {
   const input = z.record(z.string(), z.unknown());
   return {
     name: 'vet',
     input,
     async run(event) {
-      const reason = await vet(input.parse(event), links);
+      const reason = await vet(input.parse(event), machines);
       const denial = { hookEventName: 'PreToolUse', permissionDecision: 'deny', permissionDecisionReason: reason };
       return JSON.stringify(reason ? { hookSpecificOutput: denial } : {});
     },

@@ -2,10 +2,9 @@ import * as z from 'zod';
 import { EnvhopError } from '../../../base/error.ts';
 import { OverflowError } from '../../../base/reader.ts';
 import { lastLine, plainLine } from '../../../base/text.ts';
-import { LinkLostError } from '../../../link/errors.ts';
+import type { Job } from '../../../machine/jobs.ts';
+import { LinkLostError } from '../../../machine/machine.ts';
 import type { Reconnector } from '../../../machine/reconnector.ts';
-import type { Job } from '../../../machine/sh/jobs/job.ts';
-import type { Jobs } from '../../../machine/sh/jobs/jobs.ts';
 import { EXEC_SERVER } from '../methods.ts';
 import type { Json } from '../protocol.ts';
 import { INTERNAL_ERROR, Rpc, RpcError } from '../rpc.ts';
@@ -33,13 +32,13 @@ export class ExecServer implements Runtime {
   readonly #rpc: Rpc;
   readonly #pipe: Pipe;
 
-  static async start(reconnector: Reconnector, jobs: Jobs, folder: string, version: string): Promise<ExecServer> {
-    const link = await reconnector.link();
+  static async start(reconnector: Reconnector, folder: string, version: string): Promise<ExecServer> {
+    const machine = await reconnector.machine();
     const argv = ['sh', '-c', KEEP, 'sh', 'sh', '-c', START, 'sh', folder];
     const label = "Codex's runtime";
-    const { cwd } = (await link.open()).facts;
-    const job = await jobs.start(link, { argv, cwd, label, input: true, skipLogin: true });
-    const { status, stderr } = await link.run(SET_UP, [pipeFolder(job.folder)]);
+    const { cwd } = (await machine.open()).facts;
+    const job = await machine.startJob({ argv, cwd, label, input: true, skipLogin: true });
+    const { status, stderr } = await machine.link.run(SET_UP, [pipeFolder(job.folder)]);
     const server = new ExecServer(reconnector, job);
     const timer = setTimeout(() => server.#pipe.close(), START_MS);
     try {
@@ -57,7 +56,7 @@ export class ExecServer implements Runtime {
       const cause = error instanceof EnvhopError ? lastLine(said?.bytes.toString() ?? '') : plainLine(String(error));
       const advice = `Remove ${plainLine(folder)} there, and switch again.`;
       throw new InstallError(
-        `Codex's runtime does not start in ${link.target.id}: ${cause || 'it is silent'}. ${advice}`,
+        `Codex's runtime does not start in ${machine.target.id}: ${cause || 'it is silent'}. ${advice}`,
       );
     } finally {
       clearTimeout(timer);

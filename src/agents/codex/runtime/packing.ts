@@ -1,7 +1,7 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { Duplex, PassThrough } from 'node:stream';
 import { createGzip } from 'node:zlib';
-import type { Link } from '../../../link/link.ts';
+import type { Machine } from '../../../machine/machine.ts';
 
 /** A way to send bytes. What a broken stream leaves at the far end is a true prefix. */
 export interface Packing {
@@ -27,8 +27,8 @@ const XZ: Packing = {
 };
 
 /** Takes the hardest compression that still keeps up with a link of `rate` bytes a second. */
-export async function packingFor(link: Link, rate: number): Promise<Packing> {
-  const has = async (program: string) => (await link.run('command -v "$1"', [program])).status === 0;
+export async function packingFor(machine: Machine, rate: number): Promise<Packing> {
+  const has = async (program: string) => (await machine.link.run('command -v "$1"', [program])).status === 0;
   if (rate < 2.5e6 && (await has('xz')) && spawnSync('xz', ['--version']).status === 0) return XZ;
   if (rate < 20e6 && (await has('gzip'))) return gzip(rate < 5e6 ? 6 : 1);
   return PLAIN;

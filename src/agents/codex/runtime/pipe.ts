@@ -2,11 +2,11 @@ import { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Reader } from '../../../base/reader.ts';
 import { newNonce } from '../../../link/dial.ts';
-import { LinkLostError } from '../../../link/errors.ts';
-import type { Link } from '../../../link/link.ts';
 import type { SideStream } from '../../../link/stream.ts';
+import type { Job } from '../../../machine/jobs.ts';
+import type { Machine } from '../../../machine/machine.ts';
+import { LinkLostError } from '../../../machine/machine.ts';
 import type { Reconnector } from '../../../machine/reconnector.ts';
-import type { Job } from '../../../machine/sh/jobs/job.ts';
 import { Outbox } from './outbox.ts';
 import { ACKNOWLEDGE, ATTACH, DISK_FULL, ENDED, GONE, MARK_ENDED, pipeFolder, SEGMENT_BYTES } from './pipe-scripts.ts';
 
@@ -55,11 +55,13 @@ export class Pipe {
   async *#chunks(): AsyncGenerator<Buffer> {
     try {
       for (let breaks = 0; !this.#closed; await sleep(RETRY_MS)) {
-        const [link, stream] = await this.reconnector.retry(async (link) => [link, await this.#attach(link)] as const);
+        const [machine, stream] = await this.reconnector.retry(
+          async (machine) => [machine, await this.#attach(machine)] as const,
+        );
         for await (const chunk of stream.stdout.rest()) {
           breaks = 0;
           this.#received += chunk.length;
-          void this.#acknowledge(link);
+          void this.#acknowledge(machine);
           yield chunk;
         }
         const status = await stream.status.catch(() => undefined);
@@ -67,21 +69,22 @@ export class Pipe {
         stream.destroy();
         if (status === DISK_FULL) this.ending = 'disk full';
         if (status === ENDED || status === GONE || status === DISK_FULL) return;
-        if (!link.failure && ++breaks > MAX_BREAKS) throw new LinkLostError(link.target, 'its runtime does not answer');
+        if (!machine.failure && ++breaks > MAX_BREAKS)
+          throw new LinkLostError(machine.target, 'its runtime does not answer');
       }
     } catch (error) {
       this.ending = error as Error;
     }
   }
 
-  async #attach(link: Link): Promise<SideStream> {
-    const stream = await link.stream(ATTACH, [
+  async #attach(machine: Machine): Promise<SideStream> {
+    const stream = await machine.link.stream(ATTACH, [
       pipeFolder(this.job.folder),
       newNonce().slice(0, 8),
       String(this.#received),
     ]);
     this.#stream = stream;
-    void link.open().then(({ shell }) => shell.lost.then(stream.destroy));
+    void machine.open().then(({ lost }) => lost.then(stream.destroy));
     void this.#resend(stream).catch(stream.destroy);
     return stream;
   }
@@ -99,23 +102,25 @@ export class Pipe {
   }
 
   /** Lets both ends forget what has crossed. */
-  async #acknowledge(link: Link): Promise<void> {
+  async #acknowledge(machine: Machine): Promise<void> {
     if (this.#acknowledging || this.#received - this.#acknowledged + this.#outbox.size < SEGMENT_BYTES) return;
     this.#acknowledging = true;
     const received = this.#received;
-    const reply = await link.run(ACKNOWLEDGE, [pipeFolder(this.job.folder), String(received)]).catch(() => undefined);
+    const reply = await machine.link
+      .run(ACKNOWLEDGE, [pipeFolder(this.job.folder), String(received)])
+      .catch(() => undefined);
     this.#acknowledging = false;
     if (!reply) return;
     this.#acknowledged = received;
     this.#outbox.confirm(count(reply.stdout) || 0);
-    if (this.#received - received >= SEGMENT_BYTES) await this.#acknowledge(link);
+    if (this.#received - received >= SEGMENT_BYTES) await this.#acknowledge(machine);
   }
 
   /** A job that is killed cannot say so itself. */
   async #supervise(): Promise<void> {
     try {
       await this.reconnector.retry(() => this.job.wait(Infinity));
-      await this.reconnector.retry((link) => link.run(MARK_ENDED, [pipeFolder(this.job.folder)]));
+      await this.reconnector.retry((machine) => machine.link.run(MARK_ENDED, [pipeFolder(this.job.folder)]));
     } catch {
       this.close();
     }

@@ -2,9 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { EnvhopError } from '../../../base/error.ts';
 import type { Target } from '../../../hops/target.ts';
 import { newNonce } from '../../../link/dial.ts';
-import { HopError, LinkLostError } from '../../../link/errors.ts';
-import type { Link } from '../../../link/link.ts';
-import type { Links } from '../../../link/links.ts';
+import type { Machine } from '../../../machine/machine.ts';
+import { HopError, LinkLostError } from '../../../machine/machine.ts';
+import type { Machines } from '../../../machine/machines.ts';
 import { hasWorkingBwrap, probeInstalledBwrap, probeSentBwrap } from './bwrap-probe.ts';
 import type { Packages } from './packages.ts';
 import { BWRAP, type Edition, type Platform, platformOf } from './platform.ts';
@@ -24,7 +24,7 @@ export class Provisioner {
   readonly #owners = new Map<string, string>();
 
   constructor(
-    private readonly links: Links,
+    private readonly machines: Machines,
     private readonly packages: Packages,
     private readonly edition: Edition = 'runtime',
   ) {}
@@ -37,22 +37,22 @@ export class Provisioner {
   /** Says why the runtime's sandbox could not run in the target, without sending the runtime. */
   foreseeSandboxProblem(target: Target, report: Report): Promise<string | undefined> {
     return this.#explaining(target, async (platform) => {
-      const link = this.links.to(target);
-      if (!platform.files.includes(BWRAP) || (await hasWorkingBwrap(link))) return undefined;
+      const machine = this.machines.to(target);
+      if (!platform.files.includes(BWRAP) || (await hasWorkingBwrap(machine))) return undefined;
       const name = this.packages.nameFor(platform);
-      const sites = await survey(link, name, platform.files);
-      if (sites[0]?.state === 'installed') return probeInstalledBwrap(link, `${sites[0].root}/${name}/${BWRAP}`);
+      const sites = await survey(machine, name, platform.files);
+      if (sites[0]?.state === 'installed') return probeInstalledBwrap(machine, `${sites[0].root}/${name}/${BWRAP}`);
       const file = (await this.packages.filesFor(platform, report)).find((each) => each.name === BWRAP);
-      return file && probeSentBwrap(link, file.path, chooseSite(sites, file.size, true).root);
+      return file && probeSentBwrap(machine, file.path, chooseSite(sites, file.size, true).root);
     });
   }
 
   async #explaining<Result>(target: Target, work: (platform: Platform) => Promise<Result>): Promise<Result> {
-    const { os, machine } = (await this.links.to(target).open()).facts;
+    const { os, cpu } = (await this.machines.to(target).open()).facts;
     try {
-      const platform = platformOf(os, machine, this.edition);
+      const platform = platformOf(os, cpu, this.edition);
       if (platform) return await work(platform);
-      const name = os ? `${os} on ${machine}` : 'a system without uname';
+      const name = os ? `${os} on ${cpu}` : 'a system without uname';
       throw new EnvhopError(`Codex has no build for ${name}. Use a Linux or macOS target on x86-64 or arm64.`);
     } catch (error) {
       if (!(error instanceof EnvhopError) || error instanceof HopError) throw error;
@@ -73,7 +73,7 @@ export class Provisioner {
     const tell: Report = (progress) => {
       for (const watcher of watchers) watcher(progress);
     };
-    const folder = this.#retrying(() => this.#install(this.links.to(target), platform, mustRun, tell));
+    const folder = this.#retrying(() => this.#install(this.machines.to(target), platform, mustRun, tell));
     this.#running.set(key, { folder, watchers });
     return folder.finally(() => this.#running.delete(key));
   }
@@ -90,31 +90,32 @@ export class Provisioner {
     }
   }
 
-  async #install(link: Link, platform: Platform, mustRun: boolean, report: Report): Promise<string> {
+  async #install(machine: Machine, platform: Platform, mustRun: boolean, report: Report): Promise<string> {
     const name = this.packages.nameFor(platform);
-    const sites = await survey(link, name, platform.files);
+    const sites = await survey(machine, name, platform.files);
     if (sites[0]?.state === 'installed') return `${sites[0].root}/${name}`;
 
     const files = await this.packages.filesFor(platform, report);
     const folder = `${chooseSite(sites, sum(files.map((file) => file.size)), mustRun).root}/${name}`;
-    const owner = this.#owners.get(link.target.id) ?? newNonce();
-    this.#owners.set(link.target.id, owner);
+    const owner = this.#owners.get(machine.target.id) ?? newNonce();
+    this.#owners.set(machine.target.id, owner);
     report('copying the runtime');
-    await transfer({ link, folder, owner, files, send: await this.#senderFor(link, platform, report), report });
+    await transfer({ machine, folder, owner, files, send: await this.#senderFor(machine, platform, report), report });
     return folder;
   }
 
   /** A host keeps a copy for its containers, so the runtime crosses the network once. */
-  async #senderFor(link: Link, platform: Platform, report: Report): Promise<Sender> {
-    const { hop, parent } = link;
+  async #senderFor(machine: Machine, platform: Platform, report: Report): Promise<Sender> {
+    const { parent } = machine;
+    const { hop } = machine.link;
     if (!hop?.sameMachine || !parent || parent.target.hops.every((outer) => outer.sameMachine))
-      return directSender(link);
+      return directSender(machine);
     try {
       return relaySender(parent, await this.#join(parent.target, platform, false, report), hop);
     } catch (error) {
       if (error instanceof LinkLostError || error instanceof HopError) throw error;
       // The host has no room for it, which is no reason to refuse the container.
-      return directSender(link);
+      return directSender(machine);
     }
   }
 }

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { messageOf } from '../../../base/error.ts';
 import { plainLine } from '../../../base/text.ts';
-import { LinkLostError } from '../../../link/errors.ts';
+import { LinkLostError } from '../../../machine/machine.ts';
 import { EXEC_SERVER } from '../methods.ts';
 import type { Runtime } from './runtime.ts';
 

@@ -4,9 +4,9 @@ import { EnvhopError } from '../../../base/error.ts';
 import { quote } from '../../../base/quote.ts';
 import { lastLine } from '../../../base/text.ts';
 import type { Hop } from '../../../hops/hop.ts';
-import type { Link } from '../../../link/link.ts';
 import { finding } from '../../../link/profile.ts';
 import { finish, type SideStream } from '../../../link/stream.ts';
+import type { Machine } from '../../../machine/machine.ts';
 import type { RuntimeFile } from './packages.ts';
 import { type Packing, PLAIN, packingFor } from './packing.ts';
 import { APPEND } from './scripts.ts';
@@ -20,12 +20,12 @@ const SAMPLES = [4 << 20, 16 << 20];
 const TELLING_SECONDS = 1;
 
 /** Sends from this machine, compressed if the link proves slow. */
-export function directSender(link: Link): Sender {
+export function directSender(machine: Machine): Sender {
   let packing: Packing | undefined;
 
   async function send(path: string, range: { start: number; end?: number }, destination: string, signal: AbortSignal) {
     const { pack, unpack } = packing ?? PLAIN;
-    const stream = await link.stream(APPEND, [destination, ...unpack]);
+    const stream = await machine.link.stream(APPEND, [destination, ...unpack]);
     const started = performance.now();
     // When the far end stops reading, its own words say why.
     pipeline(createReadStream(path, { ...range, highWaterMark: 1 << 20 }), pack(), stream.stdin).catch(() => {});
@@ -39,19 +39,19 @@ export function directSender(link: Link): Sender {
       if (packing || file.size - start <= bytes) break;
       const seconds = await send(file.path, { start, end: start + bytes - 1 }, destination, signal);
       start += bytes;
-      if (seconds >= TELLING_SECONDS || bytes === SAMPLES.at(-1)) packing = await packingFor(link, bytes / seconds);
+      if (seconds >= TELLING_SECONDS || bytes === SAMPLES.at(-1)) packing = await packingFor(machine, bytes / seconds);
     }
     await send(file.path, { start }, destination, signal);
   };
 }
 
 /** Copies from the runtime in `folder` on the machine that the hop starts from, so nothing crosses the network. */
-export function relaySender(parent: Link, folder: string, hop: Hop): Sender {
+export function relaySender(parent: Machine, folder: string, hop: Hop): Sender {
   return async (file, offset, destination, signal) => {
-    const append = hop.wrap(['sh', '-c', APPEND, 'sh', destination, 'cat'], parent.options);
+    const append = hop.wrap(['sh', '-c', APPEND, 'sh', destination, 'cat'], parent.link.options);
     const script =
       'from=$1 start=$2; shift 2; { [ "$start" = 1 ] && cat "$from" || tail -c "+$start" "$from"; } | "$@"';
-    const stream = await parent.stream(finding(quote(hop.client), parent.hop) + script, [
+    const stream = await parent.link.stream(finding(quote(hop.client), parent.link.hop) + script, [
       `${folder}/${file.name}`,
       String(offset + 1),
       ...append,

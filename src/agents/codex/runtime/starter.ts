@@ -1,7 +1,6 @@
 import type { RuntimeChoice } from '../../../config/settings.ts';
 import type { Target } from '../../../hops/target.ts';
 import type { Reconnector } from '../../../machine/reconnector.ts';
-import type { Jobs } from '../../../machine/sh/jobs/jobs.ts';
 import { ExecServer } from './exec-server.ts';
 import type { Provisioner } from './provisioner.ts';
 import { InstallError, type Runtime } from './runtime.ts';
@@ -31,14 +30,13 @@ export class Starter {
   constructor(
     private readonly choose: (target: Target) => RuntimeChoice,
     private readonly provisioner: Provisioner,
-    private readonly jobs: Jobs,
     private readonly version: string,
   ) {}
 
   async start(reconnector: Reconnector, need: Need, report: (progress: string) => void): Promise<Started> {
     const choice = this.choose(reconnector.target);
     const shell = async (sandboxProblem: string, provisional = false) => ({
-      runtime: await ShellRuntime.start(reconnector, this.jobs),
+      runtime: await ShellRuntime.start(reconnector),
       sandboxProblem,
       provisional,
     });
@@ -47,7 +45,7 @@ export class Starter {
       const problem = choice === 'auto' && (await this.provisioner.foreseeSandboxProblem(reconnector.target, report));
       if (problem) return await shell(problem);
       const folder = await this.provisioner.provide(reconnector.target, report);
-      const runtime = await ExecServer.start(reconnector, this.jobs, folder, this.version);
+      const runtime = await ExecServer.start(reconnector, folder, this.version);
       return { runtime, sandboxProblem: await probeSandbox(runtime), provisional: false };
     } catch (error) {
       if (!(error instanceof InstallError)) throw error;

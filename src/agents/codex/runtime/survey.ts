@@ -1,6 +1,6 @@
 import { EnvhopError } from '../../../base/error.ts';
 import { megabytes, plainLine } from '../../../base/text.ts';
-import type { Link } from '../../../link/link.ts';
+import type { Machine } from '../../../machine/machine.ts';
 import { SURVEY } from './scripts.ts';
 
 /** A folder in a target that could hold runtimes. */
@@ -17,8 +17,8 @@ const FAULTS = new Map([
   ['full', 'has no space left'],
 ]);
 
-export async function survey(link: Link, name: string, files: readonly string[]): Promise<Site[]> {
-  const { stdout } = await link.run(SURVEY, [name, ...files]);
+export async function survey(machine: Machine, name: string, files: readonly string[]): Promise<Site[]> {
+  const { stdout } = await machine.link.run(SURVEY, [name, ...files]);
   return [...stdout.toString().matchAll(/^(\S+) (\d+|-) (\/.*)$/gm)]
     .slice(0, 3)
     .map(([, state = '', free, root = '']) => ({

@@ -1,12 +1,12 @@
 import { setInterval as every, setTimeout as sleep } from 'node:timers/promises';
 import { lastLine, megabytes } from '../../../base/text.ts';
-import type { Link } from '../../../link/link.ts';
+import type { Machine } from '../../../machine/machine.ts';
 import type { RuntimeFile } from './packages.ts';
 import { BEAT, CLAIM, HASH, LOOK, PUBLISH } from './scripts.ts';
 import { expectSuccess, type Sender, StepError } from './senders.ts';
 
 export interface Transfer {
-  readonly link: Link;
+  readonly machine: Machine;
   /** Where the runtime is to be. */
   readonly folder: string;
   /** Names this installer's unfinished copy. */
@@ -24,7 +24,7 @@ const ABANDONED_MS = 6000;
 
 /** Brings the runtime into `folder`, going on from whatever an earlier try left. */
 export async function transfer(job: Transfer): Promise<void> {
-  const { link, folder, files } = job;
+  const { machine, folder, files } = job;
   const abandoned = await awaitTurn(job);
   if (abandoned === 'installed') return;
 
@@ -32,7 +32,7 @@ export async function transfer(job: Transfer): Promise<void> {
   const names = files.map((file) => file.name);
   const stop = new AbortController();
   const onStream = async (script: string, args: string[]) =>
-    expectSuccess(await link.stream(script, args), stop.signal);
+    expectSuccess(await machine.link.stream(script, args), stop.signal);
   void beat(job, part, stop);
   try {
     const sizes = numbers(await onStream(CLAIM, [part, abandoned ? `${folder}.part.${abandoned}` : '', ...names]));
@@ -47,13 +47,13 @@ export async function transfer(job: Transfer): Promise<void> {
       throw new CorruptError('the copy does not match its hash, so the disk or the link changes bytes');
     }
     stop.abort();
-    const { status, stderr } = await link.run(PUBLISH, [part, folder, ...names]);
+    const { status, stderr } = await machine.link.run(PUBLISH, [part, folder, ...names]);
     if (status !== 0) throw new StepError(lastLine(stderr));
   } catch (error) {
     stop.abort();
     // After a broken link the part is kept, to go on from. After a refusal it would only fill the disk.
     if (!(error instanceof StepError)) throw error;
-    await link.run('rm -rf "$1"', [part]);
+    await machine.link.run('rm -rf "$1"', [part]);
     // Another installer took the same abandoned part first, or took this one for abandoned.
     const rival = /^\w+/.exec(await look(job))?.[0];
     if (rival !== undefined && rival !== abandoned && rival !== job.owner) return transfer(job);
@@ -78,16 +78,16 @@ async function awaitTurn(job: Transfer): Promise<string | undefined> {
   }
 }
 
-async function look({ link, folder, owner, files }: Transfer): Promise<string> {
-  return (await link.run(LOOK, [folder, owner, ...files.map((file) => file.name)])).stdout.toString();
+async function look({ machine, folder, owner, files }: Transfer): Promise<string> {
+  return (await machine.link.run(LOOK, [folder, owner, ...files.map((file) => file.name)])).stdout.toString();
 }
 
 /** Reports the bytes that have really arrived, and ends the transfer's streams if the link fails. */
-async function beat({ link, files, report }: Transfer, part: string, stop: AbortController): Promise<void> {
+async function beat({ machine, files, report }: Transfer, part: string, stop: AbortController): Promise<void> {
   const total = sum(files.map((file) => file.size));
   try {
     for await (const _ of every(BEAT_MS, undefined, { signal: stop.signal })) {
-      const { stdout } = await link.run(BEAT, [part, String(Date.now()), ...files.map((file) => file.name)]);
+      const { stdout } = await machine.link.run(BEAT, [part, String(Date.now()), ...files.map((file) => file.name)]);
       const percent = Math.floor((100 * sum(numbers(stdout.toString()))) / total);
       if (stop.signal.aborted) return;
       report(percent < 100 ? `copying the runtime, ${percent}% of ${megabytes(total)}` : 'checking the runtime');

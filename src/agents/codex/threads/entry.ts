@@ -1,6 +1,6 @@
 import { EnvhopError, messageOf } from '../../../base/error.ts';
 import { isLocal, type Target } from '../../../hops/target.ts';
-import type { Links } from '../../../link/links.ts';
+import type { Machines } from '../../../machine/machines.ts';
 import type { Consent } from '../../../policy/consent.ts';
 import { applyEntryAnswer } from '../../../policy/entry-answer.ts';
 import { denied, notGranted } from '../../../policy/refusals.ts';
@@ -16,14 +16,14 @@ export class Entry {
     private readonly consent: Consent,
     private readonly dialogs: Dialogs,
     private readonly progress: Progress,
-    private readonly links: Links,
+    private readonly machines: Machines,
     private readonly remotes: Remotes,
   ) {}
 
   /** Opens the target's link, and nothing before there is leave. `invited` is leave for this visit alone. */
   async admit(thread: Thread, target: Target, byPerson: boolean) {
     let invited = await this.#permit(thread, target, byPerson);
-    const open = await this.links.to(target).open();
+    const open = await this.machines.to(target).open();
     await this.remotes.find(target.id)?.settle();
     if ((await this.consent.notice(target, open)) && !invited) {
       invited = await this.#permit(thread, target, byPerson);
@@ -80,7 +80,7 @@ export class Entry {
     }
     const remote = this.remotes.for(target);
     await remote.settle();
-    const now = remote.connection?.open ?? (await this.links.to(target).open());
+    const now = remote.connection?.open ?? (await this.machines.to(target).open());
     const changed = await this.consent.notice(target, now);
     if (identity && now.identity !== identity) {
       throw new EnvhopError(

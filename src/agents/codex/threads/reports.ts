@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { plainLine } from '../../../base/text.ts';
 import { isLocal, LOCAL } from '../../../hops/target.ts';
-import type { Links } from '../../../link/links.ts';
+import type { Machines } from '../../../machine/machines.ts';
 import { factsLine } from '../../../mcp/env-tools.ts';
 import { listTargets } from '../../../mcp/listing.ts';
 import type { Consent } from '../../../policy/consent.ts';
@@ -17,7 +17,7 @@ export class Reports {
   constructor(
     private readonly threads: Threads,
     private readonly remotes: Remotes,
-    private readonly links: Links,
+    private readonly machines: Machines,
     private readonly consent: Consent,
     private readonly dialogs: Dialogs,
     private readonly conditions: Conditions,
@@ -26,7 +26,7 @@ export class Reports {
   async status(thread: Thread): Promise<string> {
     const { target, cwd } = thread.place;
     if (isLocal(target)) {
-      const { facts } = await this.links.to(LOCAL).open();
+      const { facts } = await this.machines.to(LOCAL).open();
       return lines(
         factsLine(cwd, basename(process.env.SHELL ?? 'sh'), facts),
         this.#sandboxLine(thread),
@@ -54,7 +54,7 @@ export class Reports {
       const names = there.map((other) => (other === thread ? 'you' : other.parent ? other.title : 'the main thread'));
       return names.length > 0 ? `${id} (${names.join(', ')})` : id;
     });
-    return listTargets(inUse, this.links.to(target));
+    return listTargets(inUse, this.machines.to(target));
   }
 
   #sandboxLine(thread: Thread): string {

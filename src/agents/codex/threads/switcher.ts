@@ -1,7 +1,6 @@
 import { EnvhopError, messageOf } from '../../../base/error.ts';
 import { isLocal, type Target } from '../../../hops/target.ts';
-import type { Links } from '../../../link/links.ts';
-import { resolveFolder } from '../../../machine/sh/files/folder.ts';
+import type { Machines } from '../../../machine/machines.ts';
 import { record } from '../../../policy/audit.ts';
 import type { Place } from '../../../threads/place.ts';
 import type { Entry } from './entry.ts';
@@ -27,7 +26,7 @@ export class Switcher {
     private readonly threads: Threads,
     private readonly entry: Entry,
     private readonly selection: Selection,
-    private readonly links: Links,
+    private readonly machines: Machines,
   ) {}
 
   /** A failed move changes nothing. */
@@ -73,7 +72,7 @@ export class Switcher {
     const staying = thread.place.target.id === target.id && thread.place.identity === identity;
     const landing = isLocal(target) ? thread.conversation.home.cwd : facts.cwd;
     const base = staying && cwd !== undefined ? thread.place.cwd : landing;
-    const place: Place = { target, identity, cwd: await resolveFolder(this.links.to(target), base, cwd ?? '.') };
+    const place: Place = { target, identity, cwd: await this.machines.to(target).resolveFolder(cwd ?? '.', base) };
     if (!isLocal(target)) await this.entry.connectFor(thread, target);
     if (signal?.aborted) throw new EnvhopError('The switch was interrupted.');
 

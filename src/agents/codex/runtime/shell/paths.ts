@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import * as z from 'zod';
 import { plainLine } from '../../../../base/text.ts';
-import type { Link } from '../../../../link/link.ts';
+import type { Machine } from '../../../../machine/machine.ts';
 import { type Kind, wrongKind } from '../../../../machine/sh/files/inspect.ts';
 import { INTERNAL_ERROR, INVALID_REQUEST, RpcError } from '../../rpc.ts';
 
@@ -18,7 +18,7 @@ export function kindError(path: string, kind: Kind): RpcError {
 const NO_LINKS = 'path=$1; while [ -n "$path" ]; do [ ! -L "$path" ] || exit; path=${path%/*}; done';
 
 /** When Codex asks not to follow links, the person approved the path, and not where it may point. */
-export async function refuseLinks(link: Link, path: string): Promise<void> {
-  if ((await link.run(NO_LINKS, [path])).status === 0) return;
+export async function refuseLinks(machine: Machine, path: string): Promise<void> {
+  if ((await machine.link.run(NO_LINKS, [path])).status === 0) return;
   throw new RpcError(INTERNAL_ERROR, `${plainLine(path)} holds a symbolic link.`);
 }

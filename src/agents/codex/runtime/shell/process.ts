@@ -1,6 +1,6 @@
 import { messageOf } from '../../../../base/error.ts';
+import type { Job } from '../../../../machine/jobs.ts';
 import type { Reconnector } from '../../../../machine/reconnector.ts';
-import type { Job } from '../../../../machine/sh/jobs/job.ts';
 import { EXEC_SERVER } from '../../methods.ts';
 import type { Json } from '../../protocol.ts';
 import { UNKNOWN_EXIT } from '../runtime.ts';

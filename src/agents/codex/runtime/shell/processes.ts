@@ -1,6 +1,5 @@
 import * as z from 'zod';
 import type { Reconnector } from '../../../../machine/reconnector.ts';
-import type { Jobs } from '../../../../machine/sh/jobs/jobs.ts';
 import { withoutFileContents } from '../../../../policy/redact.ts';
 import type { Json } from '../../protocol.ts';
 import { INVALID_REQUEST, RpcError } from '../../rpc.ts';
@@ -26,7 +25,6 @@ export class Processes {
 
   constructor(
     private readonly reconnector: Reconnector,
-    private readonly jobs: Jobs,
     private readonly variableNames: readonly string[],
     private readonly notify: Runtime['onNotification'],
   ) {}
@@ -38,7 +36,7 @@ export class Processes {
     // Codex starts a login shell itself, if it wants one.
     const spec = { argv, cwd, label, terminal: tty, input: pipeStdin && !tty, skipLogin: true };
     const variables = variablesFor(this.variableNames, envPolicy, env);
-    const job = await this.jobs.start(await this.reconnector.link(), { ...spec, ...variables });
+    const job = await (await this.reconnector.machine()).startJob({ ...spec, ...variables });
     const process = new Process(this.reconnector, job, tty ? 'pty' : 'stdout', tty || pipeStdin);
     this.#running.set(processId, process);
     // Codex must have the reply before the first event.

@@ -2,7 +2,6 @@ import { pathToFileURL } from 'node:url';
 import * as z from 'zod';
 import { plainLine } from '../../../../base/text.ts';
 import type { Reconnector } from '../../../../machine/reconnector.ts';
-import type { Jobs } from '../../../../machine/sh/jobs/jobs.ts';
 import { readSandbox } from '../../bridge/sandbox.ts';
 import { EXEC_SERVER } from '../../methods.ts';
 import type { Json } from '../../protocol.ts';
@@ -24,9 +23,9 @@ export class ShellRuntime implements Runtime {
   onNotification: Runtime['onNotification'] = () => {};
   readonly #processes: Processes;
 
-  static async start(reconnector: Reconnector, jobs: Jobs): Promise<ShellRuntime> {
-    const link = await reconnector.link();
-    const [{ facts }, { stdout }] = await Promise.all([link.open(), link.run(PROBE)]);
+  static async start(reconnector: Reconnector): Promise<ShellRuntime> {
+    const machine = await reconnector.machine();
+    const [{ facts }, { stdout }] = await Promise.all([machine.open(), machine.link.run(PROBE)]);
     const [path = '', ripgrep, temporary = '', names = ''] = stdout.toString().split('\0');
     const url = (folder: string) => pathToFileURL(folder).href;
     const info = {
@@ -39,21 +38,17 @@ export class ShellRuntime implements Runtime {
       capabilities: { fsMetadataBatch: true },
     };
     // A failure shows when the first command starts.
-    jobs
-      .in(link)
-      .prepare(link)
-      .catch(() => {});
-    return new ShellRuntime(reconnector, jobs, info, Boolean(ripgrep), names.split('\n'));
+    machine.prepareJobs({ skipLogin: true }).catch(() => {});
+    return new ShellRuntime(reconnector, info, Boolean(ripgrep), names.split('\n'));
   }
 
   private constructor(
     private readonly reconnector: Reconnector,
-    jobs: Jobs,
     readonly info: EnvironmentInfo,
     readonly hasRipgrep: boolean,
     variableNames: readonly string[],
   ) {
-    this.#processes = new Processes(reconnector, jobs, variableNames, (method, params) =>
+    this.#processes = new Processes(reconnector, variableNames, (method, params) =>
       this.onNotification(method, params),
     );
   }
@@ -74,7 +69,7 @@ export class ShellRuntime implements Runtime {
 
   #answer(method: string, params: Json): unknown {
     const onFiles = FILE_METHODS.get(method);
-    if (onFiles) return this.reconnector.retryWithinLimit((link) => onFiles(link, params));
+    if (onFiles) return this.reconnector.retryWithinLimit((machine) => onFiles(machine, params));
     if (method === EXEC_SERVER.environmentStatus) return { status: 'ready' };
     if (method === EXEC_SERVER.processStart) return this.#processes.start(params);
     if (method === EXEC_SERVER.processWrite) return this.#processes.write(params);

@@ -1,6 +1,6 @@
 import { pathToFileURL } from 'node:url';
 import * as z from 'zod';
-import type { Link } from '../../../../link/link.ts';
+import type { Machine } from '../../../../machine/machine.ts';
 import type { Json } from '../../protocol.ts';
 import { kindError } from './paths.ts';
 
@@ -19,10 +19,10 @@ find "$2" . -mindepth 1 -maxdepth "$3" \\( -type d -print0 -print0 -name "$4" -p
   -type f -exec test ! -L {} \\; -print0 \\) 2>/dev/null | head -c ${MAX_BYTES}`;
 
 /** `fs/walk`, by which Codex finds a project's skills. */
-export async function walk(link: Link, root: string, params: Json): Promise<Json> {
+export async function walk(machine: Machine, root: string, params: Json): Promise<Json> {
   const { maxDepth, maxEntries, followDirectorySymlinks, pruneHiddenDirectories } = optionsSchema.parse(params.options);
   const args = [root, followDirectorySymlinks ? '-L' : '-H', String(maxDepth + 1), pruneHiddenDirectories ? '.*' : ''];
-  const { status, stdout } = await link.run(WALK, args);
+  const { status, stdout } = await machine.link.run(WALK, args);
   if (status !== 0) throw kindError(root, 'missing');
   const kinds = new Map<string, string>();
   for (const name of stdout.toString().split('\0').slice(0, -1))

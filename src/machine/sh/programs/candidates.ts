@@ -1,18 +1,12 @@
-import { quote } from '../../base/quote.ts';
-import { plainLine } from '../../base/text.ts';
-import type { HopKind } from '../../hops/hop.ts';
-import { HOP_KINDS } from '../../hops/kinds.ts';
-import { parseHop, type Target, targetOf } from '../../hops/target.ts';
-import { explainFailure } from '../../link/errors.ts';
-import type { Link } from '../../link/link.ts';
-import { withProfile } from '../../link/profile.ts';
-
-export interface Candidates {
-  readonly kind: string;
-  readonly found: readonly { readonly target: Target; readonly note: string }[];
-  /** Why there is no list. */
-  readonly problem?: string;
-}
+import { quote } from '../../../base/quote.ts';
+import { plainLine } from '../../../base/text.ts';
+import type { HopKind } from '../../../hops/hop.ts';
+import { HOP_KINDS } from '../../../hops/kinds.ts';
+import { childOf, type Target } from '../../../hops/target.ts';
+import { explainFailure } from '../../../link/errors.ts';
+import type { Link } from '../../../link/link.ts';
+import { withProfile } from '../../../link/profile.ts';
+import type { Candidates } from '../../programs.ts';
 
 const LIST_SECONDS = 8;
 const MAX_LINE = 8192;
@@ -67,13 +61,4 @@ function foundIn(parent: Target, { kind, listing }: HopKind, lines: readonly str
     return target ? [{ target, note: plainLine(notes.join(' '), 80) }] : [];
   });
   return [...new Map(found.map((candidate) => [candidate.target.id, candidate])).values()];
-}
-
-/** A target may print anything, and only a valid name is offered. */
-export function childOf(parent: Target, hop: string): Target | undefined {
-  try {
-    return targetOf([...parent.hops, parseHop(hop)]);
-  } catch {
-    return undefined;
-  }
 }

@@ -1,0 +1,37 @@
+import type { Target } from '../hops/target.ts';
+import type { Link } from '../link/link.ts';
+import { Links, type LinksOptions } from '../link/links.ts';
+import type { Machine } from './machine.ts';
+import { Jobs } from './sh/jobs/jobs.ts';
+import { shMachine } from './sh/machine.ts';
+
+export type MachinesOptions = LinksOptions;
+
+/** One machine for each target, shared by everything in this process. */
+export class Machines {
+  readonly #links: Links;
+  readonly #jobs: Jobs;
+  readonly #machines = new WeakMap<Link, Machine>();
+
+  constructor(options: MachinesOptions) {
+    this.#links = new Links(options);
+    this.#jobs = new Jobs(this.#links);
+  }
+
+  /** Returns the target's machine, or a new one in place of one that failed. Nothing connects until it is used. */
+  to(target: Target): Machine {
+    return this.#over(this.#links.to(target));
+  }
+
+  /** Ends the jobs that this process started and that are not detached, and closes every link. */
+  async close(): Promise<void> {
+    await this.#jobs.close();
+    await this.#links.close();
+  }
+
+  #over(link: Link): Machine {
+    const machine = this.#machines.get(link) ?? shMachine(link, link.parent && this.#over(link.parent), this.#jobs);
+    this.#machines.set(link, machine);
+    return machine;
+  }
+}

@@ -1,0 +1,27 @@
+import type { Link } from '../../link/link.ts';
+import type { Machine } from '../machine.ts';
+import { fileOperations } from './files/operations.ts';
+import type { Jobs } from './jobs/jobs.ts';
+import { jobOperations } from './jobs/operations.ts';
+import { programOperations } from './programs/operations.ts';
+
+/** A machine that needs only a POSIX `sh` in its target. */
+export function shMachine(link: Link, parent: Machine | undefined, jobs: Jobs): Machine {
+  return {
+    ...programOperations(link),
+    ...fileOperations(link),
+    ...jobOperations(link, jobs),
+    target: link.target,
+    parent,
+    link,
+    get failure() {
+      return link.failure;
+    },
+    async open() {
+      const { shell, facts, identity, pins } = await link.open();
+      return { facts, identity, pins, lost: shell.lost };
+    },
+    ping: () => link.ping(),
+    close: () => link.close(),
+  };
+}
