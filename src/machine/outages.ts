@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { HopError, LinkLostError } from '../machine/machine.ts';
+import { HopError, LinkLostError } from './machine.ts';
 
 const FIRST_DELAY_MS = 250;
 const LONGEST_DELAY_MS = 5000;

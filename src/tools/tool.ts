@@ -1,4 +1,9 @@
 import type * as z from 'zod';
+import { EnvhopError } from '../base/error.ts';
+import { plainLine } from '../base/text.ts';
+import { HOP_KINDS } from '../hops/kinds.ts';
+import { shortNames } from '../hops/names.ts';
+import { LOCAL } from '../hops/target.ts';
 import type { Machine } from '../machine/machine.ts';
 import type { AuditEvent } from '../policy/audit.ts';
 
@@ -9,13 +14,16 @@ export const MAX_TEXT = 36_000;
 export const MAX_FILE_BYTES = 32e6;
 
 /** Where a call runs. */
-export interface Spot {
+export interface Workplace {
   readonly machine: Machine;
   readonly cwd: string;
   readonly home: string;
 }
 
-export interface Context extends Spot {
+/** @deprecated Use `Workplace`. */
+export type Spot = Workplace;
+
+export interface Context extends Workplace {
   readonly signal: AbortSignal;
 }
 
@@ -41,9 +49,24 @@ export interface FileTool<Input = never> {
 export const defineTool = <Input>(tool: FileTool<Input>): FileTool<Input> => tool;
 
 /** `..` is left for the target to follow, since it may come after a symbolic link. */
-export function pathIn({ cwd, home }: Spot, path: string): string {
+export function pathIn({ cwd, home }: Workplace, path: string): string {
   if (home && /^~(\/|$)/.test(path)) return home + path.slice(1);
-  return path.startsWith('/') ? path : `${cwd.replace(/\/$/, '')}/${path}`;
+  if (path.startsWith('/')) return path;
+  if (!startsWithTarget(path)) return `${cwd.replace(/\/$/, '')}/${path}`;
+  const shown = plainLine(path, 120);
+  throw new EnvhopError(
+    'invalid-input',
+    `Nothing ran: "${shown}" looks like TARGET:PATH. Give the target as environment_id, and the path alone. ` +
+      `For a file of that name here, write ./${shown}.`,
+  );
+}
+
+/** As `copy` takes it, or as scp does. Read as a relative path, it would make a folder such as `ssh:box:`. */
+function startsWithTarget(path: string): boolean {
+  if (/^[^/]+:~?\//.test(path)) return true;
+  const word = /^([\w-]+)(?::|[>+][^/]*:)/.exec(path)?.[1]?.toLowerCase();
+  if (word === undefined) return false;
+  return word === LOCAL.id || HOP_KINDS.some(({ kind }) => kind === word) || shortNames().has(word);
 }
 
 export const count = (amount: number, thing: string): string => `${amount} ${thing}${amount === 1 ? '' : 's'}`;

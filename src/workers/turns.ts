@@ -9,7 +9,7 @@ import { branchOf, looksLikeBrief } from './formats/brief.ts';
 import { openingMessage, type Route } from './formats/instructions.ts';
 import { readMessage } from './formats/message.ts';
 import { outsideGit } from './git.ts';
-import { POSTING_VARIABLE, type Posting } from './guard/posting.ts';
+import { WORKER_VARIABLE, type WorkerSettings } from './guard/worker-settings.ts';
 import { claudeRunner } from './runners/claude.ts';
 import { sendToCloud } from './runners/cloud.ts';
 import { codexRunner } from './runners/codex.ts';
@@ -115,8 +115,8 @@ async function runTurn(
     session = text;
     return undefined;
   };
-  const posting: Posting = { rules, remote };
-  const env = { ...outsideGit(), ...variables, PWD: cwd, [POSTING_VARIABLE]: JSON.stringify(posting) };
+  const settings: WorkerSettings = { rules, remote };
+  const env = { ...outsideGit(), ...variables, PWD: cwd, [WORKER_VARIABLE]: JSON.stringify(settings) };
   const code = await supervise(worker, launch, { ...limits, cwd, env, watch });
   return { code, session };
 }

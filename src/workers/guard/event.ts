@@ -6,20 +6,20 @@ import { judgeCommandLine, UnreadableDenial } from './commands.ts';
 import { Denial } from './denial.ts';
 import { judgeMcpTool } from './github.ts';
 import type { machineFor } from './linked-machine.ts';
-import { type GuardView, localView } from './machine.ts';
-import type { Posting, Remote } from './posting.ts';
 import { type Context, Repository } from './repository.ts';
+import { type GuardView, localView } from './view.ts';
+import type { Remote, WorkerSettings } from './worker-settings.ts';
 
 type Json = Record<string, unknown>;
 
 /** Judges a PreToolUse event, and throws a `Denial` to refuse it. */
-export async function judgeEvent(text: string, posting: Posting | undefined, there?: GuardView): Promise<void> {
+export async function judgeEvent(text: string, worker: WorkerSettings | undefined, there?: GuardView): Promise<void> {
   const { event, tool, input } = parseEvent(text);
-  const remote = posting?.remote;
+  const remote = worker?.remote;
   if (remote) refuseLeaving(tool, input, remote);
   const linked = remote && !there ? lazyLink(remote) : undefined;
   const view = there ?? linked ?? localView;
-  const context: Context = { view, rules: posting?.rules, switches: [], settings: new Map() };
+  const context: Context = { view, rules: worker?.rules, switches: [], settings: new Map() };
   try {
     await judgeTool(tool, input, folderOf(event, tool, input, remote), context);
   } finally {

@@ -3,7 +3,7 @@ import { parseTarget } from '../../hops/target.ts';
 import type { Machine } from '../../machine/machine.ts';
 import { Machines } from '../../machine/machines.ts';
 import { UNKNOWN } from '../../policy/shell/events.ts';
-import { type GuardView, MAX_SCRIPT_BYTES } from './machine.ts';
+import { type GuardView, MAX_SCRIPT_BYTES } from './view.ts';
 
 const READ = `[ -f "$1" ] && [ "$(wc -c <"$1")" -le ${MAX_SCRIPT_BYTES} ] && cat "$1"`;
 

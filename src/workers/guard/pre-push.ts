@@ -2,8 +2,8 @@ import { quote } from '../../base/quote.ts';
 import type { Rules } from '../formats/rules.ts';
 import { requireOwnBranch } from './branches.ts';
 import { Denial, deleting, forcing, PUSH_OWN_BRANCH, tagging } from './denial.ts';
-import { localView } from './machine.ts';
 import { Repository } from './repository.ts';
+import { localView } from './view.ts';
 
 const isAbsent = (sha: string): boolean => /^0+$/.test(sha);
 

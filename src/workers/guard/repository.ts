@@ -1,6 +1,6 @@
 import { type Command, isKnown, UNKNOWN } from '../../policy/shell/events.ts';
 import { parseRules, RULES_FILE, type Rules } from '../formats/rules.ts';
-import type { GuardView } from './machine.ts';
+import type { GuardView } from './view.ts';
 
 /** What the guard knows while it judges one call. */
 export interface Context {

@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import type { AgentEvent } from '../../agents/agent-event.ts';
 import { quote } from '../../base/quote.ts';
-import type { Remote } from '../guard/posting.ts';
+import type { Remote } from '../guard/worker-settings.ts';
 import type { Worktree } from '../worktrees/worktree.ts';
 
 export interface Turn {

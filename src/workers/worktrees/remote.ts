@@ -6,8 +6,8 @@ import type { Coordinator } from '../coordinator.ts';
 import { prePushScript } from '../guard/pre-push.ts';
 import { Origin } from '../origin.ts';
 import { type Worker, workersFolderName } from '../state/worker.ts';
-import { Carrier } from './carrier.ts';
-import { FarGit } from './far-git.ts';
+import { Carrier } from './origin-relay.ts';
+import { FarGit } from './remote-git.ts';
 import { folderOfOrigin, type Start, type Worktree } from './worktree.ts';
 
 const [NO_GIT, TAKEN] = [3, 4];

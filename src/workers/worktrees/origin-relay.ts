@@ -2,7 +2,7 @@ import { EnvhopError } from '../../base/error.ts';
 import { SHA } from '../formats/names.ts';
 import type { Git } from '../git.ts';
 import { Origin, PLAIN_FETCH, PLAIN_PUSH, pushFailed } from '../origin.ts';
-import type { FarGit } from './far-git.ts';
+import type { FarGit } from './remote-git.ts';
 
 /**
  * For a target that cannot push to origin. Its clone's origin is a bare repository beside it, and commits travel
