@@ -1,4 +1,4 @@
-import { randomUUID } from 'node:crypto';
+import { newNonce } from '../base/nonce.ts';
 import { quote } from '../base/quote.ts';
 import { OverflowError } from '../base/reader.ts';
 import type { Explanation, Hop, WrapOptions } from '../hops/hop.ts';
@@ -29,8 +29,7 @@ const ANSWERED_SECONDS = 90;
 /** Lets a client's own time-out fire first, since its message says more. */
 const GRACE_MS = 500;
 
-/** 24 random hex digits. Node keeps UUIDs ready, where fresh bytes would cost a call into OpenSSL. */
-export const newNonce = (): string => randomUUID().replace(/-.?/g, '').slice(0, 24);
+export { newNonce };
 
 /**
  * Starts `sh` behind each hop in turn, then runs `command` in the last one.

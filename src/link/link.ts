@@ -1,6 +1,6 @@
 import { socketFolder, suitsSockets } from '../base/folders.ts';
 import { CLAIM_SCRATCH } from '../base/owner.ts';
-import type { Script } from '../base/script.ts';
+import { type Script, scriptArgv } from '../base/script.ts';
 import type { Hop, Meaning } from '../hops/hop.ts';
 import { type Pin, pinsOf } from '../hops/pin.ts';
 import type { Target } from '../hops/target.ts';
@@ -12,6 +12,7 @@ import { callingClient } from './profile.ts';
 import { installAskpass } from './prompts/askpass.ts';
 import { Login } from './prompts/login.ts';
 import type { Person } from './prompts/person.ts';
+import CALL_CLIENT from './scripts/call-client.sh';
 import { type Reply, Shell } from './shell.ts';
 import { openStream, type SideStream } from './stream.ts';
 
@@ -28,6 +29,7 @@ export interface OpenLink {
   /** Changes when something that a hop names is replaced, such as a container. */
   readonly identity: string;
   readonly pins: readonly Pin[];
+  readonly notes: readonly string[];
 }
 
 /**
@@ -85,6 +87,14 @@ export class Link {
     return path.reduceRight((argv, link) => link.#onTerminal(argv), [...inner]);
   }
 
+  /** Returns the argv that, run where the last hop starts, runs `inner` in the target. Only for a hop with no login. */
+  async argvFromParent(inner: readonly string[]): Promise<string[]> {
+    await this.open();
+    const { hop, parent, options } = this;
+    if (!hop) return [...inner];
+    return scriptArgv(CALL_CLIENT, parent?.hop?.entersAccount ? hop.client : '', ...hop.wrap(inner, options));
+  }
+
   async close(): Promise<void> {
     const closed = this.#opening?.then(({ shell }) => shell.close()).catch(() => {});
     // One that is still connecting closes when it has, and nobody waits for that.
@@ -110,7 +120,7 @@ export class Link {
     try {
       const [facts, meant] = await Promise.all([readFacts(shell), meaning]);
       const identity = [outer?.identity, meant?.identity].filter(Boolean).join('>');
-      return { shell, facts, identity, pins: [...(outer?.pins ?? []), ...pinsOf(this.target, meant)] };
+      return { shell, facts, identity, notes: [], pins: [...(outer?.pins ?? []), ...pinsOf(this.target, meant)] };
     } catch (error) {
       await shell.close();
       throw error;

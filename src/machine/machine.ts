@@ -33,6 +33,8 @@ export interface OpenMachine {
   /** Changes when something that a hop names is replaced, such as a container. */
   readonly identity: string;
   readonly pins: readonly Pin[];
+  /** What the person should know about the way there, each as a sentence or two. */
+  readonly notes: readonly string[];
   /** Settles with the reason when the link is gone. */
   readonly lost: Promise<EnvhopError>;
 }

@@ -26,6 +26,8 @@ export interface ProgramOperations {
   spawn(command: Command, options?: CommandOptions): Promise<Process>;
   /** Prepares a command to run on this process's terminal. */
   prepareTerminal(command: Command, options?: CommandOptions): Promise<TerminalCommand>;
+  /** Returns the argv that, run in the parent machine, runs `argv` in this one. Only for a hop on the same machine. */
+  argvFromParent(argv: readonly string[]): Promise<string[]>;
   /** Returns a program's path, if it is on PATH. */
   findProgram(name: string): Promise<string | undefined>;
   /** Lists what could be entered from here, such as running containers. Kinds with nothing to say are left out. */

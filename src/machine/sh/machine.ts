@@ -18,8 +18,8 @@ export function shMachine(link: Link, parent: Machine | undefined, jobs: Jobs): 
       return link.failure;
     },
     async open() {
-      const { shell, facts, identity, pins } = await link.open();
-      return { facts, identity, pins, lost: shell.lost };
+      const { shell, facts, identity, pins, notes } = await link.open();
+      return { facts, identity, pins, notes, lost: shell.lost };
     },
     ping: () => link.ping(),
     close: () => link.close(),

@@ -20,6 +20,7 @@ export const programOperations = (link: Link): ProgramOperations => ({
   runLong: async (command, options = {}) => collect(link, await spawn(link, command, options), options),
   spawn: (command, options) => spawn(link, command, options),
   prepareTerminal: (command, options) => prepareTerminal(link, command, options),
+  argvFromParent: (argv) => link.argvFromParent(argv),
   async findProgram(name) {
     const { status, stdout } = await link.run(FIND_PROGRAM, [name]);
     return status === 0 ? stdout.toString().trimEnd() : undefined;
