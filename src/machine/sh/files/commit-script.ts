@@ -4,16 +4,7 @@ import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
 import { printfWord, quote } from '../../../base/quote.ts';
 import { newNonce } from '../../../link/dial.ts';
-import type { Entry } from './inspect.ts';
-
-export interface Change {
-  /** What was there. If its content was read, the change fails should that have changed since. */
-  readonly entry: Entry;
-  /** Absent to remove the name. */
-  readonly content?: Buffer;
-  /** A new file gets this one's mode and owner. */
-  readonly model?: string;
-}
+import type { Change, Entry } from '../../files.ts';
 
 /** The exit status when a file is no longer as it was read. */
 export const STALE = 3;

@@ -4,10 +4,9 @@ import { EnvhopError } from '../../../base/error.ts';
 import { plainLine } from '../../../base/text.ts';
 import type { Link } from '../../../link/link.ts';
 import { finish } from '../../../link/stream.ts';
-import { type Change, commitScript, STALE } from './commit-script.ts';
-import { reasonIn, wrongKind } from './inspect.ts';
-
-export type { Change };
+import { type Change, wrongKind } from '../../files.ts';
+import { commitScript, STALE } from './commit-script.ts';
+import { reasonIn } from './errors.ts';
 
 /** A longer script goes by a side stream, so that it cannot hold up the link. */
 const INLINE_SCRIPT = 256 << 10;

@@ -1,28 +1,36 @@
 // The `fs/` methods. Each is safe to repeat after a lost link.
-
 import { posix } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import * as z from 'zod';
+import { plainLine } from '../../../../base/text.ts';
+import type { Description, Kind } from '../../../../machine/files.ts';
 import type { Machine } from '../../../../machine/machine.ts';
-import { CLASSIFY, isKind, reasonIn } from '../../../../machine/sh/files/inspect.ts';
-import { LIST_SIZES } from '../../../../machine/sh/files/sizes.ts';
 import { EXEC_SERVER } from '../../methods.ts';
 import type { Json } from '../../protocol.ts';
-import { INTERNAL_ERROR, INVALID_REQUEST, RpcError } from '../../rpc.ts';
+import { INTERNAL_ERROR, RpcError } from '../../rpc.ts';
 import { MAX_FILE_BYTES } from '../runtime.ts';
-import { kindError, pathSchema, refuseLinks } from './paths.ts';
-import { walk } from './walk.ts';
+import { kindError, pathSchema, throwForCodex } from './paths.ts';
 
 type Method = (machine: Machine, params: Json) => Promise<unknown>;
 
 const placeSchema = z.object({ path: pathSchema, followSymlinks: z.boolean().nullish() });
 
+const walkSchema = z.object({
+  maxDepth: z.int().min(0),
+  maxEntries: z.int().min(0),
+  followDirectorySymlinks: z.boolean(),
+  pruneHiddenDirectories: z.boolean().default(false),
+});
+
 const onPath =
   (act: (machine: Machine, path: string, params: Json) => Promise<unknown>): Method =>
   async (machine, params) => {
     const { path, followSymlinks } = placeSchema.parse(params);
-    if (followSymlinks === false) await refuseLinks(machine, path);
-    return (await act(machine, path, params)) ?? {};
+    // When Codex asks not to follow links, the person approved the path, and not where it may point.
+    if (followSymlinks === false && (await machine.passesLink(path))) {
+      throw new RpcError(INTERNAL_ERROR, `${plainLine(path)} holds a symbolic link.`);
+    }
+    return (await act(machine, path, params).catch(throwForCodex)) ?? {};
   };
 
 export const FILE_METHODS = new Map<string, Method>([
@@ -30,47 +38,33 @@ export const FILE_METHODS = new Map<string, Method>([
   [EXEC_SERVER.fsGetMetadataBatch, metadataBatch],
   [EXEC_SERVER.fsReadFile, onPath(readFile)],
   [EXEC_SERVER.fsWriteFile, onPath(writeFile)],
-  [
-    EXEC_SERVER.fsCreateDirectory,
-    onPath((machine, path, { recursive }) => run(machine, recursive ? 'mkdir -p "$1"' : 'mkdir "$1"', path)),
-  ],
+  [EXEC_SERVER.fsCreateDirectory, onPath(makeFolder)],
   [EXEC_SERVER.fsRemove, onPath(remove)],
   [EXEC_SERVER.fsCanonicalize, onPath(canonicalize)],
   [EXEC_SERVER.fsWalk, onPath(walk)],
 ]);
 
-const METADATA = `describe() {
-  ${CLASSIFY}
-  [ -L "$1" ] && linked=link || linked=plain
-  if [ $kind$linked = missinglink ]; then case $(LC_ALL=C ls -Ld "$1" 2>&1) in *'Too many levels'*) kind=loop ;; esac; fi
-  if [ $kind = file ]; then set -- $(${LIST_SIZES} "$1"); else set -- 0 0 0 0 0; fi
-  echo $kind $linked $5
-}
-set -f
-for path; do describe "$path"; done`;
+const leadsNowhere = (kind: Kind): boolean => kind === 'missing' || kind === 'barred' || kind === 'loop';
 
-async function describe(machine: Machine, paths: readonly string[]): Promise<(Json | RpcError)[]> {
-  const rows = (await machine.link.run(METADATA, paths)).stdout.toString().split('\n');
-  return paths.map((path, index) => {
-    const [kind = '', linked, size] = rows[index]?.split(' ') ?? [];
-    if (!isKind(kind)) return new RpcError(INTERNAL_ERROR, "The target's report on a file made no sense.");
-    if (kind === 'missing' || kind === 'barred' || kind === 'loop') return kindError(path, kind);
-    const flags = { isDirectory: kind === 'folder', isFile: kind === 'file', isSymlink: linked === 'link' };
-    return { ...flags, size: Number(size) || 0, createdAtMs: 0, modifiedAtMs: 0 };
-  });
+function metadataOf(path: string, { kind, isLink, size }: Description): Json | RpcError {
+  if (leadsNowhere(kind)) return kindError(path, kind);
+  const flags = { isDirectory: kind === 'folder', isFile: kind === 'file', isSymlink: isLink };
+  return { ...flags, size, createdAtMs: 0, modifiedAtMs: 0 };
 }
 
 async function metadata(machine: Machine, path: string): Promise<unknown> {
-  const [found] = await describe(machine, [path]);
+  const [found] = (await machine.describe([path])).map((description) => metadataOf(path, description));
   if (found instanceof RpcError) throw found;
   return found;
 }
 
 async function metadataBatch(machine: Machine, params: Json): Promise<Json> {
-  const found = await describe(machine, z.array(pathSchema).parse(params.paths));
-  const wrap = (one: Json | RpcError) =>
-    one instanceof RpcError ? { Err: { code: one.code, message: one.message } } : { Ok: one };
-  return { results: found.map(wrap) };
+  const paths = z.array(pathSchema).parse(params.paths);
+  const results = (await machine.describe(paths)).map((description, index) => {
+    const found = metadataOf(paths[index] ?? '', description);
+    return found instanceof RpcError ? { Err: { code: found.code, message: found.message } } : { Ok: found };
+  });
+  return { results };
 }
 
 async function readFile(machine: Machine, path: string): Promise<Json> {
@@ -89,24 +83,28 @@ function writeFile(machine: Machine, path: string, { dataBase64 }: Json): Promis
   });
 }
 
-const REMOVE = `[ -e "$1" ] || [ -L "$1" ] || { echo 'No such file or directory' >&2; exit 1; }
-if [ -L "$1" ] || [ ! -d "$1" ]; then rm -f "$1"; elif [ -n "$2" ]; then rm -rf "$1"; else rmdir "$1"; fi`;
+function makeFolder(machine: Machine, path: string, { recursive }: Json): Promise<void> {
+  return machine.makeFolder(path, { recursive: Boolean(recursive) });
+}
 
-async function remove(machine: Machine, path: string, { recursive, force }: Json): Promise<void> {
-  if (force && (await machine.link.run('[ -e "$1" ] || [ -L "$1" ]', [path])).status !== 0) return;
-  await run(machine, REMOVE, path, recursive ? 'yes' : '');
+function remove(machine: Machine, path: string, { recursive, force }: Json): Promise<void> {
+  return machine.remove(path, { recursive: Boolean(recursive), force: Boolean(force) });
 }
 
 async function canonicalize(machine: Machine, path: string): Promise<Json> {
   const { kind, realPath } = await machine.inspect(path);
-  if (kind === 'missing' || kind === 'barred' || kind === 'loop') throw kindError(path, kind);
+  if (leadsNowhere(kind)) throw kindError(path, kind);
   return { path: pathToFileURL(realPath).href };
 }
 
-async function run(machine: Machine, script: string, path: string, ...more: string[]): Promise<void> {
-  const { status, stderr } = await machine.link.run(script, [path, ...more]);
-  if (status === 0) return;
-  const reason = reasonIn(stderr);
-  if (reason.startsWith('No such file')) throw kindError(path, 'missing');
-  throw new RpcError(reason === 'Permission denied' ? INVALID_REQUEST : INTERNAL_ERROR, reason);
+/** How Codex finds a project's skills. */
+async function walk(machine: Machine, root: string, params: Json): Promise<Json> {
+  const { maxDepth, maxEntries, followDirectorySymlinks, pruneHiddenDirectories } = walkSchema.parse(params.options);
+  const options = { depth: maxDepth + 1, followLinks: followDirectorySymlinks, skipHidden: pruneHiddenDirectories };
+  const { entries, truncated } = await machine.walk(root, options);
+  const listed = entries.slice(0, maxEntries).map(({ name, kind }) => ({
+    path: pathToFileURL(`${root}/${name}`).href,
+    kind: kind === 'folder' ? 'directory' : 'file',
+  }));
+  return { entries: listed, errors: [], truncated: truncated || entries.length > maxEntries };
 }

@@ -1,8 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import * as z from 'zod';
-import { plainLine } from '../../../../base/text.ts';
-import type { Machine } from '../../../../machine/machine.ts';
-import { type Kind, wrongKind } from '../../../../machine/sh/files/inspect.ts';
+import { EnvhopError } from '../../../../base/error.ts';
+import { type Kind, wrongKind } from '../../../../machine/files.ts';
 import { INTERNAL_ERROR, INVALID_REQUEST, RpcError } from '../../rpc.ts';
 
 /** Codex finds instructions, and learns that a folder has to be made, by this code. */
@@ -15,10 +14,10 @@ export function kindError(path: string, kind: Kind): RpcError {
   return new RpcError(code, wrongKind(path, kind).message);
 }
 
-const NO_LINKS = 'path=$1; while [ -n "$path" ]; do [ ! -L "$path" ] || exit; path=${path%/*}; done';
-
-/** When Codex asks not to follow links, the person approved the path, and not where it may point. */
-export async function refuseLinks(machine: Machine, path: string): Promise<void> {
-  if ((await machine.link.run(NO_LINKS, [path])).status === 0) return;
-  throw new RpcError(INTERNAL_ERROR, `${plainLine(path)} holds a symbolic link.`);
+/** Gives a failure the code that Codex's own runtime would. */
+export function throwForCodex(error: unknown): never {
+  if (!(error instanceof EnvhopError)) throw error;
+  if (error.code === 'not-found') throw new RpcError(NOT_FOUND, error.message);
+  if (error.code === 'no-permission') throw new RpcError(INVALID_REQUEST, error.message);
+  throw error;
 }

@@ -1,0 +1,90 @@
+import { isUtf8 } from 'node:buffer';
+import { buffer } from 'node:stream/consumers';
+import { EnvhopError } from '../../../base/error.ts';
+import { tailOf } from '../../../base/reader.ts';
+import { megabytes, plainLine } from '../../../base/text.ts';
+import { dropError } from '../../../base/trace.ts';
+import type { Link } from '../../../link/link.ts';
+import { type Description, type Entry, isKind, wrongKind } from '../../files.ts';
+import DESCRIBE from './describe.sh';
+import { badReply, cannot } from './errors.ts';
+import INSPECT from './inspect.sh';
+import READ from './read.sh';
+
+/** More than this goes by a side stream, so that it cannot hold up the link. */
+const INLINE_BYTES = 1 << 20;
+const MAX_KIND = 16;
+
+export async function describe(link: Link, paths: readonly string[]): Promise<Description[]> {
+  const rows = (await link.run(DESCRIBE, paths)).stdout.toString().split('\n');
+  return paths.map((path, index) => {
+    const [, kind = '', name, size] = /^(\w+) (link|plain) (\d{1,15})$/.exec(rows[index] ?? '') ?? [];
+    if (!isKind(kind)) throw badReply(path);
+    return { kind, isLink: name === 'link', size: Number(size) };
+  });
+}
+
+export async function inspect(link: Link, path: string, mostBytes = 0): Promise<Entry> {
+  const first = mostBytes && Math.min(mostBytes, INLINE_BYTES) + 1;
+  const { status, stdout, stderr } = await link.run(INSPECT, [path, String(first)]);
+  if (status !== 0) throw cannot('read', path, stderr);
+  let end = 0;
+  for (let field = 0; field < 4; field++) end = stdout.indexOf(0, end) + 1;
+  const [kind = '', realPath = '', folder = '', ownPath = ''] = stdout.toString('utf8', 0, end).split('\0');
+  if (!isKind(kind)) throw badReply(path);
+  if (!isUtf8(stdout.subarray(0, end))) {
+    throw new EnvhopError('unsupported', `Cannot read ${plainLine(path)}: its real name is not UTF-8.`);
+  }
+  const entry = { path, kind, realPath, folder, ownPath };
+  if (kind !== 'file' || first === 0) return entry;
+  const start = stdout.subarray(end);
+  return { ...entry, content: start.length < first ? start : await readLarge(link, path, mostBytes) };
+}
+
+export async function readFile(link: Link, path: string, mostBytes: number): Promise<Buffer> {
+  const { kind, content } = await inspect(link, path, mostBytes);
+  if (!content) throw wrongKind(path, kind);
+  return content;
+}
+
+export async function readRange(link: Link, path: string, offset: number, length: number): Promise<Buffer> {
+  // The BSDs' head refuses a count of 0.
+  const asked = Math.max(length, 1);
+  if (length > INLINE_BYTES) return buffer(readStream(link, path, offset, length));
+  const { status, stdout, stderr } = await link.run(READ, [path, String(offset), String(asked)]);
+  if (status !== 0) throw cannot('read', path, stderr);
+  const start = stdout.indexOf('\n') + 1;
+  expectFile(path, stdout.toString('utf8', 0, start - 1));
+  return stdout.subarray(start, start + length);
+}
+
+export async function* readStream(link: Link, path: string, offset = 0, length?: number): AsyncGenerator<Buffer> {
+  const stream = await link.stream(READ, [path, String(offset), String(length ?? '')]);
+  const complaint = tailOf(stream.stderr).catch(dropError("reading a stream's stderr"));
+  try {
+    const kind = await stream.stdout.until('\n', MAX_KIND).catch(() => Buffer.alloc(0));
+    if (kind) expectFile(path, kind.toString());
+    let left = length ?? Infinity;
+    for await (const piece of stream.stdout.rest()) {
+      left -= piece.length;
+      if (left < 0) throw badReply(path);
+      yield piece;
+    }
+    if ((await stream.status) !== 0) throw cannot('read', path, (await complaint) ?? '');
+  } finally {
+    stream.destroy();
+  }
+}
+
+function expectFile(path: string, kind: string): void {
+  if (!isKind(kind)) throw badReply(path);
+  if (kind !== 'file') throw wrongKind(path, kind);
+}
+
+async function readLarge(link: Link, path: string, mostBytes: number): Promise<Buffer> {
+  const [listed] = await describe(link, [path]);
+  const content = (listed?.size ?? 0) <= mostBytes && (await buffer(readStream(link, path, 0, mostBytes + 1)));
+  if (content && content.length <= mostBytes) return content;
+  const limit = megabytes(mostBytes);
+  throw new EnvhopError('over-limit', `${plainLine(path)} is over the limit of ${limit}. Use a command for it.`);
+}
