@@ -2,12 +2,22 @@ import { hasPins } from '../hops/pin.ts';
 import type { Target } from '../hops/target.ts';
 import type { Machine } from '../machine/machine.ts';
 import type { Machines } from '../machine/machines.ts';
-import { isAgent, requireGrant } from '../policy/agent.ts';
+import { AGENT_VARIABLE, isAgent } from '../policy/agent.ts';
+import type { ResolvedIdentity } from '../policy/consent.ts';
 
-/** Returns the target's link, if whoever runs this command may use it. */
+/** Returns the target's machine, if whoever runs this command may use it. */
 export async function enter(machines: Machines, target: Target): Promise<Machine> {
   await requireGrant(target);
   const machine = machines.to(target);
   if (isAgent() && hasPins(target)) await requireGrant(target, await machine.open());
   return machine;
+}
+
+/** A person at the command line needs no grant. */
+export async function requireGrant(target: Target, resolved?: ResolvedIdentity): Promise<void> {
+  const socket = process.env[AGENT_VARIABLE];
+  if (socket === undefined) return;
+  // Loaded late, to keep the person's own commands quick.
+  const { requireAgentGrant } = await import('../threads/agent-grant.ts');
+  await requireAgentGrant(target, socket, resolved);
 }

@@ -1,4 +1,5 @@
 import { EnvhopError } from '../base/error.ts';
+import { traceDropped } from '../base/trace.ts';
 import { escapeText } from '../hops/free-text.ts';
 import { parseHop, type Target, targetOf } from '../hops/target.ts';
 import { type Passage, UNKNOWN } from './shell/events.ts';
@@ -37,7 +38,8 @@ function visitsOf(commandLine: string, current: Target): Visit[] {
       const target = targetAlong(route, current);
       if (target && !visits.has(target.id)) visits.set(target.id, { target, route });
     }
-  } catch {
+  } catch (error) {
+    traceDropped('reading a command for a hint', error);
     // A hint is never worth a failed command: text that cannot be read gets none.
     return [];
   }

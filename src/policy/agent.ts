@@ -17,11 +17,12 @@ export const isAgent = (): boolean => process.env[AGENT_VARIABLE] !== undefined;
 export function refuseAgent(what: string): void {
   if (!isAgent()) return;
   throw new EnvhopError(
+    'refused',
     `Only the person can use ${what}, and this is an agent's shell. Ask them to run it in a terminal of their own.`,
   );
 }
 
-/** A person at the command line needs no grant. */
+/** @deprecated Use the one in cli/enter.ts. */
 export async function requireGrant(target: Target, resolved?: ResolvedIdentity): Promise<void> {
   const socket = process.env[AGENT_VARIABLE];
   if (socket === undefined) return;

@@ -4,11 +4,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import { EnvhopError, hasCode, messageOf } from '../base/error.ts';
 import { parseJsonLines } from '../config/json-lines.ts';
-import { LOG_VERSION, logFile, logFileNumbers } from './audit.ts';
+import { LOG_VERSION, logFile, logFileNumbers, NOT_ENDED } from './audit.ts';
 
 const optionalText = z.string().nullable().default(null);
 
-const entrySchema = z.object({
+const lineSchema = z.object({
   version: z.literal(LOG_VERSION),
   time: z.iso.datetime(),
   thread: optionalText,
@@ -17,15 +17,21 @@ const entrySchema = z.object({
   detail: optionalText,
   decision: optionalText,
   result: optionalText,
+  call: z.string().optional(),
 });
 
-export type LogEntry = z.infer<typeof entrySchema>;
+type Line = z.infer<typeof lineSchema>;
+
+export type LogEntry = Omit<Line, 'call'>;
 
 const POLL_MS = 200;
+/** A call that ends within this time is shown once, with its end. */
+const QUICK_MS = 1000;
 
 /** Yields the log, oldest first. With `followUntil`, it goes on with what is added. */
 export async function* readLog(followUntil?: AbortSignal): AsyncGenerator<LogEntry> {
   const offsets = new Map<number, number>();
+  const waiting: Line[] = [];
   for (;;) {
     // Every file each time: a slow writer may add to one that is full already.
     for (const number of logFileNumbers()) {
@@ -33,17 +39,33 @@ export async function* readLog(followUntil?: AbortSignal): AsyncGenerator<LogEnt
       const added = await readFrom(logFile(number), start);
       const whole = added.subarray(0, added.lastIndexOf('\n') + 1);
       offsets.set(number, start + whole.length);
-      yield* parseJsonLines(whole.toString(), entrySchema);
+      for (const line of parseJsonLines(whole.toString(), lineSchema)) {
+        yield* release(waiting, Date.parse(line.time));
+        const started = line.call ? waiting.findLastIndex(({ call }) => call === line.call) : -1;
+        if (started >= 0) waiting.splice(started, 1);
+        waiting.push(line);
+      }
     }
-    if (!followUntil || followUntil.aborted) return;
+    const isDone = !followUntil || followUntil.aborted;
+    yield* release(waiting, isDone ? Number.POSITIVE_INFINITY : Date.now());
+    if (isDone) return;
     await sleep(POLL_MS);
   }
+}
+
+/** Takes lines off the front, up to the start of a call that may yet turn out to be quick. */
+function release(waiting: Line[], now: number): LogEntry[] {
+  // The distance counts either way, since the clock may have been set back.
+  const undecided = waiting.findIndex(
+    ({ call, result, time }) => call && result === NOT_ENDED && Math.abs(now - Date.parse(time)) < QUICK_MS,
+  );
+  return waiting.splice(0, undecided < 0 ? waiting.length : undecided).map(({ call: _, ...entry }) => entry);
 }
 
 function readFrom(file: string, start: number): Promise<Buffer> {
   return buffer(createReadStream(file, { start })).catch((error: unknown) => {
     // It was the oldest, and has just made room.
     if (hasCode(error, 'ENOENT')) return Buffer.alloc(0);
-    throw new EnvhopError(`Cannot read ${file}: ${messageOf(error)}`, { cause: error });
+    throw new EnvhopError('unreadable-state', `Cannot read ${file}: ${messageOf(error)}`, { cause: error });
   });
 }

@@ -1,4 +1,5 @@
 // The audit log is JSON lines in numbered files. Nothing is renamed or rewritten, so writers need no lock.
+import { randomUUID } from 'node:crypto';
 import { mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { EnvhopError, hasCode, messageOf } from '../base/error.ts';
@@ -17,9 +18,13 @@ export interface AuditEvent {
   readonly decision?: string;
   /** Such as `exit 0`, or why it failed. */
   readonly result?: string;
+  /** From `recordStart`, if this is the end of a call whose start is in the log. */
+  readonly call?: string;
 }
 
 export const LOG_VERSION = 1;
+/** The result on the line that says that a call has started. */
+export const NOT_ENDED = 'not ended yet';
 const FILE_BYTES = 4 << 20;
 const KEPT_FILES = 8;
 const MAX_TEXT = 2000;
@@ -35,7 +40,7 @@ export function logFileNumbers(): number[] {
     return names.map((name) => Number.parseInt(name, 10)).sort((a, b) => a - b);
   } catch (error) {
     if (hasCode(error, 'ENOENT')) return [];
-    throw new EnvhopError(`Cannot read ${logFolder()}: ${messageOf(error)}`, { cause: error });
+    throw new EnvhopError('unreadable-state', `Cannot read ${logFolder()}: ${messageOf(error)}`, { cause: error });
   }
 }
 
@@ -50,6 +55,13 @@ export function record({ detail, result, ...event }: AuditEvent): void {
     if (!warned) console.error(`envhop: Cannot write the audit log: ${messageOf(error)}`);
     warned = true;
   }
+}
+
+/** Logs a call before it acts, in case envhop never sees its end. Returns the `call` to record that end with. */
+export function recordStart(event: Omit<AuditEvent, 'result' | 'call'>): string {
+  const call = randomUUID().slice(-12);
+  record({ ...event, call, result: NOT_ENDED });
+  return call;
 }
 
 function currentFile(): string {

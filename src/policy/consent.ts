@@ -63,7 +63,7 @@ export class Consent {
 
   /**
    * Learns what the id means now, and pins the grants that meet that name for the first time.
-   * Returns true if leave that was given before may not hold for it, so that it has to be sought again.
+   * Returns true if an earlier permission may not hold for it, so that the grant has to be checked again.
    */
   async notice(target: Target, { identity, pins }: ResolvedIdentity): Promise<boolean> {
     const replaced = (this.#resolved.get(target.id)?.identity ?? identity) !== identity;

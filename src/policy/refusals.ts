@@ -4,12 +4,16 @@ import type { Target } from '../hops/target.ts';
 /** `lapse` says why a grant that matches holds no more. */
 export const notGranted = ({ id }: Target, lapse?: string): EnvhopError =>
   new EnvhopError(
+    'not-granted',
     `${lapse ? `${lapse} ` : ''}Entering ${id} needs a grant, which only the person can give: ` +
       `they run \`envhop allow '${id}'\`, or start with --allow '${id}'.`,
   );
 
 export const denied = ({ id }: Target): EnvhopError =>
-  new EnvhopError(`The person has denied ${id}. Do not reach it another way; \`envhop grants\` shows them the rule.`);
+  new EnvhopError(
+    'denied',
+    `The person has denied ${id}. Do not reach it another way; \`envhop grants\` shows them the rule.`,
+  );
 
 export const declined = (what: string): EnvhopError =>
-  new EnvhopError(`The person said no to ${what}. Do not try another way; ask them how to go on.`);
+  new EnvhopError('declined', `The person said no to ${what}. Do not try another way; ask them how to go on.`);

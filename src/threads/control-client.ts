@@ -2,7 +2,7 @@ import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { connect } from 'node:net';
 import { json } from 'node:stream/consumers';
 import * as z from 'zod';
-import { EnvhopError, hasCode, messageOf } from '../base/error.ts';
+import { EnvhopError, type ErrorCode, hasCode, messageOf } from '../base/error.ts';
 import type { Pin } from '../hops/pin.ts';
 import type { Target } from '../hops/target.ts';
 import type { GrantState } from '../policy/consent.ts';
@@ -12,40 +12,55 @@ import {
   runningFile,
   runningFolder,
   runStatusSchema,
+  type SwitchReply,
+  switchReplySchema,
 } from './control-protocol.ts';
 
 export interface Run extends RunStatus {
   readonly socket: string;
 }
 
+/** An envhop that has not ended, and does not say what it is doing. */
+export interface SilentRun {
+  readonly problem: string;
+  /** Where it was started, if its file says. */
+  readonly cwd: string | undefined;
+}
+
 /** An envhop that is suspended accepts a connection and never answers. */
 const ANSWER_MS = 5000;
 
 /** Asks every envhop of this user's what it is doing. */
-export async function findRuns(warn: (message: string) => void): Promise<Run[]> {
+export async function askRuns(): Promise<{ runs: Run[]; silent: SilentRun[] }> {
   const names = existsSync(runningFolder()) ? readdirSync(runningFolder()) : [];
-  const runs = names
-    .filter((name) => /^\d+\.json$/.test(name))
-    .map((name) =>
-      askRun(name).catch((error: unknown) => {
-        warn(`The envhop with process id ${Number.parseInt(name, 10)} does not answer: ${messageOf(error)}`);
-        return [];
-      }),
-    );
-  return (await Promise.all(runs)).flat();
+  const answers = await Promise.all(names.filter((name) => /^\d+\.json$/.test(name)).map(askRun));
+  const found = answers.filter((answer) => answer !== undefined);
+  return { runs: found.filter((run) => 'socket' in run), silent: found.filter((run) => 'problem' in run) };
 }
 
-async function askRun(name: string): Promise<Run[]> {
+/** The same, for a caller that only warns about those that do not answer. */
+export async function findRuns(warn: (message: string) => void): Promise<Run[]> {
+  const { runs, silent } = await askRuns();
+  for (const { problem } of silent) warn(problem);
+  return runs;
+}
+
+async function askRun(name: string): Promise<Run | SilentRun | undefined> {
   const file = runningFile(name);
-  const socket = file.read()?.socket;
-  if (!socket) return [];
+  let cwd: string | undefined;
   try {
-    return [{ ...runStatusSchema.parse(await ask(socket, { method: 'status' }, ANSWER_MS)), socket }];
+    const entry = file.read();
+    if (!entry) return undefined;
+    cwd = entry.cwd;
+    return { ...runStatusSchema.parse(await ask(entry.socket, { method: 'status' }, ANSWER_MS)), socket: entry.socket };
   } catch (error) {
-    if (!hasCode(error, 'ENOENT') && !hasCode(error, 'ECONNREFUSED')) throw error;
+    if (!hasCode(error, 'ENOENT', 'ECONNREFUSED')) {
+      const pid = Number.parseInt(name, 10);
+      return { cwd, problem: `The envhop with process id ${pid} does not answer: ${messageOf(error)}` };
+    }
     // Its process was killed before it could remove the file.
     rmSync(file.path, { force: true });
-    return [];
+    return undefined;
   }
 }
 
@@ -56,14 +71,20 @@ export async function askGrantState(socket: string, { id }: Target, pins?: Pin[]
 }
 
 /** Waits for as long as the switch takes, which may include an install. */
-export async function askToSwitch({ socket }: Run, thread: string, { id }: Target, cwd?: string): Promise<RunStatus> {
-  return runStatusSchema.parse(await ask(socket, { method: 'switch', thread, target: id, cwd }));
+export async function askToSwitch({ socket }: Run, thread: string, { id }: Target, cwd?: string): Promise<SwitchReply> {
+  return switchReplySchema.parse(await ask(socket, { method: 'switch', thread, target: id, cwd }));
 }
+
+const replySchema = z.object({
+  result: z.unknown().optional(),
+  error: z.string().optional(),
+  code: z.string().default('failed'),
+});
 
 async function ask(path: string, request: ControlRequest, timeout = 0): Promise<unknown> {
   const socket = connect({ path, timeout }).end(JSON.stringify(request));
-  socket.once('timeout', () => socket.destroy(new Error('it may be suspended.')));
-  const reply = z.object({ result: z.unknown().optional(), error: z.string().optional() }).parse(await json(socket));
-  if (reply.error !== undefined) throw new EnvhopError(reply.error);
-  return reply.result;
+  socket.once('timeout', () => socket.destroy(new EnvhopError('timed-out', 'it may be suspended.')));
+  const { result, error, code } = replySchema.parse(await json(socket));
+  if (error !== undefined) throw new EnvhopError(code as ErrorCode, error);
+  return result;
 }

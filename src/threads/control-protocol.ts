@@ -34,6 +34,11 @@ export const runStatusSchema = z.object({
 
 export type RunStatus = z.infer<typeof runStatusSchema>;
 
+/** `notes` say what the person should know about the target. */
+export const switchReplySchema = runStatusSchema.extend({ notes: z.array(z.string()).default([]) });
+
+export type SwitchReply = z.infer<typeof switchReplySchema>;
+
 const pinSchema = z.object({ name: z.string(), meaning: z.string(), hop: z.int().optional() });
 
 export const requestSchema = z.discriminatedUnion('method', [
@@ -47,4 +52,4 @@ export type ControlRequest = z.infer<typeof requestSchema>;
 export const runningFolder = (): string => join(stateFolder(), 'running');
 
 export const runningFile = (name: string) =>
-  new StateFile(join(runningFolder(), name), 1, z.object({ socket: z.string() }));
+  new StateFile(join(runningFolder(), name), 1, z.object({ socket: z.string(), cwd: z.string().optional() }));

@@ -2,7 +2,8 @@ import { once } from 'node:events';
 import { rmSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
 import { json } from 'node:stream/consumers';
-import { messageOf } from '../base/error.ts';
+import { EnvhopError, messageOf } from '../base/error.ts';
+import { dropError } from '../base/trace.ts';
 import type { Pin } from '../hops/pin.ts';
 import { parseTarget, type Target } from '../hops/target.ts';
 import { controlSocket } from '../policy/agent.ts';
@@ -26,15 +27,18 @@ export async function serveControl(controlled: Controlled): Promise<void> {
   const server = createServer({ allowHalfOpen: true }, (socket) => void answer(socket, controlled));
   await once(server.listen(controlSocket()).unref(), 'listening');
   const file = runningFile(`${process.pid}.json`);
-  await file.write({ socket: controlSocket() });
+  await file.write({ socket: controlSocket(), cwd: process.cwd() });
   process.once('exit', () => rmSync(file.path, { force: true }));
 }
 
 async function answer(socket: Socket, controlled: Controlled): Promise<void> {
-  socket.on('error', () => socket.destroy());
+  socket.on('error', dropError('answering on the control socket'));
   const reply = await json(socket.iterator({ destroyOnReturn: false }))
     .then(async (request) => ({ result: await act(request, controlled) }))
-    .catch((error: unknown) => ({ error: messageOf(error) }));
+    .catch((error: unknown) => ({
+      error: messageOf(error),
+      code: error instanceof EnvhopError ? error.code : undefined,
+    }));
   socket.end(JSON.stringify(reply));
 }
 

@@ -57,7 +57,9 @@ export class Journal {
       mkdirSync(dirname(this.#file), { recursive: true, mode: 0o700 });
       appendJsonLine(this.#file, line);
     } catch (error) {
-      throw new EnvhopError(`Cannot write ${this.#file}: ${messageOf(error)}. Make room there.`, { cause: error });
+      throw new EnvhopError('no-space', `Cannot write ${this.#file}: ${messageOf(error)}. Make room there.`, {
+        cause: error,
+      });
     }
   }
 
