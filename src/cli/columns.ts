@@ -1,10 +1,12 @@
-export function printColumns(rows: string[][]): void {
-  const width = (column: number) => Math.max(...rows.map((row) => row[column]?.length ?? 0));
-  for (const row of rows)
-    console.log(
-      row
-        .map((cell, column) => cell.padEnd(width(column)))
-        .join('  ')
-        .trimEnd(),
-    );
+import { visibleLine } from '../base/visible.ts';
+
+/** Prints a table. Its cells may hold outside text. */
+export function printColumns(rows: readonly (readonly string[])[]): void {
+  const shown = rows.map((row) => row.map((cell) => visibleLine(cell)));
+  const widths: number[] = [];
+  for (const row of shown) {
+    for (const [column, cell] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, cell.length);
+  }
+  const padded = (cell: string, column: number) => cell.padEnd(widths[column] ?? 0);
+  console.log(shown.map((row) => row.map(padded).join('  ').trimEnd()).join('\n'));
 }

@@ -1,4 +1,4 @@
 // The guard runs before each of a worker's commands, so it is also built alone, as one file that loads quickly.
-import { run } from './commands/guard.ts';
+import { guard } from './guard.ts';
 
-void run(process.argv.slice(3)).then(process.exit);
+void guard(process.argv.slice(3)).then(process.exit);

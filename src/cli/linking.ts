@@ -3,6 +3,7 @@ import { EnvhopError } from '../base/error.ts';
 import { readSettings } from '../config/settings.ts';
 import { Machines, type MachinesOptions } from '../machine/machines.ts';
 import { isAgent } from '../policy/agent.ts';
+import { warn } from './print.ts';
 
 /** As with ssh, the exit code of a command that could not be run, or whose link broke. */
 export const LINK_FAILED = 255;
@@ -25,6 +26,6 @@ export async function withMachines<Result>(
 /** For a command whose other exit codes all belong to what it runs. */
 export function reportLinkFailure(error: unknown): number {
   if (!(error instanceof EnvhopError)) throw error;
-  console.error(`envhop: ${error.message}`);
+  warn(error.message);
   return LINK_FAILED;
 }

@@ -1,39 +1,30 @@
 #!/usr/bin/env node
-import { version } from '../../package.json';
-import { EnvhopError } from '../base/error.ts';
-import { plainLine } from '../base/text.ts';
-import { COMMAND_NAMES, overview } from './overview.ts';
-import { UsageError } from './usage.ts';
+import { CommanderError } from 'commander';
+import { EnvhopError, hasCode } from '../base/error.ts';
+import { dropError } from '../base/trace.ts';
+import { warn } from './print.ts';
+import { createProgram } from './program.ts';
 
-interface CommandModule {
-  readonly HELP: string;
-  run(args: string[]): Promise<number>;
+async function main(words: readonly string[]): Promise<void> {
+  if (process.platform === 'win32') {
+    throw new EnvhopError(
+      'unsupported',
+      'envhop does not run on Windows itself. Install it inside WSL, and run it there.',
+    );
+  }
+  await createProgram().parseAsync(words.length > 0 ? words : ['--help'], { from: 'user' });
 }
 
-async function main([name = '--help', ...args]: string[]): Promise<number> {
-  if (name === '--version' || name === '-V') return print(version);
-  if (name === 'help' && args[0]) return main([args[0], '--help']);
-  if (name === 'help' || name === '--help' || name === '-h') return print(overview());
-  if (!COMMAND_NAMES.includes(name))
-    throw new UsageError(`There is no command "${plainLine(name, 40)}". See \`envhop --help\`.`);
-  // Each command loads only when it is used, which keeps a start close to that of bare Node.
-  const command: CommandModule = await import(`./commands/${name}.ts`);
-  return args[0] === '--help' || args[0] === '-h' ? print(command.HELP) : command.run(args);
-}
-
-function print(text: string): number {
-  console.log(text);
-  return 0;
-}
-
-function report(error: unknown): number {
+function report(error: unknown): void {
+  // It has printed the help or the version.
+  if (error instanceof CommanderError && error.exitCode === 0) return;
   if (!(error instanceof EnvhopError)) throw error;
-  console.error(`envhop: ${error.message}`);
-  return error instanceof UsageError ? 2 : 1;
+  warn(error.message);
+  process.exitCode = hasCode(error, 'usage') ? 2 : 1;
 }
 
 // A reader that has had enough, such as `head`, is no fault.
-process.stdout.on('error', () => {});
-const code = await main(process.argv.slice(2)).catch(report);
+process.stdout.on('error', dropError('writing to stdout'));
+await main(process.argv.slice(2)).catch(report);
 await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write('', done))));
-process.exit(code);
+process.exit();

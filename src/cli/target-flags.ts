@@ -4,12 +4,16 @@ import { patternOf } from '../hops/pattern.ts';
 import { isLocal } from '../hops/target.ts';
 import { refuseAgent, requireGrant } from '../policy/agent.ts';
 import type { LaunchOptions } from '../threads/launch-options.ts';
+import { type Command, repeatable } from './command.ts';
 import { UsageError } from './usage.ts';
 
-export const TARGET_FLAGS_HELP = `  --target ID            Start in this target, and allow it for this run
-  --target-cwd DIR       The working folder there
-  --target-env NAME=VALUE
-                         A variable for the commands that run there; repeatable`;
+/** Declares where the first conversation starts, for `codex`, `claude` and `mcp`. */
+export function declareTargetFlags(command: Command): Command {
+  return command
+    .option('--target <target>', 'Start in this target, and allow it for this run')
+    .option('--target-cwd <dir>', 'The working folder there')
+    .option('--target-env <name=value>', 'A variable for the commands that run there; repeatable', repeatable);
+}
 
 type Flag = '--allow' | '--unconfined' | '--target' | '--target-cwd' | '--target-env';
 

@@ -1,28 +1,12 @@
-import { type ParseArgsConfig, parseArgs } from 'node:util';
-import { EnvhopError, messageOf } from '../base/error.ts';
-import { plainLine } from '../base/text.ts';
+import { EnvhopError } from '../base/error.ts';
 
+/** Exits with 2, as does any other error of this code. */
 export class UsageError extends EnvhopError {
   override readonly name = 'UsageError';
-}
 
-export function parseFlags<const Options extends NonNullable<ParseArgsConfig['options']>>(
-  command: string,
-  args: string[],
-  options: Options,
-) {
-  try {
-    return parseArgs({ args, options, allowPositionals: true });
-  } catch (error) {
-    const problem = plainLine(messageOf(error).split('. ')[0] ?? '');
-    throw new UsageError(`${problem}. See \`envhop ${command} --help\`.`);
+  constructor(message: string, options?: ErrorOptions) {
+    super('usage', message, options);
   }
-}
-
-/** Parts envhop's own words from the command that follows `--`. */
-export function splitAtCommand(args: readonly string[]): [own: string[], argv: string[]] {
-  const at = args.includes('--') ? args.indexOf('--') : args.length;
-  return [args.slice(0, at), args.slice(at + 1)];
 }
 
 /** For reading an argument with code that knows nothing of the command line. */

@@ -2,29 +2,33 @@ import { join } from 'node:path';
 import { EnvhopError } from '../../base/error.ts';
 import { stateFolder } from '../../base/folders.ts';
 import { tailOf } from '../../base/reader.ts';
-import { lastLine, plainLine } from '../../base/text.ts';
+import { lastLine } from '../../base/text.ts';
+import { visibleLine } from '../../base/visible.ts';
 import { resolveTarget } from '../../hops/names.ts';
 import { isLocal, LOCAL } from '../../hops/target.ts';
 import type { Machine } from '../../machine/machine.ts';
 import { findRuns } from '../../threads/control-client.ts';
 import { CLEAN } from '../clean/script.ts';
+import type { Command } from '../command.ts';
 import { enter } from '../enter.ts';
 import { withMachines } from '../linking.ts';
+import { printJson } from '../print.ts';
 import { formatBytes } from '../progress-bar.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
-import { parseFlags, UsageError } from '../usage.ts';
 
-export const HELP = `Usage: envhop clean [--dry-run] [--json] [TARGET]
-
-Removes the runtimes that envhop copied into a target, scratch folders that a killed link left, and the output of jobs
-that ended over a day ago. Without a target, it cleans this machine. What is in use stays, and so do your grants, log,
-threads and settings.
-
-  --dry-run   Only say what would go
-  --json      Print an array of {path, bytes, state}
-
-  envhop clean ssh:box
-  envhop clean --dry-run ssh:box+docker:app`;
+export function declare(command: Command): void {
+  command
+    .description(
+      'Removes the runtimes that envhop copied into a target, scratch folders that a killed link left, and the output ' +
+        'of jobs that ended over a day ago. Without a target, it cleans this machine. What is in use stays, and so do ' +
+        'your grants, log, threads and settings.',
+    )
+    .argument('[target]')
+    .option('--dry-run', 'Only say what would go')
+    .option('--json', 'Print an array of {path, bytes, state}')
+    .examples('envhop clean ssh:box', 'envhop clean --dry-run ssh:box+docker:app')
+    .runs(run);
+}
 
 const WORDS = new Map([
   ['removed', 'Removed'],
@@ -37,23 +41,16 @@ const WORDS = new Map([
 const MAX_FOLDERS = 10_000;
 const MAX_RECORD = 8192;
 
-export async function run(args: string[]): Promise<number> {
-  const { values, positionals } = parseFlags('clean', args, {
-    'dry-run': { type: 'boolean' },
-    json: { type: 'boolean' },
-  });
-  if (positionals.length > 1) throw new UsageError('Name one target at most: envhop clean ssh:box');
+async function run(id: string | undefined, options: { dryRun?: true; json?: true }): Promise<number> {
   refuseUnquotedTarget();
-  const target = resolveTarget(positionals[0] ?? LOCAL.id);
-  const folders = await withMachines(async (machines) =>
-    clean(await enter(machines, target), values['dry-run'] ?? false),
-  );
+  const target = resolveTarget(id ?? LOCAL.id);
+  const folders = await withMachines(async (machines) => clean(await enter(machines, target), options.dryRun ?? false));
 
-  if (values.json) console.log(JSON.stringify(folders, null, 2));
+  if (options.json) printJson(folders);
   else if (folders.length === 0) console.log(`There is nothing to clean in ${target.id}.`);
   else
     for (const { state, path, bytes } of folders)
-      console.log(`${WORDS.get(state)} ${plainLine(path)} (${formatBytes(bytes)})`);
+      console.log(`${WORDS.get(state)} ${visibleLine(path)} (${formatBytes(bytes)})`);
   return folders.some(({ state }) => state === 'failed') ? 1 : 0;
 }
 

@@ -1,32 +1,42 @@
+import { Option } from 'commander';
 import { endLike } from '../../agents/client.ts';
 import { lacksValue, lastValue, parseArguments, valuesOf } from '../../agents/codex/launch/arguments.ts';
 import { launchCodex } from '../../agents/codex/launch/launch.ts';
 import { RUNTIME_CHOICES } from '../../config/settings.ts';
 import { workersVet } from '../../workers/guard/vet.ts';
+import type { Command } from '../command.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
-import { readLaunchOptions, TARGET_FLAGS_HELP } from '../target-flags.ts';
+import { declareTargetFlags, readLaunchOptions } from '../target-flags.ts';
 import { UsageError } from '../usage.ts';
 
-export const HELP = `Usage: envhop codex [OPTIONS] [CODEX ARGS...]
+export function declare(command: Command): void {
+  const runtime = new Option(
+    '--runtime <runtime>',
+    "codex copies Codex's exec-server into a target, with its sandbox. shell installs nothing, and has no sandbox. " +
+      'auto, the default, takes shell where no sandbox would be in force',
+  );
+  command
+    .description(
+      'Runs Codex with three more tools, with which each thread can move its shell, patch and image tools to a target. ' +
+        'Every word but the options below goes to Codex; see `envhop codex help`.',
+    )
+    .argument('[codex-args...]')
+    .option('--allow <pattern>', 'Let agents enter the matching targets in this run; repeatable')
+    .option('--unconfined <pattern>', 'Accept that no sandbox is in force in them; repeatable');
+  declareTargetFlags(command)
+    .addOption(runtime.choices(RUNTIME_CHOICES))
+    .passesWordsOn()
+    .examples(
+      'envhop codex',
+      'envhop codex --target ssh:box+docker:app',
+      'envhop codex resume --last',
+      "envhop codex --allow ssh:box exec 'Why is the disk on box full?'",
+      "envhop codex --allow 'ssh:gpu*' --allow 'ssh:gpu*>docker:*' --unconfined 'ssh:gpu*>docker:*'",
+    )
+    .runs(launch);
+}
 
-Runs Codex with three more tools, with which each thread can move its shell, patch and image tools to a target.
-
-  --allow PATTERN        Let agents enter the matching targets in this run; repeatable
-  --unconfined PATTERN   Accept that no sandbox is in force in them; repeatable
-${TARGET_FLAGS_HELP}
-  --runtime auto|codex|shell
-                         codex copies Codex's exec-server into a target, with its sandbox. shell installs nothing, and
-                         has no sandbox. auto, the default, takes shell where no sandbox would be in force
-
-Everything else goes to Codex; see \`envhop codex help\`.
-
-  envhop codex
-  envhop codex --target ssh:box+docker:app
-  envhop codex resume --last
-  envhop codex --allow ssh:box exec 'Why is the disk on box full?'
-  envhop codex --allow 'ssh:gpu*' --allow 'ssh:gpu*>docker:*' --unconfined 'ssh:gpu*>docker:*'`;
-
-export async function run(argv: string[]): Promise<number> {
+async function launch(argv: string[]): Promise<number> {
   refuseUnquotedTarget();
   const args = parseArguments(argv);
   const bare = args.flags.find(lacksValue);

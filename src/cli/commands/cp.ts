@@ -1,48 +1,52 @@
 import { existsSync } from 'node:fs';
+import { Option } from 'commander';
 import { plainLine } from '../../base/text.ts';
+import { visibleLine } from '../../base/visible.ts';
 import { splitLocation } from '../../hops/location.ts';
 import { isLocal, LOCAL, type Target } from '../../hops/target.ts';
 import { type Copied, copy, type Location } from '../../tools/copy/copy.ts';
+import type { Command } from '../command.ts';
 import { enter } from '../enter.ts';
 import { withMachines } from '../linking.ts';
+import { printJson, warn } from '../print.ts';
 import { formatBytes, progressBar } from '../progress-bar.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
 import { handlingSignals } from '../signals.ts';
-import { parseFlags, UsageError } from '../usage.ts';
+import { UsageError } from '../usage.ts';
 
-export const HELP = `Usage: envhop cp [--quiet] [--json] SOURCE... DESTINATION
-
-Copies files or folders, with their modes. Each side is a path here or TARGET:PATH.
-A source goes into the destination if that is a folder, and otherwise takes its name. Nothing changes until all has arrived.
-
-  --quiet   Show no progress
-  --json    Print an array of {target, path, files, bytes, skipped}
-
-  envhop cp model.bin ssh:box:/data
-  envhop cp ssh:box+docker:app:/var/log/app .
-  envhop cp ssh:old:~/site/. k8s:shop/web-0:/srv      what is in site, from one target to another`;
-
-const FLAGS = {
-  quiet: { type: 'boolean', short: 'q' },
-  json: { type: 'boolean' },
-  // Folders need no flag, but fingers type it.
-  recursive: { type: 'boolean', short: 'r' },
-} as const;
+export function declare(command: Command): void {
+  command
+    .description(
+      'Copies files or folders, with their modes. Each side is a path here or TARGET:PATH. A source goes into the ' +
+        'destination if that is a folder, and otherwise takes its name. Nothing changes until all has arrived.',
+    )
+    .usage('[options] <source...> <destination>')
+    .argument('<location...>')
+    .option('-q, --quiet', 'Show no progress')
+    .option('--json', 'Print an array of {target, path, files, bytes, skipped}')
+    // Folders need no flag, but people type it out of habit.
+    .addOption(new Option('-r, --recursive').hideHelp())
+    .examples(
+      'envhop cp model.bin ssh:box:/data',
+      'envhop cp ssh:box+docker:app:/var/log/app .',
+      'envhop cp ssh:old:~/site/. k8s:shop/web-0:/srv      what is in site, from one target to another',
+    )
+    .runs(run);
+}
 
 interface Side {
   readonly target: Target;
   readonly path: string;
 }
 
-export async function run(args: string[]): Promise<number> {
-  const { values, positionals } = parseFlags('cp', args, FLAGS);
+async function run(locations: string[], options: { quiet?: true; json?: true }): Promise<number> {
   refuseUnquotedTarget();
-  const sources = positionals.map(parseSide);
+  const sources = locations.map(parseSide);
   const destination = sources.pop();
   if (!destination || sources.length === 0) throw new UsageError('Write it as: envhop cp SOURCE DESTINATION');
   const several = sources.length > 1;
   const oneStream = !several && [...sources, destination].some(({ target }) => isLocal(target));
-  const shows = process.stderr.isTTY && !values.quiet;
+  const shows = process.stderr.isTTY && !options.quiet;
 
   const results = await withMachines(
     async (machines) => {
@@ -55,7 +59,7 @@ export async function run(args: string[]): Promise<number> {
     },
     { oneStream },
   );
-  if (values.json) console.log(JSON.stringify(results, null, 2));
+  if (options.json) printJson(results);
   return 0;
 }
 
@@ -74,8 +78,8 @@ async function copyOne(from: Location, to: Location, shows: boolean): Promise<Co
   const stop = new AbortController();
   const copying = () => copy(from, to, { signal: stop.signal, onProgress: bar?.show });
   const copied = await handlingSignals(() => stop.abort(), copying).finally(bar?.clear);
-  for (const name of copied.skipped) console.error(`envhop: Left out ${name}, which is a device or a pipe.`);
+  for (const name of copied.skipped) warn(`Left out ${name}, which is a device or a pipe.`);
   const amount = `${copied.files} ${copied.files === 1 ? 'file' : 'files'}, ${formatBytes(copied.bytes)}`;
-  if (shows) console.error(`Copied ${amount}, to ${to.machine.target.id}:${plainLine(copied.path)}`);
+  if (shows) console.error(`Copied ${amount}, to ${to.machine.target.id}:${visibleLine(copied.path)}`);
   return copied;
 }

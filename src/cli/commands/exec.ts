@@ -1,47 +1,59 @@
 import { resolveTarget } from '../../hops/names.ts';
 import type { Machines } from '../../machine/machines.ts';
 import { runAttached } from '../attach.ts';
+import { type Command, repeatable, wholeNumber } from '../command.ts';
 import { enter } from '../enter.ts';
 import { reportLinkFailure, withMachines } from '../linking.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
-import { parseFlags, splitAtCommand, UsageError } from '../usage.ts';
+import { UsageError } from '../usage.ts';
 
 /** Fits in the ten streams that sshd allows one connection by default. */
 const DEFAULT_PARALLEL = 8;
 const MAX_PARALLEL = 256;
 
-export const HELP = `Usage: envhop exec TARGET -- COMMAND [ARG...]
-       envhop exec --each TARGET... [--parallel N] -- COMMAND [ARG...]
+interface Options {
+  readonly each?: string[];
+  readonly parallel?: number;
+  readonly argv: string[];
+}
 
-Runs a command in a target. Unlike with ssh, each argument arrives as you typed it.
-The exit code is the command's, or 255 if the target could not be reached or the link broke.
+export function declare(command: Command): void {
+  command
+    .description(
+      'Runs a command in a target. Unlike with ssh, each argument arrives as you typed it. ' +
+        "The exit code is the command's, or 255 if the target could not be reached or the link broke.",
+    )
+    .argument('[target...]')
+    .option(
+      '--each <pattern>',
+      'Run it in several, with no input and each line labelled; repeatable. The exit code is the highest of them',
+      repeatable,
+    )
+    .option(
+      '--parallel <count>',
+      `How many of those run at once (default: ${DEFAULT_PARALLEL})`,
+      wholeNumber(1, MAX_PARALLEL),
+    )
+    .commandAfterDashes('required')
+    .usage('[options] <target> -- <command...>\n       envhop exec [options] --each <pattern...> -- <command...>')
+    .examples(
+      'envhop exec ssh:box -- uname -a',
+      "envhop exec ssh:box+docker:app -- sh -c 'cd /srv && make'",
+      'tar -c data | envhop exec docker:app -- tar -x -C /srv',
+      'envhop exec --each ssh:web1 --each ssh:web2 -- df -h /',
+    )
+    .runs(exec);
+}
 
-  --each TARGET   Run it in several, with no input and each line labelled; repeatable.
-                  The exit code is the highest of them
-  --parallel N    How many of those run at once (${DEFAULT_PARALLEL})
-
-  envhop exec ssh:box -- uname -a
-  envhop exec ssh:box+docker:app -- sh -c 'cd /srv && make'
-  tar -c data | envhop exec docker:app -- tar -x -C /srv
-  envhop exec --each ssh:web1 --each ssh:web2 -- df -h /`;
-
-const FLAGS = { each: { type: 'string', multiple: true }, parallel: { type: 'string' } } as const;
-
-export async function run(args: string[]): Promise<number> {
-  const [own, argv] = splitAtCommand(args);
-  const { values, positionals } = parseFlags('exec', own, FLAGS);
-  const [id] = positionals;
-  const { each, parallel } = values;
-  if (argv.length === 0 || (!each && (positionals.length !== 1 || parallel !== undefined))) {
-    throw new UsageError('Write it as: envhop exec TARGET -- COMMAND [ARG...]');
-  }
-  const limit = Number(parallel ?? DEFAULT_PARALLEL);
-  if (!Number.isInteger(limit) || limit < 1 || limit > MAX_PARALLEL) {
-    throw new UsageError(`--parallel takes a whole number from 1 to ${MAX_PARALLEL}.`);
+function exec(ids: string[], { each, parallel, argv }: Options): Promise<number> {
+  if (!each && (ids.length !== 1 || parallel !== undefined)) {
+    throw new UsageError('Name one target, or give --each: envhop exec TARGET -- COMMAND [ARG...]');
   }
   refuseUnquotedTarget();
   const work = (machines: Machines) =>
-    each ? runOnSeveral(machines, [...each, ...positionals], argv, limit) : runOnOne(machines, id ?? '', argv);
+    each
+      ? runOnSeveral(machines, [...each, ...ids], argv, parallel ?? DEFAULT_PARALLEL)
+      : runOnOne(machines, ids[0] ?? '', argv);
   return withMachines(work, { oneStream: true }).catch(reportLinkFailure);
 }
 

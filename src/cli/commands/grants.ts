@@ -1,25 +1,26 @@
-import { plainLine } from '../../base/text.ts';
+import { visibleLine } from '../../base/visible.ts';
 import { type Grant, readGrants } from '../../policy/grants.ts';
-import { parseFlags, UsageError } from '../usage.ts';
+import type { Command } from '../command.ts';
+import { printJson } from '../print.ts';
 
-export const HELP = `Usage: envhop grants [--json]
+export function declare(command: Command): void {
+  command
+    .description('Lists the saved rules: allow, unconfined (which allows too) and deny (which wins).')
+    .option('--json', 'Print an array of {pattern, effect, pins}')
+    .runs(list);
+}
 
-Lists the saved rules: allow, unconfined (which allows too) and deny (which wins).
-
-  --json   Print an array of {pattern, effect, pins}`;
-
-export async function run(args: string[]): Promise<number> {
-  const { values, positionals } = parseFlags('grants', args, { json: { type: 'boolean' } });
-  if (positionals.length > 0)
-    throw new UsageError('`envhop grants` takes no arguments. To add one, use `envhop allow`.');
+function list({ json }: { json?: true }): number {
   const grants = readGrants();
-  if (values.json) console.log(JSON.stringify(grants, null, 2));
+  if (json) printJson(grants);
   else if (grants.length === 0) console.log('No grants are saved. Add one with `envhop allow ssh:box`.');
   else console.log(grants.flatMap(describe).join('\n'));
   return 0;
 }
 
 const describe = ({ effect, pattern, pins = {} }: Grant): string[] => [
-  effect.padEnd(12) + pattern,
-  ...Object.entries(pins).map(([name, meaning]) => `${' '.repeat(14)}while ${plainLine(`${name} is ${meaning}`, 600)}`),
+  effect.padEnd(12) + visibleLine(pattern),
+  ...Object.entries(pins).map(
+    ([name, meaning]) => `${' '.repeat(14)}while ${visibleLine(`${name} is ${meaning}`, 600)}`,
+  ),
 ];

@@ -1,29 +1,32 @@
 import { basename, dirname } from 'node:path';
 import { EnvhopError } from '../../base/error.ts';
 import { plainLine } from '../../base/text.ts';
+import { visibleLine } from '../../base/visible.ts';
 import { readText } from '../../config/read-text.ts';
 import { checkHandoff } from '../../workers/formats/handoff.ts';
 import { readRules } from '../../workers/formats/rules.ts';
 import { Git } from '../../workers/git.ts';
-import { parseFlags, UsageError } from '../usage.ts';
+import type { Command } from '../command.ts';
 
-export const HELP = `Usage: envhop handoff validate FILE...
+export function declare(command: Command): void {
+  const example = 'envhop handoff validate handoff/*.json';
+  command
+    .examples(example)
+    .subcommand('validate', "Check workers' handoff files")
+    .description(
+      "Checks workers' handoff files, and prints each problem as FILE: $.path: message. " +
+        'The exit code is 0 if there is none, else 1. The branch prefix comes from control-room.json.',
+    )
+    .argument('<file...>')
+    .examples(example)
+    .runs(validate);
+}
 
-Checks workers' handoff files, and prints each problem as FILE: $.path: message.
-The exit code is 0 if there is none, else 1. The branch prefix comes from control-room.json.
-
-  envhop handoff validate handoff/*.json`;
-
-export async function run(args: string[]): Promise<number> {
-  const { values, positionals } = parseFlags('handoff', args, { help: { type: 'boolean', short: 'h' } });
-  const [verb, ...files] = positionals;
-  if (values.help) console.log(HELP);
-  else if (verb !== 'validate' || files.length === 0)
-    throw new UsageError('Write it as: envhop handoff validate FILE...');
+async function validate(files: string[]): Promise<number> {
   let code = 0;
   for (const file of files) {
     for (const problem of await problemsOf(file)) {
-      console.log(`${plainLine(file, 4096)}: ${problem}`);
+      console.log(visibleLine(`${file}: ${problem}`));
       code = 1;
     }
   }

@@ -7,15 +7,18 @@ import { type DeskMessage, desksFolder } from '../../link/prompts/desk.ts';
 import { askOwnUser } from '../../link/prompts/find-person.ts';
 import type { Interview } from '../../link/prompts/person.ts';
 import { refuseAgent } from '../../policy/agent.ts';
-import { parseFlags, UsageError } from '../usage.ts';
+import type { Command } from '../command.ts';
 
-export const HELP = `Usage: envhop login
+export function declare(command: Command): void {
+  command
+    .description(
+      'Lends this terminal to a running envhop that met a password, a second factor or a new host key and had nowhere ' +
+        'to ask, as under an editor. That envhop connects again, you answer here, and its agent can then go on.',
+    )
+    .runs(login);
+}
 
-Lends this terminal to a running envhop that met a password, a second factor or a new host key and had nowhere to ask,
-as under an editor. That envhop connects again, you answer here, and its agent can then go on.`;
-
-export async function run(args: string[]): Promise<number> {
-  if (parseFlags('login', args, {}).positionals.length > 0) throw new UsageError('`envhop login` takes no arguments.');
+async function login(): Promise<number> {
   refuseAgent('`envhop login`');
   const outcomes: boolean[] = [];
   for (const name of existsSync(desksFolder()) ? readdirSync(desksFolder()) : []) {

@@ -1,25 +1,26 @@
-import { plainLine } from '../../base/text.ts';
+import { visibleLine } from '../../base/visible.ts';
 import { type Conversation, readConversations } from '../../sandbox/conversations.ts';
 import { parseSandboxName } from '../../sandbox/name.ts';
 import { listStores, requireStore } from '../../sandbox/store.ts';
-import { ON, onHost, report } from '../sandbox/on-host.ts';
-import { parseFlags, UsageError } from '../usage.ts';
+import type { Command } from '../command.ts';
+import { printJson, warn } from '../print.ts';
+import { onHost } from '../sandbox/on-host.ts';
 
-export const HELP = `Usage: envhop sessions [NAME] [--on TARGET] [--json]
+export function declare(command: Command): void {
+  command
+    .description(
+      'Lists the conversations kept from every sandbox, or from one, newest first. No container needs to exist.',
+    )
+    .argument('[name]')
+    .option('--on <target>', 'The host that the sandboxes ran on', 'local')
+    .option('--json', 'Print an array of {sandbox, agent, id, archived, started, prompt, path, resume}')
+    .examples('envhop sessions', 'envhop sessions train --on ssh:gpu')
+    .runs(list);
+}
 
-Lists the conversations kept from every sandbox, or from one, newest first. No container needs to exist.
-
-  --on TARGET   The host that the sandboxes ran on; default local
-  --json        Print an array of {sandbox, agent, id, archived, started, prompt, path, resume}
-
-  envhop sessions
-  envhop sessions train --on ssh:gpu`;
-
-export async function run(args: string[]): Promise<number> {
-  const { values, positionals } = parseFlags('sessions', args, { ...ON, json: { type: 'boolean' } });
-  if (positionals.length > 1) throw new UsageError('Write it as: envhop sessions [NAME] [--on TARGET] [--json]');
-  const [name] = positionals.map(parseSandboxName);
-  const findings = await onHost(values.on, async (host) => {
+async function list(text: string | undefined, { on, json }: { on: string; json?: true }): Promise<number> {
+  const name = text === undefined ? undefined : parseSandboxName(text);
+  const findings = await onHost(on, async (host) => {
     const found = [];
     // One at a time, since an ssh connection carries only so many streams.
     for (const store of name ? [await requireStore(host, name)] : await listStores(host)) {
@@ -28,9 +29,9 @@ export async function run(args: string[]): Promise<number> {
     return found;
   });
   const rows = findings.flatMap((found) => found.conversations).sort((a, b) => timeOf(b) - timeOf(a));
-  if (values.json) console.log(JSON.stringify(rows, null, 2));
+  if (json) printJson(rows);
   else console.log(rows.map(describe).join('\n') || 'No conversations are kept. See `envhop sandbox --help`.');
-  for (const problem of findings.flatMap((found) => found.problems)) report(`Skipped ${plainLine(problem, 1000)}.`);
+  for (const problem of findings.flatMap((found) => found.problems)) warn(`Skipped ${visibleLine(problem, 1000)}.`);
   return 0;
 }
 
@@ -38,8 +39,8 @@ const timeOf = ({ started }: Conversation): number => (started ? Date.parse(star
 
 function describe({ started, sandbox, archived, prompt, resume }: Conversation): string {
   const when = started ? localMinute(new Date(started)) : 'at a time unknown';
-  const title = prompt === null ? '(no prompt)' : plainLine(prompt, 80);
-  return `${when}  ${sandbox}  ${archived ? '(archived) ' : ''}${title}\n  ${plainLine(resume, 10_000)}`;
+  const title = prompt === null ? '(no prompt)' : visibleLine(prompt.replace(/\s+/g, ' ').trim(), 80);
+  return `${when}  ${sandbox}  ${archived ? '(archived) ' : ''}${title}\n  ${visibleLine(resume, 10_000)}`;
 }
 
 const localMinute = (time: Date): string =>

@@ -1,26 +1,28 @@
-import { plainLine } from '../../base/text.ts';
+import { visibleLine } from '../../base/visible.ts';
 import { findRuns } from '../../threads/control-client.ts';
 import type { ThreadStatus } from '../../threads/control-protocol.ts';
 import { colors } from '../colors.ts';
-import { parseFlags, UsageError } from '../usage.ts';
+import type { Command } from '../command.ts';
+import { printJson, warn } from '../print.ts';
 
-export const HELP = `Usage: envhop status [--json]
-
-Draws each running envhop, with its threads and subagents, their targets and the health of each link.
-
-  --json   Print an array of {pid, client, cwd, threads}`;
+export function declare(command: Command): void {
+  command
+    .description(
+      'Draws each running envhop, with its threads and subagents, their targets and the health of each link.',
+    )
+    .option('--json', 'Print an array of {pid, client, cwd, threads}')
+    .runs(status);
+}
 
 const LINK = { up: colors.green('link up'), connecting: colors.yellow('connecting'), lost: colors.red('link lost') };
 
-export async function run(args: string[]): Promise<number> {
-  const { values, positionals } = parseFlags('status', args, { json: { type: 'boolean' } });
-  if (positionals.length > 0) throw new UsageError('`envhop status` takes no arguments.');
-  const runs = (await findRuns((message) => console.error(`envhop: ${message}`))).map(({ socket: _, ...run }) => run);
-  if (values.json) console.log(JSON.stringify(runs, null, 2));
+async function status({ json }: { json?: true }): Promise<number> {
+  const runs = (await findRuns(warn)).map(({ socket: _, ...run }) => run);
+  if (json) printJson(runs);
   else if (runs.length === 0) console.log('No envhop is running an agent.');
   else {
     for (const { pid, client, cwd, threads } of runs) {
-      console.log(`${colors.bold(`envhop ${client}`)}  ${plainLine(cwd)}  ${colors.dim(`process ${pid}`)}`);
+      console.log(`${colors.bold(`envhop ${client}`)}  ${visibleLine(cwd)}  ${colors.dim(`process ${pid}`)}`);
       for (const line of branches(threads, undefined)) console.log(line);
     }
   }
@@ -31,7 +33,7 @@ function branches(threads: readonly ThreadStatus[], parent: string | undefined):
   const children = threads.filter((thread) => thread.parent === parent);
   return children.flatMap((thread, index) => {
     const [fork, rail] = index === children.length - 1 ? ['└─ ', '   '] : ['├─ ', '│  '];
-    const problem = thread.problem ? [colors.red(plainLine(thread.problem))] : [];
+    const problem = thread.problem ? [colors.red(visibleLine(thread.problem, 300))] : [];
     return [fork + describe(thread), ...[...problem, ...branches(threads, thread.id)].map((line) => rail + line)];
   });
 }
@@ -43,7 +45,7 @@ function describe({ id, parent, name, target, cwd, runtime, link, unconfined, wo
     unconfined && colors.yellow('unconfined'),
     working && 'working',
   ];
-  const title = plainLine(name ?? (parent ? 'subagent' : 'main'));
-  const place = `${colors.bold(target)} ${plainLine(cwd)}`;
-  return [title, place, notes.filter(Boolean).join(', '), colors.dim(plainLine(id))].filter(Boolean).join('  ');
+  const title = visibleLine(name ?? (parent ? 'subagent' : 'main'), 300);
+  const place = `${colors.bold(target)} ${visibleLine(cwd)}`;
+  return [title, place, notes.filter(Boolean).join(', '), colors.dim(visibleLine(id))].filter(Boolean).join('  ');
 }

@@ -5,28 +5,31 @@ import { childOf, isLocal, LOCAL, parentOf, type Target } from '../../hops/targe
 import { HopError } from '../../machine/machine.ts';
 import type { Machines } from '../../machine/machines.ts';
 import { colors } from '../colors.ts';
+import type { Command } from '../command.ts';
 import { enter } from '../enter.ts';
 import { withMachines } from '../linking.ts';
+import { printJson } from '../print.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
 import { TargetTree } from '../target-tree.ts';
-import { parseFlags, UsageError } from '../usage.ts';
+import { UsageError } from '../usage.ts';
 
-export const HELP = `Usage: envhop targets [--all] [--json] [TARGET]
+export function declare(command: Command): void {
+  command
+    .description(
+      'Draws a tree of your SSH hosts, your short names, and the containers, pods and allocations that can be entered. ' +
+        'It connects to a host only if you name it, or give --all.',
+    )
+    .argument('[target]')
+    .option('--all', 'Look inside every host of your ssh config that lets you in without a question')
+    .option('--json', 'Print an array of {id, parent, names, note, problems}')
+    .examples('envhop targets', 'envhop targets ssh:box      what runs on box')
+    .runs(list);
+}
 
-Draws a tree of your SSH hosts, your short names, and the containers, pods and allocations that can be entered.
-It connects to a host only if you name it, or give --all.
-
-  --all    Look inside every host of your ssh config that lets you in without a question
-  --json   Print an array of {id, parent, names, note, problems}
-
-  envhop targets
-  envhop targets ssh:box      what runs on box`;
-
-export async function run(args: string[]): Promise<number> {
-  const { values, positionals } = parseFlags('targets', args, { all: { type: 'boolean' }, json: { type: 'boolean' } });
-  if (positionals.length > (values.all ? 0 : 1)) throw new UsageError('Name one target, or give --all.');
+async function list(id: string | undefined, options: { all?: true; json?: true }): Promise<number> {
+  if (options.all && id !== undefined) throw new UsageError('Name one target, or give --all.');
   refuseUnquotedTarget();
-  const root = resolveTarget(positionals[0] ?? LOCAL.id);
+  const root = resolveTarget(id ?? LOCAL.id);
   const hosts = isLocal(root) ? sshHosts().flatMap((host) => childOf(LOCAL, `ssh:${host}`) ?? []) : [];
   const tree = new TargetTree(root);
   for (const host of hosts) tree.add(host);
@@ -35,13 +38,14 @@ export async function run(args: string[]): Promise<number> {
   await withMachines(
     (machines) => {
       const inHost = (host: Target) => lookInside(machines, host, tree).catch((error) => note(error, host, tree));
-      return Promise.all([lookInside(machines, root, tree), ...(values.all ? hosts.map(inHost) : [])]);
+      return Promise.all([lookInside(machines, root, tree), ...(options.all ? hosts.map(inHost) : [])]);
     },
-    values.all ? { mayPrompt: false } : {},
+    options.all ? { mayPrompt: false } : {},
   );
 
-  console.log(values.json ? JSON.stringify(tree.rows(), null, 2) : tree.draw());
-  if (hosts.length > 0 && !values.all && !values.json && process.stdout.isTTY) {
+  if (options.json) printJson(tree.rows());
+  else console.log(tree.draw());
+  if (hosts.length > 0 && !options.all && !options.json && process.stdout.isTTY) {
     console.log(colors.dim('\nTo see what runs on a host, name it or add --all.'));
   }
   return 0;

@@ -8,12 +8,12 @@ import { EPIC_ID } from '../../workers/formats/names.ts';
 import { isBranchName } from '../../workers/formats/rules.ts';
 import { initProject } from '../../workers/init.ts';
 import { removeWorker } from '../../workers/retire.ts';
-import { RUNNERS } from '../../workers/state/record.ts';
+import type { RUNNERS } from '../../workers/state/record.ts';
 import { findWorker } from '../../workers/state/roster.ts';
 import type { Worker } from '../../workers/state/worker.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
 import { asUsage, UsageError } from '../usage.ts';
-import { asCoordinator, readVerb, withWorker } from './arguments.ts';
+import { asCoordinator, withWorker } from './coordinator.ts';
 import { placeOf } from './reports.ts';
 
 const TRUST = `Commit these files. An agent that you start by hand runs the guard only once you trust it:
@@ -21,9 +21,7 @@ const TRUST = `Commit these files. An agent that you start by hand runs the guar
   Claude Code   asks whether you trust the folder.
 Workers that \`envhop worker\` runs are guarded without that.`;
 
-export function init(args: string[]): Promise<number> {
-  const { values } = readVerb('init', args, { 'workers-only': { type: 'boolean' } });
-  const { 'workers-only': workersOnly = false } = values;
+export function init({ workersOnly = false }: { workersOnly?: boolean }): Promise<number> {
   return asCoordinator(async ({ project, rules }) => {
     for (const [name, changed] of initProject(project.root, rules, workersOnly)) {
       console.log(`${changed ? 'Wrote' : 'Kept '} ${name}`);
@@ -35,23 +33,19 @@ export function init(args: string[]): Promise<number> {
   });
 }
 
-const NEW_FLAGS = {
-  runner: { type: 'string' },
-  target: { type: 'string' },
-  'target-cwd': { type: 'string' },
-  env: { type: 'string' },
-  continue: { type: 'boolean' },
-} as const;
+interface NewOptions {
+  readonly runner?: (typeof RUNNERS)[number];
+  readonly target?: string;
+  readonly targetCwd?: string;
+  readonly env?: string;
+  readonly continue?: true;
+}
 
-export function create(args: string[]): Promise<number> {
+export function create(profile: string, epic: string, slug: string, options: NewOptions): Promise<number> {
   refuseUnquotedTarget();
-  const { values, profile, rest } = readVerb('new PROFILE EPIC SLUG', args, NEW_FLAGS);
-  const [epic = '', slug = ''] = rest;
-  const { env: environment, 'target-cwd': targetFolder, continue: continues = false, target: typed } = values;
+  const { env: environment, targetCwd: targetFolder, continue: continues = false, target: typed } = options;
   if (!EPIC_ID.test(epic)) throw new UsageError(`"${plainLine(epic, 80)}" is not an epic's id, such as app-12.`);
-  const named = values.runner ?? (environment === undefined ? undefined : 'codex-cloud');
-  const runner = RUNNERS.find((each) => each === named);
-  if (named !== runner) throw new UsageError(`--runner takes one of ${RUNNERS.join(', ')}.`);
+  const runner = options.runner ?? (environment === undefined ? undefined : 'codex-cloud');
   const target = typed === undefined ? undefined : asUsage(() => resolveTarget(typed).id);
   if (targetFolder !== undefined && (target ?? 'local') === 'local')
     throw new UsageError('--target-cwd needs --target.');
@@ -100,10 +94,9 @@ function unconfinedNote(id: string): string | undefined {
   return `Codex's sandbox cannot run in most containers. To accept that: envhop allow --unconfined '${id}'`;
 }
 
-export function remove(args: string[]): Promise<number> {
-  const { values, profile } = readVerb('rm PROFILE', args, { force: { type: 'boolean' } });
+export function remove(profile: string, { force = false }: { force?: boolean }): Promise<number> {
   return withWorker(profile, async (coordinator, worker) => {
-    await removeWorker(coordinator, worker, values.force ?? false);
+    await removeWorker(coordinator, worker, force);
     console.log(`Removed ${profile}. No branch ${worker.isLocal ? '' : 'at origin '}was deleted.`);
     return 0;
   });

@@ -2,31 +2,28 @@ import { readMessage } from '../../workers/formats/message.ts';
 import { stopWorker } from '../../workers/retire.ts';
 import { briefWorker, startWorker, syncWorker } from '../../workers/turns.ts';
 import { untilSignal } from '../signals.ts';
-import { asUsage, UsageError } from '../usage.ts';
-import { readVerb, withWorker } from './arguments.ts';
+import { asUsage } from '../usage.ts';
+import { withWorker } from './coordinator.ts';
 
-export const PATIENCE_SECONDS = 30;
-const PATIENCE = { patience: { type: 'string', default: String(PATIENCE_SECONDS) } } as const;
-
-export function start(args: string[]): Promise<number> {
-  const { values, profile } = readVerb('start PROFILE', args, { ...PATIENCE, fresh: { type: 'boolean' } });
-  const patienceSeconds = readSeconds(values.patience);
+export function start(profile: string, options: { fresh?: true; patience: number }): Promise<number> {
+  const { fresh = false, patience: patienceSeconds } = options;
   return withWorker(profile, (coordinator, worker) =>
-    untilSignal((stop) => startWorker(coordinator, worker, values.fresh ?? false, { stop, patienceSeconds })),
+    untilSignal((stop) => startWorker(coordinator, worker, fresh, { stop, patienceSeconds })),
   );
 }
 
-export function brief(args: string[]): Promise<number> {
-  const { values, profile, rest } = readVerb('brief PROFILE FILE', args, PATIENCE);
-  const patienceSeconds = readSeconds(values.patience);
-  const message = asUsage(() => readMessage(rest.join()));
+export function brief(
+  profile: string,
+  file: string,
+  { patience: patienceSeconds }: { patience: number },
+): Promise<number> {
+  const message = asUsage(() => readMessage(file));
   return withWorker(profile, (coordinator, worker) =>
     untilSignal((stop) => briefWorker(coordinator, worker, message, { stop, patienceSeconds })),
   );
 }
 
-export function stop(args: string[]): Promise<number> {
-  const { profile } = readVerb('stop PROFILE', args, {});
+export function stop(profile: string): Promise<number> {
   return withWorker(profile, async (coordinator, worker) => {
     const stopped = await stopWorker(coordinator, worker);
     console.log(
@@ -36,13 +33,6 @@ export function stop(args: string[]): Promise<number> {
   });
 }
 
-export function sync(args: string[]): Promise<number> {
-  return withWorker(readVerb('sync PROFILE', args, {}).profile, (coordinator, worker) =>
-    syncWorker(coordinator, worker).then(() => 0),
-  );
-}
-
-function readSeconds(text: string): number {
-  if (!/^\d+$/.test(text)) throw new UsageError('--patience takes a whole number of seconds.');
-  return Number(text);
+export function sync(profile: string): Promise<number> {
+  return withWorker(profile, (coordinator, worker) => syncWorker(coordinator, worker).then(() => 0));
 }
