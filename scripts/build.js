@@ -2,6 +2,10 @@ import { chmodSync, copyFileSync, readdirSync, readFileSync, rmSync, writeFileSy
 import { build } from 'esbuild';
 import { esbuildShellLoader } from './shell-loader.js';
 
+const COMMONJS_GLOBALS = `import { createRequire as _require } from 'node:module';
+const require = _require(import.meta.url);
+const _dirname = require('node:path').dirname(require('node:url').fileURLToPath(import.meta.url));`;
+
 rmSync('dist', { recursive: true, force: true });
 const common = {
   bundle: true,
@@ -18,9 +22,9 @@ const { metafile } = await build({
   // Each command is a chunk of its own, so that a start loads only what it uses.
   splitting: true,
   format: 'esm',
-  banner: { js: "import { createRequire as _require } from 'node:module'; const require = _require(import.meta.url);" },
-  // write-file-atomic only hashes this into its temporary names.
-  define: { __filename: 'import.meta.url' },
+  banner: { js: COMMONJS_GLOBALS },
+  // write-file-atomic only hashes the first into its temporary names. photon finds its WebAssembly by the second.
+  define: { __filename: 'import.meta.url', __dirname: '_dirname' },
   metafile: true,
 });
 
@@ -35,6 +39,7 @@ await build({
   minify: true,
   plugins: [esbuildShellLoader, { name: 'leave-out-link', setup: leaveOutLink }],
 });
+copyFileSync('node_modules/@silvia-odwyer/photon-node/photon_rs_bg.wasm', 'dist/photon_rs_bg.wasm');
 copyFileSync('src/cli/bin.cjs', 'dist/envhop.cjs');
 for (const program of ['dist/envhop.cjs', 'dist/envhop.js']) chmodSync(program, 0o755);
 

@@ -1,7 +1,7 @@
-import { existsSync, realpathSync, statSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { delimiter, dirname, isAbsolute, join } from 'node:path';
-import { optionalDependencies } from '../../../../package.json';
+import { accessSync, constants, existsSync, realpathSync, statSync } from 'node:fs';
+import { delimiter, isAbsolute, join } from 'node:path';
+import { PINNED_VERSION } from '../install/pinned.ts';
+import { findPinnedPackage, packageBeside, providePinnedPackage } from '../install/pinned-package.ts';
 import { hostPlatform } from '../runtime/platform.ts';
 
 export interface CodexBinary {
@@ -9,42 +9,64 @@ export interface CodexBinary {
   readonly command: string;
   /** The folder with the native program and its helpers, if this install has one. */
   readonly packageFolder: string | undefined;
+  /** It is envhop's own, and not the one on PATH. */
   readonly pinned: boolean;
 }
 
-export const INSTALL_CODEX = `npm install -g @openai/codex@${optionalDependencies['@openai/codex']}`;
+/** @deprecated The pinned Codex is fetched at first need. */
+export const INSTALL_CODEX = `npm install -g @openai/codex@${PINNED_VERSION}`;
 
-/** The user's own `codex` first, then the one that was installed with envhop. */
+/** What is on this machine: the user's own `codex` first, then the pinned one. */
 export function findCodexes(): CodexBinary[] {
-  const own = (process.env.PATH ?? '')
-    .split(delimiter)
-    .filter(isAbsolute)
-    .map((folder) => join(folder, 'codex'))
-    .find((path) => existsSync(path) && statSync(path).isFile());
-  const pinned = resolveFrom(import.meta.url, '@openai/codex/bin/codex.js');
-  const commands = own && pinned && realpathSync(own) === pinned ? [own] : [own, pinned];
-  return commands
-    .filter((command) => command !== undefined)
-    .map((command) => ({ command, packageFolder: packageFolderOf(realpathSync(command)), pinned: command !== own }));
+  const [own, pinned] = [findOwnCodex(), findPinnedPackage()];
+  return [...(own ? [own] : []), ...(pinned && pinned !== own?.packageFolder ? [pinnedBinary(pinned)] : [])];
 }
+
+/** The same, but the pinned one is fetched if the caller comes to it. */
+export async function* codexCandidates(): AsyncGenerator<CodexBinary> {
+  const own = findOwnCodex();
+  if (own) yield own;
+  const pinned = await fetchPinnedCodex();
+  if (pinned.packageFolder !== own?.packageFolder) yield pinned;
+}
+
+/** For work that any Codex can do. */
+export const provideCodex = async (): Promise<CodexBinary> => findOwnCodex() ?? fetchPinnedCodex();
+
+/** Fetches nothing if it is here already. */
+export const fetchPinnedCodex = async (): Promise<CodexBinary> => pinnedBinary(await providePinnedPackage());
 
 /** Skips npm's launcher, which costs a start of Node. */
 export const nativeProgram = ({ command, packageFolder }: CodexBinary): string =>
   packageFolder ? join(packageFolder, 'bin/codex') : command;
 
-function packageFolderOf(program: string): string | undefined {
-  const platform = hostPlatform();
-  const manifest =
-    platform && program.endsWith('/bin/codex.js')
-      ? resolveFrom(program, `@openai/codex-${platform.npm}/vendor/${platform.triple}/codex-package.json`)
-      : join(program, '../../codex-package.json');
-  return manifest && existsSync(manifest) ? dirname(manifest) : undefined;
+const pinnedBinary = (packageFolder: string): CodexBinary => ({
+  command: join(packageFolder, 'bin/codex'),
+  packageFolder,
+  pinned: true,
+});
+
+function findOwnCodex(): CodexBinary | undefined {
+  const command = (process.env.PATH ?? '')
+    .split(delimiter)
+    .filter(isAbsolute)
+    .map((folder) => join(folder, 'codex'))
+    .find(isProgram);
+  return command ? { command, packageFolder: packageFolderOf(realpathSync(command)), pinned: false } : undefined;
 }
 
-function resolveFrom(file: string, specifier: string): string | undefined {
+function isProgram(path: string): boolean {
   try {
-    return createRequire(file).resolve(specifier);
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
   } catch {
-    return undefined;
+    return false;
   }
+}
+
+function packageFolderOf(program: string): string | undefined {
+  const platform = hostPlatform();
+  if (platform && program.endsWith('/bin/codex.js')) return packageBeside(program, platform);
+  const folder = join(program, '../..');
+  return existsSync(join(folder, 'codex-package.json')) ? folder : undefined;
 }

@@ -1,13 +1,10 @@
-import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { promisify } from 'node:util';
 import * as z from 'zod';
 import { version as envhopVersion } from '../../../../package.json';
 import { messageOf } from '../../../base/error.ts';
 import type { AppServer } from '../app-server.ts';
+import { PINNED_VERSION } from '../install/pinned.ts';
 import { APP_SERVER } from '../methods.ts';
-
-const PROBE_MS = 30_000;
 
 /** Introduces envhop to a server that no client will use, and returns Codex's version. */
 export async function introduce(server: AppServer): Promise<string> {
@@ -21,7 +18,12 @@ export async function introduce(server: AppServer): Promise<string> {
 }
 
 /** Names what this Codex lacks. It ignores fields that it does not know, so each probe sends a wrong type. */
-export async function missingCapabilities(server: AppServer, program: string, batch: boolean): Promise<string[]> {
+export async function missingCapabilities(
+  server: AppServer,
+  program: string,
+  version: string,
+  batch: boolean,
+): Promise<string[]> {
   const selection = { threadId: randomUUID(), environments: 1 };
   const rejects = (method: string, params: object, sign: string) =>
     server.rpc.request(method, params).then(
@@ -33,16 +35,12 @@ export async function missingCapabilities(server: AppServer, program: string, ba
     rejects(APP_SERVER.turnSettingsUpdate, { ...selection, turnId: 'probe' }, 'expected a sequence'),
     rejects(APP_SERVER.threadSettingsUpdate, selection, 'expected a sequence'),
     rejects(APP_SERVER.threadEnvironmentAttach, {}, 'missing field'),
-    batch ? remoteExec(program) : [],
+    batch && version !== PINNED_VERSION ? remoteExec(program) : [],
   ]);
   return missing.flat();
 }
 
 async function remoteExec(program: string): Promise<string[]> {
+  const { helpMentions } = await import('./ask-codex.ts');
   return (await helpMentions(program, ['exec'], '--remote')) ? [] : ['exec --remote'];
-}
-
-export async function helpMentions(codex: string, command: string[], flag: string): Promise<boolean> {
-  const help = await promisify(execFile)(codex, [...command, '--help'], { timeout: PROBE_MS }).catch(() => undefined);
-  return help?.stdout.includes(flag) ?? false;
 }

@@ -17,12 +17,14 @@ export async function batchCommand(server: AppServer, args: CodexArguments, cwd:
   const [wanted, ...prompt] = hasFlag(args, '--last') ? [undefined, ...positionals.slice(-1)] : positionals;
   if (wanted === undefined && !hasFlag(args, '--last')) {
     throw new EnvhopError(
+      'invalid-input',
       `exec ${command[1]} needs a session's id or name${command[1] === 'resume' ? ', or --last' : ''}.`,
     );
   }
   const id = z.guid().safeParse(wanted).data ?? (await findThread(server, wanted, hasFlag(args, '--all') ? null : cwd));
   if (id === undefined && wanted !== undefined) {
     throw new EnvhopError(
+      'not-found',
       `No session here is named "${plainLine(wanted)}". Pass its id, or --all to look in every folder.`,
     );
   }

@@ -8,32 +8,43 @@ import { type Ending, exitOnSignals, runClient } from '../../client.ts';
 import { AppServer } from '../app-server.ts';
 import { Endpoint, TOKEN_VARIABLE } from '../endpoint.ts';
 import { VET_HOOKS } from '../hooks/vet.ts';
+import { PINNED_VERSION } from '../install/pinned.ts';
+import { versionOf } from '../install/pinned-package.ts';
 import { copyWithTargets } from '../labels/json-output.ts';
 import { startSession } from '../session.ts';
-import { type CodexArguments, hasFlag, OWN_FLAGS } from './arguments.ts';
-import { findCodexes, INSTALL_CODEX, nativeProgram } from './binary.ts';
+import {
+  type CodexArguments,
+  hasFlag,
+  isConversation,
+  isKnownCommand,
+  OWN_FLAGS,
+  parseArguments,
+} from './arguments.ts';
+import { nativeProgram, provideCodex } from './binary.ts';
+import { untestedWarning } from './choose.ts';
 import { toFlags } from './overrides.ts';
 import { planLaunch } from './plan.ts';
 import { preflight } from './preflight.ts';
 
-const WITH_TARGETS = ['', 'resume', 'fork', 'agents', 'exec', 'exec resume', 'exec fork'];
-
 export async function launchCodex(
   argv: readonly string[],
-  args: CodexArguments,
+  asParsed: CodexArguments,
   launchOptions: LaunchOptions,
 ): Promise<Ending> {
-  const converses = WITH_TARGETS.includes(args.command.join(' '));
-  if (!converses || hasFlag(args, '--help') || hasFlag(args, '--version')) return runPlain(argv, args);
+  exitOnSignals();
+  const args = await readNewWords(argv, asParsed);
+  if (!isConversation(args.command) || hasFlag(args, '--help') || hasFlag(args, '--version'))
+    return runPlain(argv, args);
 
   const plan = planLaunch(args);
   const settings = readSettings();
   // A damaged file is reported now, to the person, and not later to the model.
   readGrants();
-  exitOnSignals();
   const endpoint = new Endpoint();
   await endpoint.listen();
   const checked = await preflight(args, plan, endpoint.mcpUrl, launchOptions.vet ? VET_HOOKS : {});
+  const warning = untestedWarning(checked.version);
+  if (warning) console.error(`envhop: ${warning}`);
   const server = new AppServer({
     program: nativeProgram(checked.binary),
     args: [...toFlags(checked.config), ...(hasFlag(args, '--strict-config') ? ['--strict-config'] : [])],
@@ -61,7 +72,7 @@ export async function launchCodex(
     const ending = await runClient(checked.binary.command, words, { copyOutput: copy });
     if (serverError) throw serverError;
     const thread = session.latestThread();
-    // Codex's own parting line names a socket that is now gone.
+    // Codex's own last line names a socket that is now gone.
     if (!plan.batch && thread?.hasHistory)
       console.log(`To continue with envhop, run: ${resumeCommand(launchOptions, thread.id)}`);
     return ending;
@@ -77,14 +88,38 @@ function resumeCommand({ allow, unconfined, runtime }: LaunchOptions, threadId: 
   return quote('envhop', 'codex', ...flags, ...(runtime ? ['--runtime', runtime] : []), 'resume', threadId);
 }
 
-/** Such as `login` or `review`: there is no thread to move. */
-function runPlain(argv: readonly string[], args: CodexArguments): Promise<Ending> {
-  const [binary] = findCodexes();
-  if (!binary) throw new EnvhopError(`Codex is not installed. Run \`${INSTALL_CODEX}\`.`);
-  const own = args.flags.find((flag) => OWN_FLAGS.includes(flag.name));
-  if (own)
-    throw new EnvhopError(`${own.name} is for a conversation, and this command of Codex's runs locally without one.`);
-  return runClient(binary.command, argv);
+/** Asks Codex about the words that envhop does not know, so that no flag's value or new command becomes a prompt. */
+async function readNewWords(argv: readonly string[], asParsed: CodexArguments): Promise<CodexArguments> {
+  const unknown = { command: false, flag: false };
+  parseArguments(argv, {
+    isCommand() {
+      unknown.command = true;
+      return false;
+    },
+    valueCount() {
+      unknown.flag = true;
+      return 0;
+    },
+  });
+  if (!unknown.command && !unknown.flag) return asParsed;
+  const binary = await provideCodex();
+  // The pinned Codex's commands are all known, so the word is a prompt.
+  if (!unknown.flag && binary.packageFolder && versionOf(binary.packageFolder) === PINNED_VERSION) return asParsed;
+  const { vocabularyOf } = await import('./ask-codex.ts');
+  return parseArguments(argv, vocabularyOf(nativeProgram(binary)));
+}
+
+async function runPlain(argv: readonly string[], { command, flags }: CodexArguments): Promise<Ending> {
+  const own = flags.find((flag) => OWN_FLAGS.includes(flag.name));
+  if (own) {
+    const message = `${own.name} is for a conversation, and this command of Codex's runs locally without one.`;
+    throw new EnvhopError('invalid-input', message);
+  }
+  if (!isKnownCommand(command))
+    console.error(
+      `envhop: \`codex ${command.join(' ')}\` is new to envhop, so it runs locally, without envhop's tools.`,
+    );
+  return runClient((await provideCodex()).command, argv);
 }
 
 /** Codex would otherwise send its calls to envhop, token and all, through the user's HTTP proxy. */

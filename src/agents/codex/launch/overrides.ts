@@ -9,7 +9,7 @@ const isTable = (value: unknown): value is Json => isObject(value) && !(value in
 /** Reads `a.b=VALUE` as Codex does: the value is TOML if it parses, and text if not. */
 export function parseOverride(text: string): Json {
   const equals = text.indexOf('=');
-  if (equals < 1) throw new EnvhopError(`-c takes KEY=VALUE, and "${plainLine(text)}" is not that.`);
+  if (equals < 1) throw new EnvhopError('invalid-input', `-c takes KEY=VALUE, and "${plainLine(text)}" is not that.`);
   const path = text.slice(0, equals).trim().split('.');
   return path.reduceRight<unknown>((value, key) => ({ [key]: value }), parseValue(text.slice(equals + 1))) as Json;
 }

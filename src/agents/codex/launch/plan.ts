@@ -62,7 +62,8 @@ const OSS_MODELS: Record<string, string> = { ollama: 'gpt-oss:20b', lmstudio: 'o
 
 export function planLaunch(args: CodexArguments): Plan {
   const refused = args.flags.find((flag) => flag.name in REFUSED);
-  if (refused) throw new EnvhopError(`${refused.name} cannot be used with envhop: ${REFUSED[refused.name]}.`);
+  if (refused)
+    throw new EnvhopError('unsupported', `${refused.name} cannot be used with envhop: ${REFUSED[refused.name]}.`);
 
   const batch = args.command[0] === 'exec';
   const cwd = existing(resolve(lastValue(args, '--cd') ?? '.'), '--cd', 'folder');
@@ -117,7 +118,8 @@ function overridesOf(args: CodexArguments): Json {
 function localModel(args: CodexArguments): Json {
   if (!hasFlag(args, '--oss')) return {};
   const provider = lastValue(args, '--local-provider');
-  if (!provider) throw new EnvhopError('--oss needs --local-provider ollama or lmstudio when used with envhop.');
+  if (!provider)
+    throw new EnvhopError('invalid-input', '--oss needs --local-provider ollama or lmstudio when used with envhop.');
   return defined({ model_provider: provider, model: lastValue(args, '--model') ?? OSS_MODELS[provider] });
 }
 
@@ -125,7 +127,7 @@ function readProfile(name: string | undefined): Json {
   if (name === undefined) return {};
   const file = join(process.env.CODEX_HOME || join(homedir(), '.codex'), `${name}.config.toml`);
   const text = readText(file);
-  if (text === undefined) throw new EnvhopError(`--profile ${name}: there is no ${file}.`);
+  if (text === undefined) throw new EnvhopError('not-found', `--profile ${name}: there is no ${file}.`);
   return parseToml(text, file);
 }
 
@@ -171,7 +173,9 @@ function readSchema(file: string): unknown {
   try {
     return JSON.parse(text);
   } catch (error) {
-    throw new EnvhopError(`--output-schema ${file} is not JSON: ${messageOf(error)}`, { cause: error });
+    throw new EnvhopError('invalid-input', `--output-schema ${file} is not JSON: ${messageOf(error)}`, {
+      cause: error,
+    });
   }
 }
 
@@ -183,13 +187,13 @@ const imagesOf = (args: CodexArguments): string[] =>
 function existing(path: string, flag: string, kind: 'file' | 'folder'): string {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (stats && stats.isDirectory() === (kind === 'folder')) return path;
-  throw new EnvhopError(`${flag}: there is no ${kind} ${path}.`);
+  throw new EnvhopError('not-found', `${flag}: there is no ${kind} ${path}.`);
 }
 
 function choice(args: CodexArguments, flag: string, choices: readonly string[]): string | undefined {
   const value = lastValue(args, flag);
   if (value === undefined || choices.includes(value)) return value;
-  throw new EnvhopError(`${flag} takes one of ${choices.join(', ')}.`);
+  throw new EnvhopError('invalid-input', `${flag} takes one of ${choices.join(', ')}.`);
 }
 
 const given = (args: CodexArguments, flag: string): true | undefined => hasFlag(args, flag) || undefined;

@@ -1,18 +1,20 @@
 import * as z from 'zod';
 import { EnvhopError } from '../../../base/error.ts';
-import { AppServer } from '../app-server.ts';
+import type { AppServer } from '../app-server.ts';
 import { type HookTable, OWN_HOOKS, SERVER_NAME } from '../hooks/definitions.ts';
 import { canRelay, relaysFor, runsCommand } from '../hooks/relays.ts';
 import { trustState } from '../hooks/trust.ts';
 import { APP_SERVER } from '../methods.ts';
 import type { HookInfo, Json } from '../protocol.ts';
 import { type CodexArguments, hasFlag } from './arguments.ts';
-import { type CodexBinary, findCodexes, INSTALL_CODEX, nativeProgram } from './binary.ts';
-import { introduce, missingCapabilities } from './capabilities.ts';
+import { type CodexBinary, nativeProgram } from './binary.ts';
+import { missingCapabilities } from './capabilities.ts';
+import { type Candidates, UnusableError, withUsableCodex } from './choose.ts';
 import { batchCommand } from './find-thread.ts';
 import { HOOKS_ON, withEnvhop } from './injection.ts';
-import { merge, toFlags } from './overrides.ts';
+import { merge } from './overrides.ts';
 import type { Plan } from './plan.ts';
+import { withProbe } from './probe.ts';
 import { trustProject } from './trust-project.ts';
 import { adjustToUserConfig } from './user-config.ts';
 
@@ -29,30 +31,15 @@ export interface Preflight {
   readonly tuiFlags: readonly string[];
 }
 
-class LackingError extends EnvhopError {}
-
-const PROBE_MS = 60_000;
-
-/** Finds a Codex that can do everything envhop needs, by asking short-lived servers. No model or login is used. */
-export async function preflight(
+/** Finds a Codex that can do everything envhop needs. */
+export function preflight(
   args: CodexArguments,
   plan: Plan,
   mcpUrl: string,
   more: HookTable = {},
+  candidates?: Candidates,
 ): Promise<Preflight> {
-  const problems: string[] = [];
-  for (const binary of findCodexes()) {
-    try {
-      const checked = await check(binary, args, plan, mcpUrl, more);
-      if (problems.length > 0)
-        console.error(`envhop: ${problems.join(' ')} Using envhop's own Codex ${checked.version}.`);
-      return checked;
-    } catch (error) {
-      if (!(error instanceof LackingError)) throw error;
-      problems.push(error.message);
-    }
-  }
-  throw new EnvhopError(`${problems.join(' ') || 'Codex is not installed.'} Run \`${INSTALL_CODEX}\`.`);
+  return withUsableCodex((binary) => check(binary, args, plan, mcpUrl, more), candidates);
 }
 
 async function check(
@@ -67,9 +54,9 @@ async function check(
 
   // The first server has hooks on or off as the user has them.
   const first = await ask(withEnvhop(plan.config, mcpUrl, more), async (server, version) => {
-    const missing = await missingCapabilities(server, nativeProgram(binary), plan.batch);
+    const missing = await missingCapabilities(server, nativeProgram(binary), version, plan.batch);
     if (missing.length > 0)
-      throw new LackingError(`Codex ${version} at ${binary.command} lacks ${missing.join(', ')}.`);
+      throw new UnusableError(`Codex ${version} at ${binary.command} lacks ${missing.join(', ')}.`);
     await refuseManagedBan(server);
     if (hasFlag(args, '--trust')) await trustProject(server, plan.cwd);
     const client = plan.batch ? await batchCommand(server, args, plan.cwd) : args;
@@ -89,7 +76,7 @@ async function check(
   const unchanged = userHasHooksOn && relayed.length === 0;
   const hooks = unchanged ? first.hooks : await ask(config, (server) => server.listHooks(plan.cwd));
   if (hooks.filter(isEnvhops).length !== [OWN_HOOKS, more].flatMap(Object.values).flat().length + relayed.length) {
-    throw new LackingError(`Codex ${first.version} at ${binary.command} does not load the hooks that envhop needs.`);
+    throw new UnusableError(`Codex ${first.version} at ${binary.command} does not load the hooks that envhop needs.`);
   }
 
   const state = trustState(hooks, isEnvhops, userHasHooksOn);
@@ -97,33 +84,6 @@ async function check(
 }
 
 const isEnvhops = (hook: HookInfo): boolean => hook.source === 'sessionFlags' && hook.server === SERVER_NAME;
-
-export async function withProbe<Result>(
-  binary: CodexBinary,
-  plan: Plan,
-  config: Json,
-  work: (server: AppServer, version: string) => Promise<Result>,
-): Promise<Result> {
-  const server = new AppServer({
-    program: nativeProgram(binary),
-    args: toFlags(config),
-    cwd: plan.cwd,
-    env: process.env,
-  });
-  const timer = setTimeout(() => server.stop(), PROBE_MS);
-  try {
-    const version = await introduce(server).catch((error: Error) => {
-      // A Codex that rejects the user's config would not be helped by another Codex.
-      throw /config|toml|setting/i.test(error.message)
-        ? error
-        : new LackingError(`${binary.command}: ${error.message}.`);
-    });
-    return await work(server, version);
-  } finally {
-    clearTimeout(timer);
-    await server.stop();
-  }
-}
 
 const requirementsSchema = z.object({
   requirements: z
@@ -139,6 +99,7 @@ async function refuseManagedBan(server: AppServer): Promise<void> {
   const rule = requirements?.allowManagedHooksOnly ? 'allow_managed_hooks_only' : 'features.hooks = false';
   if (!requirements?.allowManagedHooksOnly && requirements?.featureRequirements?.hooks !== false) return;
   throw new EnvhopError(
+    'refused',
     `Managed policy (${rule}) forbids envhop's hooks, and without them a call could run in the wrong target. ` +
       "Ask whoever manages Codex's requirements on this machine.",
   );

@@ -1,7 +1,6 @@
-import { execFile } from 'node:child_process';
 import { dirname } from 'node:path';
-import { promisify } from 'node:util';
 import * as z from 'zod';
+import { trace } from '../../../base/trace.ts';
 import type { AppServer } from '../app-server.ts';
 import { APP_SERVER } from '../methods.ts';
 
@@ -11,11 +10,10 @@ const configSchema = z.object({
 
 /** `exec --trust`: the person asks Codex to save its trust in this project, unless they have decided already. */
 export async function trustProject(server: AppServer, cwd: string): Promise<void> {
-  const git = promisify(execFile)('git', ['rev-parse', '--path-format=absolute', '--git-common-dir'], { cwd });
-  const project = await git.then(
-    ({ stdout }) => dirname(stdout.trim()),
-    () => cwd,
-  );
+  const { execa } = await import('execa');
+  trace('client', { program: 'git' });
+  const git = await execa('git', ['rev-parse', '--path-format=absolute', '--git-common-dir'], { cwd, reject: false });
+  const project = git.failed ? cwd : dirname(git.stdout);
   const { projects } = configSchema.parse(await server.rpc.request(APP_SERVER.configRead, { cwd })).config;
   if (projects?.[project]?.trust_level || projects?.[cwd]?.trust_level) return;
   const value = { [project]: { trust_level: 'trusted' } };

@@ -1,14 +1,14 @@
-import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { createReadStream, existsSync } from 'node:fs';
-import { mkdir, mkdtemp, readdir, rename, rm, stat } from 'node:fs/promises';
+import { createReadStream } from 'node:fs';
+import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { promisify } from 'node:util';
-import { EnvhopError, hasCode, messageOf } from '../../../base/error.ts';
-import { stateFolder } from '../../../base/folders.ts';
-import { plainLine } from '../../../base/text.ts';
-import { hostPlatform, type Platform } from './platform.ts';
+import { dropError } from '../../../base/trace.ts';
+import { isNativeProgram, writeBareManifest } from '../install/bare.ts';
+import { downloadFolder, hasFiles, markInUse, packageName } from '../install/downloads.ts';
+import { PINNED_VERSION } from '../install/pinned.ts';
+import { findPinnedPackage } from '../install/pinned-package.ts';
+import { hostPlatform, MANIFEST, type Platform, PROGRAM } from './platform.ts';
 
 export interface RuntimeFile {
   /** Inside the runtime's folder. */
@@ -19,6 +19,8 @@ export interface RuntimeFile {
   sha256(): Promise<string>;
 }
 
+type Report = (progress: string) => void;
+
 /** The runtime's files on this machine, for any platform, in exactly the local Codex's version. */
 export class Packages {
   readonly #files = new Map<string, Promise<RuntimeFile[]>>();
@@ -28,17 +30,32 @@ export class Packages {
     readonly version: string,
     /** The local Codex's own package, if its install has one. */
     private readonly ownFolder: string | undefined,
+    /** The local Codex's command, which may be the native program with nothing beside it. */
+    private readonly ownCommand?: string,
   ) {}
 
   nameFor(platform: Platform): string {
-    return `codex-${this.version}-${platform.npm}${platform.edition === 'agent' ? '-agent' : ''}`;
+    return packageName(this.version, platform);
   }
 
-  filesFor(platform: Platform, report: (progress: string) => void): Promise<RuntimeFile[]> {
-    const files = this.#files.get(platform.npm) ?? this.#describe(platform, report);
-    this.#files.set(platform.npm, files);
-    files.catch(() => this.#files.delete(platform.npm));
+  /** Fetches them only if they are nowhere on this machine. */
+  filesFor(platform: Platform, report: Report): Promise<RuntimeFile[]> {
+    const name = this.nameFor(platform);
+    const files =
+      this.#files.get(name) ??
+      this.#describe(platform, report).catch((error) => {
+        this.#files.delete(name);
+        throw error;
+      });
+    this.#files.set(name, files);
     return files;
+  }
+
+  /** What can stand in for a runtime that cannot be fetched: the local program alone, if it runs on that platform. */
+  fallbackFor({ edition, npm }: Platform): Platform | undefined {
+    const bare = hostPlatform('bare');
+    const fits = edition === 'runtime' && npm === bare?.npm;
+    return fits && this.ownCommand && isNativeProgram(this.ownCommand) ? bare : undefined;
   }
 
   async close(): Promise<void> {
@@ -46,64 +63,52 @@ export class Packages {
     await Promise.allSettled(this.#files.values());
   }
 
-  async #describe(platform: Platform, report: (progress: string) => void): Promise<RuntimeFile[]> {
-    const isWhole = (folder: string) => platform.files.every((name) => existsSync(join(folder, name)));
-    const own = platform.npm === hostPlatform()?.npm ? this.ownFolder : undefined;
-    const folder = own && isWhole(own) ? own : join(stateFolder(), 'runtimes', this.nameFor(platform));
-    if (!isWhole(folder)) {
-      report(`fetching Codex ${this.version} for ${platform.npm} from npm`);
-      await this.#fetch(platform, folder, isWhole);
+  async #describe(platform: Platform, report: Report): Promise<RuntimeFile[]> {
+    if (platform.edition === 'bare' && this.ownCommand) {
+      const manifest = await writeBareManifest(this.version, platform);
+      return Promise.all([describeFile(MANIFEST, manifest), describeFile(PROGRAM, this.ownCommand)]);
     }
-    return Promise.all(
-      platform.files.map(async (name) => {
-        const path = join(folder, name);
-        let hash: Promise<string> | undefined;
-        const sha256 = () => {
-          hash ??= hashOf(path);
-          return hash;
-        };
-        return { name, path, size: (await stat(path)).size, sha256 };
-      }),
-    );
+    const folder = this.#findOnDisk(platform) ?? (await this.#fetch(platform, report));
+    return Promise.all(platform.files.map((name) => describeFile(name, join(folder, name))));
   }
 
-  /** Through npm, which knows the user's registry and proxy, and checks the package's integrity. */
-  async #fetch(platform: Platform, folder: string, isWhole: (folder: string) => boolean): Promise<void> {
-    const spec = `@openai/codex@${this.version}-${platform.npm}`;
-    await mkdir(join(folder, '..'), { recursive: true, mode: 0o700 });
-    const scratch = await mkdtemp(`${folder}.part-`);
-    try {
-      const { signal } = this.#closing;
-      await promisify(execFile)('npm', ['pack', spec, '--ignore-scripts', '--loglevel=error'], {
-        cwd: scratch,
-        signal,
-      });
-      const [tarball = ''] = await readdir(scratch);
-      const { extract } = await import('tar');
-      const members = platform.files.map((name) => `package/vendor/${platform.triple}/${name}`);
-      await extract({ file: join(scratch, tarball), cwd: scratch, strip: 3, preserveOwner: false }, members);
-      await rm(join(scratch, tarball));
-      if (!isWhole(scratch)) throw new Error('the package lacks some of the runtime');
-      // Another envhop may have been quicker.
-      if (isWhole(folder)) return;
-      await rm(folder, { recursive: true, force: true });
-      await rename(scratch, folder);
-    } catch (error) {
-      if (isWhole(folder)) return;
-      const cause = hasCode(error, 'ENOENT') ? 'npm is not on PATH' : npmReason(messageOf(error));
-      throw new EnvhopError(`cannot fetch ${spec}: ${cause}. Check that \`npm view ${spec}\` works on this machine.`);
-    } finally {
-      await rm(scratch, { recursive: true, force: true });
+  #findOnDisk(platform: Platform): string | undefined {
+    const isWhole = (folder: string | undefined) => folder !== undefined && hasFiles(folder, platform);
+    if (platform.npm === hostPlatform()?.npm) {
+      if (isWhole(this.ownFolder)) return this.ownFolder;
+      const pinned = this.version === PINNED_VERSION ? findPinnedPackage() : undefined;
+      if (isWhole(pinned)) return pinned;
     }
+    const fetched = [platform.edition, 'agent' as const]
+      .map((edition) => downloadFolder(this.version, { ...platform, edition }))
+      .find(isWhole);
+    if (fetched) markInUse(fetched);
+    return fetched;
+  }
+
+  async #fetch(platform: Platform, report: Report): Promise<string> {
+    const { version } = this;
+    const ahead = version === PINNED_VERSION && platform.npm === hostPlatform()?.npm;
+    const advice = ahead
+      ? 'Run `envhop doctor --fetch` on this machine when npm can reach its registry.'
+      : `Check that \`npm view @openai/codex@${version}-${platform.npm}\` works on this machine.`;
+    const { download } = await import('../install/download.ts');
+    return download({ version, platform, advice, report, signal: this.#closing.signal });
   }
 }
 
-const npmReason = (output: string): string =>
-  plainLine(/^npm (?:error|ERR!) (?!code|syscall|errno)(.*)$/m.exec(output)?.[1] ?? output).replace(/\.$/, '');
+async function describeFile(name: string, path: string): Promise<RuntimeFile> {
+  let hash: Promise<string> | undefined;
+  const sha256 = () => {
+    hash ??= hashOf(path);
+    return hash;
+  };
+  return { name, path, size: (await stat(path)).size, sha256 };
+}
 
 async function hashOf(path: string): Promise<string> {
   const hash = createHash('sha256');
   // A file that cannot be read fails its transfer, with a better message.
-  await pipeline(createReadStream(path, { highWaterMark: 1 << 20 }), hash).catch(() => {});
+  await pipeline(createReadStream(path, { highWaterMark: 1 << 20 }), hash).catch(dropError('hashing a runtime file'));
   return hash.digest('hex');
 }

@@ -1,8 +1,8 @@
 // Codex cloud's command line has had two forms. Neither could be tried against the real service.
 
 import { EnvhopError } from '../../../base/error.ts';
-import { findCodexes, INSTALL_CODEX } from '../launch/binary.ts';
-import { helpMentions } from '../launch/capabilities.ts';
+import { helpMentions } from '../launch/ask-codex.ts';
+import { codexCandidates } from '../launch/binary.ts';
 
 export interface CloudCodex {
   open(environment: string, branch: string, prompt: string): string[];
@@ -11,7 +11,7 @@ export interface CloudCodex {
 }
 
 export async function findCloudCodex(program: string | undefined, flags: readonly string[]): Promise<CloudCodex> {
-  for (const codex of program ? [program] : findCodexes().map(({ command }) => command)) {
+  for await (const { command: codex } of program ? [{ command: program }] : codexCandidates()) {
     const has = (flag: string, ...command: string[]) => helpMentions(codex, command, flag);
     if (await has('--env', 'cloud', 'exec')) {
       return {
@@ -56,7 +56,7 @@ export async function findCloudCodex(program: string | undefined, flags: readonl
       resume: (await has('--cloud', 'exec', 'resume')) ? resume : undefined,
     };
   }
-  throw new EnvhopError(`No Codex here has \`cloud exec\` or \`exec --cloud\`. Run \`${INSTALL_CODEX}\`.`);
+  throw new EnvhopError('unsupported', 'No Codex here has `cloud exec` or `exec --cloud`. Update Codex.');
 }
 
 /** `codex cloud exec` prints only the task's address. */

@@ -1,15 +1,16 @@
 // Command lines for one turn of a Codex that nobody watches. The message goes to its stdin.
 
 import * as z from 'zod';
-import { EnvhopError } from '../../../base/error.ts';
+import { EnvhopError, reworded } from '../../../base/error.ts';
 import type { AppServer } from '../app-server.ts';
 import { trustState } from '../hooks/trust.ts';
 import { type CodexArguments, parseArguments } from '../launch/arguments.ts';
-import { type CodexBinary, findCodexes, INSTALL_CODEX, nativeProgram } from '../launch/binary.ts';
+import { type CodexBinary, nativeProgram } from '../launch/binary.ts';
+import { type Candidates, UnusableError, withUsableCodex } from '../launch/choose.ts';
 import { appendHooks, HOOKS_ON } from '../launch/injection.ts';
 import { merge, toFlags } from '../launch/overrides.ts';
 import { type Plan, planLaunch } from '../launch/plan.ts';
-import { withProbe } from '../launch/preflight.ts';
+import { withProbe } from '../launch/probe.ts';
 import { APP_SERVER } from '../methods.ts';
 import type { Json } from '../protocol.ts';
 
@@ -42,25 +43,27 @@ const configSchema = z.object({
 /** Plain Codex, with a PreToolUse hook that is known to run, and with `variables` set for its commands. */
 export async function guardedExec(turn: UnattendedTurn, hook: CommandHook, variables: Record<string, string>) {
   const { args, plan } = planTurn(turn);
-  const problems: string[] = [];
-  for (const binary of binariesFor(turn)) {
+  const folders = turn.writable.flatMap((folder) => ['--add-dir', folder]);
+  const guarded = async (binary: CodexBinary) => {
     const config = await configWithHook(binary, plan, hook, variables);
-    if (typeof config === 'string') {
-      problems.push(`Codex at ${binary.command} would skip the guard: ${config}.`);
-      continue;
-    }
-    const folders = turn.writable.flatMap((folder) => ['--add-dir', folder]);
+    if (typeof config === 'string')
+      throw new UnusableError(`Codex at ${binary.command} would skip the guard: ${config}.`);
     return [nativeProgram(binary), ...execWords(turn, args, plan, config, 'workspace-write', folders)];
-  }
-  const advice = 'Check for managed policy such as allow_managed_hooks_only, or update Codex.';
-  throw new EnvhopError(`${problems.join(' ')} The worker was not started. ${advice}`);
+  };
+  return withUsableCodex(guarded, candidatesFor(turn)).catch((error) => {
+    if (!(error instanceof UnusableError)) throw error;
+    const advice = 'Check for managed policy such as allow_managed_hooks_only, or update Codex.';
+    throw reworded(error, `${error.message} The worker was not started. ${advice}`);
+  });
 }
 
 /** The arguments of `envhop codex` for a turn in a target, where `writable` names the target's folders. */
 export async function targetExec(turn: UnattendedTurn): Promise<string[]> {
   const { args, plan } = planTurn(turn);
-  const [binary] = binariesFor(turn);
-  const { sandbox_mode: mode } = await withProbe(binary, plan, plan.config, (server) => readConfig(server, plan));
+  const { sandbox_mode: mode } = await withUsableCodex(
+    (binary) => withProbe(binary, plan, plan.config, (server) => readConfig(server, plan)),
+    candidatesFor(turn),
+  );
   const config = merge(DEFAULTS, { sandbox_workspace_write: { writable_roots: turn.writable } }, plan.config);
   // Someone who has turned the sandbox off need not also accept that a container lacks one.
   return execWords(turn, args, plan, config, mode === 'danger-full-access' ? mode : 'workspace-write', []);
@@ -70,15 +73,12 @@ function planTurn({ flags, cwd }: UnattendedTurn): { args: CodexArguments; plan:
   const args = parseArguments(['exec', ...flags]);
   const [stray] = [...args.command.slice(1), ...args.positionals];
   if (stray !== undefined)
-    throw new EnvhopError(`Only options can be added to a worker's Codex, and "${stray}" is none.`);
+    throw new EnvhopError('invalid-input', `Only options can be added to a worker's Codex, and "${stray}" is none.`);
   return { args, plan: { ...planLaunch(args), cwd } };
 }
 
-function binariesFor({ program }: UnattendedTurn): [CodexBinary, ...CodexBinary[]] {
-  const [first, ...others] = program ? [{ command: program, packageFolder: undefined, pinned: false }] : findCodexes();
-  if (!first) throw new EnvhopError(`Codex is not installed. Run \`${INSTALL_CODEX}\`.`);
-  return [first, ...others];
-}
+const candidatesFor = ({ program }: UnattendedTurn): Candidates | undefined =>
+  program ? [{ command: program, packageFolder: undefined, pinned: false }] : undefined;
 
 /** Codex remembers none of these flags, so a resume repeats them all. */
 function execWords(turn: UnattendedTurn, args: CodexArguments, plan: Plan, config: Json, mode: string, more: string[]) {
