@@ -17,7 +17,7 @@ const common = {
 };
 const { metafile } = await build({
   ...common,
-  entryPoints: { envhop: 'src/cli/main.ts', 'linked-machine': 'src/workers/guard/linked-machine.ts' },
+  entryPoints: { envhop: 'src/cli/main.ts', 'remote-view': 'src/workers/guard/remote-view.ts' },
   outdir: 'dist',
   // Each command is a chunk of its own, so that a start loads only what it uses.
   splitting: true,
@@ -30,7 +30,7 @@ const { metafile } = await build({
 
 // The guard runs before each of a worker's commands: one small file, which loads the link only when it needs one.
 const leaveOutLink = (bundler) =>
-  bundler.onResolve({ filter: /linked-machine/ }, () => ({ path: './linked-machine.js', external: true }));
+  bundler.onResolve({ filter: /remote-view/ }, () => ({ path: './remote-view.js', external: true }));
 await build({
   ...common,
   entryPoints: ['src/cli/guard-main.ts'],

@@ -1,7 +1,9 @@
 import { spawn } from 'node:child_process';
-import { constants } from 'node:os';
+import { basename } from 'node:path';
 import type { Readable } from 'node:stream';
 import { EnvhopError, hasCode } from '../base/error.ts';
+import { exitCodeFor } from '../base/exit-code.ts';
+import { trace } from '../base/trace.ts';
 
 /** An exit code, or the signal that ended the process. */
 export type Ending = number | NodeJS.Signals;
@@ -14,6 +16,7 @@ export async function runClient(
   args: readonly string[],
   { env, copyOutput }: { env?: NodeJS.ProcessEnv; copyOutput?: (stdout: Readable) => Promise<void> } = {},
 ): Promise<Ending> {
+  trace('client', { program: basename(command) });
   const child = spawn(command, args, { env, stdio: ['inherit', copyOutput ? 'pipe' : 'inherit', 'inherit'] });
   const copied = child.stdout && copyOutput?.(child.stdout);
   for (const signal of FORWARDED) process.removeAllListeners(signal).on(signal, () => child.kill(signal));
@@ -27,7 +30,9 @@ export async function runClient(
 
 function cannotStart(command: string, error: Error): EnvhopError {
   const cause = hasCode(error, 'ENOENT') ? 'it is not on PATH. Install it.' : error.message;
-  return new EnvhopError(`Cannot start ${command}: ${cause}`, { cause: error });
+  return new EnvhopError(hasCode(error, 'ENOENT') ? 'missing-program' : 'failed', `Cannot start ${command}: ${cause}`, {
+    cause: error,
+  });
 }
 
 /** Until a client runs, a signal ends envhop through its exit handlers, which remove its sockets. */
@@ -39,5 +44,5 @@ export function exitOnSignals(): void {
 export function endLike(ending: Ending): number {
   if (typeof ending === 'number') return ending;
   process.once('exit', () => process.removeAllListeners(ending).kill(process.pid, ending));
-  return 128 + constants.signals[ending];
+  return exitCodeFor(ending);
 }

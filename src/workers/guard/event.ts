@@ -5,7 +5,7 @@ import { isObject } from '../formats/rules.ts';
 import { judgeCommandLine, UnreadableDenial } from './commands.ts';
 import { Denial } from './denial.ts';
 import { judgeMcpTool } from './github.ts';
-import type { machineFor } from './linked-machine.ts';
+import type { machineFor } from './remote-view.ts';
 import { type Context, Repository } from './repository.ts';
 import { type GuardView, localView } from './view.ts';
 import type { Remote, WorkerSettings } from './worker-settings.ts';
@@ -81,7 +81,7 @@ function refuseLeaving(tool: string, input: Json, { target }: Remote): void {
 function lazyLink({ target }: Remote): GuardView & { close(): Promise<void> } {
   let linking: ReturnType<typeof machineFor> | undefined;
   const link = () => {
-    linking ??= import('./linked-machine.ts').then(({ machineFor }) => machineFor(target));
+    linking ??= import('./remote-view.ts').then(({ machineFor }) => machineFor(target));
     return linking;
   };
   return {

@@ -2,7 +2,7 @@ import { parseTarget } from '../../hops/target.ts';
 import type { Vet } from '../../threads/launch-options.ts';
 import { Denial } from './denial.ts';
 import { judgeEvent } from './event.ts';
-import { viewOf } from './linked-machine.ts';
+import { viewOf } from './remote-view.ts';
 import { readWorkerSettings } from './worker-settings.ts';
 
 /** The guard inside the envhop that runs a worker in a target, where it reads the branch over the link in use. */
