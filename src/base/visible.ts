@@ -11,6 +11,13 @@ export function visibleLine(text: string, limit = Number.POSITIVE_INFINITY): str
   return line.length > limit ? `${line.slice(0, limit - 1).replace(/\p{Cs}$/u, '')}…` : line;
 }
 
+/** The same for a message that may have several lines. */
+export const visibleLines = (text: string): string =>
+  text
+    .split(/\r?\n/)
+    .map((line) => visibleLine(line.replaceAll('\t', ' ')))
+    .join('\n');
+
 /** JSON that parses to the same value, with each such character escaped. `JSON.stringify` leaves most of them raw. */
 export function visibleJson(value: unknown, indent?: number): string {
   const escaped = (character: string) => character.split('').map((unit) => `\\u${hex(unit).toLowerCase()}`);

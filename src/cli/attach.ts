@@ -1,9 +1,10 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { finished, pipeline } from 'node:stream/promises';
+import { EnvhopError } from '../base/error.ts';
+import { exitCodeFor } from '../base/exit-code.ts';
+import { dropError, trace, traceDropped } from '../base/trace.ts';
 import type { Machine } from '../machine/machine.ts';
 import type { Command, CommandOptions } from '../machine/programs.ts';
-import { codeFor, escalating, exitOn, handlingSignals } from './signals.ts';
+import { escalating, exitOn, handlingSignals } from './signals.ts';
 
 interface AttachOptions extends CommandOptions {
   /** Its machine was made with `oneStream`. */
@@ -16,8 +17,9 @@ export async function runAttached(machine: Machine, command: Command, options: A
   return handlingSignals(escalating(stream.kill), async () => {
     process.stdin.pipe(stream.stdin);
     stream.stderr.pipe(process.stderr, { end: false });
-    await pipeline(stream.stdout.rest(), process.stdout, { end: false }).catch(async () => {
-      await stream.kill('SIGPIPE').catch(() => {});
+    await pipeline(stream.stdout.rest(), process.stdout, { end: false }).catch(async (error) => {
+      traceDropped("passing on a command's output", error);
+      await stream.kill('SIGPIPE').catch(dropError('ending a command whose reader has gone'));
       exitOn('SIGPIPE');
     });
     const status = await stream.status;
@@ -33,9 +35,14 @@ export async function runAttached(machine: Machine, command: Command, options: A
 export async function runOnTerminal(machine: Machine, command: Command, options?: CommandOptions): Promise<number> {
   const prepared = await handlingSignals(exitOn, () => machine.prepareTerminal(command, options));
   const [program = '', ...args] = prepared.argv;
-  const child = spawn(program, args, { stdio: 'inherit' });
+  // Loaded late: `envhop exec` starts through this file, and needs none of it.
+  const { execa } = await import('execa');
+  trace('client', { program });
+  const child = execa(program, args, { stdio: 'inherit', reject: false, cleanup: false, forceKillAfterDelay: false });
   // The terminal sends Ctrl-C to the child as well.
   const pass = (signal: NodeJS.Signals) => signal === 'SIGINT' || child.kill(signal);
-  const [code, signal] = await handlingSignals(pass, () => once(child, 'exit'));
-  return (await prepared.status()) ?? code ?? codeFor(signal);
+  const { exitCode, signal, originalMessage } = await handlingSignals(pass, () => child);
+  const ending = exitCode ?? (signal && exitCodeFor(signal));
+  if (ending === undefined) throw new EnvhopError('missing-program', `Cannot start ${program}: ${originalMessage}`);
+  return (await prepared.status()) ?? ending;
 }

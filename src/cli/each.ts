@@ -1,29 +1,31 @@
 import { once } from 'node:events';
+import pLimit from 'p-limit';
 import { EnvhopError } from '../base/error.ts';
+import { exitCodeFor } from '../base/exit-code.ts';
+import { dropError } from '../base/trace.ts';
+import { visibleLine } from '../base/visible.ts';
 import type { Machine } from '../machine/machine.ts';
 import type { Process } from '../machine/programs.ts';
 import { colorsFor } from './colors.ts';
 import { labelLines } from './label-lines.ts';
 import { LINK_FAILED } from './linking.ts';
-import { codeFor, escalating, exitOn, handlingSignals } from './signals.ts';
+import { escalating, exitOn, handlingSignals } from './signals.ts';
 
-/** Runs one command behind several links, `limit` at a time. Returns the highest exit code. */
+/** Runs one command in several targets, `limit` at a time. Returns the highest exit code. */
 export async function runOnEach(machines: readonly Machine[], argv: readonly string[], limit: number): Promise<number> {
-  const queue = [...machines];
-  const carriers = new Set(machines.flatMap(outerLinks));
+  const shared = new Set(machines.flatMap(machinesOnTheWay));
   const running = new Set<Process>();
   let stoppedBy: NodeJS.Signals | undefined;
-  let highest = 0;
 
   async function runOn(machine: Machine): Promise<number> {
     // A connection that others share must belong to a shell, and not to one command's stream.
-    const carrier = carriers.has(machine) ? machine : machine.parent;
-    if (carrier?.parent) await carrier.open();
-    if (stoppedBy) return codeFor(stoppedBy);
+    const nearestShared = shared.has(machine) ? machine : machine.parent;
+    if (nearestShared?.parent) await nearestShared.open();
+    if (stoppedBy) return exitCodeFor(stoppedBy);
     const stream = await machine.spawn(argv);
     running.add(stream);
     stream.stdin.end();
-    const ended = stream.status.finally(() => running.delete(stream) && (carriers.has(machine) || machine.close()));
+    const ended = stream.status.finally(() => running.delete(stream) && (shared.has(machine) || machine.close()));
     const [status] = await Promise.all([
       ended,
       show(machine, stream.stdout.rest(), process.stdout),
@@ -33,30 +35,28 @@ export async function runOnEach(machines: readonly Machine[], argv: readonly str
     return status;
   }
 
-  async function work(): Promise<void> {
-    for (let machine = queue.shift(); machine; machine = queue.shift()) {
-      const { status, note } = await (stoppedBy ? skipped(stoppedBy) : outcomeOf(runOn(machine)));
-      if (status !== 0) console.error(`${labelOf(machine, process.stderr)}envhop: ${note}`);
-      highest = Math.max(highest, status);
-    }
+  async function runAndReport(machine: Machine): Promise<number> {
+    const { status, note } = await (stoppedBy ? skipped(stoppedBy) : outcomeOf(runOn(machine)));
+    if (status !== 0) console.error(`${labelOf(machine, process.stderr)}envhop: ${visibleLine(note)}`);
+    return status;
   }
 
   const stop = escalating((signal) => {
     stoppedBy ??= signal;
-    return Promise.allSettled([...running].map((stream) => stream.kill(signal)));
+    return Promise.all([...running].map((stream) => stream.kill(signal).catch(dropError('passing a signal on'))));
   });
   // A reader that has had enough ends the commands, as it would a pipeline.
   process.stdout.once('error', () => stop('SIGPIPE'));
-  await handlingSignals(
+  const statuses = await handlingSignals(
     (signal) => (running.size > 0 ? stop(signal) : exitOn(signal)),
-    () => Promise.all(Array.from({ length: Math.min(limit, machines.length) }, work)),
+    () => pLimit(limit).map(machines, runAndReport),
   );
-  return highest;
+  return Math.max(...statuses);
 }
 
-const outerLinks = ({ parent }: Machine): Machine[] => (parent ? [parent, ...outerLinks(parent)] : []);
+const machinesOnTheWay = ({ parent }: Machine): Machine[] => (parent ? [parent, ...machinesOnTheWay(parent)] : []);
 
-const skipped = (signal: NodeJS.Signals) => ({ status: codeFor(signal), note: 'not run' });
+const skipped = (signal: NodeJS.Signals) => ({ status: exitCodeFor(signal), note: 'not run' });
 
 async function outcomeOf(run: Promise<number>): Promise<{ status: number; note: string }> {
   try {
@@ -72,6 +72,6 @@ const labelOf = ({ target }: Machine, out: NodeJS.WriteStream): string => `${col
 
 async function show(machine: Machine, chunks: AsyncIterable<Buffer>, out: NodeJS.WriteStream): Promise<void> {
   for await (const lines of labelLines(chunks, labelOf(machine, out), out.isTTY)) {
-    if (out.writable && !out.write(lines)) await once(out, 'drain').catch(() => {});
+    if (out.writable && !out.write(lines)) await once(out, 'drain').catch(dropError('waiting for a reader'));
   }
 }

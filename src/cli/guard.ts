@@ -1,9 +1,10 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { messageOf } from '../base/error.ts';
+import { traceDropped } from '../base/trace.ts';
 import { Denial } from '../workers/guard/denial.ts';
 import { judgeEvent } from '../workers/guard/event.ts';
-import { readPosting } from '../workers/guard/posting.ts';
 import { judgePrePush } from '../workers/guard/pre-push.ts';
+import { readWorkerSettings } from '../workers/guard/worker-settings.ts';
 
 const DENIED = 2;
 // Setting up Node's streams for these would be a tenth of the guard's time.
@@ -35,14 +36,15 @@ export async function guard(args: string[]): Promise<number> {
 
 async function judge(prePush: boolean): Promise<void> {
   const text = new TextDecoder().decode(readFileSync(STDIN));
-  const posting = readPosting();
-  await (prePush ? judgePrePush(text, posting?.rules) : judgeEvent(text, posting));
+  const settings = readWorkerSettings();
+  await (prePush ? judgePrePush(text, settings?.rules) : judgeEvent(text, settings));
 }
 
 function print(descriptor: number, line: string): void {
   try {
     writeFileSync(descriptor, `${line}\n`);
-  } catch {
+  } catch (error) {
     // The exit code still has to deny.
+    traceDropped("printing the guard's verdict", error);
   }
 }

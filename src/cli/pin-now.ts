@@ -1,4 +1,5 @@
 import { EnvhopError } from '../base/error.ts';
+import { traceDropped } from '../base/trace.ts';
 import type { Pattern } from '../hops/pattern.ts';
 import { hasPins } from '../hops/pin.ts';
 import { parseTarget } from '../hops/target.ts';
@@ -7,7 +8,7 @@ import { withMachines } from './linking.ts';
 
 const PATIENCE_SECONDS = 5;
 
-/** Holds a new grant to what its name means at this moment. Where that cannot be learnt, its first use does it. */
+/** Has a new grant remember what its name means now. If the target cannot be reached, its first use does that. */
 export async function pinNow(pattern: Pattern): Promise<void> {
   const target = pattern.includes('*') ? undefined : parseTarget(pattern);
   if (!target || !hasPins(target)) return;
@@ -21,5 +22,6 @@ export async function pinNow(pattern: Pattern): Promise<void> {
     );
   } catch (error) {
     if (!(error instanceof EnvhopError)) throw error;
+    traceDropped('learning what a new grant means', error);
   }
 }

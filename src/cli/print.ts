@@ -1,4 +1,4 @@
-import { visibleJson, visibleLine } from '../base/visible.ts';
+import { visibleJson, visibleLines } from '../base/visible.ts';
 
 /** What `--json` prints. */
 export const printJson = (value: unknown): void => console.log(visibleJson(value, 2));
@@ -7,7 +7,4 @@ export const printJson = (value: unknown): void => console.log(visibleJson(value
 export const printJsonLine = (value: unknown): void => console.log(visibleJson(value));
 
 /** Whatever envhop itself has to say goes to stderr, since stdout is a command's or a listing's. */
-export function warn(message: string): void {
-  const lines = message.split(/\r?\n/).map((line) => visibleLine(line.replaceAll('\t', ' ')));
-  console.error(`envhop: ${lines.join('\n')}`);
-}
+export const warn = (message: string): void => console.error(`envhop: ${visibleLines(message)}`);

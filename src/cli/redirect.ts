@@ -1,5 +1,6 @@
 import { fstatSync, readdirSync, type Stats, statSync } from 'node:fs';
 import { plainLine } from '../base/text.ts';
+import { traceDropped } from '../base/trace.ts';
 import { HOP_KINDS } from '../hops/kinds.ts';
 import { UsageError } from './usage.ts';
 
@@ -19,8 +20,9 @@ function hopLikeFiles(): string[] {
   const kinds = ['*', ...HOP_KINDS.map(({ kind }) => kind)];
   try {
     return readdirSync('.').filter((name) => kinds.some((kind) => name.toLowerCase().startsWith(`${kind}:`)));
-  } catch {
+  } catch (error) {
     // A folder that cannot be listed is hardly one in which the shell just made a file.
+    traceDropped('looking for a file that a redirection made', error);
     return [];
   }
 }

@@ -1,10 +1,9 @@
-import { constants } from 'node:os';
+import { exitCodeFor } from '../base/exit-code.ts';
+import { traceDropped } from '../base/trace.ts';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
-export const codeFor = (signal: NodeJS.Signals): number => 128 + constants.signals[signal];
-
-export const exitOn = (signal: NodeJS.Signals): never => process.exit(codeFor(signal));
+export const exitOn = (signal: NodeJS.Signals): never => process.exit(exitCodeFor(signal));
 
 /** Handles the signals that ask a process to stop, for as long as `work` takes. */
 export async function handlingSignals<Result>(
@@ -24,7 +23,10 @@ export function escalating(forward: (signal: NodeJS.Signals) => Promise<unknown>
   let count = 0;
   return (signal) => {
     if (++count > 2) exitOn(signal);
-    forward(count === 1 ? signal : 'SIGKILL').catch(() => exitOn(signal));
+    forward(count === 1 ? signal : 'SIGKILL').catch((error) => {
+      traceDropped('passing a signal on', error);
+      exitOn(signal);
+    });
   };
 }
 
@@ -36,7 +38,8 @@ export function untilSignal(work: (stop: AbortSignal) => Promise<number>): Promi
   return handlingSignals(handle, () =>
     work(stop).catch((error) => {
       if (!stop.aborted) throw error;
-      return codeFor(stop.reason);
+      traceDropped('work that a signal stopped', error);
+      return exitCodeFor(stop.reason);
     }),
   );
 }

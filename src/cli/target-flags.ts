@@ -2,9 +2,10 @@ import { plainLine } from '../base/text.ts';
 import { resolvePattern, resolveTarget } from '../hops/names.ts';
 import { patternOf } from '../hops/pattern.ts';
 import { isLocal } from '../hops/target.ts';
-import { refuseAgent, requireGrant } from '../policy/agent.ts';
+import { refuseAgent } from '../policy/agent.ts';
 import type { LaunchOptions } from '../threads/launch-options.ts';
 import { type Command, repeatable } from './command.ts';
+import { requireGrant } from './enter.ts';
 import { UsageError } from './usage.ts';
 
 /** Declares where the first conversation starts, for `codex`, `claude` and `mcp`. */

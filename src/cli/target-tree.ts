@@ -1,3 +1,4 @@
+import { visibleLine } from '../base/visible.ts';
 import { isLocal, parentOf, type Target } from '../hops/target.ts';
 import { colors } from './colors.ts';
 
@@ -52,13 +53,13 @@ function branch(
 ): { left: string; right: string }[] {
   const remarks = [
     ...names.map((name) => colors.cyan(`(${name})`)),
-    note && colors.dim(note),
-    ...problems.map(colors.yellow),
+    note && colors.dim(visibleLine(note)),
+    ...problems.map((problem) => colors.yellow(visibleLine(problem))),
   ];
   const below = children.flatMap((child, index) =>
     index === children.length - 1
       ? branch(child, `${rail}└─ `, `${rail}   `)
       : branch(child, `${rail}├─ `, `${rail}│  `),
   );
-  return [{ left: fork + target.id, right: remarks.filter(Boolean).join('  ') }, ...below];
+  return [{ left: fork + visibleLine(target.id), right: remarks.filter(Boolean).join('  ') }, ...below];
 }

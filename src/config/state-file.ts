@@ -1,9 +1,10 @@
 import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import * as z from 'zod';
-import { EnvhopError, messageOf } from '../base/error.ts';
+import type * as z from 'zod';
+import { EnvhopError, hasCode, messageOf } from '../base/error.ts';
 import { readText } from './read-text.ts';
+import { parseStoredJson } from './stored-json.ts';
 
 /** A private JSON file of envhop's that carries its format version and is replaced whole. */
 export class StateFile<Content extends object> {
@@ -14,16 +15,10 @@ export class StateFile<Content extends object> {
   ) {}
 
   read(): Content | undefined {
-    const text = readText(this.path);
-    if (text === undefined) return undefined;
-    try {
-      const data: unknown = JSON.parse(text);
-      const { version } = z.object({ version: z.int() }).parse(data);
-      if (version === this.version) return this.schema.parse(data);
-    } catch (error) {
-      throw new EnvhopError(`${this.path} is damaged. Repair or remove it.`, { cause: error });
-    }
-    throw new EnvhopError(`${this.path} was written by a newer envhop. Update envhop.`);
+    const text = readText(this.path, 'unreadable-state');
+    return text === undefined
+      ? undefined
+      : parseStoredJson(text, this.path, { version: this.version, schema: this.schema });
   }
 
   async write(content: Content): Promise<void> {
@@ -37,7 +32,12 @@ export class StateFile<Content extends object> {
   }
 
   #cannotWrite(error: unknown): never {
-    const advice = 'Make room there, or set ENVHOP_HOME to a writable folder.';
-    throw new EnvhopError(`Cannot write ${this.path}: ${messageOf(error)}. ${advice}`, { cause: error });
+    const isFull = hasCode(error, 'ENOSPC', 'EDQUOT');
+    const advice = `${isFull ? 'Make room there' : 'Correct that'}, or set ENVHOP_HOME to a writable folder.`;
+    const cause = hasCode(error, 'ENOTDIR', 'EEXIST')
+      ? 'a file is in the place of one of its folders'
+      : messageOf(error);
+    const code = isFull ? 'no-space' : 'no-permission';
+    throw new EnvhopError(code, `Cannot write ${this.path}: ${cause}. ${advice}`, { cause: error });
   }
 }

@@ -1,9 +1,9 @@
 import { resolveTarget } from '../../hops/names.ts';
-import { requireGrant } from '../../policy/agent.ts';
 import type { Command } from '../command.ts';
 import { type Check, describe } from '../doctor/check.ts';
 import { checkHops } from '../doctor/hops.ts';
 import { checkMachine } from '../doctor/machine.ts';
+import { requireGrant } from '../enter.ts';
 import { withMachines } from '../linking.ts';
 import { printJson } from '../print.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';

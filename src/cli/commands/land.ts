@@ -1,4 +1,5 @@
 import { EnvhopError } from '../../base/error.ts';
+import { visibleLines } from '../../base/visible.ts';
 import { BUSY, BusyError } from '../../workers/busy.ts';
 import { type Brief, parseBrief } from '../../workers/formats/brief.ts';
 import { readMessage } from '../../workers/formats/message.ts';
@@ -105,5 +106,5 @@ async function decide(options: ReturnType<typeof readOptions>, stop: AbortSignal
 function describe({ status, reasons, merge }: Verdict, { epic }: Brief): string {
   const colour = status === 'refused' ? colors.red : colors.green;
   const title = `${colour(status)}: ${epic}${merge ? ` as ${merge}` : ''}`;
-  return [title, ...reasons.map(({ code, message }) => `  ${colors.bold(code)}: ${message}`)].join('\n');
+  return [title, ...reasons.map(({ code, message }) => `  ${colors.bold(code)}: ${visibleLines(message)}`)].join('\n');
 }

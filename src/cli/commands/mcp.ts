@@ -1,3 +1,4 @@
+import { exitCodeFor } from '../../base/exit-code.ts';
 import { readSettings } from '../../config/settings.ts';
 import { identifyByMeta } from '../../mcp/identify.ts';
 import { serveStreams } from '../../mcp/server.ts';
@@ -5,7 +6,7 @@ import { ToolService } from '../../mcp/service.ts';
 import { type Command, repeatable } from '../command.ts';
 import { warn } from '../print.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
-import { codeFor, handlingSignals } from '../signals.ts';
+import { handlingSignals } from '../signals.ts';
 import { declareTargetFlags, readLaunchOptions } from '../target-flags.ts';
 
 export function declare(command: Command): void {
@@ -41,7 +42,7 @@ async function serve(command: Command): Promise<number> {
   const served = serveStreams(service.tools(identifyByMeta(service.threads)), process.stdin, process.stdout);
   // A client closes stdin, and soon sends SIGTERM too. Neither may cut the ending of the commands short.
   return handlingSignals(
-    (signal) => stop(codeFor(signal)),
+    (signal) => stop(exitCodeFor(signal)),
     () => Promise.race([served.then(() => 0), stopped]).finally(() => service.close()),
   );
 }

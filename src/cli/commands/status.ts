@@ -46,6 +46,6 @@ function describe({ id, parent, name, target, cwd, runtime, link, unconfined, wo
     working && 'working',
   ];
   const title = visibleLine(name ?? (parent ? 'subagent' : 'main'), 300);
-  const place = `${colors.bold(target)} ${visibleLine(cwd)}`;
+  const place = `${colors.bold(visibleLine(target))} ${visibleLine(cwd)}`;
   return [title, place, notes.filter(Boolean).join(', '), colors.dim(visibleLine(id))].filter(Boolean).join('  ');
 }

@@ -1,3 +1,4 @@
+import { visibleLine } from '../../base/visible.ts';
 import { colors } from '../colors.ts';
 
 /** One finding. Only a `fail` makes the exit code 1. */
@@ -14,5 +15,5 @@ const MARKS = { ok: colors.green('✓'), note: colors.yellow('!'), fail: colors.
 
 export function describe({ subject, state, detail, advice, connectMs, roundTripMs }: Check): string {
   const times = connectMs === undefined ? '' : colors.dim(`  connect ${connectMs} ms, round trip ${roundTripMs} ms`);
-  return `${MARKS[state]} ${colors.bold(subject)}  ${detail}${times}${advice ? `\n    ${advice}` : ''}`;
+  return `${MARKS[state]} ${colors.bold(subject)}  ${visibleLine(detail)}${times}${advice ? `\n    ${visibleLine(advice)}` : ''}`;
 }

@@ -1,5 +1,5 @@
 import { EnvhopError } from '../../base/error.ts';
-import { plainLine } from '../../base/text.ts';
+import { visibleLine } from '../../base/visible.ts';
 import { isLocal, type Target, targetOf } from '../../hops/target.ts';
 import type { Machine } from '../../machine/machine.ts';
 import { HopError } from '../../machine/machine.ts';
@@ -18,7 +18,7 @@ export async function* checkHops(machines: Machines, target: Target): AsyncGener
   for (const step of steps) {
     try {
       yield await checkLink(machines.to(step));
-      if (step.id === target.id) yield* checkFittings(machines.to(step));
+      if (step.id === target.id) yield* checkRequirements(machines.to(step));
     } catch (error) {
       if (!(error instanceof EnvhopError)) throw error;
       const { cause, advice } =
@@ -36,11 +36,11 @@ async function checkLink(machine: Machine): Promise<Check> {
   while (times.length < ROUND_TRIPS) times.push(await timed(() => machine.ping()));
   const roundTripMs = Number(times.toSorted((a, b) => a - b)[ROUND_TRIPS >> 1]?.toFixed(1));
   const { os, cpu, user, cwd } = (await machine.open()).facts;
-  const detail = `${os} ${cpu}, as ${user} in ${plainLine(cwd)}`;
+  const detail = `${os} ${cpu}, as ${user} in ${visibleLine(cwd)}`;
   return { subject: machine.target.id, state: 'ok', detail, connectMs, roundTripMs };
 }
 
-async function* checkFittings(machine: Machine): AsyncGenerator<Check> {
+async function* checkRequirements(machine: Machine): AsyncGenerator<Check> {
   if ((await machine.open()).facts.scratch === '') {
     const advice = 'Make /tmp or /dev/shm writable there, or set TMPDIR.';
     yield {
@@ -51,7 +51,7 @@ async function* checkFittings(machine: Machine): AsyncGenerator<Check> {
     };
   }
   for (const [program, use] of Object.entries(PROGRAMS)) {
-    if ((await machine.link.run('command -v "$1"', [program])).status === 0) continue;
+    if (await machine.findProgram(program)) continue;
     yield { subject: program, state: 'note', detail: `missing, and needed for ${use}`, advice: 'Install it there.' };
   }
 }

@@ -5,15 +5,8 @@ import { enter } from '../enter.ts';
 import { withMachines } from '../linking.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
 
-export const ON = { on: { type: 'string', default: 'local' } } as const;
-
 /** Does some work on the host that `--on` names. */
 export function onHost<Result>(id: string, work: (host: Host, machines: Machines) => Promise<Result>): Promise<Result> {
   refuseUnquotedTarget();
   return withMachines(async (machines) => work(await openHost(await enter(machines, resolveTarget(id))), machines));
 }
-
-/** On stderr, since stdout is the command's or the listing's. */
-export const report = (message: string): void => console.error(`envhop: ${message}`);
-
-export const conversations = (count: number): string => `${count} conversation${count === 1 ? '' : 's'}`;

@@ -1,6 +1,5 @@
 import { isatty } from 'node:tty';
 import { messageOf } from '../../base/error.ts';
-import { requireGrant } from '../../policy/agent.ts';
 import { provideCodex } from '../../sandbox/codex.ts';
 import { commandOptions, parseVariable } from '../../sandbox/command.ts';
 import { sandboxTarget } from '../../sandbox/container.ts';
@@ -8,6 +7,7 @@ import { saveToStore } from '../../sandbox/linking.ts';
 import { parseSandboxName } from '../../sandbox/name.ts';
 import { openSandbox } from '../../sandbox/sandbox.ts';
 import { runAttached, runOnTerminal } from '../attach.ts';
+import { requireGrant } from '../enter.ts';
 import { warn } from '../print.ts';
 import { UsageError } from '../usage.ts';
 import { onHost } from './on-host.ts';

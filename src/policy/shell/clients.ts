@@ -70,9 +70,11 @@ function srun(args: readonly string[]): Inner[] {
   return [{ passages: [{ hop: job && `slurm:${job}` }], argv: operands }];
 }
 
-/** Its passage has no hop, since whoever types this knows of envhop already. */
+/** It names no hop, since whoever types this knows of envhop already. */
 function envhop([verb, ...args]: readonly string[]): Inner[] {
-  if (verb !== 'exec' && verb !== 'shell') return [];
-  const argv = args.includes('--') ? args.slice(args.indexOf('--') + 1) : ['sh'];
-  return [{ passages: [{}], argv }];
+  const startsJob = verb === 'jobs' && args[0] === 'run';
+  if (verb !== 'exec' && verb !== 'shell' && !startsJob) return [];
+  const options = readOptions(args, { valued: '--cwd --each --parallel', anywhere: true });
+  const command = options.beforeDashes === undefined ? [] : options.operands.slice(options.beforeDashes);
+  return [{ passages: [{}], argv: command.length > 0 ? command : ['sh'], cwd: options.last('--cwd') }];
 }

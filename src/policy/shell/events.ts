@@ -58,4 +58,8 @@ export const textOf = (stream: Stream): string => (typeof stream === 'string' ? 
 /** The text is not shell syntax, or is past a limit. */
 export class UnreadableError extends EnvhopError {
   override readonly name = 'UnreadableError';
+
+  constructor(message: string) {
+    super('invalid-input', message);
+  }
 }

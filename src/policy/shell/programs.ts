@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { traceDropped } from '../../base/trace.ts';
 import { CLIENTS } from './clients.ts';
 import { type Command, isKnown, type ScriptFile, type Stream, UNKNOWN, UnreadableError, type Walk } from './events.ts';
 import { readOptions } from './options.ts';
@@ -34,7 +35,7 @@ export function* runProgram([name, ...args]: readonly string[], scope: Scope): W
     scope.descend();
     return command.output ?? (yield* follow(name, command, scope));
   } finally {
-    scope.leave();
+    scope.ascend();
   }
 }
 
@@ -50,6 +51,7 @@ export function* runScript(source: Stream, scope: Scope): Walk<Stream> {
   } catch (error) {
     if (!(error instanceof UnreadableError)) throw error;
     if (!script.lenient) throw new UnreadableError(`${script.path}: ${error.message}`);
+    traceDropped('reading a script that a command runs', error);
     scope.used.steps = steps;
     return UNKNOWN;
   }

@@ -91,13 +91,13 @@ export class Scope {
     this.functions = conditional.functions;
   }
 
-  /** Counts one step down. The caller steps back up with `leave`. */
+  /** Counts one step down. The caller steps back up with `ascend`. */
   descend(): void {
     if (++this.used.depth > MAX_DEPTH) throw new UnreadableError(`it nests more than ${MAX_DEPTH} deep`);
     if (++this.used.steps > MAX_STEPS) throw new UnreadableError(`it has more than ${MAX_STEPS} steps`);
   }
 
-  leave(): void {
+  ascend(): void {
     this.used.depth--;
   }
 }

@@ -27,7 +27,7 @@ export function* walk(node: SyntaxNode, scope: Scope): Walk<Stream> {
     scope.descend();
     return yield* walkNode(node, scope);
   } finally {
-    scope.leave();
+    scope.ascend();
   }
 }
 

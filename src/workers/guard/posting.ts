@@ -1,2 +1,0 @@
-/** @deprecated Import `readWorkerSettings`. */
-export { readWorkerSettings as readPosting } from './worker-settings.ts';
