@@ -1,11 +1,9 @@
 // The same work under both runtimes. Codex's own is the reference.
 import { join } from 'node:path';
-import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { addFile, PLAIN_MODEL } from '../../lab/agent.js';
-import { optionalDependencies } from '../../package.json';
+import { PINNED_VERSION } from '../../src/agents/codex/install/pinned.ts';
 import { findCodexes } from '../../src/agents/codex/launch/binary.ts';
-import { Outbox } from '../../src/agents/codex/runtime/outbox.ts';
 import { Packages } from '../../src/agents/codex/runtime/packages.ts';
 import { Provisioner } from '../../src/agents/codex/runtime/provisioner.ts';
 import { Starter } from '../../src/agents/codex/runtime/starter.ts';
@@ -61,9 +59,9 @@ const comparable = (key, value) => {
 };
 
 test.for(['ssh:h1', IN_BOX.h1])('in %s, both answer each file request alike', async (id, context) => {
-  needs(context, 'root');
+  if (id !== 'ssh:h1') needs(context, 'docker');
   const machines = machinesOf(newPerson());
-  const [machine, version] = [machines.to(parseTarget(id)), optionalDependencies['@openai/codex']];
+  const [machine, version] = [machines.to(parseTarget(id)), PINNED_VERSION];
   const reconnector = new Reconnector(machines, machine, (await machine.open()).identity);
   const provisioner = new Provisioner(machines, new Packages(version, findCodexes()[0].packageFolder));
   onTestFinished(() => reconnector.stop());
@@ -71,7 +69,7 @@ test.for(['ssh:h1', IN_BOX.h1])('in %s, both answer each file request alike', as
   for (const kind of RUNTIMES) {
     const { runtime } = await new Starter(() => kind, provisioner, version).start(reconnector, {}, () => {});
     const root = join('/tmp', unique('tree'));
-    await machine.link.run(`mkdir ${root}; cd ${root}; ${TREE}`);
+    await machine.run(['sh', '-c', `mkdir ${root}; cd ${root}; ${TREE}`]);
     const lines = [];
     for (const [method, params] of fileRequests((name) => `file://${root}/${encodeURI(name).replace('#', '%23')}`)) {
       const answer = await runtime.request(method, { ...params, sandbox: null }).catch(({ code }) => ({ code }));
@@ -136,21 +134,4 @@ test("Codex's model gets the same results from both", async () => {
   }
   expect(results[1]).toEqual(results[0]);
   expect(results[0]).toMatchObject({ instructions: [true, true], files: expect.stringContaining('c.txt:uno') });
-});
-
-test('however often the link breaks, each message reaches the far end once and in order', () => {
-  const step = fc.record({ text: fc.stringMatching(/^[a-z]{1,9}$/), crosses: fc.nat(12), breaks: fc.boolean() });
-  const property = fc.property(fc.array(step), (steps) => {
-    const outbox = new Outbox();
-    let [arrived, onTheWay] = ['', ''];
-    for (const { text, crosses, breaks } of steps) {
-      outbox.add(text);
-      onTheWay += text;
-      [arrived, onTheWay] = [arrived + onTheWay.slice(0, crosses), onTheWay.slice(crosses)];
-      if (breaks) onTheWay = outbox.resume(arrived.length);
-      else outbox.confirm(arrived.length);
-    }
-    expect(arrived + onTheWay).toBe(steps.map(({ text }) => text).join(''));
-  });
-  fc.assert(property, { seed: 8, numRuns: 500 });
 });

@@ -1,6 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { setImmediate as nextTick } from 'node:timers/promises';
 import { EnvhopError } from '../../../base/error.ts';
+import { dropError, traceDropped } from '../../../base/trace.ts';
 import type { Target } from '../../../hops/target.ts';
 import type { Machines } from '../../../machine/machines.ts';
 import { Reconnector } from '../../../machine/reconnector.ts';
@@ -18,7 +19,8 @@ interface RemoteEvents {
   change: [];
   progress: [text: string];
   notification: [method: string, params: unknown];
-  lost: [reason: Error];
+  /** The commands that are named can be followed no further. By default, that is all. */
+  lost: [reason: Error, processIds?: ReadonlySet<unknown>];
 }
 
 /** The runtime in one target, shared by all threads there. Once that has ended, only a call starts another. */
@@ -55,6 +57,7 @@ export class Remote extends EventEmitter<RemoteEvents> {
     const { connection } = this;
     await connection?.awaitLink().catch((error: unknown) => {
       if (this.connection === connection) throw error;
+      traceDropped('waiting for a connection that was lost', error);
     });
     await this.#recovering;
   }
@@ -62,7 +65,9 @@ export class Remote extends EventEmitter<RemoteEvents> {
   /** The connection as it stands. Codex's background requests must not retry a login. */
   current(): Connection {
     if (this.connection) return this.connection;
-    throw this.failure ?? new EnvhopError(`${this.target.id} is not connected. Call env_switch to enter it.`);
+    throw (
+      this.failure ?? new EnvhopError('unreachable', `${this.target.id} is not connected. Call env_switch to enter it.`)
+    );
   }
 
   async close(): Promise<void> {
@@ -93,11 +98,15 @@ export class Remote extends EventEmitter<RemoteEvents> {
       reconnector.stop();
       throw error;
     });
-    const connection = new Connection(reconnector, open, started);
+    const connection = new Connection(reconnector, open, started, () =>
+      starter.start(reconnector, { sandbox: true }, report),
+    );
+    connection.on('commandsLost', (reason, processIds) => this.emit('lost', reason, processIds));
     connection.on('notification', (method, params) => this.emit('notification', method, params));
     connection.once('lost', (reason) => this.#lose(connection, reason));
     reconnector.on('change', () => {
-      if (!reconnector.outage) this.#recovering = this.#recover(connection, need).catch(() => {});
+      if (!reconnector.outage)
+        this.#recovering = this.#recover(connection, need).catch(dropError('restarting a runtime'));
       this.emit('change');
     });
     return connection;
@@ -105,7 +114,8 @@ export class Remote extends EventEmitter<RemoteEvents> {
 
   /** An exec-server that is left with nothing to do ends, so after an outage there may be none. */
   async #recover(connection: Connection, need: Need): Promise<void> {
-    await connection.request(EXEC_SERVER.environmentStatus, {}).catch(async () => {
+    await connection.request(EXEC_SERVER.environmentStatus, {}).catch(async (error: unknown) => {
+      traceDropped('reaching a runtime after an outage', error);
       await nextTick();
       if (!this.connection && !connection.reconnector.outage) await this.connect({ sandbox: need.sandbox });
     });

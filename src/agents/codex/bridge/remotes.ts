@@ -5,7 +5,7 @@ import type { Endpoint } from '../endpoint.ts';
 import { APP_SERVER } from '../methods.ts';
 import { type Dependencies, Remote } from './remote.ts';
 
-/** Every target that this run has entered, and its standing with the app-server. */
+/** Every target that this run has entered, and whether the app-server knows it. */
 export class Remotes extends EventEmitter<{ change: [remote: Remote] }> {
   readonly #remotes = new Map<string, Remote>();
   readonly #registered = new Map<string, { connected: boolean; done: Promise<unknown> }>();

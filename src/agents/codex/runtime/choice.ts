@@ -14,6 +14,8 @@ export function runtimeChooser(
     const rules = runtimes.map(([text, choice]) => ({ pattern: resolvePattern(text), choice }));
     return ({ id }) => flag ?? rules.find(({ pattern }) => matches(pattern, id))?.choice ?? 'auto';
   } catch (error) {
-    throw new EnvhopError(`${settingsFile()}, under [runtimes]: ${messageOf(error)}`, { cause: error });
+    throw new EnvhopError('invalid-settings', `${settingsFile()}, under [runtimes]: ${messageOf(error)}`, {
+      cause: error,
+    });
   }
 }

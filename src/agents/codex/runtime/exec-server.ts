@@ -1,22 +1,27 @@
+import { posix } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import { EnvhopError } from '../../../base/error.ts';
 import { OverflowError } from '../../../base/reader.ts';
 import { lastLine, plainLine } from '../../../base/text.ts';
-import type { Job } from '../../../machine/jobs.ts';
+import { dropError } from '../../../base/trace.ts';
 import { LinkLostError } from '../../../machine/machine.ts';
+import { PipedJob } from '../../../machine/piped-job.ts';
 import type { Reconnector } from '../../../machine/reconnector.ts';
 import { EXEC_SERVER } from '../methods.ts';
-import type { Json } from '../protocol.ts';
+import { isObject, type Json } from '../protocol.ts';
 import { INTERNAL_ERROR, Rpc, RpcError } from '../rpc.ts';
-import { Pipe } from './pipe.ts';
-import { KEEP, pipeFolder, SET_UP } from './pipe-scripts.ts';
-import { type EnvironmentInfo, FILE_TOO_LARGE, InstallError, infoSchema, type Runtime } from './runtime.ts';
-
-// By absolute path, so a `codex` of the target's own is never run; with a home of its own, so ~/.codex is not touched.
-const START = `home=\${1%/*}/home; mkdir -p "$home" 2>/dev/null
-CODEX_HOME=$home exec "$1/bin/codex" exec-server --listen stdio --concurrent-requests 32`;
+import {
+  DamagedError,
+  type EnvironmentInfo,
+  FILE_TOO_LARGE,
+  InstallError,
+  infoSchema,
+  type Runtime,
+} from './runtime.ts';
 
 const helloSchema = z.object({ environmentInfo: infoSchema.extend({ executorVersion: z.string() }) });
+const requestSchema = z.object({ id: z.number() });
 
 const MAX_MESSAGE = 63 << 20;
 const START_MS = 30_000;
@@ -25,39 +30,40 @@ const STOP_MS = 3000;
 /** Codex's own exec-server. It runs in the target as a job, behind no port, and so goes on when the link breaks. */
 export class ExecServer implements Runtime {
   readonly kind = 'codex';
-  readonly hasRipgrep = true;
   readonly lost: Promise<Error>;
+  isDamaged = false;
   info!: EnvironmentInfo;
   onNotification: Runtime['onNotification'] = () => {};
   readonly #rpc: Rpc;
-  readonly #pipe: Pipe;
+  /** The commands that have not exited. */
+  readonly #running = new Set<unknown>();
 
   static async start(reconnector: Reconnector, folder: string, version: string): Promise<ExecServer> {
     const machine = await reconnector.machine();
-    const argv = ['sh', '-c', KEEP, 'sh', 'sh', '-c', START, 'sh', folder];
-    const label = "Codex's runtime";
-    const { cwd } = (await machine.open()).facts;
-    const job = await machine.startJob({ argv, cwd, label, input: true, skipLogin: true });
-    const { status, stderr } = await machine.link.run(SET_UP, [pipeFolder(job.folder)]);
-    const server = new ExecServer(reconnector, job);
-    const timer = setTimeout(() => server.#pipe.close(), START_MS);
+    // By absolute path, so a `codex` of the target's own is never run; with a home of its own, so ~/.codex is not touched.
+    const [program, home] = [`${folder}/bin/codex`, `${posix.dirname(folder)}/home`];
+    // Codex runs without that folder too.
+    machine.makeFolder(home, { recursive: true }).catch(dropError("making the runtime's home"));
+    const pipe = await PipedJob.start(reconnector, {
+      argv: [program, 'exec-server', '--listen', 'stdio', '--concurrent-requests', '32'],
+      cwd: (await machine.open()).facts.cwd,
+      env: { CODEX_HOME: home },
+      label: "Codex's runtime",
+      skipLogin: true,
+      neededFiles: [program],
+    });
+    const server = new ExecServer(reconnector, pipe, !folder.endsWith('-bare'));
+    const timer = setTimeout(() => pipe.detach(), START_MS);
     try {
-      if (status !== 0) throw new Error(lastLine(stderr));
-      const { environmentInfo: info } = helloSchema.parse(
-        await server.request(EXEC_SERVER.initialize, { clientName: 'envhop' }),
-      );
-      if (info.executorVersion !== version) throw new Error(`it is version ${info.executorVersion}, not ${version}`);
-      server.info = info;
-      server.#rpc.notify(EXEC_SERVER.initialized, {});
+      await server.#initialize(version);
       return server;
     } catch (error) {
-      const said = await job.read(0, 4096).catch(() => undefined);
+      const stderr = await pipe.job.read(0, 4096).catch(dropError("reading the runtime's last words"));
       await server.stop();
-      const cause = error instanceof EnvhopError ? lastLine(said?.bytes.toString() ?? '') : plainLine(String(error));
+      const cause = error instanceof EnvhopError ? lastLine(stderr?.bytes.toString() ?? '') : plainLine(String(error));
       const advice = `Remove ${plainLine(folder)} there, and switch again.`;
-      throw new InstallError(
-        `Codex's runtime does not start in ${machine.target.id}: ${cause || 'it is silent'}. ${advice}`,
-      );
+      const message = `Codex's runtime does not start in ${machine.target.id}: ${cause || 'it is silent'}. ${advice}`;
+      throw new InstallError('failed', message, { cause: error });
     } finally {
       clearTimeout(timer);
     }
@@ -65,40 +71,72 @@ export class ExecServer implements Runtime {
 
   private constructor(
     private readonly reconnector: Reconnector,
-    private readonly job: Job,
+    private readonly pipe: PipedJob,
+    readonly hasRipgrep: boolean,
   ) {
-    this.#pipe = new Pipe(reconnector, job);
-    this.#rpc = new Rpc((text) => this.#pipe.write(`${asAscii(text)}\n`));
-    this.#rpc.handlers = { notification: (method, params) => this.onNotification(method, params) };
+    this.#rpc = new Rpc((text) => pipe.write(`${asAscii(text)}\n`));
+    this.#rpc.handlers = {
+      notification: (method, params) => {
+        if (method === EXEC_SERVER.processExited && isObject(params)) this.#running.delete(params.processId);
+        this.onNotification(method, params);
+      },
+    };
+    pipe.onFilesMissing = (returned) => this.#becomeDamaged(returned);
     this.lost = this.#read().then((error) => {
       this.#rpc.close(error);
-      this.#pipe.close();
+      pipe.detach();
       return error;
     });
   }
 
   async request(method: string, params: Json): Promise<unknown> {
+    // Codex asks this after every command, and the server would kill what that left in the background, nohup or not.
+    if (method === EXEC_SERVER.processTerminate && !this.#running.has(params.processId)) return { running: false };
+    const isStart = method === EXEC_SERVER.processStart && !this.#running.has(params.processId);
+    if (isStart) this.#running.add(params.processId);
     try {
       return await this.reconnector.withOutageLimit(this.#rpc.request(method, params));
     } catch (error) {
+      const isOutage = error === this.reconnector.outage;
       // Its caller is told that it failed, so it must not run when the link is back.
-      if (error === this.reconnector.outage) this.#pipe.withdrawUnsent();
+      if (isOutage) this.pipe.withdrawUnsent();
+      else if (isStart) this.#running.delete(params.processId);
       throw error;
     }
   }
 
-  /** On the end of its stdin the server ends the commands that it started. */
+  /** Ends the commands that run, and then the server. */
   async stop(): Promise<void> {
     if (!this.reconnector.outage) {
-      await this.job.write(Buffer.from('stop\n')).catch(() => {});
-      await this.job.wait(STOP_MS).catch(() => {});
+      const ends = [...this.#running].map((processId) =>
+        this.request(EXEC_SERVER.processTerminate, { processId }).catch(dropError('ending a command')),
+      );
+      await Promise.race([Promise.all(ends), sleep(STOP_MS, undefined, { ref: false })]);
     }
-    this.#pipe.close();
+    await this.pipe.stop();
+  }
+
+  async #initialize(version: string): Promise<void> {
+    const hello = await this.request(EXEC_SERVER.initialize, { clientName: 'envhop' });
+    const { environmentInfo: info } = helloSchema.parse(hello);
+    if (info.executorVersion !== version) throw new Error(`it is version ${info.executorVersion}, not ${version}`);
+    this.info = info;
+    this.#rpc.notify(EXEC_SERVER.initialized, {});
+  }
+
+  #becomeDamaged(returned: readonly string[]): void {
+    this.isDamaged = true;
+    const error = new DamagedError('job-lost', `The files of Codex's runtime in ${this.#targetId} were removed.`);
+    for (const message of returned) {
+      const { data: request } = requestSchema.safeParse(JSON.parse(message));
+      if (request) this.#rpc.abandon(request.id, error);
+      else this.pipe.write(message);
+    }
   }
 
   /** Returns why reading ended. */
   async #read(): Promise<Error> {
-    const { output } = this.#pipe;
+    const { output } = this.pipe;
     for (;;) {
       try {
         const line = await output.until('\n', MAX_MESSAGE);
@@ -113,14 +151,24 @@ export class ExecServer implements Runtime {
   }
 
   #whyEnded(): Error {
-    const { ending } = this.#pipe;
+    const { ending, job } = this.pipe;
     if (ending instanceof Error) return ending;
-    const { id } = this.reconnector.target;
-    return new EnvhopError(
-      ending === 'disk full'
-        ? `The disk in ${id} has no room for output. Commands that were running go on, unseen.`
-        : `Codex's runtime in ${id} has ended, and its commands with it. ${this.job.remark ?? 'Check what they did before repeating them.'}`,
-    );
+    const id = this.#targetId;
+    const check = 'Check what they did before repeating them.';
+    if (ending === 'disk full')
+      return new EnvhopError(
+        'no-space',
+        `The disk in ${id} has no room for output. Commands that were running go on, unseen.`,
+      );
+    const message =
+      ending === 'files gone'
+        ? `The files of Codex's runtime in ${id} are gone, as after a restart, so its commands cannot be followed. ${check}`
+        : `Codex's runtime in ${id} has ended, and its commands with it. ${job.remark ?? check}`;
+    return new EnvhopError('job-lost', message);
+  }
+
+  get #targetId(): string {
+    return this.reconnector.target.id;
   }
 }
 

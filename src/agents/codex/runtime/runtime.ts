@@ -16,6 +16,8 @@ export interface Runtime {
   readonly kind: 'codex' | 'shell';
   readonly info: EnvironmentInfo;
   readonly hasRipgrep: boolean;
+  /** Its files in the target were removed. It still serves the commands that it runs, and another must take the rest. */
+  readonly isDamaged: boolean;
   /** Settles with the reason if it ends by itself. */
   readonly lost: Promise<Error>;
   onNotification: (method: string, params: unknown) => void;
@@ -25,6 +27,9 @@ export interface Runtime {
 
 /** The target answers, but Codex's own runtime cannot be put there, or does not run. */
 export class InstallError extends EnvhopError {}
+
+/** The request was not delivered, since the runtime has just been found damaged. */
+export class DamagedError extends EnvhopError {}
 
 /** The exit code of a command whose own cannot be learnt. */
 export const UNKNOWN_EXIT = 255;

@@ -50,7 +50,7 @@ export class Starter {
     } catch (error) {
       if (!(error instanceof InstallError)) throw error;
       if (await need.offerShell?.(error.message)) return shell(NO_SANDBOX);
-      throw new InstallError(`${error.message} ${SHELL_HINT}`, { cause: error });
+      throw new InstallError(error.code, `${error.message} ${SHELL_HINT}`, { cause: error });
     }
   }
 }

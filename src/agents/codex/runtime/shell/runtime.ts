@@ -1,6 +1,7 @@
 import { pathToFileURL } from 'node:url';
 import * as z from 'zod';
-import { plainLine } from '../../../../base/text.ts';
+import { dropError } from '../../../../base/trace.ts';
+import { describeEnvironment } from '../../../../machine/environment.ts';
 import type { Reconnector } from '../../../../machine/reconnector.ts';
 import { readSandbox } from '../../bridge/sandbox.ts';
 import { EXEC_SERVER } from '../../methods.ts';
@@ -13,33 +14,31 @@ import { Processes } from './processes.ts';
 /** Why a call there is not confined. */
 export const NO_SANDBOX = 'the shell runtime has no sandbox';
 
-const PROBE = `printf '%s\\000' "$(command -v bash || command -v sh)" "$(command -v rg)" "\${TMPDIR:-/tmp}"; env | cut -d= -f1`;
-
 /** Answers Codex's exec-server protocol on this machine, over the link. Nothing is installed in the target. */
 export class ShellRuntime implements Runtime {
   readonly kind = 'shell';
-  /** It has nothing in the target that could end. */
+  /** It has nothing in the target that could be removed, or end. */
+  readonly isDamaged = false;
   readonly lost = new Promise<Error>(() => {});
   onNotification: Runtime['onNotification'] = () => {};
   readonly #processes: Processes;
 
   static async start(reconnector: Reconnector): Promise<ShellRuntime> {
     const machine = await reconnector.machine();
-    const [{ facts }, { stdout }] = await Promise.all([machine.open(), machine.link.run(PROBE)]);
-    const [path = '', ripgrep, temporary = '', names = ''] = stdout.toString().split('\0');
+    const [{ facts }, found] = await Promise.all([machine.open(), describeEnvironment(machine)]);
     const url = (folder: string) => pathToFileURL(folder).href;
     const info = {
-      shell: { name: facts.shell, path: plainLine(path, 4096) },
+      shell: { name: facts.shell, path: found.shellPath },
       cwd: url(facts.cwd),
       userHomeDir: facts.home ? url(facts.home) : undefined,
       platformOs: facts.os === 'Darwin' ? 'macos' : 'linux',
-      tempDir: url(temporary),
+      tempDir: url(found.temporaryFolder),
       prependPathDirs: [],
       capabilities: { fsMetadataBatch: true },
     };
     // A failure shows when the first command starts.
-    machine.prepareJobs({ skipLogin: true }).catch(() => {});
-    return new ShellRuntime(reconnector, info, Boolean(ripgrep), names.split('\n'));
+    machine.prepareJobs({ skipLogin: true }).catch(dropError('preparing the first job'));
+    return new ShellRuntime(reconnector, info, found.hasRipgrep, found.variableNames);
   }
 
   private constructor(

@@ -46,4 +46,12 @@ export class Outbox {
     this.#size = text.length;
     return text.slice(begun);
   }
+
+  /** Removes and returns the messages that start past the first `arrived` bytes, except those that were withdrawn. */
+  takeBack(arrived: number): string[] {
+    this.confirm(arrived);
+    const taken = this.#messages.splice(arrived > this.#start ? 1 : 0);
+    for (const { text } of taken) this.#size -= text.length;
+    return taken.filter(({ withdrawn }) => !withdrawn).map(({ text }) => text);
+  }
 }
