@@ -2,10 +2,11 @@
 import { createHash } from 'node:crypto';
 import { type InputRequiredResult, inputRequired, inputResponse } from '@modelcontextprotocol/server';
 import type { Answer } from '../policy/consent.ts';
+import { AnswersPending } from '../threads/agent.ts';
 
-export class AnswerNeeded extends Error {
+export class AnswerNeeded extends AnswersPending {
   constructor(readonly result: InputRequiredResult) {
-    super('The person has to be asked first.');
+    super();
   }
 }
 

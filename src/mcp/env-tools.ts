@@ -1,16 +1,17 @@
 import * as z from 'zod';
-import { messageOf } from '../base/error.ts';
-import type { Target } from '../hops/target.ts';
-import type { Facts } from '../link/facts.ts';
+import { messageOf, reworded } from '../base/error.ts';
+import type { ThreadService } from '../threads/service.ts';
+import type { Thread } from '../threads/thread.ts';
 import { switchInput, targetFrom } from './switch-input.ts';
 import { parseInput, type Tool, type ToolCall } from './tool.ts';
 
-/** The thread that made a call. */
-export interface Caller {
-  readonly target: () => Target;
-  switchTo(target: Target, cwd: string | undefined): Promise<string>;
-  status(): Promise<string>;
-  list(): Promise<string>;
+export interface EnvToolHooks<T> {
+  /** Says whose call it is, and may refuse it. */
+  identify(call: ToolCall): Promise<T>;
+  /** Throws if the thread cannot be moved safely just now. */
+  beforeSwitch?(thread: T): void;
+  /** The model has been told where the thread is. */
+  afterStatus?(thread: T): void;
 }
 
 const switchDescription = (
@@ -21,29 +22,37 @@ or docker exec; then use your tools as usual, with that machine's paths. To work
 start it detached, then switch into it. It moves only you: each subagent starts where its parent is and switches for \
 itself. Make it the only call in its step.`;
 
-export const factsLine = (cwd: string, shell: string, { os, cpu, user }: Facts): string =>
-  `Folder ${cwd}, shell ${shell}, OS ${os} ${cpu}, user ${user}.`;
+/** `env_switch`, `env_status` and `env_list`, for every agent. */
+export function envTools<T extends Thread>(service: ThreadService<T>, hooks: EnvToolHooks<T>): Tool[] {
+  const { agent, switcher, reports } = service;
 
-/** `moved` names the tools that follow a switch. */
-export function envTools(callerOf: (call: ToolCall) => Promise<Caller>, moved: string): Tool[] {
   /** Every result, an error too, starts with the target that the caller is in afterwards. */
-  const labelled = (act: (caller: Caller, input: unknown) => Promise<string>): Tool['run'] =>
+  const labelled = (act: (thread: T, input: unknown, call: ToolCall) => Promise<string>): Tool['run'] =>
     async function run(input, call) {
-      const caller = await callerOf(call);
-      const text = await act(caller, input).catch((error: unknown) => {
-        throw new Error(`[${caller.target().id}] ${messageOf(error)}`, { cause: error });
+      const thread = await hooks.identify(call);
+      const text = await act(thread, input, call).catch((error: unknown) => {
+        throw reworded(error, `[${thread.place.target.id}] ${messageOf(error)}`);
       });
-      return `[${caller.target().id}] ${text}`;
+      return `[${thread.place.target.id}] ${text}`;
     };
+
+  function status(thread: T, notes?: readonly string[]): Promise<string> {
+    hooks.afterStatus?.(thread);
+    return reports.status(thread, notes);
+  }
 
   return [
     {
       name: 'env_switch',
-      description: switchDescription(moved),
+      description: switchDescription(agent.movedTools),
       input: switchInput,
-      run: labelled(async (caller, raw) => {
+      run: labelled(async (thread, raw, { ask, signal, note }) => {
         const input = parseInput(switchInput, raw);
-        return caller.switchTo(targetFrom(input, caller.target()), input.cwd || undefined);
+        const target = targetFrom(input, thread.place.target);
+        hooks.beforeSwitch?.(thread);
+        note(`[${thread.place.target.id}] connecting to ${target.id}`);
+        const notes = await switcher.move(thread, { target, cwd: input.cwd, ask, signal });
+        return `Switched. ${await status(thread, notes)}`;
       }),
     },
     {
@@ -51,7 +60,7 @@ export function envTools(callerOf: (call: ToolCall) => Promise<Caller>, moved: s
       description: 'Show where your tools run now: target, folder, shell, OS, user and sandbox.',
       effect: 'read',
       input: z.object({}),
-      run: labelled((caller) => caller.status()),
+      run: labelled((thread) => status(thread)),
     },
     {
       name: 'env_list',
@@ -59,7 +68,7 @@ export function envTools(callerOf: (call: ToolCall) => Promise<Caller>, moved: s
         "List targets for env_switch: those in use, the user's SSH hosts, and the containers, pods and jobs where you are.",
       effect: 'read',
       input: z.object({}),
-      run: labelled((caller) => caller.list()),
+      run: labelled((thread, _, { ask }) => reports.list(thread, ask)),
     },
   ];
 }

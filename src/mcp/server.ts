@@ -3,7 +3,8 @@ import { type CallToolResult, type Tool as ListedTool, Server, type ServerContex
 import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';
 import * as z from 'zod';
 import { version } from '../../package.json';
-import { messageOf } from '../base/error.ts';
+import { EnvhopError, messageOf } from '../base/error.ts';
+import { dropError } from '../base/trace.ts';
 import { AnswerNeeded, elicit } from './elicitation.ts';
 import type { Tool, ToolCall } from './tool.ts';
 
@@ -30,9 +31,14 @@ export function createServer(tools: readonly Tool[]): Server {
     const progress = reportProgress(mcpReq);
     try {
       const tool = tools.find(({ name }) => name === params.name);
-      if (!tool) throw new Error(`There is no tool ${params.name}.`);
+      if (!tool) throw new EnvhopError('not-found', `There is no tool ${params.name}.`);
       const ask: ToolCall['ask'] = (questions) => elicit(questions, mcpReq.inputResponses);
-      const call = { meta: mcpReq._meta, signal: mcpReq.signal, note: progress.note };
+      const call = {
+        meta: mcpReq._meta,
+        client: clientName(server, mcpReq),
+        signal: mcpReq.signal,
+        note: progress.note,
+      };
       const result = await tool.run(params.arguments ?? {}, showsForms(server, mcpReq) ? { ...call, ask } : call);
       if (typeof result === 'string') return { content: [text(result)] };
       return { content: [text(result.text), { type: 'image', ...result.image }] };
@@ -57,6 +63,13 @@ function showsForms(server: Server, { envelope }: ServerContext['mcpReq']): bool
   return elicitingSchema.safeParse(declared ?? server.getClientCapabilities()).success;
 }
 
+const clientSchema = z.object({ 'io.modelcontextprotocol/clientInfo': z.object({ name: z.string() }) });
+
+function clientName(server: Server, { envelope }: ServerContext['mcpReq']): string | undefined {
+  const declared = envelope && clientSchema.safeParse(envelope).data?.['io.modelcontextprotocol/clientInfo'];
+  return (declared ?? server.getClientVersion())?.name;
+}
+
 /** Progress also keeps a client's own time-out from ending a long wait. */
 function reportProgress({ _meta, notify }: ServerContext['mcpReq']) {
   const progressToken = _meta?.progressToken;
@@ -64,7 +77,9 @@ function reportProgress({ _meta, notify }: ServerContext['mcpReq']) {
   const send = (token: string | number) =>
     notify({ method: 'notifications/progress', params: { progressToken: token, progress: ++progress, message } });
   const timer =
-    progressToken === undefined ? undefined : setInterval(() => send(progressToken).catch(() => {}), PROGRESS_MS);
+    progressToken === undefined
+      ? undefined
+      : setInterval(() => send(progressToken).catch(dropError('reporting progress')), PROGRESS_MS);
   return {
     note(words: string) {
       message = words;

@@ -33,7 +33,7 @@ export function targetFrom(input: SwitchInput, current: Target): Target {
 function fromParts({ target, host, container }: SwitchInput): Target {
   const kind = target.toLowerCase();
   const [needed, value] = kind === 'ssh' ? ['host', host] : ['container', container];
-  if (value === undefined) throw new EnvhopError(`target "${target}" needs ${needed}.`);
+  if (value === undefined) throw new EnvhopError('invalid-input', `target "${target}" needs ${needed}.`);
   const hops = [host && `ssh:${host}`, container && `${kind === 'ssh' ? 'docker' : kind}:${container}`].filter(
     (hop) => hop !== undefined,
   );
@@ -45,5 +45,8 @@ function fromId({ target, host, container }: SwitchInput): Target {
   const named = resolveTarget(target);
   const has = (kinds: RegExp, name?: string) => !name || named.hops.some(({ id }) => id.replace(kinds, '') === name);
   if (has(/^ssh:/, host) && has(/^(?!ssh:)\w+:/, container)) return named;
-  throw new EnvhopError('Give either a whole id as target, or "ssh" or "docker" with host and container; not both.');
+  throw new EnvhopError(
+    'invalid-input',
+    'Give either a whole id as target, or "ssh" or "docker" with host and container; not both.',
+  );
 }

@@ -1,17 +1,18 @@
 // What every tool that acts in a target has around it: its target, the grant, the label and the audit log.
 import * as z from 'zod';
-import { EnvhopError, messageOf } from '../base/error.ts';
+import { EnvhopError, messageOf, reworded } from '../base/error.ts';
 import { resolveTarget } from '../hops/names.ts';
 import type { Target } from '../hops/target.ts';
-import { type AuditEvent, record } from '../policy/audit.ts';
+import { type AuditEvent, record, recordStart } from '../policy/audit.ts';
+import { AnswersPending } from '../threads/agent.ts';
+import type { Entry } from '../threads/entry.ts';
+import type { Switcher } from '../threads/switcher.ts';
+import type { Thread } from '../threads/thread.ts';
 import type { Context, Picture } from '../tools/tool.ts';
-import type { Access } from './access.ts';
-import type { Switcher } from './switcher.ts';
-import type { Thread } from './thread.ts';
 import { parseInput, type Tool, type ToolCall, withoutNulls } from './tool.ts';
 
 export interface Parts {
-  readonly access: Access;
+  readonly access: Entry;
   readonly switcher: Switcher;
   identify(call: ToolCall): Promise<Thread>;
 }
@@ -20,8 +21,12 @@ export interface Parts {
 export interface Visit extends ToolCall {
   readonly thread: Thread;
   readonly target: Target;
-  /** Checks the grant and opens the link. */
+  /** Checks the grant, opens the link and logs the start. */
   enter(): Promise<Context>;
+  /** The same for a call that spans two targets. The person is asked about both at once. */
+  enterEach(targets: readonly [Target, Target]): Promise<[Context, Context]>;
+  /** For a call that acts without entering. */
+  logStart(): void;
 }
 
 export interface TargetTool<Input> extends Required<Pick<Tool, 'name' | 'description' | 'effect'>> {
@@ -42,7 +47,7 @@ export function inTarget<Input>(tool: TargetTool<Input>, parts: Parts): Tool {
     const thread = await parts.identify(call);
     let target = thread.place.target;
     let event: Omit<AuditEvent, 'target'> | undefined;
-    thread.calls++;
+    thread.toolsRunning++;
     try {
       const given = withoutNulls(raw);
       const { environment_id: id } = parseInput(environmentSchema, given);
@@ -53,7 +58,11 @@ export function inTarget<Input>(tool: TargetTool<Input>, parts: Parts): Tool {
       const logged = tool.logged(input);
       event = logged && { thread: thread.id, ...logged };
       call.note(`[${target.id}] ${tool.name}`);
-      const result = await tool.run(input, visitOf(thread, target, call, parts));
+      const logStart = () => {
+        if (!event || event.call || tool.effect === 'read') return;
+        event = { ...event, call: recordStart({ ...event, target: target.id }) };
+      };
+      const result = await tool.run(input, visitOf({ ...call, thread, target, logStart }, parts));
       const text = typeof result === 'string' ? result : result.text;
       const outcome = tool.effect === 'command' ? text.split('\n', 1)[0] : 'done';
       // The reply does not wait for the disk.
@@ -62,13 +71,12 @@ export function inTarget<Input>(tool: TargetTool<Input>, parts: Parts): Tool {
       return typeof result === 'string' ? labelled : { ...result, text: labelled };
     } catch (error) {
       // Only the first line: a failed patch goes on to quote its lines.
-      const result = call.signal.aborted
-        ? 'cancelled'
-        : error instanceof EnvhopError && error.message.split('\n', 1)[0];
-      if (event && result) record({ ...event, target: target.id, result });
-      throw new Error(`[${target.id}] ${messageOf(error)}`, { cause: error });
+      const reason = error instanceof EnvhopError ? error.message.split('\n', 1)[0] : 'failed';
+      const result = call.signal.aborted ? 'cancelled' : reason;
+      if (event && !(error instanceof AnswersPending)) record({ ...event, target: target.id, result });
+      throw reworded(error, `[${target.id}] ${messageOf(error)}`);
     } finally {
-      thread.calls--;
+      thread.toolsRunning--;
     }
   }
   return { name: tool.name, description: tool.description, effect: tool.effect, input: schema, run };
@@ -76,26 +84,34 @@ export function inTarget<Input>(tool: TargetTool<Input>, parts: Parts): Tool {
 
 function agreed(named: Target | undefined, implied: Target | undefined): Target | undefined {
   if (!named || !implied || named.id === implied.id) return named ?? implied;
-  throw new EnvhopError(`Nothing ran: the call also names ${implied.id}. Name one target.`);
+  throw new EnvhopError('invalid-input', `Nothing ran: the call also names ${implied.id}. Name one target.`);
 }
 
 /** A call that was written for one target never runs in another. */
 async function currentTarget(thread: Thread, { switcher }: Parts): Promise<Target> {
   await switcher.pending(thread)?.catch(() => {
-    throw new EnvhopError('Nothing ran: the env_switch that was sent before this call did not take effect.');
+    throw new EnvhopError('refused', 'Nothing ran: the env_switch that was sent before this call did not take effect.');
   });
-  if (!thread.movedUnawares) return thread.place.target;
-  thread.movedUnawares = false;
-  throw new EnvhopError(
-    `Nothing ran: the person has moved you here, to the folder ${thread.place.cwd}. Send it again, if it is still right.`,
-  );
+  const { notice } = thread;
+  if (!notice) return thread.place.target;
+  thread.notice = undefined;
+  throw new EnvhopError('refused', `Nothing ran: ${notice} Send it again, if it is still right.`);
 }
 
-function visitOf(thread: Thread, target: Target, call: ToolCall, { access }: Parts): Visit {
-  const enter = async () => {
-    const spot = await access.reach(thread, target, () => access.permit(thread, [target], call));
-    call.signal.throwIfAborted();
-    return { ...spot, signal: call.signal };
+function visitOf(call: Omit<Visit, 'enter' | 'enterEach'>, { access }: Parts): Visit {
+  const { thread, signal } = call;
+  async function reach(target: Target, all: readonly Target[]): Promise<Context> {
+    const workplace = await access.reach(thread, target, () => access.permit(thread, all, call));
+    signal.throwIfAborted();
+    return { ...workplace, signal };
+  }
+  const started = <Entered>(entered: Entered): Entered => {
+    call.logStart();
+    return entered;
   };
-  return { ...call, thread, target, enter };
+  return {
+    ...call,
+    enter: async () => started(await reach(call.target, [call.target])),
+    enterEach: async (targets) => started([await reach(targets[0], targets), await reach(targets[1], targets)]),
+  };
 }

@@ -1,16 +1,18 @@
 import * as z from 'zod';
 import { EnvhopError } from '../base/error.ts';
-import type { Answer } from '../policy/consent.ts';
+import type { Ask } from '../threads/agent.ts';
 import type { Picture } from '../tools/tool.ts';
 
 export interface ToolCall {
   /** The request's `_meta`, which says who is calling. */
   readonly meta: unknown;
+  /** What the client calls itself. */
+  readonly client: string | undefined;
   readonly signal: AbortSignal;
   /** Says what a long call is doing, to a client that shows progress. */
   note(message: string): void;
-  /** Puts questions to the person. Absent if the client cannot; an answer is missing if nobody saw its question. */
-  readonly ask?: (questions: readonly string[]) => Promise<(Answer | undefined)[]>;
+  /** Absent if the client cannot put a question to the person. */
+  readonly ask?: Ask;
 }
 
 export interface Tool {
@@ -28,7 +30,7 @@ export function parseInput<Input>(schema: z.ZodType<Input>, input: unknown): Inp
   const { data, error } = schema.safeParse(input);
   if (!error) return data;
   const faults = z.prettifyError(error).replace(/✖ /g, '').replace(/\s+/g, ' ');
-  throw new EnvhopError(`Invalid arguments: ${faults.slice(0, 2000)}`);
+  throw new EnvhopError('invalid-input', `Invalid arguments: ${faults.slice(0, 2000)}`);
 }
 
 /** Models send null for an argument that they do not use. */

@@ -8,16 +8,14 @@ import type { Pin } from '../hops/pin.ts';
 import { parseTarget, type Target } from '../hops/target.ts';
 import { controlSocket } from '../policy/agent.ts';
 import type { GrantState } from '../policy/consent.ts';
-import { type RunStatus, requestSchema, runningFile, type ThreadStatus } from './control-protocol.ts';
-
-export type { ThreadStatus };
+import { type RunStatus, requestSchema, runningFile, type SwitchReply, type ThreadStatus } from './control-protocol.ts';
 
 export interface Controlled {
   /** `codex`, `claude` or `mcp`. */
   readonly client: string;
   threads(): readonly ThreadStatus[];
-  /** The person's own move: it needs no grant, though a denial holds. */
-  switchThread(threadId: string, target: Target, cwd: string | undefined): Promise<unknown>;
+  /** The person's own move: it needs no grant, though a denial holds. Returns the notes on the new place. */
+  switchThread(threadId: string, target: Target, cwd: string | undefined): Promise<string[]>;
   /** Whether an agent may run `envhop exec` and the like there. */
   mayUse(target: Target, pins?: readonly Pin[]): GrantState;
 }
@@ -42,11 +40,14 @@ async function answer(socket: Socket, controlled: Controlled): Promise<void> {
   socket.end(JSON.stringify(reply));
 }
 
-async function act(raw: unknown, controlled: Controlled): Promise<RunStatus | GrantState> {
+async function act(raw: unknown, controlled: Controlled): Promise<RunStatus | SwitchReply | GrantState> {
   const request = requestSchema.parse(raw);
   if (request.method === 'standing') return controlled.mayUse(parseTarget(request.target), request.pins);
-  if (request.method === 'switch') {
-    await controlled.switchThread(request.thread, parseTarget(request.target), request.cwd);
-  }
-  return { pid: process.pid, client: controlled.client, cwd: process.cwd(), threads: [...controlled.threads()] };
+  if (request.method === 'status') return statusOf(controlled);
+  const notes = await controlled.switchThread(request.thread, parseTarget(request.target), request.cwd);
+  return { ...statusOf(controlled), notes };
+}
+
+function statusOf({ client, threads }: Controlled): RunStatus {
+  return { pid: process.pid, client, cwd: process.cwd(), threads: [...threads()] };
 }

@@ -2,29 +2,52 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { stateFolder } from '../base/folders.ts';
 import { StateFile } from '../config/state-file.ts';
-import { parseTarget, type Target } from '../hops/target.ts';
+import { isLocal, LOCAL, parseTarget, type Target } from '../hops/target.ts';
 
 /** Where a thread's tools run. */
 export interface Place {
   readonly target: Target;
   readonly cwd: string;
-  /** What the target's id meant when the thread entered it. */
+  /** What the target's id meant when the thread entered it. Empty while that is not known. */
   readonly identity: string;
 }
 
-const schema = z.object({ target: z.string(), cwd: z.string().startsWith('/'), identity: z.string() });
+/** Where a thread is, and where it last was in other targets, oldest first. */
+export interface Places {
+  readonly place: Place;
+  readonly earlier: readonly Place[];
+}
+
+export const localPlace = (cwd: string): Place => ({ target: LOCAL, cwd, identity: '' });
+
+/** Whether the target's id has come to mean another container, pod or allocation than the one that was entered. */
+export const isReplaced = (place: Place, identity: string): boolean =>
+  place.identity !== '' && place.identity !== identity;
+
+const MAX_EARLIER = 50;
+
+const placeSchema = z.object({ target: z.string(), cwd: z.string().startsWith('/'), identity: z.string() });
+const fileSchema = placeSchema.extend({ earlier: z.array(placeSchema).default([]) });
 
 /** Each thread has files of its own, so that several envhops never write the same one. */
 export const threadFile = (threadId: string, extension: string): string =>
   join(stateFolder(), 'threads', `${encodeURIComponent(threadId)}.${extension}`);
 
-const fileOf = (threadId: string) => new StateFile(threadFile(threadId, 'json'), 1, schema);
+const fileOf = (threadId: string) => new StateFile(threadFile(threadId, 'json'), 1, fileSchema);
 
-export function loadPlace(threadId: string): Place | undefined {
+export function loadPlaces(threadId: string): Places | undefined {
   const saved = fileOf(threadId).read();
-  return saved && { ...saved, target: parseTarget(saved.target) };
+  return saved && { place: fromSaved(saved), earlier: saved.earlier.map(fromSaved) };
 }
 
-export function savePlace(threadId: string, { target, cwd, identity }: Place): Promise<void> {
-  return fileOf(threadId).write({ target: target.id, cwd, identity });
+export function savePlaces(threadId: string, { place, earlier }: Places): Promise<void> {
+  // A conversation may be resumed in another local folder, and then that is the one to come back to.
+  const kept = earlier.filter(({ target }) => !isLocal(target)).slice(-MAX_EARLIER);
+  return fileOf(threadId).write({ ...toSaved(place), earlier: kept.map(toSaved) });
 }
+
+type SavedPlace = z.infer<typeof placeSchema>;
+
+const fromSaved = ({ target, cwd, identity }: SavedPlace): Place => ({ target: parseTarget(target), cwd, identity });
+
+const toSaved = ({ target, cwd, identity }: Place): SavedPlace => ({ target: target.id, cwd, identity });

@@ -3,11 +3,13 @@ import { readdirSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import * as z from 'zod';
 import { EnvhopError } from '../../base/error.ts';
+import { traceDropped } from '../../base/trace.ts';
 import { readText } from '../../config/read-text.ts';
-import type { Thread } from '../../mcp/thread.ts';
-import type { Threads } from '../../mcp/threads.ts';
+import { meet } from '../../mcp/identify.ts';
 import type { ToolCall } from '../../mcp/tool.ts';
-import { loadPlace, type Place } from '../../threads/place.ts';
+import type { Place, Places } from '../../threads/place.ts';
+import type { Thread } from '../../threads/thread.ts';
+import type { Threads } from '../../threads/threads.ts';
 import type { HookEvent } from './events.ts';
 import { SPAWNING_TOOLS } from './names.ts';
 
@@ -38,27 +40,27 @@ export class Callers {
 
   /** The conversation on screen and the subagents at work, with their parents. */
   live(): Thread[] {
-    const lineOf = (thread: Thread | undefined): Thread[] => (thread ? [...lineOf(thread.origin.parent), thread] : []);
+    const lineOf = (thread: Thread | undefined): Thread[] => (thread ? [...lineOf(thread.parent), thread] : []);
     return [...new Set([this.main, ...[...this.working].map((id) => this.threads.find(id))].flatMap(lineOf))];
   }
 
   async openSession(event: HookEvent): Promise<Thread> {
-    const source = event.source === 'fork' ? (this.main ?? (await this.#forkedFrom(event))) : undefined;
-    this.main = await this.threads.meet(event.session_id, { source });
+    const forkOf = event.source === 'fork' ? (this.main?.places ?? this.#forkedFrom(event)) : undefined;
+    this.main = await meet(this.threads, event.session_id, { forkOf });
     return this.main;
   }
 
   /** A subagent whose parent cannot be told is `undefined`, unless it may start `anywhere`. */
   async find(event: HookEvent, anywhere = false): Promise<Thread | undefined> {
-    const session = await this.threads.meet(event.session_id);
+    const session = await meet(this.threads, event.session_id);
     this.main ??= session;
     const { agent_id: id, agent_type: name } = event;
     if (!id) return session;
     const known = this.threads.find(id);
     if (known) return known;
     const spawn = this.#spawnOf(event);
-    if (!spawn && this.#spawns.size > 0 && !anywhere && !loadPlace(id)) return undefined;
-    return this.threads.meet(id, { parent: spawn?.thread ?? session, place: spawn?.place, name });
+    if (!spawn && this.#spawns.size > 0 && !anywhere && !this.threads.placesOf(id)) return undefined;
+    return meet(this.threads, id, { parent: spawn?.thread ?? session, place: spawn?.place, name });
   }
 
   announce({ tool_use_id: id, tool_name: tool }: HookEvent, thread: Thread): void {
@@ -75,10 +77,12 @@ export class Callers {
 
   readonly identify = async ({ meta }: ToolCall): Promise<Thread> => {
     const call = this.#calls.get(metaSchema.safeParse(meta).data?.['claudecode/toolUseId'] ?? '');
-    if (!call) throw new EnvhopError("Nothing ran: envhop's hooks are off, so it cannot tell whose call this is.");
+    if (!call)
+      throw new EnvhopError('refused', "Nothing ran: envhop's hooks are off, so it cannot tell whose call this is.");
     const { thread, place } = call;
     if (thread.place.target.id === place.target.id) return thread;
     throw new EnvhopError(
+      'refused',
       `[${thread.place.target.id}] Nothing ran: this call was meant for ${place.target.id}, which you have left since.`,
     );
   };
@@ -88,14 +92,15 @@ export class Callers {
     const file = join(transcript.replace(/\.jsonl$/, ''), 'subagents', `agent-${id}.meta.json`);
     try {
       return this.#spawns.get(subagentSchema.parse(JSON.parse(readText(file) ?? '')).toolUseId);
-    } catch {
+    } catch (error) {
+      traceDropped("finding a subagent's parent", error);
       return this.likelyPlace() && [...this.#spawns.values()].at(-1);
     }
   }
 
-  async #forkedFrom({ transcript_path: own }: HookEvent): Promise<Thread | undefined> {
+  #forkedFrom({ transcript_path: own }: HookEvent): Places | undefined {
     const id = this.resumed === true ? latestSessionBeside(own) : this.resumed;
-    return id && loadPlace(id) ? this.threads.meet(id) : undefined;
+    return id ? this.threads.placesOf(id) : undefined;
   }
 }
 

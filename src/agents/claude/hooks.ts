@@ -2,13 +2,13 @@ import { join, resolve } from 'node:path';
 import { EnvhopError, messageOf } from '../../base/error.ts';
 import { isLocal } from '../../hops/target.ts';
 import type { ToolService } from '../../mcp/service.ts';
-import type { Thread } from '../../mcp/thread.ts';
 import type { Tool } from '../../mcp/tool.ts';
-import { adviceFor } from '../../policy/advisory.ts';
 import { record } from '../../policy/audit.ts';
 import { withoutFileContents } from '../../policy/redact.ts';
+import { hintFor } from '../../threads/hints.ts';
 import type { LaunchOptions } from '../../threads/launch-options.ts';
 import type { Place } from '../../threads/place.ts';
+import type { Thread } from '../../threads/thread.ts';
 import type { Callers } from './callers.ts';
 import { eventSchema, type HookAnswer, type HookEvent } from './events.ts';
 import { LOCAL_TOOLS, TOOL_PREFIX } from './names.ts';
@@ -30,7 +30,7 @@ export class Hooks {
   readonly #switching = new WeakSet<Thread>();
 
   constructor(private readonly parts: Parts) {
-    parts.service.switcher.on('moved', (thread) => this.#switching.delete(thread));
+    parts.service.threads.events.listen({ switched: (thread) => this.#switching.delete(thread) });
   }
 
   async answer(raw: unknown): Promise<string> {
@@ -67,7 +67,10 @@ export class Hooks {
     const thread = await callers.openSession(event);
     // `--target` is the person's word, also over where a resumed conversation was.
     const moves = start && (thread.place.target.id !== start.target.id || start.cwd !== undefined);
-    if (isFirst && moves && thread.place !== service.threads.start) await thread.settle(service.threads.start);
+    if (isFirst && moves && thread.place !== service.threads.start)
+      await service.switcher.moveToStart(thread, service.threads.start);
+    // The model is told here.
+    thread.notice = undefined;
     return whereabouts(thread.place);
   }
 
@@ -76,10 +79,14 @@ export class Hooks {
     const tool = tools.find(({ name }) => TOOL_PREFIX + name === event.tool_name);
     const isSwitch = tool?.name === 'env_switch';
     const thread = await callers.find(event, isSwitch);
-    if (!thread) throw new EnvhopError('Nothing ran: envhop cannot tell where you start. Call env_switch first.');
+    if (!thread)
+      throw new EnvhopError('refused', 'Nothing ran: envhop cannot tell where you start. Call env_switch first.');
     const { target } = thread.place;
     if (this.#switching.has(thread) && !isSwitch)
-      throw new EnvhopError(`[${target.id}] Nothing ran: the env_switch before this call did not take effect.`);
+      throw new EnvhopError(
+        'refused',
+        `[${target.id}] Nothing ran: the env_switch before this call did not take effect.`,
+      );
     if (isSwitch) this.#switching.add(thread);
     callers.announce(event, thread);
     if (LOCAL_TOOLS.has(event.tool_name)) return judgeBuiltIn(event, thread);
@@ -98,9 +105,7 @@ function judgeBuiltIn({ tool_name: tool, tool_input: input }: HookEvent, thread:
   if (isLocal(target)) {
     if (command === undefined) return {};
     record({ thread: thread.id, target: target.id, action: 'command', detail: withoutFileContents(command) });
-    const advice = adviceFor(command, target, thread.journal.advised);
-    if (advice) thread.journal.noteAdvice(advice.target.id);
-    return { additionalContext: advice?.hint };
+    return { additionalContext: hintFor(thread, command) };
   }
   if (typeof input.file_path === 'string' && isClaudesOwn(input.file_path)) return {};
   return deny(

@@ -44,7 +44,7 @@ export async function launchClaude(args: ClaudeArguments, launchOptions: LaunchO
     });
     const hookTool: Tool = { name: HOOK_TOOL, input: z.object({}), run: (event) => hooks.answer(event) };
     await service.serveControl('claude', () => callers.live());
-    if (launchOptions.start) await service.connectAhead();
+    if (launchOptions.start) await service.openStart();
     keepStatus(service, callers);
 
     const [command, ...rest] = await relayTo(
@@ -62,7 +62,10 @@ export async function launchClaude(args: ClaudeArguments, launchOptions: LaunchO
 
 function runPlain({ rest, taken }: ClaudeArguments, { allow, start }: LaunchOptions): Promise<Ending> {
   if (allow.length > 0 || start)
-    throw new EnvhopError("--allow and --target are for a conversation, and this command of Claude Code's has none.");
+    throw new EnvhopError(
+      'invalid-input',
+      "--allow and --target are for a conversation, and this command of Claude Code's has none.",
+    );
   return runClient('claude', [...taken['--settings'].map((value) => `--settings=${value}`), ...rest]);
 }
 

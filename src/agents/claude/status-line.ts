@@ -3,9 +3,10 @@ import { join } from 'node:path';
 import { socketFolder } from '../../base/folders.ts';
 import { quote } from '../../base/quote.ts';
 import { plainLine } from '../../base/text.ts';
+import { traceDropped } from '../../base/trace.ts';
 import { isLocal } from '../../hops/target.ts';
 import type { ToolService } from '../../mcp/service.ts';
-import type { Thread } from '../../mcp/thread.ts';
+import type { Thread } from '../../threads/thread.ts';
 import type { Callers } from './callers.ts';
 import type { Settings } from './user-settings.ts';
 
@@ -16,28 +17,32 @@ const UPDATE_MS = 250;
 const statusFile = (): string => join(socketFolder(), 'status');
 
 /** Keeps that file current: at once after a switch, and soon after a link is lost. */
-export function keepStatus({ switcher, threads }: ToolService, callers: Callers): void {
+export function keepStatus({ agent, threads }: ToolService, callers: Callers): void {
   let shown: string | undefined;
   const update = () => {
-    const text = statusOf(callers) ?? threads.start.target.id;
+    const text = statusOf(agent, callers) ?? threads.start.target.id;
     if (text === shown) return;
     try {
       writeFileSync(`${statusFile()}.new`, text);
       renameSync(`${statusFile()}.new`, statusFile());
       shown = text;
-    } catch {
+    } catch (error) {
+      traceDropped('writing the status line', error);
       // A full disk must not end the conversation. The next update tries again.
     }
   };
   update();
-  switcher.on('moved', update);
+  threads.events.listen({ switched: update });
   setInterval(update, UPDATE_MS).unref();
 }
 
-function statusOf(callers: Callers): string | undefined {
+function statusOf(agent: ToolService['agent'], callers: Callers): string | undefined {
   const { main } = callers;
   if (!main) return undefined;
-  const describe = ({ status: { target, link } }: Thread) => (link === 'lost' ? `${target} (link lost)` : target);
+  const describe = (thread: Thread) => {
+    const { target, link } = agent.statusOf(thread);
+    return link === 'lost' ? `${target} (link lost)` : target;
+  };
   const others = new Set(callers.live().map(describe));
   others.delete(describe(main));
   const folder = isLocal(main.place.target) ? '' : ` ${plainLine(main.place.cwd)}`;

@@ -3,9 +3,8 @@ import { isLocal, type Target } from '../../hops/target.ts';
 import { Machines } from '../../machine/machines.ts';
 import { envTools } from '../../mcp/env-tools.ts';
 import { Consent } from '../../policy/consent.ts';
-import { denied } from '../../policy/refusals.ts';
-import { serveControl } from '../../threads/control.ts';
 import type { LaunchOptions } from '../../threads/launch-options.ts';
+import { ThreadService } from '../../threads/service.ts';
 import type { AppServer } from './app-server.ts';
 import { Approvals } from './approvals/approvals.ts';
 import { Confinement } from './approvals/confinement.ts';
@@ -13,7 +12,7 @@ import { Bridge } from './bridge/bridge.ts';
 import { createGate } from './bridge/gate.ts';
 import { Remotes } from './bridge/remotes.ts';
 import type { Endpoint } from './endpoint.ts';
-import { Guard } from './hooks/guard.ts';
+import { Guard, requireGuardedStep } from './hooks/guard.ts';
 import { Marks } from './hooks/marks.ts';
 import { hookTools } from './hooks/tools.ts';
 import { UserHooks } from './hooks/user-hooks.ts';
@@ -34,13 +33,10 @@ import { runtimeChooser } from './runtime/choice.ts';
 import { Packages } from './runtime/packages.ts';
 import { Provisioner } from './runtime/provisioner.ts';
 import { Starter } from './runtime/starter.ts';
-import { callerOf } from './threads/caller.ts';
+import { CodexAgent, tellOfMoves } from './threads/agent.ts';
 import { Conditions } from './threads/conditions.ts';
-import { Entry } from './threads/entry.ts';
-import { Reports } from './threads/reports.ts';
 import { Selection } from './threads/selection.ts';
-import { Switcher } from './threads/switcher.ts';
-import { Threads } from './threads/threads.ts';
+import { CodexThreads } from './threads/threads.ts';
 
 export interface SessionInput {
   readonly args: CodexArguments;
@@ -57,6 +53,7 @@ const SANDBOX_MODES: Record<string, string> = { 'read-only': 'readOnly', 'danger
 /** Wires together everything that stands between one Codex client, its server and the targets. */
 export async function startSession({ args, plan, checked, settings, launchOptions, server, endpoint }: SessionInput) {
   const { version, binary, commandHooks } = checked;
+  const { start } = launchOptions;
   const machines = new Machines(settings);
   const packages = new Packages(version, binary.packageFolder);
   const starter = new Starter(
@@ -71,21 +68,33 @@ export async function startSession({ args, plan, checked, settings, launchOption
   const progress = new Progress(proxy, plan.batch);
   const consent = new Consent(launchOptions);
 
-  const threads = new Threads(server, remotes);
+  const threads = new CodexThreads(server, remotes, start);
   const selection = new Selection(server, remotes);
-  const entry = new Entry(consent, dialogs, progress, machines, remotes);
-  const switcher = new Switcher(threads, entry, selection, machines);
   const conditions = new Conditions(remotes, consent);
-  const reports = new Reports(threads, remotes, machines, consent, dialogs, conditions);
   const userHooks = new UserHooks(server, plan.cwd, commandHooks, (thread, message) => progress.warn(thread, message));
+  const agent = new CodexAgent({
+    server,
+    machines,
+    remotes,
+    consent,
+    dialogs,
+    progress,
+    selection,
+    conditions,
+    userHooks,
+  });
+  const service = new ThreadService({ agent, threads, consent, machines, start });
+  const { entry, switcher } = service;
+  threads.events.listen({ ...tellOfMoves, closing: () => Promise.all([remotes.close(), packages.close()]) });
+
   const marks = new Marks();
   const confinement = new Confinement(consent, dialogs);
   const guard = new Guard(entry, marks, remotes, confinement);
-  const parts = { server, plan, threads, selection, switcher, reports, progress, userHooks, marks, guard };
+  const parts = { server, plan, threads, selection, entry, switcher, progress, userHooks, marks, guard };
 
-  const variablesIn = ({ id }: Target) => (id === launchOptions.start?.target.id ? launchOptions.start.variables : {});
+  const variablesIn = (target: Target) => service.variablesIn(target);
   const gate = createGate({ threads, entry, confinement, consent, variablesIn });
-  const switching = envTools((call) => callerOf(call, parts), 'your shell, patch and image tools');
+  const switching = envTools(service, { identify: threads.identify, beforeSwitch: requireGuardedStep });
   endpoint.serve(
     [...switching, ...hookTools(parts), ...(launchOptions.vet ? [vetTool(launchOptions.vet, machines)] : [])],
     (id, socket) => {
@@ -94,42 +103,30 @@ export async function startSession({ args, plan, checked, settings, launchOption
       else socket.terminate();
     },
   );
-  const lifecycle = new Lifecycle({ ...parts, start: launchOptions.start });
+  const lifecycle = new Lifecycle({ ...parts, start });
   const labels = new Labels(threads, !plan.batch ? TUI : hasFlag(args, '--json') ? JSON_LINES : PLAIN);
   const statusLine = plan.batch ? undefined : new StatusLine(proxy, threads, conditions);
   const flags = new FlagTranslation(plan, args);
   await proxy.listen(
     createFilters({ ...parts, lifecycle, flags, labels, statusLine, approvals: new Approvals(remotes) }),
   );
-  await serveControl({
-    client: 'codex',
-    threads: () => lifecycle.live().map((thread) => conditions.of(thread)),
-    mayUse: (target, pins) => consent.use(target, pins),
-    async switchThread(id, target, cwd) {
-      const thread = await threads.meet(id);
-      await switcher.move(thread, { target, cwd, byPerson: true });
-      userHooks.warnAbout(thread);
-    },
-  });
+  await service.serveControl('codex', () => lifecycle.live());
 
   return {
     socket: proxy.socket,
     /** Reaches the starting target while the terminal is still free for progress, or for the reason why it cannot. */
     async connectAhead(): Promise<void> {
-      const { target, cwd = '.' } = launchOptions.start ?? {};
-      if (!target || isLocal(target)) return;
-      if (consent.entry(target) === 'denied') throw denied(target);
-      const machine = machines.to(target);
-      await machine.resolveFolder(cwd);
+      const { target } = threads.start;
+      if (isLocal(target)) return;
+      await service.openStart();
       // A guess, since there is no thread yet. Its first call puts a wrong one right.
       const mode = SANDBOX_MODES[plan.sandboxMode ?? checked.sandboxMode ?? ''] ?? 'workspaceWrite';
-      await entry.connect(target, { sandbox: entry.needsSandbox(mode, target) }, onStderr(target));
+      await agent.startRuntime(target, { sandbox: agent.needsSandbox(mode, target) }, onStderr(target));
     },
     latestThread: () => lifecycle.latest,
     async close(): Promise<void> {
       proxy.close();
-      await Promise.all([remotes.close(), packages.close()]);
-      await machines.close();
+      await service.close();
     },
   };
 }

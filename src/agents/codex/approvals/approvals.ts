@@ -6,7 +6,7 @@ import type { Remotes } from '../bridge/remotes.ts';
 import { prefixed, TUI } from '../labels/styles.ts';
 import { APP_SERVER } from '../methods.ts';
 import type { Json } from '../protocol.ts';
-import type { Call, Thread } from '../threads/thread.ts';
+import type { Call, CodexThread } from '../threads/thread.ts';
 
 type Ask = (params: Json) => Promise<unknown>;
 
@@ -18,7 +18,7 @@ export class Approvals {
 
   constructor(private readonly remotes: Remotes) {}
 
-  request(thread: Thread, method: string, params: Json, ask: Ask): Promise<unknown> {
+  request(thread: CodexThread, method: string, params: Json, ask: Ask): Promise<unknown> {
     const call = thread.calls.get(String(params.itemId));
     const id = String(params.environmentId ?? (call ?? thread.place).target.id);
     const problem = this.remotes.find(id)?.connection?.sandboxProblem;
@@ -45,7 +45,7 @@ export class Approvals {
   }
 
   async #decide(
-    thread: Thread,
+    thread: CodexThread,
     id: string,
     call: Call | undefined,
     subjects: readonly unknown[],

@@ -6,7 +6,7 @@ import { saveGrants } from '../../../policy/grants.ts';
 import { declined } from '../../../policy/refusals.ts';
 import type { Sandbox } from '../bridge/sandbox.ts';
 import type { Dialogs } from '../proxy/dialogs.ts';
-import { type Call, isSandboxed, type Thread } from '../threads/thread.ts';
+import { type Call, type CodexThread, isSandboxed } from '../threads/thread.ts';
 
 export interface UnconfinedAction {
   readonly call: Call;
@@ -25,7 +25,7 @@ export class Confinement {
   ) {}
 
   /** Codex drops the reason for a refused write, so a patch that cannot succeed is refused before it starts. */
-  refuseHopelessPatch(thread: Thread, problem: string | undefined): void {
+  refuseUnconfinedPatch(thread: CodexThread, problem: string | undefined): void {
     if (!problem || !isSandboxed(thread) || this.dialogs.canApprove(thread)) return;
     const { target } = thread.place;
     const readOnly = thread.conversation.sandbox === 'readOnly';
@@ -41,7 +41,7 @@ export class Confinement {
     const lasting = sandbox.readOnly ? 'This conversation is read-only.' : LASTING_ANSWERS;
     const question = `Codex's sandbox cannot run in ${target.id} (${problem}).\nLet ${thread.title} ${action} there, unconfined?\n${lasting}`;
     if (!accepted()) {
-      await this.dialogs.inTurn(async () => {
+      await this.dialogs.oneAtATime(async () => {
         if (accepted()) return;
         const answer = await this.#ask(call, question, !sandbox.readOnly);
         if (answer === 'session') this.consent.rememberForThisRun(target, 'unconfined');
@@ -62,9 +62,9 @@ export class Confinement {
     const ruleAddsNothing = problem && sandbox !== 'readOnly' && approvalPolicy !== 'untrusted';
     if (ruleAddsNothing && this.consent.acceptsUnconfined(target)) return;
     const cause = `A saved Codex rule lets this command leave the sandbox, but rules do not apply in ${target.id}`;
-    this.#requireSomebody(call, new EnvhopError(`Refused: ${cause}, and nobody can be asked.`));
+    this.#requireSomebody(call, new EnvhopError('refused', `Refused: ${cause}, and nobody can be asked.`));
     const question = `${cause}.\nLet ${thread.title} ${action} there, unconfined?`;
-    await this.dialogs.inTurn(() => this.#ask(call, question, false));
+    await this.dialogs.oneAtATime(() => this.#ask(call, question, false));
   }
 
   #requireSomebody(call: Call, refusal: EnvhopError): void {
@@ -88,6 +88,7 @@ function nobodyToAsk({ id }: Target, problem: string, readOnly: boolean): Envhop
     ? 'This conversation is read-only, which nothing can enforce there.'
     : `The person can accept that with \`envhop allow --unconfined '${id}'\`, or by starting with --unconfined '${id}'.`;
   return new EnvhopError(
+    'refused',
     `Refused: Codex's sandbox cannot run in ${id} (${problem}), and nobody can be asked. ${advice}`,
   );
 }

@@ -1,11 +1,11 @@
 import { EnvhopError } from '../../../base/error.ts';
 import { isLocal } from '../../../hops/target.ts';
+import type { Entry } from '../../../threads/entry.ts';
 import type { Confinement } from '../approvals/confinement.ts';
 import type { Remotes } from '../bridge/remotes.ts';
 import type { Json } from '../protocol.ts';
-import type { Entry } from '../threads/entry.ts';
-import { addressing } from '../threads/reports.ts';
-import type { Thread } from '../threads/thread.ts';
+import type { CodexThread } from '../threads/thread.ts';
+import { addressing } from '../threads/whereabouts.ts';
 import type { Marks } from './marks.ts';
 
 export interface ToolUse {
@@ -18,14 +18,14 @@ export interface ToolUse {
 /** Lets a built-in call run in its thread's target, or not at all. */
 export class Guard {
   constructor(
-    private readonly entry: Entry,
+    private readonly entry: Entry<CodexThread>,
     private readonly marks: Marks,
     private readonly remotes: Remotes,
     private readonly confinement: Confinement,
   ) {}
 
   /** Throws to refuse the call. Returns new input if the call must be pinned to the target. */
-  async judge(thread: Thread, { tool, input, call, turn }: ToolUse): Promise<Json | undefined> {
+  async judge(thread: CodexThread, { tool, input, call, turn }: ToolUse): Promise<Json | undefined> {
     if (tool === 'mcp__envhop__env_switch') {
       // Whether or not the switch succeeds, the calls beside it were meant for the new target.
       thread.staleStep = 'this call was in the same step as a switch. Send it again, if it is still right.';
@@ -43,7 +43,7 @@ export class Guard {
     const named = tool === 'apply_patch' ? patchEnvironment(String(input.command)) : input.environment_id;
     if (typeof named === 'string' && named !== target.id) throw elsewhere(thread, named);
     if (tool === 'apply_patch')
-      this.confinement.refuseHopelessPatch(thread, this.remotes.find(target.id)?.connection?.sandboxProblem);
+      this.confinement.refuseUnconfinedPatch(thread, this.remotes.find(target.id)?.connection?.sandboxProblem);
     thread.journal.noteCall(call, turn, target.id);
     thread.calls.set(call, { id: call, thread, target });
 
@@ -54,13 +54,20 @@ export class Guard {
   }
 }
 
-export function refuseIfStale({ staleStep }: Thread): void {
-  if (staleStep) throw new EnvhopError(`Nothing ran: ${staleStep}`);
+export function refuseIfStale({ staleStep }: CodexThread): void {
+  if (staleStep) throw new EnvhopError('refused', `Nothing ran: ${staleStep}`);
 }
 
-function elsewhere(thread: Thread, bound: string): EnvhopError {
-  const advice = addressing(thread) ?? 'Send it again in a new step.';
+/** The guard marks the step of a switch before that call arrives. */
+export function requireGuardedStep({ staleStep }: CodexThread): void {
+  if (!staleStep)
+    throw new EnvhopError('refused', "envhop's hooks are off in this thread, so it cannot switch safely.");
+}
+
+function elsewhere(thread: CodexThread, bound: string): EnvhopError {
+  const advice = addressing(thread).join('\n') || 'Send it again in a new step.';
   return new EnvhopError(
+    'refused',
     `Nothing ran: this call was bound for ${bound}, and your target is ${thread.place.target.id}. ${advice} ` +
       `To work in ${bound}, call env_switch first.`,
   );

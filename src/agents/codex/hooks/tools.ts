@@ -1,16 +1,16 @@
 import * as z from 'zod';
 import { EnvhopError } from '../../../base/error.ts';
+import { dropError } from '../../../base/trace.ts';
 import { isLocal } from '../../../hops/target.ts';
 import type { Tool } from '../../../mcp/tool.ts';
-import { adviceFor } from '../../../policy/advisory.ts';
+import { hintFor } from '../../../threads/hints.ts';
 import type { AppServer } from '../app-server.ts';
 import { APP_SERVER } from '../methods.ts';
 import type { Json } from '../protocol.ts';
-import { metaSchema } from '../threads/caller.ts';
-import { whereabouts } from '../threads/reports.ts';
 import type { Selection } from '../threads/selection.ts';
-import type { Thread } from '../threads/thread.ts';
-import type { Threads } from '../threads/threads.ts';
+import type { CodexThread } from '../threads/thread.ts';
+import type { CodexThreads } from '../threads/threads.ts';
+import { whereabouts } from '../threads/whereabouts.ts';
 import type { Guard } from './guard.ts';
 import type { Marks } from './marks.ts';
 import { recordRefusal } from './refusal-log.ts';
@@ -18,7 +18,7 @@ import type { UserHooks } from './user-hooks.ts';
 
 interface Parts {
   readonly server: AppServer;
-  readonly threads: Threads;
+  readonly threads: CodexThreads;
   readonly guard: Guard;
   readonly marks: Marks;
   readonly selection: Selection;
@@ -32,18 +32,18 @@ export function hookTools({ server, threads, guard, marks, selection, userHooks 
   const hook = <Input>(
     name: string,
     input: z.ZodType<Input>,
-    act: (thread: Thread, input: Input) => unknown,
+    act: (thread: CodexThread, input: Input) => unknown,
   ): Tool => ({
     name,
     input,
-    async run(raw, { meta }) {
-      const output = await act(await threads.meet(metaSchema.parse(meta).threadId), input.parse(raw));
+    async run(raw, call) {
+      const output = await act(await threads.identify(call), input.parse(raw));
       return typeof output === 'string' ? output : JSON.stringify(output ? { hookSpecificOutput: output } : {});
     },
   });
 
   const toolUse = z.object({ tool: z.string(), input: json, call: z.string(), turn: z.string() });
-  const aligned = new WeakMap<Thread, string>();
+  const aligned = new WeakMap<CodexThread, string>();
 
   return [
     { name: 'ping', input: json, run: async () => '' },
@@ -54,7 +54,7 @@ export function hookTools({ server, threads, guard, marks, selection, userHooks 
         const updatedInput = await guard.judge(thread, use);
         if (updatedInput) return { hookEventName, permissionDecision: 'allow', updatedInput };
         // The model reads this with the command's result.
-        const additionalContext = use.tool === 'Bash' && advise(thread, String(use.input.command));
+        const additionalContext = use.tool === 'Bash' && hintFor(thread, String(use.input.command));
         return additionalContext ? { hookEventName, additionalContext } : undefined;
       } catch (error) {
         if (!(error instanceof EnvhopError)) throw error;
@@ -96,14 +96,10 @@ export function hookTools({ server, threads, guard, marks, selection, userHooks 
   ];
 }
 
-function advise({ place, journal }: Thread, commandLine: string): string | undefined {
-  const advice = adviceFor(commandLine, place.target, journal.advised);
-  if (advice) journal.noteAdvice(advice.target.id);
-  return advice?.hint;
-}
-
-async function tell(server: AppServer, thread: Thread, text: string): Promise<void> {
+async function tell(server: AppServer, thread: CodexThread, text: string): Promise<void> {
   const items = [{ type: 'message', role: 'developer', content: [{ type: 'input_text', text }] }];
   // Codex takes no input for some subagents. Their first refused call says the same.
-  await server.rpc.request(APP_SERVER.threadInjectItems, { threadId: thread.id, items }).catch(() => {});
+  await server.rpc
+    .request(APP_SERVER.threadInjectItems, { threadId: thread.id, items })
+    .catch(dropError('telling the model where it is'));
 }

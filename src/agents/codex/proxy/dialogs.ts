@@ -1,9 +1,11 @@
 import { randomUUID } from 'node:crypto';
+import pLimit from 'p-limit';
 import * as z from 'zod';
+import { dropError } from '../../../base/trace.ts';
 import type { Answer } from '../../../policy/consent.ts';
 import { SERVER_NAME } from '../hooks/definitions.ts';
 import { APP_SERVER } from '../methods.ts';
-import type { Thread } from '../threads/thread.ts';
+import type { CodexThread } from '../threads/thread.ts';
 import type { ClientProxy } from './proxy.ts';
 
 const acceptedSchema = z.object({
@@ -13,7 +15,8 @@ const acceptedSchema = z.object({
 
 /** Questions from envhop to the person. They go straight to the TUI: Codex's server would answer some unseen. */
 export class Dialogs {
-  #queue: Promise<unknown> = Promise.resolve();
+  /** Runs one question at a time, since its answer may settle those that wait. */
+  readonly oneAtATime = pLimit(1);
 
   constructor(
     private readonly proxy: ClientProxy,
@@ -22,19 +25,12 @@ export class Dialogs {
   ) {}
 
   /** Whether the thread's approval policy lets the person be asked about a command. */
-  canApprove({ conversation: { approvalPolicy: policy } }: Thread): boolean {
+  canApprove({ conversation: { approvalPolicy: policy } }: CodexThread): boolean {
     return this.canAsk && (typeof policy === 'string' ? policy !== 'never' : policy.granular.sandbox_approval);
   }
 
-  /** One question at a time, since its answer may settle those that wait. */
-  inTurn<Result>(question: () => Promise<Result>): Promise<Result> {
-    const answered = this.#queue.then(question);
-    this.#queue = answered.catch(() => {});
-    return answered;
-  }
-
   /** Anything but a clear yes is a no, and so is the end of the thread's turn. */
-  async ask(thread: Thread, message: string, offerLasting: boolean): Promise<Answer> {
+  async ask(thread: CodexThread, message: string, offerLasting: boolean): Promise<Answer> {
     const id = `envhop-${randomUUID()}`;
     const withdraw = () => this.proxy.withdraw(thread.id, id);
     const turnEnded = thread.turn?.ended.signal;
@@ -49,7 +45,9 @@ export class Dialogs {
       requestedSchema: { type: 'object', properties: {} },
       _meta: { codex_approval_kind: 'mcp_tool_call', persist: offerLasting ? ['session', 'always'] : [] },
     };
-    const reply = await this.proxy.request(APP_SERVER.mcpServerElicitationRequest, params, id).catch(() => undefined);
+    const reply = await this.proxy
+      .request(APP_SERVER.mcpServerElicitationRequest, params, id)
+      .catch(dropError('asking the person'));
     turnEnded?.removeEventListener('abort', withdraw);
     const { data } = acceptedSchema.safeParse(reply);
     return data ? (offerLasting && data._meta?.persist) || 'once' : 'no';

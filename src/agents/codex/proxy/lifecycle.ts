@@ -1,8 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import { EnvhopError, messageOf } from '../../../base/error.ts';
+import { dropError } from '../../../base/trace.ts';
 import { isLocal, LOCAL } from '../../../hops/target.ts';
-import { loadPlace } from '../../../threads/place.ts';
+import type { Entry } from '../../../threads/entry.ts';
+import type { LaunchOptions } from '../../../threads/launch-options.ts';
+import { localPlace } from '../../../threads/place.ts';
+import type { Move, Switcher } from '../../../threads/switcher.ts';
 import type { AppServer } from '../app-server.ts';
 import { SERVER_NAME } from '../hooks/definitions.ts';
 import type { UserHooks } from '../hooks/user-hooks.ts';
@@ -15,22 +19,22 @@ import {
   sandboxPolicySchema,
   threadInfoSchema,
 } from '../protocol.ts';
-import { whereabouts } from '../threads/reports.ts';
 import type { Selection } from '../threads/selection.ts';
-import type { Move, Switcher } from '../threads/switcher.ts';
-import type { Thread } from '../threads/thread.ts';
-import { localPlace, type Threads } from '../threads/threads.ts';
+import type { CodexThread } from '../threads/thread.ts';
+import type { CodexThreads } from '../threads/threads.ts';
+import { whereabouts } from '../threads/whereabouts.ts';
 import type { Progress } from './progress.ts';
 
 interface Parts {
   readonly server: AppServer;
   readonly plan: Plan;
-  readonly threads: Threads;
+  readonly threads: CodexThreads;
   readonly selection: Selection;
-  readonly switcher: Switcher;
+  readonly entry: Entry<CodexThread>;
+  readonly switcher: Switcher<CodexThread>;
   readonly progress: Progress;
   readonly userHooks: UserHooks;
-  readonly start: Move | undefined;
+  readonly start: LaunchOptions['start'];
 }
 
 const changeSchema = z.object({
@@ -49,14 +53,14 @@ const BLANK_SCREEN_MS = 1500;
  */
 export class Lifecycle {
   /** The conversation that the client opened last. */
-  latest: Thread | undefined;
+  latest: CodexThread | undefined;
 
   constructor(private readonly parts: Parts) {}
 
   /** The conversation on screen, any other that is still at work, and their subagents. */
-  live(): Thread[] {
+  live(): CodexThread[] {
     const all = this.parts.threads.all();
-    const roots = new Set([this.latest, ...all.filter((thread) => thread.turn).map((thread) => thread.root)]);
+    const roots = new Set<unknown>([this.latest, ...all.filter((thread) => thread.turn).map((thread) => thread.root)]);
     return all.filter((thread) => roots.has(thread.root));
   }
 
@@ -84,7 +88,7 @@ export class Lifecycle {
     const opened = openedThreadSchema.parse(reply);
     await this.#requireTools(opened.thread.id);
     const start = this.#firstMove();
-    this.latest = threads.open(opened);
+    this.latest = await threads.open(opened);
     if (start) await this.parts.switcher.move(this.latest, start);
     return reply;
   }
@@ -94,7 +98,7 @@ export class Lifecycle {
     const sourceId = String(params.threadId);
     const source = threads.find(sourceId);
     // Read first: a record that cannot be read must fail the resume, not leave the thread local.
-    const saved = source?.place ?? loadPlace(sourceId);
+    const places = threads.placesOf(sourceId);
     const reply = await server.rpc.request(method, params);
     const opened = openedThreadSchema.parse(reply);
     // The TUI resumes a subagent only to show it.
@@ -103,15 +107,14 @@ export class Lifecycle {
 
     await this.#requireTools(opened.thread.id);
     const known = threads.find(opened.thread.id);
-    const thread = known ?? threads.open(opened, saved);
+    const thread = known ?? (await threads.open(opened, places));
     const start = this.#firstMove();
     this.latest = thread;
     thread.hasHistory = true;
-    thread.invited = source?.invited ?? false;
+    thread.allowedOnce = source?.allowedOnce ?? false;
     if (method === APP_SERVER.threadFork) thread.journal.copyFrom(threads.journalOf(sourceId));
-    if (method === APP_SERVER.threadFork && saved) await threads.save(thread);
     if (start) await switcher.move(thread, start);
-    else if (known || isLocal(thread.place.target)) await selection.select(thread, thread.place);
+    else if (known || isLocal(thread.place.target)) await selection.select(thread);
     else await this.#return(thread);
     return reply;
   }
@@ -124,14 +127,20 @@ export class Lifecycle {
 
   /** `--target` is for the run's first conversation. A later `/new` starts local, as always. */
   #firstMove(): Move | undefined {
-    const { start } = this.parts;
-    return start && !this.latest ? { ...start, byPerson: true } : undefined;
+    const { start, threads } = this.parts;
+    if (!start || this.latest) return undefined;
+    // The folder as it was found at the launch, which does not depend on where a resumed thread was.
+    return { target: start.target, cwd: start.cwd && threads.start.cwd, byPerson: true };
   }
 
-  #return(thread: Thread): Promise<void> {
-    const { plan, switcher, progress, userHooks } = this.parts;
-    const patience = plan.batch ? new Promise(() => {}) : sleep(BLANK_SCREEN_MS);
-    return switcher.reenter(thread, patience, () => {
+  /** Goes back into the saved target. If that fails the thread stays there all the same, and its calls say why. */
+  async #return(thread: CodexThread): Promise<void> {
+    const { plan, entry, selection, progress, userHooks } = this.parts;
+    const checked = entry.check(thread).catch(dropError("returning to a resumed thread's target"));
+    await (plan.batch ? checked : Promise.race([checked, sleep(BLANK_SCREEN_MS)]));
+    await selection.select(thread);
+    thread.returning = checked.then(async () => {
+      if (thread.selectedWhileDown) await selection.select(thread).catch(dropError('selecting a target again'));
       if (thread.problem) progress.warn(thread, thread.problem);
       else userHooks.warnAbout(thread);
       thread.notice = whereabouts(thread);
@@ -144,6 +153,7 @@ export class Lifecycle {
       .request(APP_SERVER.mcpServerToolCall, { threadId, server: SERVER_NAME, tool: 'ping' })
       .catch((error) => {
         throw new EnvhopError(
+          'refused',
           `Codex cannot use envhop's tools (${messageOf(error)}). Check whether managed policy forbids envhop's MCP server.`,
         );
       });
@@ -159,7 +169,7 @@ export class Lifecycle {
     if (cwd && cwd !== conversation.home.cwd && !thread.parent) {
       const roots = conversation.home.roots.filter((root) => root !== conversation.home.cwd);
       conversation.home = { cwd, roots: [cwd, ...roots] };
-      if (isLocal(thread.place.target)) thread.place = localPlace(cwd);
+      thread.rememberPlace(localPlace(cwd));
     }
     const reply = await server.rpc.request(method, { ...params, environments: [thread.environmentAt()] });
     conversation.approvalPolicy = approvalPolicy ?? conversation.approvalPolicy;

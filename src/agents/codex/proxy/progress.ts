@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Target } from '../../../hops/target.ts';
 import { APP_SERVER } from '../methods.ts';
-import type { Thread } from '../threads/thread.ts';
+import type { CodexThread } from '../threads/thread.ts';
 import type { ClientProxy } from './proxy.ts';
 
 export interface Display {
@@ -19,17 +19,17 @@ export class Progress {
     private readonly batch: boolean,
   ) {}
 
-  begin(thread: Thread, target: Target): Display {
+  begin(thread: CodexThread, target: Target): Display {
     return this.batch ? onStderr(target) : this.#inTui(thread, target);
   }
 
-  warn(thread: Thread, message: string): void {
+  warn(thread: CodexThread, message: string): void {
     if (this.batch) console.error(`envhop: ${message}`);
     else this.proxy.notify(APP_SERVER.warning, { threadId: thread.id, message });
   }
 
   /** The TUI shows a running hook's status message beside its spinner. */
-  #inTui(thread: Thread, target: Target): Display {
+  #inTui(thread: CodexThread, target: Target): Display {
     const id = `envhop-${randomUUID()}`;
     const startedAt = Math.floor(Date.now() / 1000);
     const notify = (method: string, status: string, statusMessage: string | null) => {

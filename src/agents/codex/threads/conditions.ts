@@ -1,8 +1,9 @@
+import { traceDropped } from '../../../base/trace.ts';
 import { isLocal } from '../../../hops/target.ts';
 import type { Consent } from '../../../policy/consent.ts';
-import type { ThreadStatus } from '../../../threads/control.ts';
+import type { ThreadStatus } from '../../../threads/control-protocol.ts';
 import type { Remotes } from '../bridge/remotes.ts';
-import { isSandboxed, type Thread } from './thread.ts';
+import { type CodexThread, isSandboxed } from './thread.ts';
 
 export interface Condition extends ThreadStatus {
   /** `accepted` and `unaccepted`: it cannot run there, and the person has or has not agreed to do without. */
@@ -16,27 +17,27 @@ export class Conditions {
     private readonly consent: Consent,
   ) {}
 
-  of(thread: Thread): Condition {
-    const { target, cwd } = thread.place;
+  of(thread: CodexThread): Condition {
+    const { target } = thread.place;
     const remote = this.remotes.find(target.id);
     const { connection, failure } = remote ?? {};
     const outage = connection?.reconnector.outage && `Lost the link to ${target.id}; envhop is reconnecting.`;
     const problem = outage ?? thread.problem ?? failure?.message;
     const link = isLocal(target) || (connection && !outage) ? 'up' : problem ? 'lost' : 'connecting';
     const sandbox = this.#sandboxOf(thread, connection?.sandboxProblem);
-    const identity = { id: thread.id, parent: thread.parent?.id, name: thread.parent && thread.title };
     const unconfined = sandbox === 'off' || sandbox === 'accepted';
-    const place = { target: target.id, cwd, runtime: connection?.runtime.kind };
-    return { ...identity, ...place, link, problem, sandbox, unconfined, working: Boolean(thread.turn) };
+    const runtime = connection?.runtime.kind;
+    return { ...thread.summary, runtime, link, problem, sandbox, unconfined, working: Boolean(thread.turn) };
   }
 
-  #sandboxOf(thread: Thread, problem: string | undefined): Condition['sandbox'] {
+  #sandboxOf(thread: CodexThread, problem: string | undefined): Condition['sandbox'] {
     if (!isSandboxed(thread)) return 'off';
     if (!problem) return 'holds';
     if (thread.conversation.sandbox === 'readOnly') return 'unaccepted';
     try {
       return this.consent.acceptsUnconfined(thread.place.target) ? 'accepted' : 'unaccepted';
-    } catch {
+    } catch (error) {
+      traceDropped('reading the grants for a status', error);
       // The grants file is damaged, which the next call reports.
       return 'unaccepted';
     }

@@ -1,37 +1,32 @@
-import { LOCAL, type Target } from '../../../hops/target.ts';
-import { Journal } from '../../../threads/journal.ts';
-import { loadPlace, type Place, savePlace } from '../../../threads/place.ts';
+import * as z from 'zod';
+import type { Target } from '../../../hops/target.ts';
+import type { ToolCall } from '../../../mcp/tool.ts';
+import type { LaunchOptions } from '../../../threads/launch-options.ts';
+import { localPlace, type Place, type Places } from '../../../threads/place.ts';
+import { Threads as BaseThreads } from '../../../threads/threads.ts';
 import type { AppServer } from '../app-server.ts';
 import type { Remotes } from '../bridge/remotes.ts';
 import type { OpenedThread, ThreadInfo } from '../protocol.ts';
-import { type Call, Thread } from './thread.ts';
+import { type Call, CodexThread } from './thread.ts';
 
-export const localPlace = (cwd: string): Place => ({ target: LOCAL, cwd, identity: '' });
+const metaSchema = z.object({ threadId: z.string() });
 
-/** The threads of this run. */
-export class Threads {
-  readonly #threads = new Map<string, Thread>();
-  readonly #journals = new Map<string, Journal>();
-  readonly #meeting = new Map<string, Promise<Thread>>();
+/** Makes threads from what Codex's server says of them. */
+export class CodexThreads extends BaseThreads<CodexThread> {
+  readonly #meeting = new Map<string, Promise<CodexThread>>();
 
   constructor(
     private readonly server: AppServer,
     private readonly remotes: Remotes,
-  ) {}
-
-  find(id: string): Thread | undefined {
-    return this.#threads.get(id);
-  }
-
-  all(): Thread[] {
-    return [...this.#threads.values()];
-  }
-
-  /** Also of a thread that is only being read. */
-  journalOf(id: string, ephemeral = false): Journal {
-    const journal = this.#journals.get(id) ?? new Journal(ephemeral ? undefined : id);
-    this.#journals.set(id, journal);
-    return journal;
+    start: LaunchOptions['start'],
+  ) {
+    super(start);
+    this.events.listen({
+      turnStarted(thread) {
+        thread.hasHistory = true;
+      },
+      turnEnded: (thread) => thread.calls.clear(),
+    });
   }
 
   callsIn(target: Target): Call[] {
@@ -39,51 +34,37 @@ export class Threads {
   }
 
   /** Adds a conversation that a client has started, resumed or forked. */
-  open({ thread: info, cwd, runtimeWorkspaceRoots, approvalPolicy, sandbox }: OpenedThread, place?: Place): Thread {
-    const home = { cwd, roots: runtimeWorkspaceRoots ?? [] };
-    const conversation = { home, approvalPolicy, sandbox: sandbox.type };
-    const thread = new Thread(info, place ?? localPlace(cwd), conversation, this.journalOf(info.id, info.ephemeral));
-    this.#threads.set(thread.id, thread);
-    return thread;
+  open(opened: OpenedThread, forkOf?: Places): Promise<CodexThread> {
+    const { thread: info, cwd, runtimeWorkspaceRoots, approvalPolicy, sandbox } = opened;
+    const conversation = { home: { cwd, roots: runtimeWorkspaceRoots ?? [] }, approvalPolicy, sandbox: sandbox.type };
+    const origin = { place: localPlace(cwd), forkOf, name: nameOf(info), ephemeral: info.ephemeral };
+    return this.add(info.id, origin, (init) => new CodexThread(init, info, conversation));
   }
 
+  /** The thread that called one of envhop's tools or hooks. */
+  readonly identify = async ({ meta }: ToolCall): Promise<CodexThread> => this.meet(metaSchema.parse(meta).threadId);
+
   /** Nothing announces a subagent, so it is looked up when it first calls. */
-  async meet(id: string): Promise<Thread> {
-    const known = this.#threads.get(id) ?? this.#meeting.get(id);
+  async meet(id: string): Promise<CodexThread> {
+    const known = this.#meeting.get(id) ?? this.find(id);
     if (known) return known;
-    const meeting = this.#adopt(id).finally(() => this.#meeting.delete(id));
+    const meeting = this.#lookUp(id).finally(() => this.#meeting.delete(id));
     this.#meeting.set(id, meeting);
     return meeting;
   }
 
-  async save(thread: Thread, place = thread.place): Promise<void> {
-    if (!thread.ephemeral) await savePlace(thread.id, place);
-  }
-
-  async #adopt(id: string): Promise<Thread> {
+  async #lookUp(id: string): Promise<CodexThread> {
     const info = await this.server.readThread(id);
     const parent = info.parentThreadId ? await this.meet(info.parentThreadId) : undefined;
-    const saved = loadPlace(id);
-    const place = saved ?? this.#inherited(info, parent);
     const strictest = { home: { cwd: info.cwd, roots: [] }, approvalPolicy: 'never', sandbox: 'readOnly' };
-    const thread = new Thread(
-      info,
-      place,
-      parent?.conversation ?? strictest,
-      this.journalOf(id, info.ephemeral),
-      parent,
-    );
     // A subagent may start with a copy of its parent's history.
-    if (!saved && parent && info.forkedFromId) thread.journal.copyFrom(parent.journal);
-    thread.invited = parent?.place.target.id === place.target.id && parent.invited;
-    // Saved even when local: woken after a restart, it would otherwise take wherever its parent is by then.
-    if (!saved && parent) await this.save(thread);
-    this.#threads.set(id, thread);
-    return thread;
+    if (parent && info.forkedFromId && !this.placesOf(id)) this.journalOf(id, info.ephemeral).copyFrom(parent.journal);
+    const origin = { place: this.#inherited(info, parent), parent, name: nameOf(info), ephemeral: info.ephemeral };
+    return this.add(id, origin, (init) => new CodexThread(init, info, parent?.conversation ?? strictest));
   }
 
   /** Codex knows where the parent was at the spawn, and the parent may have moved since. */
-  #inherited({ environments, cwd }: ThreadInfo, parent: Thread | undefined): Place {
+  #inherited({ environments, cwd }: ThreadInfo, parent: CodexThread | undefined): Place {
     const [only, second] = environments ?? [];
     if (!only || second || only.environmentId === parent?.place.target.id) return parent?.place ?? localPlace(cwd);
     const remote = this.remotes.find(only.environmentId);
@@ -91,3 +72,9 @@ export class Threads {
     return { target: remote.target, cwd: only.cwd, identity: remote.connection?.open.identity ?? '' };
   }
 }
+
+/** @deprecated Use CodexThreads. */
+export type Threads = CodexThreads;
+
+const nameOf = ({ id, parentThreadId, agentNickname }: ThreadInfo): string | undefined =>
+  parentThreadId ? `subagent ${agentNickname ?? id}` : undefined;

@@ -1,0 +1,47 @@
+import type { Target } from '../hops/target.ts';
+import type { Facts, OpenMachine } from '../machine/machine.ts';
+import type { Answer } from '../policy/consent.ts';
+import type { ThreadStatus } from './control-protocol.ts';
+import type { Place } from './place.ts';
+import type { Thread } from './thread.ts';
+
+/** Puts questions to the person. An answer is missing if nobody saw its question. */
+export type Ask = (questions: readonly string[]) => Promise<(Answer | undefined)[]>;
+
+/** Thrown by an `Ask` whose client sends the call again, with the answers. The call has not failed. */
+export class AnswersPending extends Error {
+  constructor() {
+    super('The person has to be asked first.');
+  }
+}
+
+/** A thread's target, as the model is told of it. */
+export interface Description {
+  readonly facts: Facts;
+  /** What runs its commands. */
+  readonly shell: string;
+  readonly lines: readonly string[];
+}
+
+/** All that the entry check, the switch and the reports need to know of one kind of agent. */
+export interface Agent<T extends Thread> {
+  /** The tools that follow a switch, as the model knows them. */
+  readonly movedTools: string;
+  entryQuestion(thread: T, target: Target): string;
+  /** For an agent that asks by itself, and not through the call that needs the answer. */
+  askFor?(thread: T): Ask | undefined;
+  /** Where the thread starts in `local`, if that is not envhop's own folder. */
+  localFolder?(thread: T): string;
+  /** For an agent that keeps its own connection to a target: waits out a short outage, and returns that connection. */
+  connectionTo?(target: Target): Promise<OpenMachine | undefined>;
+  isReconnecting?(target: Target): boolean;
+  /** Makes ready what the agent's own tools need in a target. Runs before a switch takes effect, and before each call. */
+  connect?(thread: T, target: Target): Promise<void>;
+  /** Points the agent's own tools at the thread's place. If it fails, the switch is undone. */
+  follow?(thread: T): Promise<void>;
+  /** What else to say of a switch that has taken effect. */
+  notesOnSwitch?(thread: T, from: Place): Promise<string[]>;
+  /** Throws, with the reason, if the target is not connected. */
+  describe(thread: T): Promise<Description>;
+  statusOf(thread: T): ThreadStatus;
+}

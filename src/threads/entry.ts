@@ -1,0 +1,145 @@
+import pLimit from 'p-limit';
+import { EnvhopError } from '../base/error.ts';
+import { patternOf } from '../hops/pattern.ts';
+import { isLocal, type Target } from '../hops/target.ts';
+import type { Machine, OpenMachine } from '../machine/machine.ts';
+import type { Machines } from '../machine/machines.ts';
+import { record } from '../policy/audit.ts';
+import { type Answer, type Consent, DECISIONS } from '../policy/consent.ts';
+import { saveGrants } from '../policy/grants.ts';
+import { declined, denied, notGranted } from '../policy/refusals.ts';
+import type { Agent, Ask } from './agent.ts';
+import { isReplaced } from './place.ts';
+import type { Thread } from './thread.ts';
+
+/** Throws unless a target may be used. Resolves with true if the permission is for this one time. */
+export type Permit = () => Promise<boolean>;
+
+/** The entry check. No agent reaches a target but through it. */
+export class Entry<T extends Thread = Thread> {
+  /** One round of questions at a time, since its answers may settle those that wait. */
+  readonly #oneAtATime = pLimit(1);
+
+  constructor(
+    private readonly agent: Agent<T>,
+    private readonly consent: Consent,
+    private readonly machines: Machines,
+  ) {}
+
+  /** A `Permit` for several targets, which asks at once about all that have no grant. `local` needs one too. */
+  async permit(thread: T, targets: readonly Target[], call: { readonly ask?: Ask } = {}): Promise<boolean> {
+    const wanted = [...new Map(targets.map((target) => [target.id, target])).values()];
+    const findUnasked = () => wanted.filter((target) => !this.#mayUse(thread, target));
+    const [first] = findUnasked();
+    if (!first) return false;
+    const ask = this.agent.askFor ? this.agent.askFor(thread) : call.ask;
+    if (!ask) throw notGranted(first, this.consent.lapse(first));
+    return this.#oneAtATime(async () => {
+      const unasked = findUnasked();
+      const answers = await ask(unasked.map((target) => this.#question(thread, target)));
+      for (const [index, target] of unasked.entries()) await this.#applyAnswer(thread, target, answers[index]);
+      return answers.includes('once');
+    });
+  }
+
+  /** Opens a target for a switch. `permit` runs before anything connects, and again if the name has changed its meaning. */
+  async open(
+    thread: T,
+    target: Target,
+    permit: Permit,
+  ): Promise<{ machine: Machine; open: OpenMachine; once: boolean }> {
+    let once = await permit();
+    const machine = this.machines.to(target);
+    const open = await machine.open();
+    // That yes was for the one that is gone.
+    const lapsed = !once && thread.allowedOnce && thread.isIn(target) && isReplaced(thread.place, open.identity);
+    if (lapsed) thread.allowedOnce = false;
+    const changed = await this.consent.notice(target, open);
+    if (!once && (changed || lapsed)) once = await this.#permitAgain(target, open, permit);
+    return { machine, open, once };
+  }
+
+  /** Returns where one call of the thread runs in a target, which need not be its own. */
+  async reach(thread: T, target: Target, permit: Permit): Promise<{ machine: Machine; cwd: string; home: string }> {
+    const isOwn = thread.isIn(target);
+    try {
+      const reached = await this.#reach(thread, target, permit);
+      if (isOwn && thread.isIn(target)) Object.assign(thread, { machine: reached.machine, problem: undefined });
+      return reached;
+    } catch (error) {
+      // An outage shows by itself, and only for as long as it lasts.
+      if (isOwn && thread.isIn(target) && !isLocal(target) && error instanceof EnvhopError)
+        thread.problem = this.agent.isReconnecting?.(target) ? undefined : error.message;
+      throw error;
+    }
+  }
+
+  /** Throws unless the thread may still work where it is. The agent's own tools need no grant for `local`. */
+  async check(thread: T): Promise<void> {
+    const { target } = thread.place;
+    if (!isLocal(target)) await this.reach(thread, target, () => this.permit(thread, [target]));
+  }
+
+  isGranted(target: Target): boolean {
+    return this.consent.use(target) === 'allowed';
+  }
+
+  refuseDenied(target: Target): void {
+    if (this.consent.use(target) === 'denied') throw denied(target);
+  }
+
+  async #reach(thread: T, target: Target, permit: Permit) {
+    const { place } = thread;
+    const isOwn = thread.isIn(target);
+    const once = await permit();
+    const connection = await this.agent.connectionTo?.(target);
+    const machine = this.machines.to(target);
+    const open = connection ?? (await machine.open());
+    const { identity, facts } = open;
+    const changed = await this.consent.notice(target, open);
+    if (isOwn && isReplaced(place, identity)) throw replaced(target);
+    if (changed && !once) await this.#permitAgain(target, open, permit);
+
+    const known = thread.placeIn(target);
+    let cwd = known && !isReplaced(known, identity) ? known.cwd : facts.cwd;
+    // A thread that was started in a target learns only now what that is.
+    if (isOwn && !known) cwd = await machine.resolveFolder(place.cwd, facts.cwd);
+    const isNews = isOwn && (cwd !== place.cwd || identity !== place.identity);
+    if (isNews && thread.place === place) await thread.setPlace({ target, cwd, identity });
+    if (!isLocal(target)) await this.agent.connect?.(thread, target);
+    return { machine, cwd, home: facts.home };
+  }
+
+  async #permitAgain(target: Target, open: OpenMachine, permit: Permit): Promise<boolean> {
+    const once = await permit();
+    // Pins a grant that the person has just saved.
+    await this.consent.notice(target, open);
+    return once;
+  }
+
+  #mayUse(thread: T, target: Target): boolean {
+    const state = this.consent.use(target);
+    if (state === 'denied') throw denied(target);
+    return state === 'allowed' || (thread.allowedOnce && thread.isIn(target));
+  }
+
+  #question(thread: T, target: Target): string {
+    return [this.consent.lapse(target), this.agent.entryQuestion(thread, target)].filter(Boolean).join(' ');
+  }
+
+  /** Logs the answer, keeps it for as long as the person said, and throws unless it is a yes. */
+  async #applyAnswer(thread: T, target: Target, answer: Answer | undefined): Promise<void> {
+    if (!answer) throw notGranted(target);
+    record({ thread: thread.id, target: target.id, action: 'grant', decision: DECISIONS[answer] });
+    if (answer === 'no') throw declined(`entering ${target.id}`);
+    if (answer === 'once' && thread.isIn(target)) thread.allowedOnce = true;
+    if (answer === 'session') this.consent.rememberForThisRun(target, 'allow');
+    if (answer === 'always') await saveGrants([patternOf(target)], 'allow');
+  }
+}
+
+const replaced = ({ id }: Target): EnvhopError =>
+  new EnvhopError(
+    'replaced',
+    `${id} was recreated or replaced since you entered it, so its files may be gone. Call env_switch to enter the new one.`,
+  );

@@ -1,0 +1,81 @@
+import { isLocal, type Target } from '../hops/target.ts';
+import type { Machines } from '../machine/machines.ts';
+import { agentEnvironment } from '../policy/agent.ts';
+import type { Consent } from '../policy/consent.ts';
+import type { Agent } from './agent.ts';
+import { serveControl } from './control.ts';
+import { Entry } from './entry.ts';
+import type { LaunchOptions } from './launch-options.ts';
+import { notesAbout } from './notes.ts';
+import { Reports } from './reports.ts';
+import { Switcher } from './switcher.ts';
+import type { Thread } from './thread.ts';
+import type { Threads } from './threads.ts';
+
+interface Parts<T extends Thread> {
+  readonly agent: Agent<T>;
+  readonly threads: Threads<T>;
+  readonly consent: Consent;
+  readonly machines: Machines;
+  readonly start: LaunchOptions['start'];
+}
+
+/** One run of one agent: its threads, their entry check and their switch, from the launch to the exit. */
+export class ThreadService<T extends Thread = Thread> {
+  readonly agent: Agent<T>;
+  readonly threads: Threads<T>;
+  readonly entry: Entry<T>;
+  readonly switcher: Switcher<T>;
+  readonly reports: Reports<T>;
+  #closed: Promise<void> | undefined;
+
+  constructor(private readonly parts: Parts<T>) {
+    const { agent, threads, consent, machines } = parts;
+    this.agent = agent;
+    this.threads = threads;
+    this.entry = new Entry(agent, consent, machines);
+    this.switcher = new Switcher(agent, this.entry, threads.events);
+    this.reports = new Reports(agent, this.entry, threads, machines);
+  }
+
+  /** What is added to the environment of a command in a target. */
+  variablesIn(target: Target): Readonly<Record<string, string>> {
+    const { start } = this.parts;
+    return { ...(target.id === start?.target.id && start.variables), ...(isLocal(target) && agentEnvironment()) };
+  }
+
+  /** Reaches the starting target while the terminal is still free for its notes, or for the reason why it cannot. */
+  async openStart(): Promise<void> {
+    const { target, cwd } = this.threads.start;
+    if (!isLocal(target)) this.entry.refuseDenied(target);
+    const machine = this.parts.machines.to(target);
+    const { identity, facts } = await machine.open();
+    this.threads.start = { target, identity, cwd: await machine.resolveFolder(cwd, facts.cwd) };
+    for (const note of await notesAbout(machine)) console.error(`envhop: ${target.id}: ${note}`);
+  }
+
+  /** Lets `envhop status` and `envhop switch` reach the threads that `shown` lists. */
+  serveControl(client: string, shown: () => T[] = () => this.threads.all()): Promise<void> {
+    const { agent, consent } = this.parts;
+    return serveControl({
+      client,
+      threads: () => shown().map((thread) => agent.statusOf(thread)),
+      mayUse: (target, pins) => consent.use(target, pins),
+      switchThread: (id, target, cwd) => this.switcher.move(this.threads.get(id), { target, cwd, byPerson: true }),
+    });
+  }
+
+  /** Ends the turns, tells the listeners, ends the commands that are not detached, and closes the links. */
+  close(): Promise<void> {
+    this.#closed ??= this.#close();
+    return this.#closed;
+  }
+
+  async #close(): Promise<void> {
+    const { threads, machines } = this.parts;
+    for (const thread of threads.all()) thread.endTurn();
+    await threads.events.idle();
+    await threads.events.emit('closing');
+    await machines.close();
+  }
+}

@@ -1,0 +1,130 @@
+import pLimit, { type LimitFunction } from 'p-limit';
+import { EnvhopError, messageOf } from '../base/error.ts';
+import { plainLine } from '../base/text.ts';
+import { dropError } from '../base/trace.ts';
+import { isLocal, type Target } from '../hops/target.ts';
+import type { Machine, OpenMachine } from '../machine/machine.ts';
+import { record } from '../policy/audit.ts';
+import { type Agent, AnswersPending, type Ask } from './agent.ts';
+import type { Entry } from './entry.ts';
+import type { Moved, ThreadEvents } from './events.ts';
+import { notesAbout } from './notes.ts';
+import { isReplaced, type Place } from './place.ts';
+import type { Thread } from './thread.ts';
+
+export interface Move {
+  readonly target: Target;
+  /** By default, where the thread last was in that target. */
+  readonly cwd?: string;
+  /** The person's own move needs no grant, though a denial holds. */
+  readonly byPerson?: boolean;
+  readonly ask?: Ask;
+  /** Ends the move if it has not taken effect yet, as the end of the thread's turn does. An install goes on. */
+  readonly signal?: AbortSignal;
+}
+
+/** Moves threads between targets. */
+export class Switcher<T extends Thread = Thread> {
+  readonly #queues = new WeakMap<T, LimitFunction>();
+  readonly #pending = new WeakMap<T, Promise<unknown>>();
+
+  constructor(
+    private readonly agent: Agent<T>,
+    private readonly entry: Entry<T>,
+    private readonly events: ThreadEvents<T>,
+  ) {}
+
+  /** A failed move changes nothing. Resolves with what the person and the model must know about the new place. */
+  move(thread: T, move: Move): Promise<string[]> {
+    const queue = this.#queues.get(thread) ?? pLimit(1);
+    this.#queues.set(thread, queue);
+    const signals = [move.signal, move.byPerson ? undefined : thread.turn?.ended.signal];
+    const isCancelled = () => signals.some((signal) => signal?.aborted);
+    const moved = queue(() => this.#logged(thread, move, isCancelled)).finally(() => {
+      if (this.#pending.get(thread) === moved) this.#pending.delete(thread);
+    });
+    this.#pending.set(thread, moved);
+    return moved;
+  }
+
+  /** Returns the move that a call sent behind it must wait for. It rejects if that fails. */
+  pending(thread: T): Promise<unknown> | undefined {
+    return this.#pending.get(thread);
+  }
+
+  /** Puts a thread in the place where the person started this run, which was checked at the launch. */
+  async moveToStart(thread: T, start: Place): Promise<void> {
+    const from = thread.place;
+    await thread.setPlace(start);
+    await this.#announce(thread, { from, byPerson: true, notes: [] });
+  }
+
+  async #logged(thread: T, move: Move, isCancelled: () => boolean): Promise<string[]> {
+    const from = thread.place;
+    const [detail, decision] = [`from ${from.target.id}`, move.byPerson ? 'by the person' : undefined];
+    const event = { thread: thread.id, target: move.target.id, action: 'switch', detail, decision } as const;
+    const notes = await this.#move(thread, move, isCancelled).catch((error: unknown) => {
+      if (!(error instanceof AnswersPending)) record({ ...event, result: messageOf(error) });
+      throw error;
+    });
+    record({ ...event, result: `in ${thread.place.cwd}` });
+    await this.#announce(thread, { from, byPerson: move.byPerson ?? false, notes });
+    return [...notes, ...((await this.agent.notesOnSwitch?.(thread, from)) ?? [])];
+  }
+
+  async #move(thread: T, move: Move, isCancelled: () => boolean): Promise<string[]> {
+    const { target } = move;
+    const { machine, open, once } = await this.entry.open(thread, target, () => this.#permit(thread, move));
+    const { cwd, notes } = await this.#chooseFolder(thread, move, machine, open);
+    if (!isLocal(target)) await this.agent.connect?.(thread, target);
+    notes.push(...(await notesAbout(machine)));
+    if (isCancelled()) throw new EnvhopError('cancelled', 'The switch was interrupted.');
+
+    const { place: from, allowedOnce, problem } = thread;
+    const before = { allowedOnce, problem, machine: thread.machine };
+    const after = { allowedOnce: once || (allowedOnce && thread.isIn(target)), problem: undefined, machine };
+    await thread.setPlace({ target, cwd, identity: open.identity });
+    Object.assign(thread, after);
+    try {
+      await this.agent.follow?.(thread);
+    } catch (error) {
+      await this.#undo(thread, from);
+      Object.assign(thread, before);
+      throw error;
+    }
+    return notes;
+  }
+
+  async #permit(thread: T, { target, byPerson, ask }: Move): Promise<boolean> {
+    if (isLocal(target)) return false;
+    if (!byPerson) return this.entry.permit(thread, [target], { ask });
+    this.entry.refuseDenied(target);
+    return !this.entry.isGranted(target);
+  }
+
+  /** A relative folder is looked for where the thread last was in the target, and then where the target starts. */
+  async #chooseFolder(thread: T, { target, cwd }: Move, machine: Machine, { identity, facts }: OpenMachine) {
+    const start = (isLocal(target) && this.agent.localFolder?.(thread)) || facts.cwd;
+    const known = thread.placeIn(target);
+    const last = known && !isReplaced(known, identity) ? known.cwd : start;
+    try {
+      return { cwd: await machine.resolveFolder(cwd ?? '.', last), notes: [] as string[] };
+    } catch (error) {
+      if (last === start || /^[/~]/.test(cwd ?? '') || machine.failure) throw error;
+      const notes = cwd === undefined ? [`The earlier folder there, ${plainLine(last)}, is gone.`] : [];
+      return { cwd: await machine.resolveFolder(cwd ?? '.', start), notes };
+    }
+  }
+
+  async #undo(thread: T, from: Place): Promise<void> {
+    await thread.setPlace(from).catch(dropError('saving the place of a thread whose switch failed'));
+    await this.agent.follow?.(thread).catch(dropError('undoing a switch'));
+  }
+
+  async #announce(thread: T, moved: Moved): Promise<void> {
+    const { from } = moved;
+    if (!thread.isIn(from.target) || isReplaced(from, thread.place.identity))
+      await this.events.emit('left', thread, from);
+    await this.events.emit('switched', thread, moved);
+  }
+}
