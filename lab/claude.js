@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { lab } from './lab.js';
 import { must, ROOT } from './programs.js';
 
-const VERSION = '2.1.358';
+const VERSION = process.env.ENVHOP_TEST_CLAUDE_VERSION || '2.1.358';
 const KEY = 'a-key-for-the-scripted-model-only';
 
 /** Puts `claude` on the lab's PATH, fetching it from npm the first time. Returns its native program. */

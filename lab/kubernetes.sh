@@ -1,4 +1,5 @@
 #!/bin/bash
+# shellcheck shell=bash
 # A real one-node Kubernetes on the lab's network, with the image `busybox`. It ends with the lab.
 #
 #   kubernetes.sh LAB-DIR PROGRAM-DIR

@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { CODE_MODEL, PLAIN_MODEL } from './agent.js';
+import { must, UTF8_LOCALE } from './programs.js';
 
 if (!process.env.ENVHOP_LAB) throw new Error('Run this through `npm test`, `npm run demo` or `npm run bench`.');
 
@@ -34,13 +35,23 @@ export function newUser() {
     PATH: lab.path,
     ENVHOP_HOME: join(home, 'envhop'),
     TERM: 'xterm-256color',
-    LANG: 'C.UTF-8',
+    LANG: UTF8_LOCALE,
   };
   return { home, project, env };
 }
 
-/** The processes on this machine that have this user's home. Linux only. */
-export const processesOf = ({ home }) => readdirSync('/proc').flatMap((pid) => commandLine(pid, home));
+/** The processes on this machine that have this user's home. */
+export function processesOf({ home }) {
+  if (process.platform === 'linux') return readdirSync('/proc').flatMap((pid) => commandLine(pid, home));
+  // With -E, the ps of macOS adds each process's variables to its command.
+  const theirs = listProcesses('-E').filter(({ command }) => command.split(' ').includes(`HOME=${home}`));
+  return listProcesses().filter(({ pid }) => theirs.some((one) => one.pid === pid));
+}
+
+function listProcesses(...flags) {
+  const lines = must('/bin/ps', ['-A', '-ww', ...flags, '-o', 'pid=', '-o', 'command=']).matchAll(/^ *(\d+) (.*)$/gm);
+  return [...lines].map(([, pid, command]) => ({ pid: Number(pid), command }));
+}
 
 function commandLine(pid, home) {
   try {

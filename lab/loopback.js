@@ -53,6 +53,7 @@ function startHost(lab, name, port) {
   const session = `cd ${home} && exec env -i ${assignments.join(' ')} XDG_CACHE_HOME="$XDG_CACHE_HOME" SHELL=/bin/sh sh -c "$SSH_ORIGINAL_COMMAND"`;
   writeScript(join(folder, 'session'), session);
   const config = [
+    `Include ${lab.dir}/sshd_config`,
     `ListenAddress 127.0.0.1:${port}`,
     `HostKey ${folder}/key`,
     `AuthorizedKeysFile ${lab.dir}/id.pub`,

@@ -1,11 +1,12 @@
 #!/bin/bash
+# shellcheck shell=bash
 # Runs a command beside two real OpenSSH hosts, h1 and h2, each with its own Docker engine.
 #
 #   namespaces.sh run DIR COMMAND...
 #
 # Everything lives in private namespaces and ends with the command: the machine gains no interface, listener or user,
-# and the command reaches nothing but the two hosts. Needs root. DIR must lie outside /tmp, /run, /home, /opt and /etc,
-# which each host replaces.
+# and the command reaches nothing but the two hosts. Needs root. Each host has its own /etc, /home, /root, /opt, /run,
+# /tmp and /var/tmp, so it may not see the checkout, or Node. It does see DIR, which must lie in /var/tmp.
 set -eu
 verb=$1 dir=$2
 shift 2
@@ -37,7 +38,7 @@ lab() {
 
 start_host() {
   local n=$1 host=$dir/h$1
-  mkdir -p "$host"/{home,etc,work,docker}
+  mkdir -p "$host"/{home,root,var-tmp,etc,work,docker}
   ip netns add "h$n"
   ip -n client link add "v$n" type veth peer name eth0 netns "h$n"
   ip -n client link set "v$n" master br0 up
@@ -70,11 +71,14 @@ import_image() {
 host() {
   local n=$1 host=$dir/h$1 folder
   hostname "h$n"
-  mount --make-rshared /
   mount -t overlay overlay -o "lowerdir=/etc,upperdir=$host/etc,workdir=$host/work" /etc
   rm -f /etc/resolv.conf
   echo 'nameserver 127.0.0.1' >/etc/resolv.conf
+  replace_var_tmp "$host/var-tmp"
   mount --bind "$host/home" /home
+  chmod 700 "$host/root"
+  mount --bind "$host/root" /root
+  mount --make-rshared /
   mkdir -p /var/lib/containers
   for folder in /run /tmp /opt /dev/shm /var/lib/containers; do mount -t tmpfs tmpfs $folder; done
   chmod 755 /run
@@ -92,9 +96,19 @@ host() {
   dockerd --data-root "$host/docker" --cgroup-parent "/$(basename "$dir")-h$n" --bridge=none \
     --host unix:///run/docker.sock --host "unix://$host/docker.sock" \
     --iptables=false --ip6tables=false --ip-forward=false --ip-masq=false &
-  /usr/sbin/sshd -D -e -f /dev/null -h "$host/key" -p 22 -p 2222 -o UsePAM=no -o "SetEnv=LAB_HOST=h$n" \
+  /usr/sbin/sshd -D -e -f "$dir/sshd_config" -h "$host/key" -p 22 -p 2222 -o UsePAM=no -o "SetEnv=LAB_HOST=h$n" \
     -o AcceptEnv=XDG_CACHE_HOME -o PasswordAuthentication=no -o KbdInteractiveAuthentication=no &
   while :; do wait || :; sleep 1; done
+}
+
+# Of the machine's /var/tmp, only the lab's folder stays in sight.
+replace_var_tmp() {
+  local own=$1 inside
+  inside=$own/$(basename "$dir")
+  chmod 1777 "$own"
+  mkdir "$inside"
+  mount --bind "$dir" "$inside"
+  mount --rbind "$own" /var/tmp
 }
 
 # Without systemd, and with no cgroups of its own. This machine's `podman` is a client of h1's, as on macOS.

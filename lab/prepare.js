@@ -1,5 +1,5 @@
 // Installs what the demo and the tests need. Uses nothing but Node, since it runs in a fresh clone.
-import { existsSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { must, ROOT, succeeds, which, writeScript } from './programs.js';
 
@@ -15,8 +15,13 @@ const PACKAGES = [
   ['git', () => which('git')],
   ['gh', () => which('gh')],
   ['zsh', () => which('zsh')],
+  ['mksh', () => which('mksh')],
+  ['libarchive-tools', () => which('bsdtar')],
   ['fish', () => which('fish')],
   ['tcsh', () => which('tcsh')],
+  ['environment-modules', () => existsSync('/usr/share/modules/init')],
+  ['bash-completion', () => existsSync('/usr/share/bash-completion/bash_completion')],
+  ['vim-tiny', () => which('vim.tiny')],
   ['ripgrep', () => existsSync('/usr/bin/rg')],
   ['sudo', () => which('sudo')],
   [
@@ -36,11 +41,7 @@ const PACKAGES = [
 export const canUseNamespaces = () => process.platform === 'linux' && process.getuid() === 0;
 
 export function prepare() {
-  const installed = join(ROOT, 'node_modules/.package-lock.json');
-  if (
-    !existsSync(installed) ||
-    statSync(installed).mtimeMs < statSync(join(ROOT, 'package-lock.json')).mtimeMs - 5000
-  ) {
+  if (!hasLockedPackages()) {
     console.log('Installing npm packages, Codex among them.');
     must('npm', ['ci', '--include=dev', '--include=optional', '--ignore-scripts'], { cwd: ROOT });
   }
@@ -48,8 +49,19 @@ export function prepare() {
   if (!canUseNamespaces()) return;
   installPackages(PACKAGES);
   // Debian 12 has only Compose's first version.
-  if (which('micromamba')) installFromConda('compose', ['docker-compose=5.5.1']);
+  if (which('micromamba')) installPrograms('compose', ['docker-compose=5.5.1']);
   else installPackages([['docker-compose', () => which('docker-compose')]]);
+}
+
+function hasLockedPackages() {
+  const read = (file) => JSON.parse(readFileSync(join(ROOT, file), 'utf8'));
+  const isThere = ([folder, { version }]) =>
+    existsSync(join(ROOT, folder, 'package.json')) && read(join(folder, 'package.json')).version === version;
+  const codex = `node_modules/@openai/codex-${process.platform}-${process.arch}`;
+  // The other optional packages are for other platforms.
+  return Object.entries(read('package-lock.json').packages)
+    .filter(([folder, { optional }]) => folder && (!optional || folder === codex))
+    .every(isThere);
 }
 
 export function prepareClusters() {
@@ -62,19 +74,38 @@ export function prepareClusters() {
     ['slurm-client', () => which('srun')],
   ]);
   const parts = ['server', 'node', 'client'].map((part) => `kubernetes-${part}=1.34.3`);
-  installFromConda('kubernetes', [...parts, 'etcd']);
+  installPrograms('kubernetes', [...parts, 'etcd']);
 }
 
-/** Where `installFromConda` puts a set of programs. */
+/** Conda cannot be moved, and the hosts' accounts may not be able to read the checkout. */
+const CONDA = '/var/cache/envhop-lab/conda';
+
+/** The prefix of a real conda, if there is one. */
+export const findConda = () => process.env.ENVHOP_TEST_CONDA || (isInstalled(CONDA) ? CONDA : undefined);
+
+export function prepareConda() {
+  if (canUseNamespaces() && which('micromamba') && !findConda()) installFromConda(CONDA, ['conda']);
+}
+
+/** For CI, which also checks the shell scripts and the workflow. */
+export function prepareLinters() {
+  installPackages([['shellcheck', () => which('shellcheck')]]);
+  installPrograms('actionlint', ['actionlint']);
+}
+
+/** Where `installPrograms` puts a set of programs. */
 export const condaFolder = (name) => join(ROOT, 'node_modules/.cache/envhop-lab', name);
 
-function installFromConda(name, packages) {
-  const folder = condaFolder(name);
-  if (existsSync(join(folder, 'installed'))) return;
+const installPrograms = (name, packages) => installFromConda(condaFolder(name), packages, ['--no-deps']);
+
+const isInstalled = (folder) => existsSync(join(folder, 'installed'));
+
+function installFromConda(folder, packages, flags = []) {
+  if (isInstalled(folder)) return;
   if (!which('micromamba')) throw new Error(`Install micromamba, which fetches ${packages.join(', ')}.`);
-  console.log(`Installing ${packages.join(', ')} from conda-forge, below node_modules.`);
+  console.log(`Installing ${packages.join(', ')} from conda-forge, into ${folder}.`);
   rmSync(folder, { recursive: true, force: true });
-  must('micromamba', ['create', '--yes', '--no-deps', '--prefix', folder, '--channel', 'conda-forge', ...packages]);
+  must('micromamba', ['create', '--yes', ...flags, '--prefix', folder, '--channel', 'conda-forge', ...packages]);
   writeFileSync(join(folder, 'installed'), '');
 }
 

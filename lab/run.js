@@ -1,28 +1,44 @@
 // Sets everything up, runs `node ARGS…` beside two throwaway SSH hosts, and cleans up.
-// With --clusters first, it also installs Kubernetes and Slurm.
-import { chmodSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+// With --clusters first, it also installs Kubernetes and Slurm, and with --conda, conda.
+// Inside a lab that is open, it uses that one.
+import {
+  chmodSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
+import { findCodex } from './codex.js';
 import { planLoopback, withLoopback } from './loopback.js';
-import { canUseNamespaces, prepare, prepareClusters } from './prepare.js';
-import { attend, must, ROOT, shellWord, which, writeScript } from './programs.js';
+import { canUseNamespaces, findConda, prepare, prepareClusters, prepareConda } from './prepare.js';
+import { attend, must, ROOT, shellWord, succeeds, which, writeScript } from './programs.js';
+
+const EXTRAS = { '--clusters': prepareClusters, '--conda': prepareConda };
 
 try {
   const args = process.argv.slice(2);
   prepare();
-  if (args[0] === '--clusters') prepareClusters();
-  process.exitCode = await runInLab([process.execPath, ...args.filter((arg) => arg !== '--clusters')]);
+  if (Object.hasOwn(EXTRAS, args[0])) EXTRAS[args.shift()]();
+  process.exitCode = await runInLab([process.execPath, ...args]);
 } catch (error) {
   console.error(error.message);
   process.exitCode = 1;
 }
 
 async function runInLab(command) {
+  if (process.env.ENVHOP_LAB) return attend(command, process.env);
   // Not under /tmp: Codex refuses to keep its helpers there, and its sandbox may write there.
-  const dir = mkdtempSync('/var/tmp/envhop-lab-');
+  const dir = realpathSync(mkdtempSync('/var/tmp/envhop-lab-'));
   try {
     const plan = canUseNamespaces() ? planNamespaces(dir) : await planLoopback();
-    const lab = { ...plan, dir, hasTmux: Boolean(which('tmux')), path: `${dir}/bin:/usr/bin:/bin:/usr/sbin:/sbin` };
+    const path = `${dir}/bin:/usr/bin:/bin:/usr/sbin:/sbin`;
+    const lab = { ...plan, dir, path, hasTmux: Boolean(which('tmux')), conda: findConda() };
     writeKeysAndConfig(lab);
+    writeSshdOptions(lab);
     writePrograms(lab);
     const env = { ...process.env, ENVHOP_LAB: JSON.stringify(lab) };
     if (lab.kind === 'loopback') return await withLoopback(lab, () => attend(command, env));
@@ -58,6 +74,13 @@ function writeKeysAndConfig({ dir, hosts, user }) {
   writeFileSync(join(dir, 'ssh_config'), [`Include ${dir}/ssh_config.d/*\n`, ...entries, defaults].join(''));
 }
 
+/** From OpenSSH 9.8 on, sshd shuts out an address whose logins fail or break off, as the tests' do on purpose. */
+function writeSshdOptions({ dir }) {
+  const option = 'PerSourcePenalties no';
+  const isKnown = succeeds(which('sshd'), ['-G', '-f', '/dev/null', '-o', option]);
+  writeFileSync(join(dir, 'sshd_config'), isKnown ? `${option}\n` : '');
+}
+
 /** The lab's PATH starts here, so that no ssh config, Docker context or Codex of the machine's is ever used. */
 function writePrograms({ dir, kind, dockerHost }) {
   const bin = join(dir, 'bin');
@@ -74,8 +97,9 @@ function writePrograms({ dir, kind, dockerHost }) {
     .map(([name, value]) => `${name}=${shellWord(value)}`);
   writeScript(join(bin, 'npm'), `${settings.join(' ')} exec ${outside}${shellWord(which('npm'))} "$@"`);
   chmodSync(join(bin, 'npm'), 0o700);
-  if (which('tmux')) symlinkSync(which('tmux'), join(bin, 'tmux'));
+  // Homebrew keeps these outside the lab's PATH.
+  for (const name of ['tmux', 'gh']) if (which(name)) symlinkSync(which(name), join(bin, name));
   symlinkSync(process.execPath, join(bin, 'node'));
-  symlinkSync(join(ROOT, 'node_modules/@openai/codex/bin/codex.js'), join(bin, 'codex'));
+  symlinkSync(findCodex().command, join(bin, 'codex'));
   symlinkSync(join(ROOT, 'dist/envhop.cjs'), join(bin, 'envhop'));
 }

@@ -1,4 +1,5 @@
 #!/bin/bash
+# shellcheck shell=bash
 # A real one-node Slurm, as root on the lab's host h1, which is then its login node.
 #
 #   slurm.sh DIR

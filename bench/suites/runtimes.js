@@ -1,7 +1,7 @@
 import { statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { findCodex } from '../../lab/codex.js';
 import { lab, newAlias, newUser, unique } from '../../lab/lab.js';
-import { ROOT } from '../../lab/programs.js';
 import { startWire } from '../../lab/wire.js';
 import { driveCodex } from '../codex-driver.js';
 import { importSource } from '../import-source.js';
@@ -51,7 +51,7 @@ async function provisioning() {
   const sources = ['provisioner', 'packages', 'platform'].map((name) => `agents/codex/runtime/${name}.ts`);
   const source = await importSource('machine/machines.ts', 'hops/target.ts', ...sources);
   const platform = source.hostPlatform();
-  const folder = join(ROOT, `node_modules/@openai/codex-${platform.npm}/vendor/${platform.triple}`);
+  const { folder, version } = findCodex();
   const files = platform.files.map((name) => join(folder, name));
   const cat = (host, command) => program(['sh', '-c', `${command} | ssh ${host} 'cat >${unique('fresh')}'`], { env });
   const cache = () => `SetEnv XDG_CACHE_HOME=${onHost('pwd')}/${unique('fresh')}`;
@@ -59,7 +59,7 @@ async function provisioning() {
   /** From no connection to a runtime that is checked and in place. */
   async function provide(alias) {
     const machines = new source.Machines({ connectSeconds: 15 });
-    await new source.Provisioner(machines, new source.Packages('0.0.0', folder)).provide(
+    await new source.Provisioner(machines, new source.Packages(version, folder)).provide(
       source.parseTarget(`ssh:${alias}`),
       () => {},
     );

@@ -1,6 +1,6 @@
 // Compose, the Dev Containers CLI and Podman, for a person and for the account `admin` on the hosts.
 import { execSync } from 'node:child_process';
-import { constants, copyFileSync, cpSync, existsSync, mkdirSync, symlinkSync } from 'node:fs';
+import { copyFileSync, cpSync, existsSync, linkSync, mkdirSync, realpathSync, symlinkSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { lab } from '../../lab/lab.js';
 import { condaFolder } from '../../lab/prepare.js';
@@ -13,7 +13,6 @@ const TOOLS = join(lab.dir, 'tools');
 export async function installEngines() {
   mkdirSync(join(TOOLS, 'bin'), { recursive: true });
   mkdirSync(join(TOOLS, 'docker/cli-plugins'), { recursive: true });
-  const copy = (from, to) => copyFileSync(from, join(TOOLS, to), constants.COPYFILE_FICLONE);
   copy(process.execPath, 'node');
   cpSync(join(ROOT, 'node_modules/@devcontainers/cli'), join(TOOLS, 'devcontainers'), { recursive: true });
   writeScript(join(TOOLS, 'bin/devcontainer'), `exec ${TOOLS}/node ${TOOLS}/devcontainers/devcontainer.js "$@"`);
@@ -22,6 +21,15 @@ export async function installEngines() {
   if (existsSync(compose)) copy(compose, 'docker/cli-plugins/docker-compose');
   // Only the profile puts ~/bin on PATH.
   await onHost('admin@h2', `ln -s ${TOOLS}/bin bin && mkdir .docker && ln -s ${TOOLS}/docker/cli-plugins .docker/`);
+}
+
+/** A link is quicker, but cannot cross file systems. */
+function copy(program, name) {
+  try {
+    linkSync(realpathSync(program), join(TOOLS, name));
+  } catch {
+    copyFileSync(program, join(TOOLS, name));
+  }
 }
 
 export function withCompose(person) {

@@ -1,8 +1,10 @@
 import { execFile } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import { promisify } from 'node:util';
 import { beforeAll, beforeEach, onTestFinished } from 'vitest';
 import { dockerRun, lab, newAlias, unique } from '../../lab/lab.js';
+import { which } from '../../lab/programs.js';
 import { startWire } from '../../lab/wire.js';
 
 const TAG = basename(lab.dir).slice(-6).toLowerCase();
@@ -19,11 +21,20 @@ export { newAlias, unique };
 const MISSING = {
   docker: !lab.dockerHost && 'needs a Docker engine',
   root: lab.kind !== 'namespaces' && 'needs the namespace lab, which needs root on Linux',
+  linux: process.platform !== 'linux' && 'needs Linux',
+  conda: !lab.conda && 'needs conda, whose prefix ENVHOP_TEST_CONDA can name',
+  nothing: false,
   tmux: !lab.hasTmux && 'needs tmux',
 };
 
+export function has(thing = 'nothing') {
+  if (thing in MISSING) return !MISSING[thing];
+  return existsSync(thing.startsWith('/') ? thing : (which(thing) ?? ''));
+}
+
+/** Skips the test unless the lab has each thing: one of those above, or a program or file such as `fish`. */
 export function needs(context, ...things) {
-  for (const thing of things) context.skip(Boolean(MISSING[thing]), MISSING[thing]);
+  for (const thing of things) context.skip(!has(thing), MISSING[thing] ?? `needs ${thing}`);
 }
 
 /** Skips a whole file that needs the namespace lab, and else sets it up. */
@@ -40,8 +51,10 @@ export async function onHost(host, command) {
 
 export const inContainer = (host, name, command) => onHost(host, `docker exec ${name} sh -c '${command}'`);
 
-/** For a container that finds the runtime in place, once one container on its host has been given it. */
-export const SHARED_CACHE = `--mount src=cache-${TAG},dst=/root/.cache,volume-label=${basename(lab.dir)}`;
+export const CACHE_VOLUME = `cache-${TAG}`;
+
+/** For a container that finds the runtime in place. */
+export const SHARED_CACHE = `--mount src=${CACHE_VOLUME},dst=/root/.cache,volume-label=${basename(lab.dir)}`;
 
 export async function newContainer(host, options) {
   const name = unique('ctr');

@@ -2,7 +2,7 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { basename, delimiter, join } from 'node:path';
 import { afterAll, beforeAll, beforeEach, describe, vi } from 'vitest';
-import { must, ROOT, shellWord, succeeds, which, writeScript } from '../../lab/programs.js';
+import { must, ROOT, shellWord, succeeds, UTF8_LOCALE, which, writeScript } from '../../lab/programs.js';
 import { LOCAL } from '../../src/hops/target.ts';
 import { Machines } from '../../src/machine/machines.ts';
 
@@ -85,6 +85,7 @@ function useSetUp(setUp) {
 }
 
 function findProblem({ sh, renamed = {}, hidesProc }) {
+  if (sh === 'busybox' && process.platform !== 'linux') return 'needs Linux';
   const missing = [sh, ...Object.values(renamed)].find((program) => !locate(program));
   if (missing) return `needs ${missing}`;
   if (hidesProc && process.platform === 'linux' && !succeeds('unshare', [...ownMounts(), 'true'])) {
@@ -122,7 +123,7 @@ function install({ sh, programs, renamed = {}, hidesProc }, root) {
     SHELL: join(bin, 'sh'),
     ENVHOP_HOME: join(root, 'envhop'),
     TERM: 'xterm-256color',
-    LANG: 'C.UTF-8',
+    LANG: UTF8_LOCALE,
   };
   return { home, tmp, bin, env };
 }
