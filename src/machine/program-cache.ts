@@ -22,6 +22,7 @@ export interface CachedProgram {
   readonly name: string;
   /** What progress calls it, such as "the runtime". */
   readonly label: string;
+  /** The last is the one that is run. */
   readonly fileNames: readonly string[];
   /** Those files on this machine. It may download them, so it is called only if the target can take them. */
   files(report: Report): Promise<readonly LocalFile[]>;

@@ -7,7 +7,7 @@ folder=$1 owner=$2
 shift 2
 . ./sizes.sh
 
-if is_whole "$folder" "$@" && (cd "$folder" && chmod 700 "$@"); then
+if is_whole "$folder" "$@" && (cd "$folder" && chmod u+x "$@"); then
   echo installed
   exit
 fi

@@ -1,6 +1,6 @@
 # Finds a program in the cache, or else the places where it could go. Writes nothing if it is installed.
 #
-# Arguments: NAME FILE...
+# Arguments: NAME FILE..., of which the last is the one that is run
 # Output: a line "STATE FREE-KILOBYTES ROOT" for each place, best first, with "-" for unknown free space.
 #   STATE is installed, usable, noexec, read-only, full or unwritable.
 name=$1
@@ -8,9 +8,10 @@ shift
 . ./roots.sh
 . ./sizes.sh
 umask 077
+for main_file; do :; done
 
 exit_if_installed() {
-  if is_own_root && [ -x "$root/$name/$1" ] && is_whole "$root/$name" "$@"; then
+  if is_own_root && [ -x "$root/$name/$main_file" ] && is_whole "$root/$name" "$@"; then
     printf 'installed 0 %s\n' "$root"
     exit
   fi
