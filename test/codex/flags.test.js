@@ -2,6 +2,8 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { PLAIN_MODEL } from '../../lab/agent.js';
+import { lab } from '../../lab/lab.js';
+import { writeScript } from '../../lab/programs.js';
 import { needs, WHERE } from '../support/hosts.js';
 import { PIXEL } from '../support/pixel.js';
 import { openTui } from '../support/tui.js';
@@ -106,11 +108,25 @@ test.for([
   [['exec', '-s', 'open', 'x'], '--sandbox takes one of'],
   [['exec', '-C', 'nowhere', 'x'], '--cd: there is no folder'],
   [['exec', 'resume', 'nameless', 'x'], 'No session here is named "nameless"'],
-  [['exec', '--no-such-flag', 'x'], "unexpected argument '--no-such-flag'"],
+  [['exec', '--no-such-flag', 'x', 'y'], "unexpected argument '--no-such-flag'"],
   [['--allow'], '--allow needs a value'],
 ])('%j is refused by name', async ([args, message]) => {
   const { code, stderr } = await (await newWorld()).envhop(['codex', ...args]);
   expect([code > 0, stderr]).toEqual([true, expect.stringContaining(message)]);
+});
+
+test("a newer Codex's flag keeps its value, and its new command is no prompt", async () => {
+  const world = await newWorld();
+  // Real Codex, in which --color is called --hue and `features` is called `traits`.
+  const rename = 'case $arg in --hue) arg=--color ;; traits) arg=features ;; esac';
+  const bin = folderIn(world, 'bin');
+  const script = `for arg; do shift; ${rename}; set -- "$@" "$arg"; done; exec ${lab.dir}/bin/codex "$@"`;
+  writeScript(join(bin, 'codex'), script);
+  const options = { env: { PATH: `${bin}:${lab.path}` } };
+  expect((await world.codex(['exec', '--hue', 'always'], async () => {}, options)).stderr).toContain('\x1b[');
+  const { stdout, stderr } = await world.envhop(['codex', 'traits', 'list'], options);
+  expect(stdout).toMatch(/^hooks /m);
+  expect(stderr).toContain('envhop: `codex traits` is new to envhop, so it runs locally');
 });
 
 test('commands without a conversation go straight to Codex', async () => {

@@ -1,7 +1,8 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { envhopCall } from '../../lab/agent.js';
+import { writeScript } from '../../lab/programs.js';
 import { AppServer } from '../../src/agents/codex/app-server.ts';
 import { introduce } from '../../src/agents/codex/launch/capabilities.ts';
 import { needs, newFolder, onHost, WHERE } from '../support/hosts.js';
@@ -59,6 +60,20 @@ test("the user's command hooks keep running, once per call, in a folder that onl
   });
   expect(world.log().match(/call-\d/g)).toEqual(['call-1', 'call-2', 'call-3']);
   expect(await onHost('h1', `ls ${cwd}`)).toBe('');
+});
+
+test('a hook that envhop runs for Codex has its login files, and the PATH that it has locally', async (context) => {
+  needs(context, 'root');
+  const world = await worldWithHooks({ PreToolUse: [{ command: 'echo "$FROM_PROFILE $(own-tool)" >>hook.log' }] });
+  const bin = join(world.home, 'tools');
+  mkdirSync(bin);
+  writeScript(join(bin, 'own-tool'), 'echo found');
+  writeFileSync(join(world.home, '.profile'), 'export FROM_PROFILE=login PATH=/usr/bin:/bin\n');
+  const cwd = await newFolder('h1');
+  const args = [...ALLOW_ALL, '--target', 'ssh:h1', '--target-cwd', cwd, 'exec'];
+  const env = { SHELL: '/bin/sh', PATH: `${bin}:${world.env.PATH}` };
+  await world.codex(args, async (agent) => void (await agent.shell('true')), { env });
+  expect(world.log()).toBe('login found\n');
 });
 
 test.for([

@@ -1,12 +1,6 @@
 import { join } from 'node:path';
-import fc from 'fast-check';
-import { parse } from 'unbash';
 import { expect, test } from 'vitest';
 import { addFile, PLAIN_MODEL } from '../../lab/agent.js';
-import { statusText } from '../../src/agents/codex/labels/status-text.ts';
-import { TUI } from '../../src/agents/codex/labels/styles.ts';
-import { quote } from '../../src/base/quote.ts';
-import { inertOutput, inertText } from '../../src/base/text.ts';
 import { IN_BOX, needs, newContainer, newFolder, onHost, SHARED_CACHE, WHERE } from '../support/hosts.js';
 import { PIXEL } from '../support/pixel.js';
 import { openTui } from '../support/tui.js';
@@ -140,23 +134,4 @@ test("a target's output can forge no label, and local variables do not reach it"
   const { stderr } = await world.codex([...ALLOW_ALL, 'exec'], script, { env });
   expect(stderr).toContain('\n[ssh:h1] [local] forged\n');
   expect(stderr).not.toMatch(/(?![\n\t])[\p{Cc}\p{Bidi_Control}]/u);
-});
-
-test('any text becomes inert, and any script keeps its words behind its label', () => {
-  const text = fc.string({ unit: fc.constantFrom(...'\x1b\x9b\u202e\r\n\t\x07[]0;mA \'"\\$é') });
-  const property = fc.property(text, (script) => {
-    expect(inertText(script) + inertOutput(script)).not.toMatch(/(?![\n\t])[\p{Cc}\p{Bidi_Control}]/u);
-    const { args } = parse(TUI.command('ssh:[::1]>docker:a', quote('/bin/sh', '-lc', script))).commands[0].command;
-    expect(args.map((word) => word.value)).toEqual(['-lc', `[ssh:[::1]>docker:a] ${inertText(script)}`]);
-  });
-  fc.assert(property, { seed: 1, numRuns: 300 });
-});
-
-test('a long id loses its outer hops first', () => {
-  const condition = { target: 'ssh:gateway>ssh:node>docker:app', cwd: '/srv', link: 'up', sandbox: 'holds' };
-  expect([40, 25, 5].map((columns) => statusText(condition, columns))).toEqual([
-    'ssh:gateway>ssh:node>docker:app /srv',
-    '…>ssh:node>docker:app /srv',
-    '…>docker:app /srv',
-  ]);
 });

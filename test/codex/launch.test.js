@@ -1,11 +1,13 @@
-import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { WebSocket } from 'ws';
 import { functionCall, PLAIN_MODEL } from '../../lab/agent.js';
 import { lab } from '../../lab/lab.js';
-import { ROOT, writeScript } from '../../lab/programs.js';
-import { BOX, IN_BOX, inContainer, needs, onHost, WHERE } from '../support/hosts.js';
+import { writeScript } from '../../lab/programs.js';
+import { PINNED_VERSION } from '../../src/agents/codex/install/pinned.ts';
+import { BOX, IN_BOX, inContainer, needs, newFolder, onHost, WHERE } from '../support/hosts.js';
+import { PIXEL } from '../support/pixel.js';
 import { ALLOW_ALL, FULL_ACCESS, newWorld } from '../support/world.js';
 
 const ECHO_SERVER = `require('readline').createInterface(process.stdin).on('line', (line) => {
@@ -116,27 +118,57 @@ test.for([
   expect([code, stderr]).toEqual([1, expect.stringContaining(message)]);
 });
 
-test('a Codex that lacks a capability is named, and the pinned one is used if there is one', async () => {
-  const world = await newWorld();
+/** Puts first on PATH a real Codex whose app-server has its arguments, its input or its output edited by `sed`. */
+function alteredCodex(world, { args = '', input = '', output = '' }) {
   const bin = join(world.home, 'bin');
-  mkdirSync(bin);
-  // Real Codex, with one method misspelt on its way in, as an older one would not know it.
-  const rename = `node -e 'process.stdin.on("data", (d) => process.stdout.write(String(d).replace("environment/attach", "x")))'`;
-  writeScript(
-    join(bin, 'codex'),
-    `[ "$1" = app-server ] || exec ${lab.dir}/bin/codex "$@"\n${rename} | ${lab.dir}/bin/codex "$@"`,
-  );
-  const env = { PATH: `${bin}:${lab.path}` };
-  const { stderr } = await world.codex(['exec'], async () => {}, { env });
-  expect(stderr).toMatch(/lacks thread\/environment\/attach\. Using envhop's own Codex/);
+  mkdirSync(bin, { recursive: true });
+  const real = `${lab.dir}/bin/codex`;
+  const script = `[ "$1" = app-server ] || exec ${real} "$@"
+for arg; do shift; set -- "$@" "$(printf %s "$arg" | sed '${args}')"; done
+${input && `sed -u '${input}' |`} ${real} "$@" | sed -u '${output}'`;
+  writeScript(join(bin, 'codex'), script);
+  return { env: { PATH: `${bin}:${lab.path}` } };
+}
 
-  cpSync(join(ROOT, 'dist'), join(world.home, 'alone'), { recursive: true });
-  writeFileSync(join(world.home, 'alone/package.json'), '{"type":"module"}');
-  const alone = await world.start([join(world.home, 'alone/envhop.js'), 'codex', 'exec', 'Anything.'], { env }).result;
-  expect([alone.code, alone.stderr]).toEqual([
-    1,
-    expect.stringMatching(/lacks .* Run `npm install -g @openai\/codex@/),
+test.for([
+  ['lacks a method', { input: 's,environment/attach,x,' }, /lacks thread\/environment\/attach\./],
+  ["rejects envhop's hooks", { args: 's/"mcp_tool"/"from_the_future"/' }, /envhop's settings: .*unknown variant/],
+  ['changed a reply', { output: 's/"currentHash"/"hash"/' }, /cannot read \(data\.0\.hooks\.0\.currentHash\)/],
+])('a Codex that %s is named, and the pinned one is used', async ([, change, reason]) => {
+  const world = await newWorld();
+  const { stderr } = await world.codex(['exec'], async () => {}, alteredCodex(world, change));
+  expect(stderr.split('\n')[0]).toMatch(reason);
+  expect(stderr.split('\n')[0]).toContain(`Using envhop's own Codex ${PINNED_VERSION}.`);
+});
+
+test('a newer Codex gets a warning, and its changed and new items are still labelled and logged', async () => {
+  const world = await newWorld({ top: FULL_ACCESS });
+  const output = [
+    `/"userAgent"/s,/${PINNED_VERSION},/9.0.0,`,
+    // Codex's own client still reads this item, and envhop's schema does not.
+    String.raw`s/"commandActions":\[{"type":"unknown",/&"name":7,/`,
+    's/"type":"imageView"/"type":"hologram"/',
+  ].join(';');
+  const script = async (agent) => {
+    await agent.switch('ssh:h1', { cwd: await newFolder('h1') });
+    await agent.shell(`echo ${PIXEL} | base64 -d >i.png`);
+    await agent.image('i.png');
+  };
+  const { stderr } = await world.codex([...ALLOW_ALL, 'exec'], script, alteredCodex(world, { output }));
+  expect(stderr).toContain(`envhop: Codex 9.0.0 is untested with this envhop, which was tested with ${PINNED_VERSION}`);
+  expect(stderr).toMatch(/^\[ssh:h1\] \S+ -lc 'echo /m);
+  const log = (await world.envhop(['log', '--json'])).stdout.trim().split('\n').map(JSON.parse);
+  expect(log.filter(({ action }) => action === 'command')).toMatchObject([
+    { target: 'ssh:h1', detail: expect.stringContaining('base64 -d >i.png'), result: 'exit 0' },
+    { target: 'ssh:h1', detail: expect.stringContaining('an item of type hologram') },
   ]);
+});
+
+test('a reply that cannot be read fails its request', async () => {
+  const world = await newWorld();
+  const cut = alteredCodex(world, { output: 's/"result":{"thread":.*/"result":{"thr/' });
+  const { code, stderr } = await world.envhop(['codex', 'exec', 'Anything.'], cut);
+  expect([code, stderr]).toEqual([1, expect.stringContaining('Codex sent a message that envhop cannot read')]);
 });
 
 test("a mistake in the user's config is reported in Codex's words", async () => {

@@ -1,11 +1,12 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import * as z from 'zod';
-import { EnvhopError } from '../../base/error.ts';
+import { EnvhopError, hasCode } from '../../base/error.ts';
 import { Reader, tailOf } from '../../base/reader.ts';
 import { plainLine } from '../../base/text.ts';
+import { dropError, trace, traceDropped } from '../../base/trace.ts';
 import { APP_SERVER } from './methods.ts';
 import { type HookInfo, hookInfoSchema, type ThreadInfo, threadInfoSchema } from './protocol.ts';
-import { Rpc } from './rpc.ts';
+import { Rpc, UnreadableError } from './rpc.ts';
 
 export interface ServerLaunch {
   readonly program: string;
@@ -19,16 +20,17 @@ const STOP_MS = 5000;
 /** A `codex app-server` process. It exits when its stdin closes, so it cannot outlive envhop. */
 export class AppServer {
   readonly rpc: Rpc;
-  /** Settles with the server's last words once it is gone. */
+  /** Settles with the server's last error once it is gone. */
   readonly ended: Promise<EnvhopError>;
   readonly #child: ChildProcessWithoutNullStreams;
 
   constructor({ program, args, cwd, env }: ServerLaunch) {
+    trace('client', { program: 'codex app-server' });
     // Detached: Ctrl-C is for the client, which then interrupts the turn in good order.
     const child = spawn(program, ['app-server', ...args], { cwd, env, detached: true });
     this.#child = child;
     this.rpc = new Rpc((text) => child.stdin.write(`${text}\n`));
-    child.stdin.on('error', () => {});
+    child.stdin.on('error', dropError("writing to Codex's app-server"));
     const stderr = tailOf(new Reader(child.stderr).rest());
     const exited = new Promise<string>((resolve) => {
       child.once('error', (error) => resolve(error.message));
@@ -41,7 +43,7 @@ export class AppServer {
     });
     void this.#readReplies(new Reader(child.stdout));
     this.ended = exited.then((words) => {
-      const error = new EnvhopError(`Codex's app-server stopped: ${lastError(words)}`);
+      const error = new EnvhopError('failed', `Codex's app-server stopped: ${lastError(words)}`);
       this.rpc.close(error);
       return error;
     });
@@ -67,17 +69,26 @@ export class AppServer {
   }
 
   async #readReplies(reader: Reader): Promise<void> {
+    let hasSpoken = false;
     for (let line = await reader.until('\n', Infinity); line; line = await reader.until('\n', Infinity)) {
-      // A wrapper script around Codex may print lines of its own.
-      await this.rpc.receive(line.toString()).catch(() => {});
+      const text = line.toString().trim();
+      if (!text) continue;
+      try {
+        await this.rpc.receive(text);
+        hasSpoken = true;
+      } catch (error) {
+        traceDropped("reading a message of Codex's app-server", error);
+        // A wrapper script may print lines of its own before it starts Codex. After that, each line is Codex's.
+        if (hasSpoken && error instanceof UnreadableError && !error.attributed) this.rpc.abandonAll(error);
+      }
     }
   }
 
   #killGroup(): void {
     try {
       if (this.#child.pid) process.kill(-this.#child.pid, 'SIGKILL');
-    } catch {
-      // The group is empty already.
+    } catch (error) {
+      if (!hasCode(error, 'ESRCH')) traceDropped("ending Codex's app-server", error);
     }
   }
 }

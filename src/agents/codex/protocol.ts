@@ -32,7 +32,7 @@ export type ApprovalPolicy = z.infer<typeof approvalPolicySchema>;
 
 export const sandboxPolicySchema = z.looseObject({ type: z.string() });
 
-/** The reply to `thread/start`, `thread/resume` and `thread/fork`. */
+/** The reply to a request that starts, resumes or forks a thread. */
 export const openedThreadSchema = z.looseObject({
   thread: threadInfoSchema,
   cwd: z.string(),

@@ -1,5 +1,6 @@
 import { setImmediate as nextTick } from 'node:timers/promises';
 import * as z from 'zod';
+import { EnvhopError } from '../../base/error.ts';
 
 /** Codex's JSON-RPC has no `jsonrpc` member. Members that envhop does not know are kept, to be passed on. */
 const messageSchema = z.looseObject({
@@ -9,6 +10,10 @@ const messageSchema = z.looseObject({
   result: z.unknown().optional(),
   error: z.object({ code: z.number(), message: z.string(), data: z.unknown().optional() }).optional(),
 });
+
+const envelopeSchema = messageSchema.pick({ id: true, method: true });
+/** The same members at the start of a message that is cut or garbled further on. */
+const ENVELOPE = /^\{(?:,?"(?:id|method)":(?:\d+|"[^"\\]*")(?=,))+/;
 
 export const INVALID_REQUEST = -32600;
 export const UNKNOWN_METHOD = -32601;
@@ -22,6 +27,16 @@ export class RpcError extends Error {
     readonly data?: unknown,
   ) {
     super(message);
+  }
+}
+
+/** What `receive` throws for text that is no message. */
+export class UnreadableError extends EnvhopError {
+  constructor(
+    /** False if it may have been the reply to any request. */
+    readonly attributed: boolean,
+  ) {
+    super('bad-reply', 'Codex sent a message that envhop cannot read. What was asked of it may have been done.');
   }
 }
 
@@ -54,7 +69,7 @@ export class Rpc {
 
   /** Throws if the text is no message. Awaiting it keeps a forwarded reply ahead of the messages that followed it. */
   async receive(text: string): Promise<void> {
-    const { id, method, params, result, error } = messageSchema.parse(JSON.parse(text));
+    const { id, method, params, result, error } = this.#parse(text);
     if (method !== undefined) {
       if (id === undefined) this.handlers.notification?.(method, params);
       else void this.#answer(id, method, params);
@@ -74,15 +89,33 @@ export class Rpc {
     this.#pending.delete(id);
   }
 
+  abandonAll(reason: Error): void {
+    for (const id of this.#pending.keys()) this.abandon(id, reason);
+  }
+
   close(reason: Error): void {
     this.#closed ??= reason;
-    for (const id of this.#pending.keys()) this.abandon(id, reason);
+    this.abandonAll(reason);
+  }
+
+  /** If the text is no message, whoever waits for it is told, as far as its start says who that is. */
+  #parse(text: string): z.infer<typeof messageSchema> {
+    const json = parseJson(text);
+    const message = messageSchema.safeParse(json).data;
+    const answers = message?.id !== undefined && (message.error !== undefined || message.result !== undefined);
+    if (message && (answers || message.method !== undefined)) return message;
+
+    const { id, method } = envelopeSchema.safeParse(json ?? parseJson(`${ENVELOPE.exec(text)?.[0]}}`)).data ?? {};
+    const error = new UnreadableError(method !== undefined || (id !== undefined && this.#pending.has(id)));
+    if (id !== undefined && method === undefined) this.abandon(id, error);
+    else if (id !== undefined) this.#write({ id, error: { code: INVALID_REQUEST, message: error.message } });
+    throw error;
   }
 
   async #answer(id: string | number, method: string, params: unknown): Promise<void> {
     try {
       if (!this.handlers.request) throw new RpcError(UNKNOWN_METHOD, `Nothing answers ${method}.`);
-      this.#write({ id, result: await this.handlers.request(method, params, id) });
+      this.#write({ id, result: (await this.handlers.request(method, params, id)) ?? null });
     } catch (error) {
       if (error === NO_REPLY) return;
       const { code = INTERNAL_ERROR, data } = error instanceof RpcError ? error : {};
@@ -91,9 +124,21 @@ export class Rpc {
   }
 
   #write(message: object): void {
-    if (!this.#closed) this.send(JSON.stringify(message));
+    if (!this.#closed) this.send(withoutLoneSurrogates(JSON.stringify(message)));
   }
 }
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Text that was cut inside a character has one. Codex cannot parse its escape, and would never answer. */
+const withoutLoneSurrogates = (json: string): string =>
+  json.includes('\\ud') ? json.replace(/\\(?:\\|(ud[89a-f]..))/g, (all, lone) => (lone ? '\ufffd' : all)) : json;
 
 /** Thrown by a handler whose caller has withdrawn the request. */
 export const NO_REPLY = new Error('The request was withdrawn.');

@@ -55,7 +55,7 @@ export async function startSession({ args, plan, checked, settings, launchOption
   const { version, binary, commandHooks } = checked;
   const { start } = launchOptions;
   const machines = new Machines(settings);
-  const packages = new Packages(version, binary.packageFolder);
+  const packages = new Packages(version, binary.packageFolder, binary.command);
   const starter = new Starter(
     runtimeChooser(launchOptions.runtime, settings),
     new Provisioner(machines, packages),

@@ -1,4 +1,6 @@
 import type { WebSocket } from 'ws';
+import { EnvhopError } from '../../base/error.ts';
+import { traceDropped } from '../../base/trace.ts';
 import { Rpc } from './rpc.ts';
 
 /** Codex drops a connection on a frame of over 16 MiB, but takes a larger message in pieces. */
@@ -12,8 +14,12 @@ export function socketRpc(socket: WebSocket): Rpc {
       socket.send(bytes.subarray(start, end), { binary: false, fin: end >= bytes.length });
     }
   });
-  socket.on('message', (data) => rpc.receive(data.toString()).catch(() => socket.terminate()));
-  socket.on('error', () => socket.terminate());
-  socket.on('close', () => rpc.close(new Error('Codex closed its connection to envhop.')));
+  const hangUp = (error: unknown) => {
+    traceDropped('talking to Codex over a socket', error);
+    socket.terminate();
+  };
+  socket.on('message', (data) => rpc.receive(data.toString()).catch(hangUp));
+  socket.on('error', hangUp);
+  socket.on('close', () => rpc.close(new EnvhopError('cancelled', 'Codex closed its connection to envhop.')));
   return rpc;
 }

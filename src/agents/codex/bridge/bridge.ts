@@ -2,27 +2,35 @@ import { randomUUID } from 'node:crypto';
 import type { WebSocket } from 'ws';
 import * as z from 'zod';
 import { EnvhopError } from '../../../base/error.ts';
-import { EXEC_SERVER } from '../methods.ts';
+import { EXEC_SERVER, isOneOf, PROCESS_EVENTS } from '../methods.ts';
 import { isObject, type Json } from '../protocol.ts';
 import { INVALID_REQUEST, type Rpc, RpcError } from '../rpc.ts';
 import { UNKNOWN_EXIT } from '../runtime/runtime.ts';
 import { socketRpc } from '../socket-rpc.ts';
+import { shownCapabilities } from './allowed.ts';
 import type { Remote } from './remote.ts';
 
 /** Sees each request before the target does. Returns the params to send, or throws to refuse. */
 export type Gate = (remote: Remote, method: string, params: Json) => Promise<Json>;
 
 const eventSchema = z.looseObject({ processId: z.string(), seq: z.int() });
-const PROCESS_EVENTS: string[] = [EXEC_SERVER.processOutput, EXEC_SERVER.processExited, EXEC_SERVER.processClosed];
+
+/** The events that Codex has been sent of a live process. */
+interface Seen {
+  /** The highest sequence number. */
+  seq: number;
+  count: number;
+  exited: boolean;
+  closed: boolean;
+}
 
 /**
- * Stands before Codex as one target's exec-server. It stays connected when the target does not, so a failure reaches
+ * Acts for Codex as one target's exec-server. It stays connected when the target does not, so a failure reaches
  * the model at once and in envhop's words, and Codex never redials in a loop.
  */
 export class Bridge {
   readonly #codex: Rpc;
-  /** The last sequence number that Codex has seen of each live process. */
-  readonly #processes = new Map<string, { seq: number; exited: boolean }>();
+  readonly #processes = new Map<string, Seen>();
 
   constructor(
     socket: WebSocket,
@@ -44,7 +52,7 @@ export class Bridge {
       const allowed = await this.gate(this.remote, method, params);
       if (method !== EXEC_SERVER.processStart) return await connection.request(method, allowed);
       const processId = String(params.processId);
-      this.#processes.set(processId, { seq: 0, exited: false });
+      this.#processes.set(processId, { seq: 0, count: 0, exited: false, closed: false });
       return await connection.request(method, allowed).catch((error: unknown) => {
         this.#processes.delete(processId);
         throw error;
@@ -57,24 +65,26 @@ export class Bridge {
   #info(): Json {
     const info = this.remote.connection?.runtime.info;
     if (!info) return { shell: { name: 'sh', path: '/bin/sh' } };
-    // Reading the target's Codex config would stall each first step, and would let the target configure this machine.
-    // A watch would end unnoticed with the link.
-    return { ...info, capabilities: { ...info.capabilities, environmentConfigRead: false, fsWatchMissing: false } };
+    return { ...info, capabilities: shownCapabilities(info.capabilities) };
   }
 
   readonly #relay = (method: string, params: unknown): void => {
     const { data: event } = eventSchema.safeParse(params);
-    const process = event && PROCESS_EVENTS.includes(method) && this.#processes.get(event.processId);
+    const process = event && isOneOf(method, ...Object.values(PROCESS_EVENTS)) && this.#processes.get(event.processId);
     if (!process) return;
-    process.seq = event.seq;
+    process.seq = Math.max(process.seq, event.seq);
+    process.count++;
     process.exited ||= method === EXEC_SERVER.processExited;
-    if (method === EXEC_SERVER.processClosed) this.#processes.delete(event.processId);
+    process.closed ||= method === EXEC_SERVER.processClosed;
+    // The exec-server can send its last event ahead of earlier ones, and Codex waits for every number.
+    if (process.closed && process.count >= process.seq) this.#processes.delete(event.processId);
     this.#codex.notify(method, event);
   };
 
-  readonly #endProcesses = (reason: Error): void => {
+  readonly #endProcesses = (reason: Error, only?: ReadonlySet<unknown>): void => {
     const chunk = Buffer.from(`\n${reason.message}\n`).toString('base64');
     for (const [processId, { seq, exited }] of this.#processes) {
+      if (only && !only.has(processId)) continue;
       this.#relay(EXEC_SERVER.processOutput, { processId, seq: seq + 1, stream: 'stderr', chunk });
       if (!exited)
         this.#relay(EXEC_SERVER.processExited, {
@@ -84,6 +94,7 @@ export class Bridge {
           sandboxDenied: false,
         });
       this.#relay(EXEC_SERVER.processClosed, { processId, seq: seq + (exited ? 2 : 3) });
+      this.#processes.delete(processId);
     }
   };
 }

@@ -1,5 +1,6 @@
 import { EnvhopError } from '../../../base/error.ts';
 import { inertText, plainLine } from '../../../base/text.ts';
+import { visibleLine } from '../../../base/visible.ts';
 import type { Target } from '../../../hops/target.ts';
 import type { Consent } from '../../../policy/consent.ts';
 import { denied } from '../../../policy/refusals.ts';
@@ -7,16 +8,15 @@ import type { Confinement } from '../approvals/confinement.ts';
 import { refuseIfStale } from '../hooks/guard.ts';
 import { EXEC_SERVER } from '../methods.ts';
 import type { Json } from '../protocol.ts';
+import { RpcError, UNKNOWN_METHOD } from '../rpc.ts';
 import type { Entry } from '../threads/entry.ts';
 import type { Call, Thread } from '../threads/thread.ts';
 import type { Threads } from '../threads/threads.ts';
+import { EFFECTS, type Effect } from './allowed.ts';
 import type { Gate } from './bridge.ts';
 import { forTarget, startSchema } from './process-start.ts';
 import type { Remote } from './remote.ts';
 import { readSandbox } from './sandbox.ts';
-
-const READS = /^fs\/(getMetadata|getMetadataBatch|readFile|readDirectory|canonicalize|walk)$/;
-const STOPS = /^process\/(terminate|signal)$/;
 
 interface Parts {
   readonly threads: Threads;
@@ -67,22 +67,29 @@ export function createGate({ threads, entry, confinement, consent, variablesIn }
     if (!latest) throw misplaced(remote);
     // A write that no call has announced does not ride on another's approval.
     const call = patch ?? { ...latest, approved: false };
-    return confined(remote, params, call, `${method === EXEC_SERVER.fsRemove ? 'delete' : 'write'} ${plainLine(path)}`);
+    return confined(
+      remote,
+      params,
+      call,
+      `${method === EXEC_SERVER.fsRemove ? 'delete' : 'write'} ${visibleLine(path)}`,
+    );
   }
 
-  async function judge(remote: Remote, method: string, params: Json): Promise<Json> {
-    if (method === EXEC_SERVER.processStart) return start(remote, params);
-    if (method === EXEC_SERVER.processWrite) return type(remote, params);
-    if (method.startsWith('fs/') && !READS.test(method)) return write(remote, method, params);
+  async function judge(effect: Effect, remote: Remote, method: string, params: Json): Promise<Json> {
+    if (effect === 'start') return start(remote, params);
+    if (effect === 'input') return type(remote, params);
+    if (effect === 'write') return write(remote, method, params);
     const sandbox = readSandbox(params.sandbox);
     // A sandbox that would allow every read adds nothing to one.
     return sandbox && !sandbox.hidesFiles && remote.current().sandboxProblem ? { ...params, sandbox: null } : params;
   }
 
   return async (remote, method, params) => {
+    const effect = EFFECTS.get(method);
+    if (!effect) throw unknown(remote, method);
     if (method === EXEC_SERVER.processTerminate) terminals.delete(params.processId);
-    if (STOPS.test(method)) return params;
-    const allowed = await judge(remote, method, params);
+    if (effect === 'stop') return params;
+    const allowed = await judge(effect, remote, method, params);
     // Last, since the person may have denied the target while a question was open.
     if (consent.entry(remote.target) === 'denied') throw denied(remote.target);
     return allowed;
@@ -92,5 +99,14 @@ export function createGate({ threads, entry, confinement, consent, variablesIn }
 /** The whole command, with its line breaks shown, so that it cannot add lines to the question. */
 const oneLine = (command: string): string => inertText(command).replaceAll('\n', ' ↵ ');
 
+const unknown = ({ target }: Remote, method: string): RpcError =>
+  new RpcError(
+    UNKNOWN_METHOD,
+    `Nothing ran: envhop does not know ${plainLine(method, 80)}, and does not pass it to ${target.id}.`,
+  );
+
 const misplaced = ({ target }: Remote): EnvhopError =>
-  new EnvhopError(`Nothing ran: this call was bound for ${target.id}, which is not your target. Send it again.`);
+  new EnvhopError(
+    'refused',
+    `Nothing ran: this call was bound for ${target.id}, which is not your target. Send it again.`,
+  );

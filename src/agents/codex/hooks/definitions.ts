@@ -7,6 +7,9 @@ export const HOOK_TAG = 'envhop';
 /** A hook may wait for the person's answer, or for a runtime to cross a slow link. */
 export const PATIENT_SECONDS = 7 * 24 * 3600;
 
+/** How long Codex tries to deliver the hook that marks a command as remote. */
+export const MARK_SECONDS = 10;
+
 export type HookTable = Record<string, Json[]>;
 
 export function mcpHandler(tool: string, input: Json, more: Json): Json {
@@ -32,7 +35,11 @@ export const OWN_HOOKS: HookTable = {
     // arrives exactly for the commands that will not run locally.
     {
       matcher: '^Bash$',
-      ...own('remote_command', { call: '${tool_use_id}', remote: '${tool_target_is_remote}' }, { timeout: 10 }),
+      ...own(
+        'remote_command',
+        { call: '${tool_use_id}', remote: '${tool_target_is_remote}' },
+        { timeout: MARK_SECONDS },
+      ),
     },
   ],
   // Codex lets this event block nothing. It only ever lifts a refusal, so its failure is safe.

@@ -22,6 +22,8 @@ const FIELDS: Record<string, readonly string[]> = {
   postCompact: [...SESSION, 'turn_id', 'trigger'],
 };
 
+export const RELAYED_EVENTS = Object.keys(FIELDS);
+
 export const eventTitle = ({ eventName }: HookInfo): string => eventName.replace(/^./, (first) => first.toUpperCase());
 
 export const runsCommand = (hook: HookInfo, trustsAll: boolean): boolean =>
@@ -29,7 +31,7 @@ export const runsCommand = (hook: HookInfo, trustsAll: boolean): boolean =>
 
 /** A plugin's hook needs variables that only Codex knows, and a relay would make a background hook wait. */
 export const canRelay = (hook: HookInfo): boolean =>
-  hook.eventName in FIELDS && hook.source !== 'plugin' && !hook.async;
+  RELAYED_EVENTS.includes(hook.eventName) && hook.source !== 'plugin' && !hook.async;
 
 export function relaysFor(hooks: readonly HookInfo[]): HookTable {
   const table: HookTable = {};

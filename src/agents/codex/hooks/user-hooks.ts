@@ -1,7 +1,9 @@
-import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
+import { delimiter, isAbsolute } from 'node:path';
 import { EnvhopError } from '../../../base/error.ts';
 import { lastLine, plainLine } from '../../../base/text.ts';
+import { trace } from '../../../base/trace.ts';
+import { withPathAfterLogin } from '../../../machine/login-path.ts';
 import type { AppServer } from '../app-server.ts';
 import type { HookInfo, Json } from '../protocol.ts';
 import type { Thread } from '../threads/thread.ts';
@@ -27,9 +29,9 @@ export class UserHooks {
   /** Tells the person which hooks cannot run where the thread now is, and returns the same words. */
   warnAbout(thread: Thread): string | undefined {
     const { target, cwd } = thread.place;
-    const stranded = this.hooks.filter((hook) => !canRelay(hook));
-    if (stranded.length === 0 || existsSync(cwd)) return undefined;
-    const names = stranded.map((hook) => `${eventTitle(hook)} \`${plainLine(hook.command ?? '', 80)}\``).join(', ');
+    const unrelayed = this.hooks.filter((hook) => !canRelay(hook));
+    if (unrelayed.length === 0 || existsSync(cwd)) return undefined;
+    const names = unrelayed.map((hook) => `${eventTitle(hook)} \`${plainLine(hook.command ?? '', 80)}\``).join(', ');
     const message = `These hooks cannot start while the folder ${cwd} exists only in ${target.id}: ${names}.`;
     this.warn(thread, message);
     return `Warning: ${message}`;
@@ -42,7 +44,7 @@ export class UserHooks {
     const { code, stdout, stderr } = await run(hook, thread.conversation.home.cwd, event);
     if (code === 0) return stdout.trim() || '{}';
     if (code !== BLOCKS)
-      throw new EnvhopError(`\`${plainLine(hook.command, 80)}\` failed: ${lastLine(stderr) || code}`);
+      throw new EnvhopError('failed', `\`${plainLine(hook.command, 80)}\` failed: ${lastLine(stderr) || code}`);
     const reason = stderr.trim();
     if (hook.eventName !== 'permissionRequest') return JSON.stringify({ decision: 'block', reason });
     const decision = { behavior: 'deny', message: reason };
@@ -55,12 +57,13 @@ export class UserHooks {
   }
 }
 
-function run({ command = '', timeoutSec }: HookInfo, cwd: string, event: Json) {
-  return new Promise<{ code: unknown; stdout: string; stderr: string }>((resolve) => {
-    const options = { cwd, timeout: timeoutSec * 1000, maxBuffer: 16 << 20 };
-    const child = execFile(process.env.SHELL || '/bin/sh', ['-c', command], options, (error, stdout, stderr) =>
-      resolve({ code: error ? (error.code ?? error.signal) : 0, stdout, stderr }),
-    );
-    child.stdin?.on('error', () => {}).end(JSON.stringify(event));
-  });
+/** In a login shell, as Codex does for a thread that has no local folder. The hook keeps the PATH that it has locally. */
+async function run({ command = '', timeoutSec }: HookInfo, cwd: string, event: Json) {
+  const inherited = (process.env.PATH ?? '').split(delimiter).filter(isAbsolute);
+  const [shell = '', ...args] = withPathAfterLogin([process.env.SHELL || '/bin/sh', '-lc', command], inherited);
+  const { execa } = await import('execa');
+  trace('client', { program: 'a hook' });
+  const limits = { timeout: timeoutSec * 1000, maxBuffer: 16 << 20 };
+  const ended = await execa(shell, args, { cwd, input: JSON.stringify(event), reject: false, ...limits });
+  return { code: ended.exitCode ?? ended.signal ?? ended.code, stdout: ended.stdout, stderr: ended.stderr };
 }

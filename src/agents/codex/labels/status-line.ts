@@ -1,18 +1,17 @@
 // The TUI's status line prints the folder of a thread's only environment as free text. So that is where the label goes.
 
 import * as z from 'zod';
-import { APP_SERVER } from '../methods.ts';
+import { APP_SERVER, isOneOf, opensThread } from '../methods.ts';
 import { isObject, type Json } from '../protocol.ts';
 import type { ClientProxy } from '../proxy/proxy.ts';
 import type { Conditions } from '../threads/conditions.ts';
 import type { Threads } from '../threads/threads.ts';
 import { statusText } from './status-text.ts';
 
-const SHOWS_THREAD = /^thread\/(start|started|resume|fork|read)$/;
 /** A link, a grant or the terminal's width can change with no word from Codex. */
 const REFRESH_MS = 300;
 
-const threadSchema = z.looseObject({
+export const threadSchema = z.looseObject({
   id: z.string(),
   model: z.string().nullish(),
   reasoningEffort: z.string().nullish(),
@@ -43,7 +42,8 @@ export class StatusLine {
       const environments = this.#show(String(message.threadId), message.threadSettings);
       return environments ? { ...message, threadSettings: { ...message.threadSettings, environments } } : message;
     }
-    const thread = SHOWS_THREAD.test(method) && threadSchema.safeParse(message.thread).data;
+    const showsThread = opensThread(method) || isOneOf(method, APP_SERVER.threadStarted, APP_SERVER.threadRead);
+    const thread = showsThread && threadSchema.safeParse(message.thread).data;
     if (!thread) return message;
     const environments = this.#show(
       thread.id,

@@ -40,7 +40,7 @@ export const PLAIN: Style = {
   showsImages: false,
 };
 
-/** Marks a label that only rides through `codex exec --json`, to be made a field on the way out. */
+/** Marks a label that only passes through `codex exec --json`, to be made a field on the way out. */
 export const CARRIER = randomUUID();
 
 const carried = (target: string, text: string): string => [target, text].join(CARRIER);

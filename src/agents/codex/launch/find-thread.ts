@@ -5,7 +5,7 @@ import type { AppServer } from '../app-server.ts';
 import { APP_SERVER } from '../methods.ts';
 import { type CodexArguments, hasFlag } from './arguments.ts';
 
-const pageSchema = z.object({
+export const pageSchema = z.object({
   data: z.array(z.object({ id: z.string(), name: z.string().nullish() })),
   nextCursor: z.string().nullish(),
 });

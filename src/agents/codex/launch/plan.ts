@@ -25,7 +25,7 @@ export interface Plan {
   readonly permissions: Json;
   /** The sandbox that flags and profile ask for. */
   readonly sandboxMode: string | undefined;
-  /** Written into `turn/start`. */
+  /** Written into the request that starts a turn. */
   readonly turnParams: Json;
   /** `exec` signs in with CODEX_API_KEY, which a server ignores. */
   readonly apiKey: string | undefined;

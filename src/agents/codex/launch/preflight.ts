@@ -85,7 +85,7 @@ async function check(
 
 const isEnvhops = (hook: HookInfo): boolean => hook.source === 'sessionFlags' && hook.server === SERVER_NAME;
 
-const requirementsSchema = z.object({
+export const requirementsSchema = z.object({
   requirements: z
     .object({
       allowManagedHooksOnly: z.boolean().nullish(),

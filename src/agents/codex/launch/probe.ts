@@ -8,6 +8,7 @@ import { plainLine } from '../../../base/text.ts';
 import { dropError, traceDropped } from '../../../base/trace.ts';
 import { AppServer, type ServerLaunch } from '../app-server.ts';
 import type { Json } from '../protocol.ts';
+import { UnreadableError } from '../rpc.ts';
 import { type CodexBinary, nativeProgram } from './binary.ts';
 import { introduce } from './capabilities.ts';
 import { UnusableError } from './choose.ts';
@@ -37,6 +38,8 @@ export async function withProbe<Result>(
       const field = plainLine(error.issues[0]?.path.join('.') ?? '');
       throw new UnusableError(`Codex at ${binary.command} sent a reply that envhop cannot read (${field}).`);
     }
+    if (error instanceof UnreadableError)
+      throw new UnusableError(`Codex at ${binary.command} sent a reply that envhop cannot read.`);
     if (introduced || (await rejectsUserConfig({ ...launch, args: toFlags(plan.config) }))) throw error;
     const cause = messageOf(error).replace(/\.$/, '');
     throw new UnusableError(`Codex at ${binary.command} does not start with envhop's settings: ${cause}.`);

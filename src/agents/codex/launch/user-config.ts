@@ -7,9 +7,10 @@ import { toFlags } from './overrides.ts';
 
 const list = z.array(z.string()).nullish();
 
-const replySchema = z.object({
+export const configSchema = z.object({
   config: z.object({
     sandbox_mode: z.string().nullish(),
+    projects: z.record(z.string(), z.object({ trust_level: z.string().nullish() })).nullish(),
     tui: z.object({ status_line: list }).nullish(),
     shell_environment_policy: z.object({ include_only: list }).nullish(),
   }),
@@ -24,13 +25,12 @@ export interface Adjustments {
   readonly tuiFlags: readonly string[];
 }
 
+export const readConfig = async (server: AppServer, cwd: string) =>
+  configSchema.parse(await server.rpc.request(APP_SERVER.configRead, { cwd })).config;
+
 /** Adds to the two lists in the user's config that would otherwise hide something of envhop's. */
 export async function adjustToUserConfig(server: AppServer, cwd: string): Promise<Adjustments> {
-  const {
-    tui,
-    sandbox_mode: sandboxMode,
-    shell_environment_policy: policy,
-  } = replySchema.parse(await server.rpc.request(APP_SERVER.configRead, { cwd })).config;
+  const { tui, sandbox_mode: sandboxMode, shell_environment_policy: policy } = await readConfig(server, cwd);
   const others = tui?.status_line?.filter((item) => item !== PLACE_ITEM);
   const only = policy?.include_only ?? [];
   return {

@@ -1,18 +1,18 @@
 import * as z from 'zod';
 import { HOOK_TAG } from '../hooks/definitions.ts';
 import type { UserHooks } from '../hooks/user-hooks.ts';
-import { type Item, itemSchema, pathsOf } from '../labels/items.ts';
+import { type AnyItem, anyItemSchema, mayAct, pathsIn } from '../labels/items.ts';
 import { APP_SERVER } from '../methods.ts';
 import { approvalPolicySchema, type Json, sandboxPolicySchema } from '../protocol.ts';
 import type { Thread } from '../threads/thread.ts';
 import type { Ledger } from './ledger.ts';
 
-const turnSchema = z.object({ turn: z.object({ id: z.string() }) });
-const reviewSchema = z.object({ targetItemId: z.string(), review: z.object({ status: z.string() }) });
-const settingsSchema = z.object({
+export const turnSchema = z.object({ turn: z.object({ id: z.string() }) });
+export const reviewSchema = z.object({ targetItemId: z.string().nullish(), review: z.object({ status: z.string() }) });
+export const settingsSchema = z.object({
   threadSettings: z.object({ approvalPolicy: approvalPolicySchema, sandboxPolicy: sandboxPolicySchema }),
 });
-const hookSchema = z.object({
+export const hookSchema = z.object({
   run: z.looseObject({
     eventName: z.string(),
     handlerType: z.string(),
@@ -29,13 +29,13 @@ export function follow(thread: Thread, method: string, params: Json, ledger: Led
     if (id && method === APP_SERVER.turnStarted) thread.beginTurn(id);
     else if (id === thread.turn?.id) thread.endTurn();
   } else if (method === APP_SERVER.itemStarted || method === APP_SERVER.itemCompleted) {
-    const item = itemSchema.safeParse(params.item).data;
-    if (item) followItem(thread, item, method === APP_SERVER.itemCompleted, ledger);
+    const item = anyItemSchema.safeParse(params.item).data;
+    if (item && mayAct(item)) followItem(thread, item, method === APP_SERVER.itemCompleted, ledger);
   } else if (method === APP_SERVER.itemCommandExecutionTerminalInteraction) {
     ledger.typed(thread, String(params.itemId), String(params.stdin));
   } else if (method === APP_SERVER.itemAutoApprovalReviewCompleted) {
-    const { targetItemId = '', review } = reviewSchema.safeParse(params).data ?? {};
-    const call = thread.calls.get(targetItemId);
+    const { targetItemId, review } = reviewSchema.safeParse(params).data ?? {};
+    const call = thread.calls.get(targetItemId ?? '');
     if (call)
       Object.assign(call, { approved: review?.status === 'approved', decision: `auto-review: ${review?.status}` });
   } else if (method === APP_SERVER.threadSettingsUpdated && !thread.parent) {
@@ -48,9 +48,9 @@ export function follow(thread: Thread, method: string, params: Json, ledger: Led
   }
 }
 
-function followItem(thread: Thread, item: Item, completed: boolean, ledger: Ledger): void {
+function followItem(thread: Thread, item: AnyItem, completed: boolean, ledger: Ledger): void {
   const call = thread.calls.get(item.id);
-  if (call && item.type === 'fileChange') call.paths = pathsOf(item.changes);
+  if (call && item.type === 'fileChange') call.paths = pathsIn(item);
   if (!completed) ledger.started(thread, item);
   else {
     ledger.completed(thread, item);

@@ -3,7 +3,7 @@ import type { Approvals } from '../approvals/approvals.ts';
 import type { UserHooks } from '../hooks/user-hooks.ts';
 import type { Labels } from '../labels/labels.ts';
 import type { StatusLine } from '../labels/status-line.ts';
-import { APP_SERVER } from '../methods.ts';
+import { APP_SERVER, asksForApproval, isOneOf } from '../methods.ts';
 import { isObject, type Json } from '../protocol.ts';
 import type { Threads } from '../threads/threads.ts';
 import { follow, shownHookRun } from './events.ts';
@@ -37,7 +37,7 @@ export function createFilters(parts: Parts): Filters {
     },
 
     serverRequest(method, params, ask) {
-      const thread = isObject(params) && method.endsWith('/requestApproval') && threads.find(String(params.threadId));
+      const thread = isObject(params) && asksForApproval(method) && threads.find(String(params.threadId));
       return thread ? approvals.request(thread, method, params, ask) : ask(params);
     },
 
@@ -46,7 +46,7 @@ export function createFilters(parts: Parts): Filters {
       const thread = threads.find(String(params.threadId));
       if (thread) follow(thread, method, params, ledger);
       if (method === APP_SERVER.itemStarted) statusLine?.refresh();
-      if (method.startsWith('hook/')) return shownHookRun(params, userHooks);
+      if (isOneOf(method, APP_SERVER.hookStarted, APP_SERVER.hookCompleted)) return shownHookRun(params, userHooks);
       return withStatus(method, labels.notification(method, params));
     },
   };

@@ -1,7 +1,7 @@
 import type { CodexArguments } from '../launch/arguments.ts';
 import { hasFlag } from '../launch/arguments.ts';
 import type { Plan } from '../launch/plan.ts';
-import { APP_SERVER } from '../methods.ts';
+import { APP_SERVER, opensThread } from '../methods.ts';
 import { isObject, type Json } from '../protocol.ts';
 
 const ALREADY_ON_SERVER = /^(hooks|features\.(codex_)?hooks|shell_environment_policy)(\.|$)/;
@@ -21,7 +21,7 @@ export class FlagTranslation {
 
   apply(method: string, params: Json): [method: string, params: Json] {
     const { plan } = this;
-    if (method === APP_SERVER.threadStart || method === APP_SERVER.threadResume || method === APP_SERVER.threadFork) {
+    if (opensThread(method)) {
       this.#hasOpenedThread = true;
       const forks = method === APP_SERVER.threadResume && plan.batch && this.args.command[1] === 'fork';
       return [forks ? APP_SERVER.threadFork : method, this.#opening(params)];

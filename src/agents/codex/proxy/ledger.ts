@@ -1,30 +1,26 @@
 import { parse } from 'unbash';
 import { LOCAL } from '../../../hops/target.ts';
-import { type AuditEvent, record } from '../../../policy/audit.ts';
+import { type AuditEvent, record, recordStart } from '../../../policy/audit.ts';
 import { withoutFileContents } from '../../../policy/redact.ts';
-import { type Item, pathsOf } from '../labels/items.ts';
+import { type AnyItem, isKnownAction, pathsIn } from '../labels/items.ts';
 import type { Call, Thread } from '../threads/thread.ts';
-
-/** A call that takes longer gets a line of its own before it ends, in case envhop never sees that. */
-const QUICK_MS = 1000;
 
 /** Writes each of Codex's commands, edits and images to the audit log, with what was decided and how it ended. */
 export class Ledger {
-  readonly #open = new Map<string, { call: Call | undefined; timer: NodeJS.Timeout }>();
+  readonly #open = new Map<string, { call: Call | undefined; logged: string }>();
 
-  started(thread: Thread, item: Item): void {
+  started(thread: Thread, item: AnyItem): void {
     const call = thread.calls.get(item.id);
-    const timer = setTimeout(() => this.#record(thread, item, call, 'not ended yet'), QUICK_MS).unref();
-    clearTimeout(this.#open.get(thread.id + item.id)?.timer);
-    this.#open.set(thread.id + item.id, { call, timer });
+    const logged = this.#open.get(thread.id + item.id)?.logged ?? recordStart(eventOf(thread, item, call));
+    this.#open.set(thread.id + item.id, { call, logged });
   }
 
-  completed(thread: Thread, item: Item): void {
+  completed(thread: Thread, item: AnyItem): void {
     const open = this.#open.get(thread.id + item.id);
     this.#open.delete(thread.id + item.id);
-    clearTimeout(open?.timer);
     const ending = typeof item.exitCode === 'number' && item.exitCode >= 0 ? `exit ${item.exitCode}` : item.status;
-    this.#record(thread, item, open?.call, typeof ending === 'string' ? ending : 'completed');
+    const result = typeof ending === 'string' ? ending : 'completed';
+    record({ ...eventOf(thread, item, open?.call), result, call: open?.logged });
   }
 
   /** Only its length: what is typed into a terminal may be a password, or a file. */
@@ -32,17 +28,23 @@ export class Ledger {
     const target = thread.journal.targetOf(itemId, undefined) ?? LOCAL.id;
     if (text) record({ thread: thread.id, target, action: 'input', detail: `${text.length} characters` });
   }
-
-  #record(thread: Thread, item: Item, call: Call | undefined, result: string): void {
-    const target = call?.target.id ?? thread.journal.targetOf(item.id, undefined) ?? LOCAL.id;
-    record({ thread: thread.id, target, ...describe(item), decision: call?.decision, result });
-  }
 }
 
-function describe(item: Item): Pick<AuditEvent, 'action' | 'detail'> {
-  if (item.type === 'imageView') return { action: 'read', detail: item.path };
-  if (item.type === 'fileChange') return { action: 'edit', detail: pathsOf(item.changes).join(' ') };
-  return { action: 'command', detail: withoutFileContents(scriptOf(item.command)) };
+function eventOf(thread: Thread, item: AnyItem, call: Call | undefined): Omit<AuditEvent, 'result' | 'call'> {
+  // A kind of call that the guard does not know passed no hook, so only the thread says where it went.
+  const unnoted = isKnownAction(item) ? LOCAL : thread.place.target;
+  const target = call?.target.id ?? thread.journal.targetOf(item.id, undefined) ?? unnoted.id;
+  return { thread: thread.id, target, ...describe(item), decision: call?.decision };
+}
+
+/** Of an item in a form that envhop does not know, the log gets what can still be read, or else its type. */
+function describe(item: AnyItem): Pick<AuditEvent, 'action' | 'detail'> {
+  const unread = `(an item of type ${item.type}, in a form that envhop does not know)`;
+  const paths = pathsIn(item).join(' ') || unread;
+  if (item.type === 'imageView') return { action: 'read', detail: paths };
+  if (item.type === 'fileChange') return { action: 'edit', detail: paths };
+  const script = typeof item.command === 'string' ? withoutFileContents(scriptOf(item.command)) : unread;
+  return { action: 'command', detail: script };
 }
 
 /** Codex gives a command as the quoted argv `sh -c SCRIPT`. */

@@ -2,9 +2,10 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { type WebSocket, WebSocketServer } from 'ws';
+import { EnvhopError } from '../../../base/error.ts';
 import { socketFolder } from '../../../base/folders.ts';
 import type { AppServer } from '../app-server.ts';
-import { APP_SERVER } from '../methods.ts';
+import { APP_SERVER, opensThread } from '../methods.ts';
 import { NO_REPLY, type Rpc } from '../rpc.ts';
 import { socketRpc } from '../socket-rpc.ts';
 
@@ -17,8 +18,6 @@ export interface Filters {
   /** The server's notification. Returns the params to pass on, or `undefined` to drop it. */
   notification(method: string, params: unknown): unknown;
 }
-
-const OPENS_THREAD = /^thread\/(start|resume|fork)$/;
 
 /** The server that Codex's client talks to. The TUI's session picker is a second client, on the one real connection. */
 export class ClientProxy {
@@ -48,7 +47,9 @@ export class ClientProxy {
   }
 
   request(method: string, params: unknown, id: string | number): Promise<unknown> {
-    return this.#main?.request(method, params, id) ?? Promise.reject(new Error('No client is connected.'));
+    return (
+      this.#main?.request(method, params, id) ?? Promise.reject(new EnvhopError('cancelled', 'No client is connected.'))
+    );
   }
 
   notify(method: string, params: unknown): void {
@@ -74,7 +75,7 @@ export class ClientProxy {
     });
     client.handlers = {
       request: (method, params) => {
-        if (OPENS_THREAD.test(method)) this.#main = client;
+        if (opensThread(method)) this.#main = client;
         if (method !== APP_SERVER.initialize) return filters.request(method, params);
         this.#initialized ??= this.server.rpc.request(method, params);
         return this.#initialized;

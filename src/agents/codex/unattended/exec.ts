@@ -1,8 +1,6 @@
 // Command lines for one turn of a Codex that nobody watches. The message goes to its stdin.
 
-import * as z from 'zod';
 import { EnvhopError, reworded } from '../../../base/error.ts';
-import type { AppServer } from '../app-server.ts';
 import { trustState } from '../hooks/trust.ts';
 import { type CodexArguments, parseArguments } from '../launch/arguments.ts';
 import { type CodexBinary, nativeProgram } from '../launch/binary.ts';
@@ -11,7 +9,7 @@ import { appendHooks, HOOKS_ON } from '../launch/injection.ts';
 import { merge, toFlags } from '../launch/overrides.ts';
 import { type Plan, planLaunch } from '../launch/plan.ts';
 import { withProbe } from '../launch/probe.ts';
-import { APP_SERVER } from '../methods.ts';
+import { readConfig } from '../launch/user-config.ts';
 import type { Json } from '../protocol.ts';
 
 export interface UnattendedTurn {
@@ -32,13 +30,6 @@ export interface CommandHook {
 
 const DEFAULTS = { approval_policy: 'never', sandbox_workspace_write: { network_access: true } };
 const MERGED_FLAGS = ['--config', '--enable', '--disable'];
-
-const configSchema = z.object({
-  config: z.object({
-    sandbox_mode: z.string().nullish(),
-    shell_environment_policy: z.object({ include_only: z.array(z.string()).nullish() }).nullish(),
-  }),
-});
 
 /** Plain Codex, with a PreToolUse hook that is known to run, and with `variables` set for its commands. */
 export async function guardedExec(turn: UnattendedTurn, hook: CommandHook, variables: Record<string, string>) {
@@ -61,7 +52,7 @@ export async function guardedExec(turn: UnattendedTurn, hook: CommandHook, varia
 export async function targetExec(turn: UnattendedTurn): Promise<string[]> {
   const { args, plan } = planTurn(turn);
   const { sandbox_mode: mode } = await withUsableCodex(
-    (binary) => withProbe(binary, plan, plan.config, (server) => readConfig(server, plan)),
+    (binary) => withProbe(binary, plan, plan.config, (server) => readConfig(server, plan.cwd)),
     candidatesFor(turn),
   );
   const config = merge(DEFAULTS, { sandbox_workspace_write: { writable_roots: turn.writable } }, plan.config);
@@ -101,7 +92,7 @@ async function configWithHook(binary: CodexBinary, plan: Plan, hook: CommandHook
     source === 'sessionFlags' && command === hook.command;
 
   const [asUserHas, { shell_environment_policy: policy }] = await withProbe(binary, plan, untrusted, (server) =>
-    Promise.all([server.listHooks(plan.cwd), readConfig(server, plan)]),
+    Promise.all([server.listHooks(plan.cwd), readConfig(server, plan.cwd)]),
   );
   const userHasHooksOn = asUserHas.some(isOurs);
   const listed = userHasHooksOn ? asUserHas : await list(merge(untrusted, HOOKS_ON));
@@ -114,8 +105,4 @@ async function configWithHook(binary: CodexBinary, plan: Plan, hook: CommandHook
   const final = listed.some(isOurs) ? (await list(config)).find(isOurs) : undefined;
   if (!final) return 'it does not load the hook';
   return final.enabled && final.trustStatus === 'trusted' ? config : 'it does not trust the hook';
-}
-
-async function readConfig(server: AppServer, { cwd }: Plan) {
-  return configSchema.parse(await server.rpc.request(APP_SERVER.configRead, { cwd })).config;
 }

@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { parse } from 'smol-toml';
 import { expect, test } from 'vitest';
-import { addFile } from '../../lab/agent.js';
 import { patchEnvironment, withEnvironment } from '../../src/agents/codex/hooks/guard.ts';
 import { parseArguments } from '../../src/agents/codex/launch/arguments.ts';
 import { inlineToml, merge, parseOverride } from '../../src/agents/codex/launch/overrides.ts';
@@ -19,6 +18,22 @@ test.for([
   const args = parseArguments(line.split(' '));
   const byName = Object.fromEntries(args.flags.map(({ name, values }) => [name, values]));
   expect({ ...args, flags: byName }).toEqual({ command, flags, positionals });
+});
+
+test.for([
+  ['--new x exec hi', ['exec'], [['--new', 'x']], ['hi']],
+  ['exec resume --new x id', ['exec', 'resume'], [['--new', 'x']], ['id']],
+  ['--switch hi', [], [['--switch']], ['hi']],
+  ['--many a b --new=x hi', [], [['--many', 'a', 'b'], ['--new=x']], ['hi']],
+  ['fresh hi', ['fresh'], [], ['hi']],
+  ['-- fresh', [], [], ['fresh']],
+])('reads %s with the words of a newer Codex', ([line, command, flags, positionals]) => {
+  const vocabulary = {
+    isCommand: (_, word) => word === 'fresh',
+    valueCount: (_, flag) => ({ '--new': 1, '--many': Infinity })[flag] ?? 0,
+  };
+  const args = parseArguments(line.split(' '), vocabulary);
+  expect({ ...args, flags: args.flags.map(({ words }) => words) }).toEqual({ command, flags, positionals });
 });
 
 test('no word of a command line is lost or doubled', () => {
@@ -58,7 +73,7 @@ test('inline TOML reads back as the same tree', () => {
 });
 
 test("a patch's environment is read only from its second line, and can be set", () => {
-  const patch = addFile('a', '*** Environment ID: content');
+  const patch = '*** Begin Patch\n*** Add File: a\n+*** Environment ID: content\n*** End Patch';
   expect(patchEnvironment(patch)).toBeUndefined();
   for (const form of [patch, `\n  ${patch}`, patch.replaceAll('\n', '\r\n'), `<<'EOF'\n${patch}\nEOF`]) {
     expect(patchEnvironment(withEnvironment(form, 'ssh:h>docker:c'))).toBe('ssh:h>docker:c');
