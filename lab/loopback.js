@@ -8,6 +8,9 @@ import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { must, shellWord, succeeds, which, writeScript } from './programs.js';
 
+/** What sshd sets, or lets the client set. */
+const KEPT_VARIABLES = ['XDG_CACHE_HOME', 'SSH_CONNECTION', 'SSH_AUTH_SOCK', 'SSH_TTY', 'TERM', 'USER', 'LOGNAME'];
+
 export async function planLoopback() {
   if (!which('sshd')) throw new Error('The lab needs sshd. Install openssh-server; it need not be running.');
   const hosts = { h1: { address: '127.0.0.1', port: await freePort() } };
@@ -48,9 +51,10 @@ function startHost(lab, name, port) {
   const home = join(folder, 'home');
   mkdirSync(home);
   // The account is the user's own, so each session is moved to a throwaway home before it does anything.
-  const variables = { HOME: home, PATH: lab.path, LAB_HOST: name, DOCKER_HOST: lab.dockerHost ?? '' };
+  const variables = { HOME: home, PATH: lab.path, SHELL: '/bin/sh', LAB_HOST: name, DOCKER_HOST: lab.dockerHost ?? '' };
   const assignments = Object.entries(variables).map(([key, value]) => `${key}=${shellWord(value)}`);
-  const session = `cd ${home} && exec env -i ${assignments.join(' ')} XDG_CACHE_HOME="$XDG_CACHE_HOME" SHELL=/bin/sh sh -c "$SSH_ORIGINAL_COMMAND"`;
+  const kept = KEPT_VARIABLES.map((key) => `\${${key}+"${key}=$${key}"}`);
+  const session = `cd ${home} && exec env -i ${[...assignments, ...kept].join(' ')} sh -c "$SSH_ORIGINAL_COMMAND"`;
   writeScript(join(folder, 'session'), session);
   const config = [
     `Include ${lab.dir}/sshd_config`,

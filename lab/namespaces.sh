@@ -6,7 +6,8 @@
 #
 # Everything lives in private namespaces and ends with the command: the machine gains no interface, listener or user,
 # and the command reaches nothing but the two hosts. Needs root. Each host has its own /etc, /home, /root, /opt, /run,
-# /tmp and /var/tmp, so it may not see the checkout, or Node. It does see DIR, which must lie in /var/tmp.
+# /tmp and /var/tmp, and the machine's root file system is read-only there. So a host may not see the checkout or Node.
+# It does see DIR, which must lie in /var/tmp.
 set -eu
 verb=$1 dir=$2
 shift 2
@@ -79,9 +80,11 @@ host() {
   chmod 700 "$host/root"
   mount --bind "$host/root" /root
   mount --make-rshared /
-  mkdir -p /var/lib/containers
-  for folder in /run /tmp /opt /dev/shm /var/lib/containers; do mount -t tmpfs tmpfs $folder; done
+  mkdir -p /var/{cache,lib}/containers
+  for folder in /run /tmp /opt /dev/shm /var/{cache,lib}/containers /var/log; do mount -t tmpfs tmpfs $folder; done
   chmod 755 /run
+  # The rest is the machine's own, which a host's root, or a test that goes wrong, must not change.
+  mount -o remount,bind,ro /
   mkdir -p /run/sshd /etc/docker
   groupadd -f docker
   add_account dev -G docker

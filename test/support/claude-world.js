@@ -1,10 +1,10 @@
 // A new user with real Claude Code and a scripted model.
-import { expect, onTestFinished } from 'vitest';
 import { claudeEnvironment, installClaude, writeClaudeConfig } from '../../lab/claude.js';
 import { startClaudeModel } from '../../lab/claude-model.js';
 import { newPerson } from './world.js';
 
 export async function newClaudeWorld({ settings, person = newPerson() } = {}) {
+  const { expect, onTestFinished } = person.context;
   installClaude();
   const model = await startClaudeModel();
   onTestFinished(() => model.close());

@@ -2,10 +2,11 @@ import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import { promisify } from 'node:util';
-import { beforeAll, beforeEach, onTestFinished } from 'vitest';
+import { beforeAll, beforeEach } from 'vitest';
 import { dockerRun, lab, newAlias, unique } from '../../lab/lab.js';
 import { which } from '../../lab/programs.js';
 import { startWire } from '../../lab/wire.js';
+import { CURRENT_TEST } from './context.js';
 
 const TAG = basename(lab.dir).slice(-6).toLowerCase();
 
@@ -56,7 +57,7 @@ export const CACHE_VOLUME = `cache-${TAG}`;
 /** For a container that finds the runtime in place. */
 export const SHARED_CACHE = `--mount src=${CACHE_VOLUME},dst=/root/.cache,volume-label=${basename(lab.dir)}`;
 
-export async function newContainer(host, options) {
+export async function newContainer(host, options, { onTestFinished } = CURRENT_TEST) {
   const name = unique('ctr');
   await onHost(host, dockerRun(name, options));
   onTestFinished(() => onHost(host, `docker rm --force ${name} 2>&1 || :`));
@@ -70,16 +71,16 @@ export function newFolder(host) {
 }
 
 /** An alias of h1 with an empty cache folder, and so without the runtime. With `wiring`, it lies behind a wire. */
-export async function newBareHost(wiring) {
+export async function newBareHost(wiring, context = CURRENT_TEST) {
   const cache = await newFolder('h1');
-  onTestFinished(() => onHost('h1', `rm -rf ${cache}`));
+  context.onTestFinished(() => onHost('h1', `rm -rf ${cache}`));
   const option = `SetEnv XDG_CACHE_HOME=${cache}`;
-  const wire = wiring && (await newWire('h1', { ...wiring, options: [option] }));
+  const wire = wiring && (await newWire('h1', { ...wiring, options: [option] }, context));
   const alias = wire?.alias ?? newAlias('h1', option);
   return { alias, id: `ssh:${alias}`, root: `${cache}/envhop`, wire };
 }
 
-export async function newWire(host, wiring) {
+export async function newWire(host, wiring, { onTestFinished } = CURRENT_TEST) {
   const wire = await startWire(host, wiring);
   onTestFinished(wire.close);
   return wire;

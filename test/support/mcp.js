@@ -1,10 +1,12 @@
-import { expect, onTestFinished } from 'vitest';
 import { bodyOf, connectMcp, sessionOf } from '../../lab/mcp.js';
+import { CURRENT_TEST } from './context.js';
 import { ALLOW_ALL, newPerson } from './world.js';
 
 export { bodyOf, sessionOf };
 
-export async function newMcp({ flags = ALLOW_ALL, person = newPerson(), ...options } = {}) {
+export async function newMcp(given = {}, context = given.person?.context ?? CURRENT_TEST) {
+  const { flags = ALLOW_ALL, person = newPerson(context), ...options } = given;
+  const { expect, onTestFinished } = context;
   const mcp = await connectMcp(['envhop', 'mcp', ...flags], person, options);
   onTestFinished(mcp.close);
   return {
@@ -24,8 +26,8 @@ export async function newMcp({ flags = ALLOW_ALL, person = newPerson(), ...optio
 }
 
 /** A server whose caller is in a new, empty folder of the target. */
-export async function mcpIn(target, options) {
-  const mcp = await newMcp(options);
+export async function mcpIn(target, options, context) {
+  const mcp = await newMcp(options, context);
   await mcp.ok('env_switch', { target });
   const cwd = await mcp.output('mktemp -d 2>/dev/null || mktemp -d /dev/shm/test-XXXXXX');
   await mcp.ok('env_switch', { target, cwd });

@@ -1,11 +1,12 @@
 // A person's terminal, in tmux.
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
-import { expect, onTestFinished } from 'vitest';
+import { CURRENT_TEST } from './context.js';
 import { unique } from './hosts.js';
 
 /** Runs a shell command, after which the screen shows `exited with` and its code. */
-export function inTerminal({ home, project, env }, command) {
+export function inTerminal(person, command, { expect, onTestFinished } = person.context ?? CURRENT_TEST) {
+  const { home, project, env } = person;
   const socket = join(home, unique('tmux'));
   const tmux = (...words) =>
     execFileSync('tmux', ['-S', socket, '-f', '/dev/null', ...words], { env, encoding: 'utf8' });

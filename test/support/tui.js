@@ -2,11 +2,11 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, onTestFinished } from 'vitest';
 import { shellWord } from '../../lab/programs.js';
 import { unique } from './hosts.js';
 
 export async function openTui(world, args = [], { columns = 150, ready = /\? for shortcuts/ } = {}) {
+  const { expect, onTestFinished } = world.context;
   const socket = join(world.home, unique('tmux'));
   const tmux = (...words) =>
     execFileSync('tmux', ['-S', socket, '-f', '/dev/null', ...words], { env: world.env, encoding: 'utf8' });

@@ -3,20 +3,20 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { buffer, text } from 'node:stream/consumers';
-import { expect, onTestFinished } from 'vitest';
 import { newUser, processesOf, writeCodexConfig } from '../../lab/lab.js';
 import { startModel } from '../../lab/model.js';
+import { CURRENT_TEST } from './context.js';
 
 export const ALLOW_ALL = ['ssh:*', 'docker:*', 'ssh:*>docker:*', 'ssh:*>ssh:*>docker:*'].flatMap((p) => ['--allow', p]);
 export const FULL_ACCESS = 'sandbox_mode = "danger-full-access"\napproval_policy = "never"';
 
-export function newPerson() {
+export function newPerson(context = CURRENT_TEST) {
   const user = newUser();
 
   function start([program, ...args], { input, env, cwd = user.project } = {}) {
     const child = spawn(program, args, { cwd, env: { ...user.env, ...env } });
     child.stdin.on('error', () => {}).end(input);
-    onTestFinished(() => void child.kill('SIGKILL'));
+    context.onTestFinished(() => void child.kill('SIGKILL'));
     const ended = Promise.all([buffer(child.stdout), text(child.stderr), once(child, 'exit')]);
     const result = ended.then(([bytes, stderr, [code, signal]]) => ({
       bytes,
@@ -30,6 +30,7 @@ export function newPerson() {
 
   return {
     ...user,
+    context,
     start,
     envhop: (args, options) => start(['envhop', ...args], options).result,
     shell: (command, options) => start(['sh', '-c', command], options).result,
@@ -38,6 +39,7 @@ export function newPerson() {
 }
 
 export async function newWorld(config = {}, person = newPerson()) {
+  const { expect, onTestFinished } = person.context;
   const model = await startModel();
   onTestFinished(() => model.close());
   const configure = (more) => writeCodexConfig(person, { url: model.url, ...config, ...more });
