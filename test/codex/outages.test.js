@@ -1,9 +1,15 @@
 import { describe, expect, test } from 'vitest';
 import { addFile, PLAIN_MODEL } from '../../lab/agent.js';
-import { needs, newFolder, newWire, onHost, unique } from '../support/hosts.js';
+import { newFolder, newWire, onHost, unique } from '../support/hosts.js';
+import { openRuntime } from '../support/runtime.js';
 import { FULL_ACCESS, newWorld } from '../support/world.js';
 
-const numbers = (count) => Array.from({ length: count }, (_, index) => `n${index + 1}`);
+const NUMBERS = Array.from({ length: 900 }, (_, index) => `n${index + 1}`);
+const print = (from, to) => `seq -f n%g ${from} ${to}`;
+const wait = (file) => `until [ -e ${file} ]; do sleep .2; done`;
+
+/** Prints before, during and after an outage, which begins between `a` and `b`, and ends between `c` and `d`. */
+const IN_THREE_PARTS = `echo ran >>once; ${print(1, 300)}; touch a; ${wait('b')}; ${print(301, 600)}; touch c; ${wait('d')}; ${print(601, 900)}; exit 3`;
 
 describe.for(['codex', 'shell'])('with the %s runtime', (runtime) => {
   async function behindWire() {
@@ -14,52 +20,42 @@ describe.for(['codex', 'shell'])('with the %s runtime', (runtime) => {
     ];
     const args = ['--runtime', runtime, '--target', wire.id, '--target-cwd', cwd, 'exec'];
     const there = (command) => onHost('h1', `cd ${cwd}; ${command}`);
-    const until = (file) => there(`until [ -e ${file} ]; do sleep .05; done`);
+    const until = (file) => there(wait(file));
     const linkIs = (state) =>
       expect.poll(async () => (await world.envhop(['status'])).stdout).toContain(`link ${state}`);
     return { world, wire, args, there, until, linkIs };
   }
 
-  test.for(['cut', 'freeze'])('after a %s, a command has run once and its output is whole', async (fault) => {
+  test('after a cut, a command has run once, its output is whole, and a terminal has kept its state', async () => {
     const { world, wire, args, there, until, linkIs } = await behindWire();
-    const print = (from, to) => `seq -f n%g ${from} ${to}`;
-    const wait = (file) => `until [ -e ${file} ]; do sleep .05; done`;
-    const command = `echo ran >>once; ${print(1, 300)}; touch a; ${wait('b')}; ${print(301, 600)}; touch c; ${wait('d')}; ${print(601, 900)}; exit 3`;
     await world.codex(args, async (agent) => {
-      let said = agent.shell(command);
+      const untilEnd = async (started, keys) => {
+        const session = Number(/session ID (\d+)/.exec(started)?.[1]);
+        let said = keys ? await agent.type(session, keys) : started;
+        while (!said.includes('exited with code')) said += await agent.type(session, '');
+        return said;
+      };
+      const terminal = await agent.shell('read a; read b; echo "got $a$b"', { tty: true, yield_time_ms: 250 });
+      await agent.type(Number(/session ID (\d+)/.exec(terminal)[1]), 'one\n');
+
+      const started = agent.shell(IN_THREE_PARTS);
       await until('a');
       wire.setDown(true);
-      wire[fault]();
+      wire.cut();
       await there('touch b');
       await Promise.all([until('c'), linkIs('lost')]);
       wire.setDown(false);
       await linkIs('up');
       await there('touch d');
-      said = await said;
-      const session = Number(/session ID (\d+)/.exec(said)?.[1]);
-      while (!said.includes('exited with code')) said += await agent.type(session, '');
-      expect([said.match(/^n\d+$/gm), /code (\d+)/.exec(said)[1]]).toEqual([numbers(900), '3']);
+      const said = await untilEnd(await started);
+      expect([said.match(/^n\d+$/gm), /code (\d+)/.exec(said)[1]]).toEqual([NUMBERS, '3']);
+      expect(await untilEnd(terminal, 'two\n')).toContain('got onetwo');
       await agent.patch(addFile('after', 'patched'));
       expect(await agent.shell('cat once after')).toMatch(/Output:\nran\npatched\n$/);
     });
   });
 
-  test('a terminal keeps its state across a cut', async () => {
-    const { world, wire, args } = await behindWire();
-    await world.codex(args, async (agent) => {
-      const started = await agent.shell('read a; read b; echo "got $a$b"', { tty: true, yield_time_ms: 250 });
-      const session = Number(/session ID (\d+)/.exec(started)[1]);
-      await agent.type(session, 'one\n');
-      wire.cut();
-      await agent.shell('true');
-      let said = await agent.type(session, 'two\n');
-      while (!said.includes('exited with code')) said += await agent.type(session, '');
-      expect(said).toContain('got onetwo');
-    });
-  });
-
-  test('after envhop is killed, jobs lists, tails and ends the command', async (context) => {
-    needs(context, 'root');
+  test('after envhop is killed, jobs lists, tails and ends the command', async () => {
     const { world, args, there, until } = await behindWire();
     const word = unique('word');
     const { prompt } = world.model.turn((agent) =>
@@ -79,4 +75,26 @@ describe.for(['codex', 'shell'])('with the %s runtime', (runtime) => {
     expect((await world.envhop(['jobs', 'end', jobs[0].id])).code).toBe(0);
     await expect.poll(() => there('ps -o stat= -p $(cat pid) || :')).toMatch(/^Z?$/);
   });
+});
+
+// Both in one test, since it takes many seconds to notice a link that is only silent.
+test('after a freeze, a command of either runtime has run once and its output is whole', async () => {
+  const wire = await newWire('h1');
+  const runs = [];
+  for (const kind of ['codex', 'shell']) {
+    const [{ start, remote }, cwd] = [await openRuntime(kind, wire.id), await newFolder('h1')];
+    const command = await start(`cd ${cwd}; ${IN_THREE_PARTS}`);
+    runs.push({ command, remote, there: (script) => onHost('h1', `cd ${cwd}; ${script}`) });
+  }
+  const inEach = (script) => Promise.all(runs.map(({ there }) => there(script)));
+  const outages = () => runs.map(({ remote }) => Boolean(remote.connection.reconnector.outage));
+  await inEach(wait('a'));
+  wire.setDown(true);
+  wire.freeze();
+  await inEach(`touch b; ${wait('c')}`);
+  await expect.poll(outages).toEqual([true, true]);
+  wire.setDown(false);
+  await expect.poll(outages).toEqual([false, false]);
+  expect(await inEach('touch d; cat once')).toEqual(['ran', 'ran']);
+  for (const { command } of runs) expect(await command.result).toEqual({ exit: 3, output: `${NUMBERS.join('\n')}\n` });
 });

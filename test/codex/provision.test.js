@@ -1,5 +1,4 @@
 import { randomBytes } from 'node:crypto';
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { Packages } from '../../src/agents/codex/runtime/packages.ts';
 import { hostPlatform } from '../../src/agents/codex/runtime/platform.ts';
@@ -7,7 +6,7 @@ import { Provisioner } from '../../src/agents/codex/runtime/provisioner.ts';
 import { parseTarget } from '../../src/hops/target.ts';
 import { machinesOf } from '../support/hop-checks.js';
 import { inContainer, needs, newBareHost, newContainer, onHost, WHERE } from '../support/hosts.js';
-import { HELLO, newProgram } from '../support/payload.js';
+import { newCodexPayload } from '../support/payload.js';
 import { openTui } from '../support/tui.js';
 import { ALLOW_ALL, FULL_ACCESS, newPerson, newWorld } from '../support/world.js';
 
@@ -17,11 +16,8 @@ const RUNTIME = `codex-0.0.0-${hostPlatform().npm}`;
 /** The real provisioner, with `program` in place of Codex and small scripts in place of the rest. */
 function newProvisioning(program = randomBytes(2 * MB)) {
   const person = newPerson();
-  const folder = join(person.home, 'payload');
-  const contents = hostPlatform().files.map((name) => [name, name === 'bin/codex' ? program : HELLO]);
-  newProgram(folder, Object.fromEntries(contents));
   const [machines, progress, downloads] = [machinesOf(person), [], []];
-  const packages = new Packages('0.0.0', folder);
+  const packages = new Packages('0.0.0', newCodexPayload(person, program));
   const filesFor = packages.filesFor.bind(packages);
   packages.filesFor = (platform, report) => downloads.push(platform.npm) && filesFor(platform, report);
   const newProvisioner = () => new Provisioner(machines, packages);

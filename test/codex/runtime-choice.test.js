@@ -2,7 +2,13 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { addFile } from '../../lab/agent.js';
+import { PINNED_VERSION } from '../../src/agents/codex/install/pinned.ts';
+import { Packages } from '../../src/agents/codex/runtime/packages.ts';
+import { Provisioner } from '../../src/agents/codex/runtime/provisioner.ts';
+import { parseTarget } from '../../src/hops/target.ts';
+import { machinesOf } from '../support/hop-checks.js';
 import { inContainer, needs, newBareHost, newContainer, WHERE } from '../support/hosts.js';
+import { newCodexPayload } from '../support/payload.js';
 import { PIXEL } from '../support/pixel.js';
 import { openTui } from '../support/tui.js';
 import { ALLOW_ALL, FULL_ACCESS, newWorld } from '../support/world.js';
@@ -21,7 +27,7 @@ test('under full access nothing is installed, so a read-only container with no a
   await expect.poll(() => inContainer('h1', name, 'ls -A /dev/shm')).toBe('');
 });
 
-test('under the sandbox, a host gets the runtime, and a container that cannot sandbox only the probe', async (context) => {
+test('under the sandbox, a host gets the runtime, and a container that cannot sandbox nothing', async (context) => {
   needs(context, 'docker');
   const world = await newWorld();
   const host = await newBareHost({});
@@ -29,7 +35,7 @@ test('under the sandbox, a host gets the runtime, and a container that cannot sa
   await world.exec(async (agent) => {
     expect(await agent.switch(`${host.id}>docker:${name}`)).toContain('Runtime: shell');
     expect(await agent.shell('touch /ran')).toContain('--unconfined');
-    expect(host.wire.sent).toBeLessThan(2e6);
+    expect(host.wire.sent).toBeLessThan(0.3e6);
     expect(await agent.switch('ssh:h1')).toContain('Runtime: codex');
     expect((await world.envhop(['status'])).stdout).toContain('codex runtime');
   });
@@ -48,18 +54,19 @@ test('a pattern sets the runtime, and the shell runtime never runs unconfined in
   });
 });
 
-test('a failed install offers the shell runtime, and never picks it unasked', async (context) => {
-  needs(context, 'docker', 'tmux');
-  const world = await newWorld({ top: FULL_ACCESS });
-  const name = await newContainer('h1', '--read-only');
-  const [id, flags] = [`ssh:h1>docker:${name}`, [...ALLOW_ALL, '--runtime', 'codex']];
+test('a runtime that fails offers the shell runtime, and never picks it unasked', async (context) => {
+  needs(context, 'tmux');
+  const [world, { id }] = [await newWorld({ top: FULL_ACCESS }), await newBareHost()];
+  const payload = newCodexPayload(world, '#!/bin/sh\necho broken >&2\n');
+  await new Provisioner(machinesOf(world), new Packages(PINNED_VERSION, payload)).provide(parseTarget(id), () => {});
+  const flags = [...ALLOW_ALL, '--runtime', 'codex'];
   await world.codex([...flags, 'exec'], async (agent) => {
-    expect(await agent.switch(id)).toMatch(/\[local\] Cannot install.*read-only.*--runtime shell/);
+    expect(await agent.switch(id)).toMatch(/\[local\] Codex's runtime does not start in .*: broken.*--runtime shell/);
   });
   const tui = await openTui(world, flags);
   const turn = await tui.begin(async (agent) => {
     expect(await agent.switch(id)).toContain('Runtime: shell');
-    expect(await agent.shell(WHERE)).toContain(`at:${name}`);
+    expect(await agent.shell(WHERE)).toContain('at:h1');
   });
   await tui.answer('Use the shell runtime there instead?', /Allow/);
   await turn.done();

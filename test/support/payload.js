@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { hostPlatform } from '../../src/agents/codex/runtime/platform.ts';
 
 /** Writes the files into `folder`, and returns them as a program for the cache. `downloads` counts its `files` calls. */
 export function newProgram(folder, contents, name = 'codex-0.0.0-test') {
@@ -26,3 +27,11 @@ export function newProgram(folder, contents, name = 'codex-0.0.0-test') {
 }
 
 export const HELLO = '#!/bin/sh\necho hello\n';
+
+/** Returns a folder laid out as Codex's package, with `program` in place of Codex. */
+export function newCodexPayload({ home }, program) {
+  const folder = join(home, 'payload');
+  const contents = hostPlatform().files.map((name) => [name, name === 'bin/codex' ? program : HELLO]);
+  newProgram(folder, Object.fromEntries(contents));
+  return folder;
+}

@@ -5,7 +5,7 @@ import { LinkLostError } from '../../../machine/machine.ts';
 import { EXEC_SERVER } from '../methods.ts';
 import type { Runtime } from './runtime.ts';
 
-const READ_ONLY = {
+export const READ_ONLY = {
   permissions: {
     type: 'managed',
     network: 'restricted',

@@ -35,8 +35,7 @@ all_exist() {
 }
 
 announce_leaving() {
-  [ ! -e attached ] || true >"left.$name"
-  echo left >&8
+  echo "left $name" >&8
   echo left >&5
 }
 
@@ -118,6 +117,7 @@ mkfifo "wake.$name" || exit 1
 exec 5<>"wake.$name" 6<&0 9<>stdin 7>stdin 9<&- 8<>control
 mv -f "wake.$name" wake || exit 1
 echo "$name" 1<>attached
+echo "attached $name" >&8
 
 (copy_input "$@") >/dev/null &
 copy_output

@@ -11,7 +11,6 @@
 #   wake           a FIFO on which the reader waits for more output
 #   woken          1 from a wake-up until the reader looks, so that the FIFO cannot fill up
 #   attached       names the one attachment that may write
-#   left.NAME      says that the link of that attachment has gone
 #   control        a FIFO that hold-stdin.sh reads
 #   pid            the program's process
 #   ended, full    say that no more output will come, and that a full disk is the reason

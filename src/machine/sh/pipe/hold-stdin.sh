@@ -1,21 +1,15 @@
 # Holds the program's stdin open between attachments. Ends the program when it is told to, or when nobody is attached
-# and the program has no child at work. Runs in the job's `pipe` folder.
+# and the program has no child at work. It uses no file, so it outlasts their removal.
 #
 # Arguments: none
 # Output: none.
 # Descriptors:
-#   3  `control`, with a line for each event: "pid NUMBER", "left" (an attachment has), "stop" or "ended"
+#   3  `control`, with a line for each event: "pid NUMBER", "attached NAME", "left NAME", "stop" or "ended"
 #   4  `stdin`
 #   5  for a moment, a pipe that the program reads
 . ./restart.sh
 trap finish HUP TERM
-export envhop_pid="${envhop_pid-}" envhop_event="${envhop_event-}"
-
-# Nobody can attach to a folder that was removed.
-is_unattended() {
-  read -r name <attached || return 0
-  [ -e "left.$name" ] || [ -e full ]
-}
+export envhop_pid="${envhop_pid-}" envhop_attached="${envhop_attached-}" envhop_event="${envhop_event-}"
 
 has_children() {
   if [ -d /proc/self ]; then
@@ -39,17 +33,20 @@ end_program() {
   finish
 }
 
+# The event queues behind any that come meanwhile, such as a new attachment.
+check_later() {
+  sleep 2
+  echo "check $envhop_attached" >&3
+}
+
 while :; do
   case $envhop_event in
-    pid*) envhop_pid=${envhop_event#pid } ;;
+    pid*) envhop_pid=${envhop_event#* } ;;
+    attached*) envhop_attached=${envhop_event#* } ;;
+    "left $envhop_attached") check_later ;;
+    "check $envhop_attached") if has_children; then check_later; else end_program; fi ;;
     stop) end_program ;;
     ended) finish ;;
-    left)
-      while is_unattended; do
-        sleep 2
-        if is_unattended && ! has_children; then end_program; fi
-      done
-      ;;
   esac
   read -r envhop_event <&3 || finish
 done
