@@ -5,6 +5,7 @@
 #   ordinary-user.sh COMMAND...
 #
 # Needs root. The account exists only in private namespaces, which have no network but loopback and end with the command.
+# So run `npm test` as root first, which fetches Claude Code.
 set -euo pipefail
 checkout=$(realpath "$(dirname "$0")/..")
 name=contributor uid=61999

@@ -29,7 +29,7 @@ const likeMac = (name, sh) => ({
 export const SET_UPS = [
   { name: 'dash', sh: 'dash', programs: [...COMMON, ...LINUX, 'bash', 'perl'] },
   { name: 'busybox', sh: 'busybox' },
-  likeMac('mac', 'bash'),
+  likeMac('mac', process.platform === 'darwin' ? '/bin/bash' : 'bash'),
   { name: 'bsd', sh: 'mksh', programs: COMMON, renamed: { tar: 'bsdtar' }, hidesProc: true },
   { name: 'zsh', sh: 'zsh', programs: [...COMMON, ...LINUX] },
   ...(process.env.ENVHOP_TEST_SHELLS?.split(delimiter).filter(Boolean) ?? []).map((path) => likeMac(path, path)),
@@ -94,7 +94,7 @@ function findProblem({ sh, renamed = {}, hidesProc }) {
   return undefined;
 }
 
-const locate = (program) => (program.includes('/') ? program : which(program));
+const locate = (program) => (program.includes('/') ? realpathSync(program) : which(program));
 
 /** The flags with which `unshare` lets a program mount. */
 const ownMounts = () => (process.getuid() === 0 ? ['--mount'] : ['--map-current-user', '--keep-caps', '--mount']);
