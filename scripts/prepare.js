@@ -1,15 +1,39 @@
 // npm runs this after `npm ci`, before `npm pack`, and twice inside the clone when it installs from a git URL.
 import { execFileSync } from 'node:child_process';
-import { existsSync, lstatSync, mkdirSync, realpathSync, rmSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
+import { basename, join, resolve } from 'node:path';
 
 // Under `npm install --global GIT-URL`, npm's install in the clone inherits --global and leaves it without tools.
-if (!existsSync('node_modules/esbuild')) {
-  const flags = ['--global=false', '--prefix=.', '--include=dev', '--ignore-scripts'];
-  execFileSync('npm', ['ci', ...flags], { stdio: ['ignore', 2, 2] });
-}
+if (!existsSync('node_modules/esbuild')) installBuildTools();
 await import('./build.js');
 dropLinkToClone();
+
+/** Everything in the lock file but Codex, which is 400 MB that a build does not need. */
+function installBuildTools() {
+  const folder = resolve(mkdtempSync('.build-tools-'));
+  try {
+    for (const name of ['package.json', 'package-lock.json']) {
+      const withoutCodex = (key, value) => (key.includes('@openai/codex') ? undefined : value);
+      writeFileSync(join(folder, name), JSON.stringify(JSON.parse(readFileSync(name, 'utf8'), withoutCodex)));
+    }
+    const flags = ['--global=false', '--prefix=.', '--include=dev', '--ignore-scripts'];
+    execFileSync('npm', ['ci', ...flags], { cwd: folder, stdio: ['ignore', 2, 2] });
+    rmSync('node_modules', { recursive: true, force: true });
+    renameSync(join(folder, 'node_modules'), 'node_modules');
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
 
 /** That inner install also links the global package to the clone, which npm is about to delete. */
 function dropLinkToClone() {

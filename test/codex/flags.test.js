@@ -86,16 +86,12 @@ test('resume --last picks by folder, starts afresh with nothing to resume, and s
   expect(await last()).toBe(here);
 });
 
-test('the prompt may come on stdin', async () => {
-  const world = await newWorld();
-  const { prompt } = world.model.turn(async () => 'From stdin.');
-  expect((await world.envhop(['codex', 'exec', '-'], { input: prompt })).stdout).toBe('From stdin.\n');
-});
-
-test('--trust saves the trust that the person asks for', async () => {
+test('the prompt may come on stdin, and --trust saves the trust that the person asks for', async () => {
   const world = await newWorld();
   const folder = folderIn(world, 'new.project');
-  await world.exec(async (agent) => expect(await canWrite(agent, folder)).toBe(true), '--trust', '-C', folder);
+  const { prompt } = world.model.turn(async (agent) => `Wrote: ${await canWrite(agent, folder)}`);
+  const { stdout } = await world.envhop(['codex', 'exec', '--trust', '-C', folder, '-'], { input: prompt });
+  expect(stdout).toBe('Wrote: true\n');
   const config = readFileSync(join(world.home, '.codex/config.toml'), 'utf8');
   expect(config).toContain(`"${folder}"`);
   expect(config).toContain(`"${world.project}"`);

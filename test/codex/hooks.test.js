@@ -38,13 +38,20 @@ async function isGuarded(agent) {
 }
 
 test("the user's command hooks keep running, once per call, in a folder that only the target has", async (context) => {
+  // Without namespaces, the hosts share this machine's folders.
   needs(context, 'root');
   const world = await worldWithHooks({
     PreToolUse: [
       { command: 'e=$(cat); echo "$e" >>hook.log; case $e in *forbidden*) echo "Not that." >&2; exit 2;; esac' },
+      { command: 'echo "$FROM_PROFILE $(own-tool)" >shell.log' },
     ],
     PostToolUse: [{ command: 'echo later', async: true }],
   });
+  const bin = join(world.home, 'tools');
+  mkdirSync(bin);
+  writeScript(join(bin, 'own-tool'), 'echo found');
+  writeFileSync(join(world.home, '.profile'), 'export FROM_PROFILE=login PATH=/usr/bin:/bin\n');
+  Object.assign(world.env, { SHELL: '/bin/sh', PATH: `${bin}:${world.env.PATH}` });
   const cwd = await newFolder('h1');
   const first = await world.exec(async (agent) => {
     await agent.shell('echo call-1');
@@ -59,21 +66,9 @@ test("the user's command hooks keep running, once per call, in a folder that onl
     expect(await agent.shell('touch forbidden')).toContain('Not that');
   });
   expect(world.log().match(/call-\d/g)).toEqual(['call-1', 'call-2', 'call-3']);
+  // There they have their login files, and the PATH that they have locally.
+  expect(readFileSync(join(world.project, 'shell.log'), 'utf8')).toBe('login found\n');
   expect(await onHost('h1', `ls ${cwd}`)).toBe('');
-});
-
-test('a hook that envhop runs for Codex has its login files, and the PATH that it has locally', async (context) => {
-  needs(context, 'root');
-  const world = await worldWithHooks({ PreToolUse: [{ command: 'echo "$FROM_PROFILE $(own-tool)" >>hook.log' }] });
-  const bin = join(world.home, 'tools');
-  mkdirSync(bin);
-  writeScript(join(bin, 'own-tool'), 'echo found');
-  writeFileSync(join(world.home, '.profile'), 'export FROM_PROFILE=login PATH=/usr/bin:/bin\n');
-  const cwd = await newFolder('h1');
-  const args = [...ALLOW_ALL, '--target', 'ssh:h1', '--target-cwd', cwd, 'exec'];
-  const env = { SHELL: '/bin/sh', PATH: `${bin}:${world.env.PATH}` };
-  await world.codex(args, async (agent) => void (await agent.shell('true')), { env });
-  expect(world.log()).toBe('login found\n');
 });
 
 test.for([

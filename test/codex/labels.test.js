@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { addFile, PLAIN_MODEL } from '../../lab/agent.js';
-import { IN_BOX, needs, newContainer, newFolder, onHost, SHARED_CACHE, WHERE } from '../support/hosts.js';
+import { needs, newContainer, newFolder, onHost, SHARED_CACHE, WHERE } from '../support/hosts.js';
 import { PIXEL } from '../support/pixel.js';
 import { openTui } from '../support/tui.js';
 import { ALLOW_ALL, FULL_ACCESS, newWorld } from '../support/world.js';
@@ -65,7 +65,7 @@ test('the status line follows a nested target through a narrow terminal and a lo
 });
 
 test.for([undefined, PLAIN_MODEL])('a subagent on screen shows its own target (%s)', async (model, context) => {
-  needs(context, 'tmux', 'docker');
+  needs(context, 'tmux');
   const world = await newWorld({ model, top: FULL_ACCESS });
   const tui = await openTui(world, ALLOW_ALL);
   let goOn;
@@ -76,8 +76,8 @@ test.for([undefined, PLAIN_MODEL])('a subagent on screen shows its own target (%
     const { finished } = await world.spawn(agent, 'scout', async (scout) => {
       await scout.switch('ssh:h1');
       await mayGoOn;
-      await scout.switch(IN_BOX.h2);
-      await scout.shell('hostname -s', scout.usesCells ? { environment_id: IN_BOX.h2 } : {});
+      await scout.switch('ssh:h2');
+      await scout.shell('hostname -s', scout.usesCells ? { environment_id: 'ssh:h2' } : {});
     });
     await finished;
   });
@@ -86,8 +86,8 @@ test.for([undefined, PLAIN_MODEL])('a subagent on screen shows its own target (%
   await tui.viewAgent(2);
   await tui.seesStatus('ssh:h1 (unconfined)');
   goOn();
-  await tui.seesStatus(`${IN_BOX.h2} (unconfined)`);
-  await tui.seesInTranscript(`$ [${IN_BOX.h2}] hostname -s`);
+  await tui.seesStatus('ssh:h2 (unconfined)');
+  await tui.seesInTranscript('$ [ssh:h2] hostname -s');
   await tui.viewAgent(1);
   await tui.seesStatus('local (unconfined) ~/project');
   await turn.done();

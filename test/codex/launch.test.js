@@ -1,3 +1,4 @@
+import { randomInt } from 'node:crypto';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -6,7 +7,7 @@ import { functionCall, PLAIN_MODEL } from '../../lab/agent.js';
 import { lab } from '../../lab/lab.js';
 import { writeScript } from '../../lab/programs.js';
 import { PINNED_VERSION } from '../../src/agents/codex/install/pinned.ts';
-import { BOX, IN_BOX, inContainer, needs, newFolder, onHost, WHERE } from '../support/hosts.js';
+import { needs, newFolder, onHost, WHERE } from '../support/hosts.js';
 import { PIXEL } from '../support/pixel.js';
 import { ALLOW_ALL, FULL_ACCESS, newWorld } from '../support/world.js';
 
@@ -56,14 +57,12 @@ test.for([
   ['SIGINT', { code: 1, signal: null }],
   ['SIGTERM', { code: null, signal: 'SIGTERM' }],
   ['SIGKILL', { code: null, signal: 'SIGKILL' }],
-])('%s ends it as it ends Codex, and leaves no process anywhere', async ([signal, ending], context) => {
-  needs(context, 'docker', 'root');
+])('%s ends it as it ends Codex, and leaves no process anywhere', async ([signal, ending]) => {
   const world = await newWorld({ top: FULL_ACCESS });
-  const sleep = `sleep ${9000 + signal.charCodeAt(3)}`;
-  const sleepers = async () =>
-    (await inContainer('h1', BOX.h1, 'ps')).split('\n').filter((line) => line.endsWith(sleep));
+  const sleep = `sleep ${randomInt(1e6, 1e7)}`;
+  const sleepers = async () => (await onHost('h1', 'ps -Ao args')).split('\n').filter((line) => line.trim() === sleep);
   const { prompt } = world.model.turn(async (agent) => {
-    await agent.switch(IN_BOX.h1);
+    await agent.switch('ssh:h1');
     await agent.shell(sleep);
   });
   const { child, result } = world.start(['envhop', 'codex', ...ALLOW_ALL, 'exec', prompt]);
@@ -78,21 +77,20 @@ test.for([
   await expect.poll(sleepers).toEqual([]);
 });
 
-test('a clean end leaves no process, and a failed turn passes its exit code on', async (context) => {
-  needs(context, 'root');
+test('a clean end leaves no process, and a failed turn passes its exit code on', async () => {
   const world = await newWorld({ top: FULL_ACCESS });
+  const sleep = `sleep ${randomInt(1e6, 1e7)}`;
   await world.exec(async (agent) => {
     await agent.switch('ssh:h2');
-    await agent.shell('sleep 8765', { yield_time_ms: 250 });
+    await agent.shell(sleep, { yield_time_ms: 250 });
   });
   expect(world.processes()).toEqual([]);
-  expect(await onHost('h2', 'pgrep -xf "sleep 8765" || :')).toBe('');
+  expect(await onHost('h2', `pgrep -xf "${sleep}" || :`)).toBe('');
   world.configure({ url: world.model.url.replace('/v1', '/missing') });
   expect((await world.envhop(['codex', 'exec', 'Anything.'])).code).toBe(1);
 });
 
-test('its port answers nothing without the token, which commands do not get', async (context) => {
-  needs(context, 'root');
+test('its port answers nothing without the token, which commands do not get', async () => {
   const world = await newWorld({ top: FULL_ACCESS });
   const proxied = { env: { HTTP_PROXY: 'http://127.0.0.1:9', NO_PROXY: new URL(world.model.url).host } };
   const script = async (agent) => {
