@@ -1,7 +1,8 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { machine, type } from 'node:os';
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { EnvhopError, reworded } from '../../../base/error.ts';
 import { hostPlatform, type Platform } from '../runtime/platform.ts';
 import { downloadFolder, hasFiles, markInUse } from './downloads.ts';
@@ -13,8 +14,8 @@ export const FETCH_COMMAND = 'envhop doctor --fetch';
 export function findPinnedPackage(): string | undefined {
   const platform = hostPlatform('full');
   if (!platform) return undefined;
-  // Beside a global envhop, this finds the user's global Codex, of any version.
-  const installed = packageBeside(import.meta.url, platform);
+  const launcher = join(envhopFolder(), 'node_modules/@openai/codex/bin/codex.js');
+  const installed = existsSync(launcher) && packageBeside(realpathSync(launcher), platform);
   if (installed && versionOf(installed) === PINNED_VERSION && hasFiles(installed, platform)) return installed;
   const fetched = downloadFolder(PINNED_VERSION, platform);
   if (!hasFiles(fetched, platform)) return undefined;
@@ -38,6 +39,13 @@ export async function providePinnedPackage(): Promise<string> {
   } finally {
     progress.end();
   }
+}
+
+/** Only its own node_modules counts. Node would also look in every folder above, which may be anyone's. */
+function envhopFolder(): string {
+  let folder = dirname(fileURLToPath(import.meta.url));
+  while (!existsSync(join(folder, 'package.json')) && folder !== dirname(folder)) folder = dirname(folder);
+  return folder;
 }
 
 /** The folder of the native program that npm installed where `file` can import it. */
