@@ -8,11 +8,19 @@ export const OWN_PROGRAMS = `${INSIDE.home}/.local/bin`;
 /** Takes `NAME`, for this process's value, or `NAME=VALUE`. */
 export function parseVariable(text: string): [name: string, value: string] {
   const [, name, value = process.env[name ?? '']] = /^([A-Za-z_]\w*)(?:=(.*))?$/s.exec(text) ?? [];
-  if (!name) throw new EnvhopError(`--env takes NAME or NAME=VALUE, not "${plainLine(text.split('=')[0] ?? '', 40)}".`);
+  if (!name)
+    throw new EnvhopError(
+      'invalid-input',
+      `--env takes NAME or NAME=VALUE, not "${plainLine(text.split('=')[0] ?? '', 40)}".`,
+    );
   if (Object.hasOwn(AGENT_HOMES, name)) {
-    throw new EnvhopError(`A sandbox sets ${name} itself, which is how it keeps conversations. Leave out that --env.`);
+    throw new EnvhopError(
+      'invalid-input',
+      `A sandbox sets ${name} itself, which is how it keeps conversations. Leave out that --env.`,
+    );
   }
-  if (value === undefined) throw new EnvhopError(`--env ${name}: that variable is not set here. Export it first.`);
+  if (value === undefined)
+    throw new EnvhopError('invalid-input', `--env ${name}: that variable is not set here. Export it first.`);
   return [name, value];
 }
 

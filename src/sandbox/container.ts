@@ -1,7 +1,8 @@
-import { EnvhopError } from '../base/error.ts';
+import { EnvhopError, reworded } from '../base/error.ts';
 import { parseHop, type Target, targetOf } from '../hops/target.ts';
-import { explainFailure } from '../link/errors.ts';
-import { type Host, runLongStep, runStep } from './host.ts';
+import { askDocker, runContainer } from '../machine/sandboxes.ts';
+import { runLongStep, stepFailed } from '../machine/steps.ts';
+import type { Host } from './host.ts';
 import type { SandboxName } from './name.ts';
 import { storePath } from './store.ts';
 
@@ -25,7 +26,7 @@ export interface Container {
   readonly choices: string;
 }
 
-export interface Blueprint {
+export interface ContainerSpec {
   readonly image: string;
   readonly workspace: string | undefined;
   readonly dockerArgs: readonly string[];
@@ -35,30 +36,15 @@ export interface Blueprint {
 const LABELS = { store: 'envhop.store', choices: 'envhop.choices' };
 const FIELDS = ['.ID', '.Names', '.State', `.Label "${LABELS.choices}"`, `.Label "${LABELS.store}"`];
 
-// Under rootless Docker, the host's user is the container's root.
-const CREATE = `case $(docker info --format '{{.SecurityOptions}}' 2>/dev/null) in
-  *rootless*) user=0:0 ;; *) user=$(id -u):$(id -g) ;; esac
-exec docker run --user "$user" "$@"`;
-
-// Runs as root, once. The image knows nothing of the host's user, who needs a home and, for git and ssh, a name.
-const FURNISH = `uid=$1 gid=$2 home=$3; shift 3
-for folder; do
-  mkdir -p "$folder" && { chown "$uid:$gid" "$folder" 2>/dev/null || chmod 777 "$folder"; } || exit
-done
-while IFS=: read -r _ _ known _; do [ "$known" = "$uid" ] && exit; done </etc/passwd
-echo "sandbox:x:$uid:$gid::$home:/bin/sh" >>/etc/passwd; :`;
+export const ELSEWHERE = 'If the Docker context is another machine, name that machine instead: --on ssh:HOST.';
 
 export const sandboxTarget = (host: Target, name: SandboxName): Target =>
   targetOf([...host.hops, parseHop(`docker:${name}`)]);
 
 export async function listContainers({ machine }: Host): Promise<Container[]> {
   const format = FIELDS.map((field) => `{{${field}}}`).join('\t');
-  const { status, stdout, stderr } = await machine.link.run('docker ps --all --no-trunc --format "$1"', [format]);
-  if (status !== 0) {
-    const { cause, advice } = explainFailure(parseHop('docker:any'), stderr);
-    throw new EnvhopError(`Cannot use Docker on ${machine.target.id}: ${cause}. ${advice}`);
-  }
-  return [...stdout.toString().matchAll(/^(\w+)\t(\S+)\t(\w+)\t(\S*)\t(.*)$/gm)].map(
+  const listing = await askDocker(machine, ['ps', '--all', '--no-trunc', '--format', format]);
+  return [...listing.matchAll(/^(\w+)\t(\S+)\t(\w+)\t(\S*)\t(.*)$/gm)].map(
     ([, id = '', name = '', state = '', choices = '', store = '']) => ({ id, name, state, choices, store }),
   );
 }
@@ -68,11 +54,15 @@ export async function findContainer(host: Host, name: SandboxName): Promise<Cont
   const container = (await listContainers(host)).find((candidate) => candidate.name === name);
   if (!container || container.store === storePath(host, name)) return container;
   const what = container.store ? 'a sandbox of another account or ENVHOP_HOME' : 'not a sandbox';
-  throw new EnvhopError(`The container ${name} on ${host.machine.target.id} is ${what}. Choose another name.`);
+  throw new EnvhopError(
+    'conflict',
+    `The container ${name} on ${host.machine.target.id} is ${what}. Choose another name.`,
+  );
 }
 
-export async function createContainer(host: Host, name: SandboxName, blueprint: Blueprint): Promise<void> {
-  const { image, workspace, dockerArgs, choices } = blueprint;
+/** Fails with the code `conflict` if the name is taken. */
+export async function createContainer(host: Host, name: SandboxName, spec: ContainerSpec): Promise<void> {
+  const { image, workspace, dockerArgs, choices } = spec;
   const store = storePath(host, name);
   const args = [
     ...Object.entries(AGENT_HOMES).map(([variable, path]) => `--env=${variable}=${path}`),
@@ -86,23 +76,21 @@ export async function createContainer(host: Host, name: SandboxName, blueprint: 
     // A shell that waits for input keeps any image running, and the init process reaps what commands leave.
     ...['--detach', '--interactive', '--init', '--entrypoint=sh', '--', image],
   ];
-  await runLongStep(host.machine, `create the sandbox ${name}`, CREATE, args);
-}
-
-/** `ids` are the uid and gid that commands run as. */
-export async function furnishContainer(host: Host, name: SandboxName, ids: string[], folders: string[]) {
-  const argv = ['docker', 'exec', '--user=0', '--', name, 'sh', '-c', FURNISH, 'sh', ...ids, INSIDE.home, ...folders];
-  await runStep(host.machine, `make ${INSIDE.home} in the sandbox ${name}`, '"$@"', argv);
+  const { status, stderr } = await runContainer(host.machine, args);
+  if (status === 0) return;
+  const code = /already in use/.test(stderr) ? 'conflict' : 'failed';
+  const error = stepFailed(host.machine, `create the sandbox ${name}`, stderr, code);
+  throw /bind source path/.test(stderr) ? reworded(error, `${error.message} ${ELSEWHERE}`) : error;
 }
 
 export async function startContainer(host: Host, { id, name, state }: Container): Promise<void> {
   if (state === 'running') return;
   const verb = state === 'paused' ? 'unpause' : 'start';
-  await runLongStep(host.machine, `start the sandbox ${name}`, 'docker "$@"', [verb, id]);
+  await runLongStep(host.machine, `start the sandbox ${name}`, ['docker', verb, id]);
 }
 
 export async function removeContainer(host: Host, { id, name }: Container): Promise<void> {
-  await runLongStep(host.machine, `remove the sandbox ${name}`, 'docker rm --force --volumes "$1"', [id]);
+  await runLongStep(host.machine, `remove the sandbox ${name}`, ['docker', 'rm', '--force', '--volumes', id]);
 }
 
 /** Unlike --volume, this never creates a missing folder. Its value is CSV. */

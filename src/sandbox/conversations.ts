@@ -1,6 +1,7 @@
 import { quote } from '../base/quote.ts';
 import { isLocal } from '../hops/target.ts';
-import { type Agent, agentOf, isClaudeAttachment, listContents } from './files.ts';
+import { listContents } from '../machine/stores.ts';
+import { type Agent, agentOf, isClaudeAttachment } from './files.ts';
 import type { Host } from './host.ts';
 import type { Store } from './store.ts';
 import { readStarts } from './transcripts.ts';
@@ -26,13 +27,13 @@ export interface Findings {
 }
 
 export async function readConversations(host: Host, store: Store): Promise<Findings> {
-  const { files, oddities, complaints } = await listContents(host.machine, store.path);
+  const { files, specialFiles, errors } = await listContents(host.machine, store.path);
   const starts = await readStarts(host.machine, store.path, files.filter(agentOf));
   const run = runCommand(host, store);
   const conversations: Conversation[] = [];
   const problems = [
-    ...complaints.map((complaint) => `part of ${store.path}: ${complaint}`),
-    ...oddities.map((path) => `${store.path}/${path}: it is a symlink or a special file, which is never opened`),
+    ...errors.map((error) => `part of ${store.path}: ${error}`),
+    ...specialFiles.map((path) => `${store.path}/${path}: it is a symlink or a special file, which is never opened`),
   ];
   for (const file of files) {
     const [agent, start, path] = [agentOf(file), starts.get(file), `${store.path}/${file}`];

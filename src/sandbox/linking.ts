@@ -1,10 +1,10 @@
-import LINK_SCRIPT from '../../kit/link.sh';
+import { randomUUID } from 'node:crypto';
 import { EnvhopError } from '../base/error.ts';
 import { quote } from '../base/quote.ts';
 import { plainLine } from '../base/text.ts';
-import { newNonce } from '../link/dial.ts';
 import type { Machine } from '../machine/machine.ts';
-import { INSIDE } from './container.ts';
+import { linkHistory } from '../machine/sandboxes.ts';
+import { ELSEWHERE, INSIDE } from './container.ts';
 import type { Host } from './host.ts';
 import type { Store } from './store.ts';
 
@@ -20,26 +20,25 @@ export function saveToStore(inside: Machine): Promise<void> {
 }
 
 async function runLinkScript(inside: Machine, verb: 'link' | 'save', ending: string): Promise<void> {
-  const { status, stderr } = await inside.link.run('sh -c "$@"', [LINK_SCRIPT.text, 'link.sh', verb, INSIDE.store]);
-  if (status === 0) return;
-  const faults = stderr.split('\n', 10).map((line) => `  ${plainLine(line, 500)}`);
-  throw new EnvhopError([`In ${inside.target.id}:`, ...faults, ending].join('\n'));
+  const complaint = await linkHistory(inside, verb, INSIDE.store);
+  if (complaint === undefined) return;
+  const faults = complaint.split('\n', 10).map((line) => `  ${plainLine(line, 500)}`);
+  throw new EnvhopError('failed', [`In ${inside.target.id}:`, ...faults, ending].join('\n'));
 }
 
 /** The sandbox makes a folder, and the host removes it. `rmdir` follows no symlink. */
 async function proveMount(host: Host, store: Store, inside: Machine): Promise<void> {
-  const probe = `.probe-${newNonce()}`;
-  const made = await inside.link.run('mkdir "$1"', [`${INSIDE.store}/${probe}`]);
-  if (made.status === 0 && (await host.machine.link.run('rmdir "$1"', [`${store.path}/${probe}`])).status === 0) return;
-  await inside.link.run('rmdir "$1"', [`${INSIDE.store}/${probe}`]);
+  const probe = `.probe-${randomUUID()}`;
+  const made = await inside.run(['mkdir', `${INSIDE.store}/${probe}`]);
+  if (made.status === 0 && (await host.machine.run(['rmdir', `${store.path}/${probe}`])).status === 0) return;
+  await inside.run(['rmdir', `${INSIDE.store}/${probe}`]);
   const fault =
     made.status === 0
       ? 'what it writes does not arrive there'
       : `it cannot write there (${plainLine(made.stderr)}). Check the folder's owner and the disk's free space`;
   throw new EnvhopError(
+    'failed',
     `Nothing ran: the sandbox ${store.name} would not keep conversations in ${plainLine(store.path)} on ` +
       `${host.machine.target.id}, as ${fault}. ${ELSEWHERE}`,
   );
 }
-
-export const ELSEWHERE = 'If the Docker context is another machine, name that machine instead: --on ssh:HOST.';

@@ -9,6 +9,7 @@ export const isSandboxName = (text: string): text is SandboxName => /^[a-zA-Z0-9
 export function parseSandboxName(text: string): SandboxName {
   if (isSandboxName(text)) return text;
   throw new EnvhopError(
+    'invalid-input',
     `"${plainLine(text, 80)}" is not a sandbox's name. A name is never a path: it starts with a letter or digit, ` +
       'and has up to 128 letters, digits, "_", "." and "-".',
   );

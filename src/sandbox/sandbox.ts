@@ -1,20 +1,21 @@
 import { createHash } from 'node:crypto';
-import { EnvhopError, messageOf } from '../base/error.ts';
+import { EnvhopError, hasCode, messageOf } from '../base/error.ts';
 import { plainLine } from '../base/text.ts';
 import type { Machine } from '../machine/machine.ts';
 import type { Machines } from '../machine/machines.ts';
+import { ensureAccount } from '../machine/sandboxes.ts';
+import { physicalPaths } from '../machine/stores.ts';
 import {
   type Container,
   createContainer,
   findContainer,
-  furnishContainer,
   INSIDE,
   removeContainer,
   sandboxTarget,
   startContainer,
 } from './container.ts';
-import { type Host, runStep } from './host.ts';
-import { ELSEWHERE, linkStore, saveToStore } from './linking.ts';
+import type { Host } from './host.ts';
+import { linkStore, saveToStore } from './linking.ts';
 import type { SandboxName } from './name.ts';
 import { ensureStore, saveRecipe } from './store.ts';
 
@@ -39,7 +40,10 @@ export async function openSandbox(
   const { name } = request;
   const found = await findContainer(host, name);
   if (!found && request.image === undefined) {
-    throw new EnvhopError(`${host.machine.target.id} has no sandbox ${name}. Add --image IMAGE to create it.`);
+    throw new EnvhopError(
+      'not-found',
+      `${host.machine.target.id} has no sandbox ${name}. Add --image IMAGE to create it.`,
+    );
   }
   const store = await ensureStore(host, name);
   const existing = found ?? (await create(host, request, report));
@@ -48,7 +52,7 @@ export async function openSandbox(
     await startContainer(host, existing);
   }
   const inside = machines.to(sandboxTarget(host.machine.target, name));
-  await furnish(host, name, inside);
+  await ensureAccount({ host: host.machine, inside, name }, INSIDE);
   await linkStore(host, store, inside);
   return inside;
 }
@@ -80,23 +84,13 @@ async function create(host: Host, request: SandboxRequest, report: Report): Prom
     await createContainer(host, name, { image, workspace, dockerArgs, choices: digestsOf(request).join('.') });
   } catch (error) {
     const container = await findContainer(host, name);
-    if (container && /already in use/.test(messageOf(error))) return container;
+    if (container && hasCode(error, 'conflict')) return container;
     // Docker leaves behind a container that could not start.
     if (container) await removeContainer(host, container);
-    throw /bind source path/.test(messageOf(error)) ? new EnvhopError(`${messageOf(error)} ${ELSEWHERE}`) : error;
+    throw error;
   }
   await saveRecipe(host, name, { image, workspace, variables: [...variables] });
   return undefined;
-}
-
-async function furnish(host: Host, name: SandboxName, inside: Machine): Promise<void> {
-  const lacking = 'id -u; id -g; for folder; do [ -w "$folder" ] || echo "$folder"; done';
-  const { stdout } = await inside.link.run(lacking, [INSIDE.home, INSIDE.workspace]);
-  const [uid = '', gid = '', ...folders] = stdout.toString().trim().split('\n');
-  if (!folders.includes(INSIDE.home)) return;
-  // A mounted workspace is the user's own folder, whose owner is not envhop's to change.
-  const mounted = (await inside.link.run('grep -q " $1 " /proc/self/mountinfo', [INSIDE.workspace])).status !== 1;
-  await furnishContainer(host, name, [uid, gid], mounted ? [INSIDE.home] : [INSIDE.home, INSIDE.workspace]);
 }
 
 const CHOICES = ['--image', '--workspace', '--docker-arg'];
@@ -113,6 +107,7 @@ function refuseOtherChoices({ choices, name }: Container, request: SandboxReques
   const other = CHOICES[digestsOf(request).findIndex((digest, index) => digest !== '' && digest !== own[index])];
   if (!other) return;
   throw new EnvhopError(
+    'conflict',
     `The sandbox ${name} was created with another ${other}. Leave that flag out to reuse it, ` +
       `or first remove it with \`envhop sandbox rm ${name}\`, which keeps its conversations.`,
   );
@@ -121,11 +116,10 @@ function refuseOtherChoices({ choices, name }: Container, request: SandboxReques
 async function resolveWorkspace(host: Host, folder: string | undefined): Promise<string | undefined> {
   if (folder === undefined) return undefined;
   const workspace = await host.machine.resolveFolder(folder);
-  const physical = 'umask 077; mkdir -p "$2" && for folder; do cd -P "$folder" && printf "%s/\\000" "${PWD%/}"; done';
-  const paths = await runStep(host.machine, `use ${host.state}`, physical, [workspace, host.state]);
-  const [shared = '', state = ''] = paths.split('\0');
+  const { workspace: shared, state } = await physicalPaths(host.machine, workspace, host.state);
   if (!state.startsWith(shared) && !shared.startsWith(`${state}sandboxes/`)) return workspace;
   throw new EnvhopError(
+    'refused',
     `The workspace ${workspace} overlaps ${plainLine(host.state)}, so the sandbox could read and change the ` +
       'history of others. Choose a narrower folder, such as one project.',
   );

@@ -1,7 +1,9 @@
 // `envhop worker new`: a worker for a profile, or the next epic for the one that it has.
+
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { EnvhopError } from '../base/error.ts';
+import { dropError } from '../base/trace.ts';
 import type { Coordinator } from './coordinator.ts';
 import { Origin, PLAIN_FETCH } from './origin.ts';
 import { PROTOCOL_STATE } from './project.ts';
@@ -63,7 +65,7 @@ async function create(coordinator: Coordinator, assignment: Assignment): Promise
   const worker = new Worker(project, profile, elsewhere, { runner, remote });
   const worktree = await worktreeOf(coordinator, worker);
   await worktree.switchTo(start).catch(async (error) => {
-    await worktree.remove().catch(() => {});
+    await worktree.remove().catch(dropError('removing a half-made clone'));
     throw error;
   });
   return worker;
@@ -75,6 +77,7 @@ async function switchEpic(coordinator: Coordinator, worker: Worker, assignment: 
   const changes = await uncommitted(worktree);
   if (changes) {
     throw new EnvhopError(
+      'conflict',
       `${worktree.name} has ${changes}. Have ${worker.profile} commit them, or remove them yourself.`,
     );
   }
@@ -103,13 +106,14 @@ async function findStart(
   const existing = (hasOrigin && (await origin.fetch(ref))) || (isLocal && (await git.commit(ref)));
   if (existing && continues) return { branch, sha: existing };
   if (existing) throw branchExists(branch);
-  if (continues) throw new EnvhopError(`There is no branch ${branch} to continue.`);
+  if (continues) throw new EnvhopError('not-found', `There is no branch ${branch} to continue.`);
 
   const integration = `refs/heads/${rules.integrationBranch}`;
   const sha = await (hasOrigin ? origin.fetch(integration) : git.commit(integration));
   if (!sha) {
     const advice = 'Push it, or set integration_branch in control-room.json.';
     throw new EnvhopError(
+      'not-found',
       `${hasOrigin ? 'origin' : 'This repository'} has no branch ${rules.integrationBranch}. ${advice}`,
     );
   }
@@ -119,7 +123,7 @@ async function findStart(
 }
 
 const branchExists = (branch: string): EnvhopError =>
-  new EnvhopError(`The branch ${branch} exists. Choose another slug, or add --continue to work on it.`);
+  new EnvhopError('conflict', `The branch ${branch} exists. Choose another slug, or add --continue to work on it.`);
 
 /** A session belongs to one agent and one place. */
 function refuseChange({ profile, record }: Worker, { runner, target, targetFolder }: Assignment): void {
@@ -129,6 +133,7 @@ function refuseChange({ profile, record }: Worker, { runner, target, targetFolde
   if ((runner ?? record.runner) === record.runner && (target ?? place) === place && !movesFolder) return;
   const where = record.remote ? ` in ${place}:${record.remote.worktree}` : '';
   throw new EnvhopError(
+    'conflict',
     `${profile} runs on ${record.runner}${where}. To change that, first run \`envhop worker rm ${profile}\`.`,
   );
 }

@@ -6,7 +6,7 @@ import type { Project } from './project.ts';
 export interface Coordinator {
   readonly project: Project;
   readonly rules: Rules;
-  /** Returns the target's link, if whoever runs this command may use it. */
+  /** Returns the target's machine, if whoever runs this command may use it. */
   machineFor(target: string): Promise<Machine>;
   /** For the person, on stderr. */
   tell(note: string): void;

@@ -1,9 +1,10 @@
-import { type ChildProcess, spawn } from 'node:child_process';
-import { once } from 'node:events';
-import type { Readable } from 'node:stream';
-import { buffer } from 'node:stream/consumers';
-import { EnvhopError, hasCode, messageOf } from '../base/error.ts';
-import { plainLine } from '../base/text.ts';
+import { Duplex } from 'node:stream';
+import { execa } from 'execa';
+import { EnvhopError } from '../base/error.ts';
+import { trace } from '../base/trace.ts';
+import { gitFailed } from '../machine/clones.ts';
+
+export { gitFailed };
 
 export interface GitReply {
   readonly status: number;
@@ -51,25 +52,28 @@ export class Git {
   }
 
   /** With `connect`, git has a socket as descriptor 3, which the remote `fd::3` names. */
-  async run(args: readonly string[], connect?: (child: ChildProcess) => void): Promise<GitReply> {
+  async run(args: readonly string[], connect?: (socket: Duplex) => void): Promise<GitReply> {
     const options = ['-C', this.folder, ...this.settings.flatMap((setting) => ['-c', setting])];
+    trace('client', { program: 'git' });
     // Workers share this repository's refs, and one under refs/replace would change what a commit seems to hold.
-    const child = spawn('git', ['--no-replace-objects', ...options, ...args], {
+    const child = execa('git', ['--no-replace-objects', ...options, ...args], {
       env: outsideGit(),
+      extendEnv: false,
       stdio: ['ignore', 'pipe', 'pipe', connect ? 'pipe' : 'ignore'],
+      buffer: { fd3: false },
+      encoding: 'buffer',
+      stripFinalNewline: false,
+      reject: false,
     });
-    connect?.(child);
-    const read = async (stream: Readable | null) => (stream ? new TextDecoder().decode(await buffer(stream)) : '');
-    try {
-      const [stdout, stderr, [code]] = await Promise.all([read(child.stdout), read(child.stderr), once(child, 'exit')]);
-      return { status: code ?? 1, stdout, stderr };
-    } catch (error) {
-      throw new EnvhopError(hasCode(error, 'ENOENT') ? 'git is not installed.' : `git: ${messageOf(error)}`);
+    const socket: unknown = child.stdio[3];
+    if (connect && socket instanceof Duplex) {
+      connect(socket);
+      child.once('exit', () => socket.destroy());
     }
+    const { exitCode, code, originalMessage, stdout, stderr } = await child;
+    if (code === 'ENOENT') throw new EnvhopError('missing-program', 'git is not installed.');
+    if (child.pid === undefined) throw new EnvhopError('failed', `git: ${originalMessage}`);
+    const decoder = new TextDecoder();
+    return { status: exitCode ?? 1, stdout: decoder.decode(stdout), stderr: decoder.decode(stderr) };
   }
-}
-
-export function gitFailed(what: string, { stderr, stdout }: Omit<GitReply, 'status'>): EnvhopError {
-  const lines = (stderr.trim() || stdout.trim()).split('\n').filter((line) => !line.startsWith('hint:'));
-  return new EnvhopError(`${what} failed: ${plainLine(lines.join(' ').replace(/\s+/g, ' '), 600)}`);
 }

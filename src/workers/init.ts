@@ -45,7 +45,9 @@ function readUtf8(file: string): string {
       ? new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(readFileSync(file))
       : '';
   } catch (error) {
-    throw new EnvhopError(`${file} cannot be read as UTF-8 text. Nothing was changed.`, { cause: error });
+    throw new EnvhopError('invalid-input', `${file} cannot be read as UTF-8 text. Nothing was changed.`, {
+      cause: error,
+    });
   }
 }
 
@@ -62,13 +64,17 @@ function withSection(text: string, section: string): string {
   const [begin, end] = [text.indexOf(BEGIN), text.indexOf(END)];
   if (begin < 0 && end < 0) return `${text.trim() ? text.replace(/\n?$/, '\n\n') : ''}${block}\n`;
   if (begin >= 0 && end > begin) return text.slice(0, begin) + block + text.slice(end + END.length);
-  throw new EnvhopError(`AGENTS.md has only half of envhop's section. Remove the rest of it. Nothing was changed.`);
+  throw new EnvhopError(
+    'invalid-input',
+    `AGENTS.md has only half of envhop's section. Remove the rest of it. Nothing was changed.`,
+  );
 }
 
 function withHook(text: string, name: string, command: string): string {
   const json = text.trim() || '{}';
   const { problems } = checkJson(json, settingsSchema);
-  if (problems.length > 0) throw new EnvhopError(`${name}: ${problems.join('; ')}. Correct it. Nothing was changed.`);
+  if (problems.length > 0)
+    throw new EnvhopError('invalid-input', `${name}: ${problems.join('; ')}. Correct it. Nothing was changed.`);
   // Not the schema's copy, whose keys are in another order.
   const settings: z.infer<typeof settingsSchema> = JSON.parse(json);
   const groups: Group[] = settings.hooks?.PreToolUse ?? [];

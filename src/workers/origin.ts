@@ -15,7 +15,10 @@ export class Origin {
   async require(purpose: string): Promise<string> {
     const url = await this.url();
     if (url) return url;
-    throw new EnvhopError(`${purpose} needs a remote named origin. Add one with \`git remote add origin URL\`.`);
+    throw new EnvhopError(
+      'not-found',
+      `${purpose} needs a remote named origin. Add one with \`git remote add origin URL\`.`,
+    );
   }
 
   async head(ref: string): Promise<string | undefined> {

@@ -1,5 +1,6 @@
-import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
+import { execaSync } from 'execa';
+import { trace, traceDropped } from '../base/trace.ts';
 
 /** When a live process started, which tells it from a later one with its number. `undefined` if it is gone. */
 export function startOf(pid: number): string | undefined {
@@ -14,13 +15,19 @@ function fromProc(pid: number): (string | undefined)[] {
     const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
     return [fields[0], fields[19]];
   } catch {
+    // There is no such process.
     return [];
   }
 }
 
 function fromPs(pid: number): string[] {
   const env = { PATH: process.env.PATH, TZ: 'UTC' };
-  const { stdout } = spawnSync('ps', ['-o', 'stat=,lstart=', '-p', String(pid)], { encoding: 'utf8', env });
+  trace('client', { program: 'ps' });
+  const { stdout } = execaSync('ps', ['-o', 'stat=,lstart=', '-p', String(pid)], {
+    env,
+    extendEnv: false,
+    reject: false,
+  });
   const [state, ...start] = stdout?.match(/\S+/g) ?? [];
   return state ? [state, start.join('-')] : [];
 }
@@ -29,8 +36,9 @@ function fromPs(pid: number): string[] {
 export function signal(pid: number, name: NodeJS.Signals): void {
   try {
     process.kill(pid, name);
-  } catch {
+  } catch (error) {
     // It has ended already.
+    traceDropped('signalling a process', error);
   }
 }
 

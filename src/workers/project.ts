@@ -20,7 +20,7 @@ export async function findProject(): Promise<Project> {
   const reply = await here.run(['rev-parse', '--show-toplevel', '--absolute-git-dir', '--git-common-dir']);
   const [top, gitDir, common] = reply.stdout.split('\n');
   if (reply.status !== 0 || !top || !gitDir || !common) {
-    throw new EnvhopError(`Run this in a checkout of the project. ${gitFailed('git', reply).message}`);
+    throw new EnvhopError('not-found', `Run this in a checkout of the project. ${gitFailed('git', reply).message}`);
   }
   const commonDir = resolve(common);
   const mainRoot = gitDir === commonDir ? top : ((await listWorktrees(here))[0] ?? top);

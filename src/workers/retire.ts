@@ -1,5 +1,6 @@
 import { rmdirSync } from 'node:fs';
-import { EnvhopError } from '../base/error.ts';
+import { EnvhopError, reworded } from '../base/error.ts';
+import { traceDropped } from '../base/trace.ts';
 import type { Coordinator } from './coordinator.ts';
 import { exclusively } from './state/exclusive.ts';
 import type { Worker } from './state/worker.ts';
@@ -21,7 +22,7 @@ export function removeWorker(coordinator: Coordinator, worker: Worker, force: bo
       if (!worker.record.cloud) await removeWorktree(coordinator, worker, force);
     } catch (error) {
       if (!(error instanceof EnvhopError) || (force && worker.isLocal)) throw error;
-      if (!force) throw new EnvhopError(`${error.message} To remove ${worker.profile} all the same, add --force.`);
+      if (!force) throw reworded(error, `${error.message} To remove ${worker.profile} all the same, add --force.`);
       coordinator.tell(`${error.message} Its worktree is left there.`);
     }
     if (worker.record.remote) removeIfEmpty(worker.localFolder);
@@ -33,7 +34,7 @@ async function removeWorktree(coordinator: Coordinator, worker: Worker, force: b
   const worktree = await worktreeOf(coordinator, worker);
   const exists = await worktree.exists();
   const loss = exists && !force && ((await uncommitted(worktree)) ?? (await worktree.unsaved()));
-  if (loss) throw new EnvhopError(`${worktree.name} has ${loss}.`);
+  if (loss) throw new EnvhopError('conflict', `${worktree.name} has ${loss}.`);
   // In a target, a folder that is no clone any more holds somebody else's files.
   if (exists || worker.isLocal) await worktree.remove();
 }
@@ -41,7 +42,8 @@ async function removeWorktree(coordinator: Coordinator, worker: Worker, force: b
 function removeIfEmpty(folder: string): void {
   try {
     rmdirSync(folder);
-  } catch {
+  } catch (error) {
     // It was never made, or somebody has put files there.
+    traceDropped("removing a worker's folder", error);
   }
 }

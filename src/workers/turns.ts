@@ -31,7 +31,10 @@ export function startWorker(coordinator: Coordinator, worker: Worker, fresh: boo
       return 0;
     }
     if (worker.isStarted && !fresh) {
-      throw new EnvhopError(`${profile} is started already. Send it a brief, or add --fresh for a new session.`);
+      throw new EnvhopError(
+        'conflict',
+        `${profile} is started already. Send it a brief, or add --fresh for a new session.`,
+      );
     }
     const worktree = await existingWorktree(coordinator, worker);
     // Claude Code refuses an id that an earlier attempt has used.
@@ -61,7 +64,7 @@ export function briefWorker(
   return exclusively(worker, tell, async () => {
     const id = worker.isStarted && worker.get('session-id');
     if (!id && !worker.record.cloud)
-      throw new EnvhopError(`${profile} is not started. Run \`envhop worker start ${profile}\`.`);
+      throw new EnvhopError('conflict', `${profile} is not started. Run \`envhop worker start ${profile}\`.`);
     if (!looksLikeBrief(message))
       tell('Warning: this does not start "EPIC <id>: branch ", so the worker will take it as a question.');
     if (!id || worker.record.cloud)
@@ -72,7 +75,8 @@ export function briefWorker(
     const mismatch = `names the branch ${named}, and ${profile} is on ${worker.branch}`;
     if (named !== worker.branch && worktree.route === 'carried') {
       throw new EnvhopError(
-        `The brief ${mismatch}, which alone is carried to origin. Run \`envhop worker new\` first.`,
+        'conflict',
+        `The brief ${mismatch}, which is the only one that envhop sends on to origin. Run \`envhop worker new\` first.`,
       );
     }
     if (named !== worker.branch) tell(`Warning: the brief ${mismatch}.`);
@@ -101,7 +105,7 @@ async function runTurn(
 ) {
   const { remote, runner } = worker.record;
   const cwd = worker.localFolder;
-  // In a target, the envhop that carries the agent marks its shell.
+  // In a target, the envhop that runs the agent marks its shell.
   const variables = { [rules.profileVariable]: worker.profile, ...(!remote && { [AGENT_VARIABLE]: '' }) };
   mkdirSync(cwd, { recursive: true });
   const launch = await (runner === 'claude' ? claudeRunner : codexRunner)({ ...turn, cwd, remote, variables });

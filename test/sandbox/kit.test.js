@@ -1,10 +1,11 @@
-// The Kit's hook, in a plain container as uid 1000. No test can run `sbx` itself.
-import { readFileSync } from 'node:fs';
+// The Kit's hook, as an ordinary user, and in a plain container where it needs the Kit's paths. No test can run `sbx` itself.
+import { spawnSync } from 'node:child_process';
+import { chmodSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
 import { ROOT } from '../../lab/programs.js';
-import { needs, newContainer } from '../support/hosts.js';
+import { has, needs, newContainer } from '../support/hosts.js';
 import { newPerson } from '../support/world.js';
 
 const kit = parse(readFileSync(join(ROOT, 'kit/codex-sessions/codex-sessions.yaml'), 'utf8'));
@@ -53,25 +54,38 @@ test('it links only the conversations, to a folder of this name, and is safe to 
   );
 });
 
-test('it refuses what it would have to replace, says what to do, and changes nothing', async (context) => {
-  needs(context, 'docker');
-  const { sh, tree, link } = await newAgentContainer();
+test('it refuses what it would have to replace, says what to do, and changes nothing', (context) => {
+  context.skip(process.getuid() === 0 && !has('setpriv'), 'needs setpriv, to run as an ordinary user');
+  const asUser = process.getuid() === 0 ? ['setpriv', '--reuid=1000', '--regid=1000', '--clear-groups'] : [];
   const cases = [
-    ['mkdir .codex/archived_sessions; echo kept >.codex/archived_sessions/.a', `into ${HISTORY}/box/archived_sessions`],
+    ['mkdir .codex/archived_sessions; echo kept >.codex/archived_sessions/.a', 'history/box/archived_sessions.'],
     ['echo kept >.codex/session_index.jsonl', 'session_index.jsonl is not empty'],
     ['ln -s /nowhere .codex/thread-writer-locks', 'is a symlink to somewhere else'],
-    [`mkdir ${HISTORY}/other; ln -s other ${HISTORY}/box`, "another sandbox's store"],
-    [`mkdir ${HISTORY}/box; ln -s /tmp ${HISTORY}/box/sessions`, 'would miss the host'],
-    [`mkdir -m 500 ${HISTORY}/box`, `uid 1000 cannot write in ${HISTORY}/box`],
+    ['mkdir history/other; ln -s other history/box', "another sandbox's store"],
+    ['mkdir history/box; ln -s /tmp history/box/sessions', 'would miss the host'],
+    ['mkdir -m 500 history/box', 'cannot write in'],
     [':', 'SANDBOX_NAME is empty', ''],
     [':', 'not a path', '../box'],
     [':', 'not a path', '.'],
   ];
   for (const [arrange, advice, name] of cases) {
-    await sh(`rm -rf .codex ${HISTORY}/*; mkdir .codex; ${arrange}`);
-    const before = await tree();
-    expect(await link(name)).toMatchObject({ code: 1, stderr: expect.stringContaining(advice) });
-    expect(await tree()).toBe(before);
+    const home = mkdtempSync('/tmp/envhop-kit-');
+    onTestFinished(() => rmSync(home, { recursive: true }));
+    chmodSync(home, 0o777);
+    const env = {
+      PATH: process.env.PATH,
+      CODEX_HOME: `${home}/.codex`,
+      CLAUDE_CONFIG_DIR: `${home}/.claude`,
+      SANDBOX_NAME: name,
+    };
+    const sh = (script, ...args) =>
+      spawnSync('env', [...asUser, 'sh', '-c', script, 'sh', ...args], { cwd: home, env, encoding: 'utf8' });
+    const tree = () => sh('find . | sort; find . -type f -exec cat {} +').stdout;
+    expect(sh(`set -e; mkdir .codex history; ${arrange}`).status).toBe(0);
+    const before = tree();
+    const store = name === undefined ? ['link', `${home}/history/box`] : [];
+    expect(sh(hook.command, ...store)).toMatchObject({ status: 1, stderr: expect.stringContaining(advice) });
+    expect(tree()).toBe(before);
   }
 });
 

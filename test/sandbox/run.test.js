@@ -1,17 +1,18 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { beforeEach, expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { shellWord } from '../../lab/programs.js';
+import { parseSandboxName } from '../../src/sandbox/name.ts';
 import { BOX, needs, onHost, unique } from '../support/hosts.js';
 import { newPerson } from '../support/world.js';
-import { newSandbox, transcript } from './support.js';
-
-beforeEach((context) => needs(context, 'docker'));
+import { newSandbox } from './support.js';
+import { transcript } from './transcript.js';
 
 const refusal = (text) => ({ code: 1, stdout: '', stderr: expect.stringContaining(text) });
 
-test('it passes streams, arguments, variables and the exit code, and is reused until it is removed', async () => {
+test('it passes streams, arguments, variables and the exit code, and is reused until it is removed', async (context) => {
+  needs(context, 'docker');
   const person = newPerson();
   const workspace = join(person.home, 'odd, "folder"');
   mkdirSync(workspace);
@@ -43,7 +44,7 @@ test('it passes streams, arguments, variables and the exit code, and is reused u
 });
 
 test('it passes the terminal, through ssh too', async (context) => {
-  needs(context, 'tmux');
+  needs(context, 'docker', 'tmux');
   const person = newPerson();
   const sandbox = newSandbox(person, { on: 'ssh:h1', flags: ['--env', 'TOKEN'] });
   const tmux = (...words) =>
@@ -62,7 +63,8 @@ test('it passes the terminal, through ssh too', async (context) => {
   await sandbox.remove();
 });
 
-test('nothing runs unless conversations will reach the host, and what missed it is saved at removal', async () => {
+test('nothing runs unless conversations will reach the host, and what missed it is saved at removal', async (context) => {
+  needs(context, 'docker');
   const person = newPerson();
   const sandbox = newSandbox(person, { on: 'ssh:h1' });
   const inside = (script, options) =>
@@ -79,7 +81,7 @@ test('nothing runs unless conversations will reach the host, and what missed it 
 });
 
 test("an engine that would mount another machine's folder is refused", async (context) => {
-  needs(context, 'root');
+  needs(context, 'docker', 'root');
   const person = newPerson();
   // `docker` here is h1's engine, and h1 has a /tmp of its own.
   const home = (await person.shell('mktemp -d /tmp/envhop-test-XXXXXX')).stdout.trim();
@@ -91,16 +93,24 @@ test("an engine that would mount another machine's folder is refused", async (co
   expect(await run()).toMatchObject(refusal('what it writes does not arrive there'));
 });
 
-test('it refuses a path as a name, a foreign container, and a workspace that holds the stores', async () => {
+const runAs = (person, name, ...flags) =>
+  person.envhop(['sandbox', 'run', name, '--image', 'busybox', ...flags, '--', 'true']);
+
+test('it refuses a path as a name, a wrong variable, and a workspace that holds the stores', async () => {
   const person = newPerson();
-  const run = (name, ...flags) => person.envhop(['sandbox', 'run', name, '--image', 'busybox', ...flags, '--', 'true']);
-  for (const name of ['../x', '/x', 'a/b', '..', '']) expect(await run(name)).toMatchObject(refusal('never a path'));
+  for (const name of ['../x', '/x', 'a/b', '..', '']) expect(() => parseSandboxName(name)).toThrow('never a path');
+  expect(await runAs(person, '../x')).toMatchObject(refusal('never a path'));
   expect(existsSync(person.env.ENVHOP_HOME)).toBe(false);
-  expect(await run(BOX.h1)).toMatchObject(refusal('is not a sandbox'));
+  expect(await runAs(person, 'box', '--workspace', '..')).toMatchObject(refusal('history of others'));
+  expect(await runAs(person, 'box', '--workspace', 'missing')).toMatchObject(refusal('has no folder missing'));
+  expect(await runAs(person, 'box', '--env', 'UNSET')).toMatchObject(refusal('is not set here'));
+  expect(await runAs(person, 'box', '--env', 'CODEX_HOME=/tmp')).toMatchObject(refusal('sets CODEX_HOME itself'));
+});
+
+test("it refuses a container that is no sandbox, and passes on Docker's own refusal", async (context) => {
+  needs(context, 'docker');
+  const person = newPerson();
+  expect(await runAs(person, BOX.h1)).toMatchObject(refusal('is not a sandbox'));
   expect(await person.envhop(['sandbox', 'rm', BOX.h1])).toMatchObject(refusal('is not a sandbox'));
-  expect(await run('box', '--workspace', '..')).toMatchObject(refusal('history of others'));
-  expect(await run('box', '--workspace', 'missing')).toMatchObject(refusal('has no folder missing'));
-  expect(await run('box', '--env', 'UNSET')).toMatchObject(refusal('is not set here'));
-  expect(await run('box', '--env', 'CODEX_HOME=/tmp')).toMatchObject(refusal('sets CODEX_HOME itself'));
-  expect(await run('box', '--docker-arg', '--bogus')).toMatchObject(refusal('unknown flag: --bogus'));
+  expect(await runAs(person, 'box', '--docker-arg', '--bogus')).toMatchObject(refusal('unknown flag: --bogus'));
 });

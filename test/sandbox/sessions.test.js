@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { must } from '../../lab/programs.js';
 import { needs } from '../support/hosts.js';
 import { newPerson } from '../support/world.js';
-import { transcript } from './support.js';
+import { transcript } from './transcript.js';
 
 const rollout = (id, folder = 'sessions/2026/01/02') => `${folder}/rollout-2026-01-02T03-04-05-${id}.jsonl`;
 

@@ -16,7 +16,7 @@ const WITH_GIT = ['/usr', '/lib', '/lib64']
 const FORCE = 'git push --force origin HEAD';
 
 test('from brief to landed merge: two Codex workers at once, one of them in a container on a host', async (context) => {
-  needs(context, 'root');
+  needs(context, 'docker', 'root');
   const world = await newWorld();
   const { must, start, brief, atOrigin } = newTeam(world);
   const config = readFileSync(join(world.home, '.codex/config.toml'), 'utf8');

@@ -9,7 +9,7 @@ import { readMessage } from '../../src/workers/formats/message.ts';
 import { covers } from '../../src/workers/formats/paths.ts';
 import { parseReadyLine } from '../../src/workers/formats/ready-line.ts';
 import { newPerson } from '../support/world.js';
-import { newRepository, paperwork, writeFiles } from './repository.js';
+import { handoffFiles, newRepository, writeFiles } from './repository.js';
 
 const SHA = 'a'.repeat(40);
 const SHORT = 'EPIC app-1: branch claude/app-1-x, scope api/ handoff/, grants package.json\n\nWhy.\n';
@@ -69,8 +69,8 @@ test('handoff validate gives the path of every problem, and its exit code', asyn
     lane: undefined,
   };
   writeFiles(project, {
-    ...paperwork('app-1', 'claude/x', SHA),
-    ...paperwork('app-2', '', SHA, { handoff }),
+    ...handoffFiles('app-1', 'claude/x', SHA),
+    ...handoffFiles('app-2', '', SHA, { handoff }),
     bad: '{',
   });
   expect(await envhop(['handoff', 'validate', 'handoff/app-1.json'])).toMatchObject({ code: 0, stdout: '' });

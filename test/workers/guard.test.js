@@ -1,9 +1,12 @@
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { newUser } from '../../lab/lab.js';
+import { LOCAL } from '../../src/hops/target.ts';
+import { Clone } from '../../src/machine/clones.ts';
+import { Machines } from '../../src/machine/machines.ts';
 import { parseRules } from '../../src/workers/formats/rules.ts';
 import { judgeEvent } from '../../src/workers/guard/event.ts';
-import { prePushScript } from '../../src/workers/guard/pre-push.ts';
+import { pushRulesOf } from '../../src/workers/guard/pre-push.ts';
 import { newPerson } from '../support/world.js';
 import { newRepository, writeFiles } from './repository.js';
 
@@ -206,13 +209,20 @@ test('the command allows in silence, and denies on both streams, a crash include
   expect((await guard('envhop land --brief b')).code).toBe(0);
 });
 
-test.for([
-  ['envhop guard --git-pre-push', '#!/bin/sh\nexec envhop guard --git-pre-push "$@"\n'],
-  ["a target's script", prePushScript(parseRules(undefined))],
-])('as a pre-push hook, %s stops what git is really about to send', ([, hook]) => {
+const HOOKS = {
+  'envhop guard --git-pre-push': (project) =>
+    writeFiles(project, { '.git/hooks/pre-push': '#!/bin/sh\nexec envhop guard --git-pre-push "$@"\n' }),
+  async "a target's script"(project) {
+    const machines = new Machines({ connectSeconds: 30, mayPrompt: false });
+    await new Clone(machines.to(LOCAL), project).guardPushes(pushRulesOf(parseRules(undefined)));
+    await machines.close();
+  },
+};
+
+test.for(Object.keys(HOOKS))('as a pre-push hook, %s stops what git is really about to send', async (hook) => {
   const other = newUser();
   const { git, commit, atOrigin } = newRepository(other);
-  writeFiles(other.project, { '.git/hooks/pre-push': hook });
+  await HOOKS[hook](other.project);
   commit({ a: '1' });
   expect(() => git('push', 'origin', 'main')).toThrow('guard: denied');
   git('switch', '-c', OWN);

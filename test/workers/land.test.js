@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { newPerson } from '../support/world.js';
 import { startGitHub } from './github.js';
-import { newRepository, paperwork, writeFiles } from './repository.js';
+import { handoffFiles, newRepository, writeFiles } from './repository.js';
 
 const FILES = { 'api/a.txt': 'one\n', 'web/b.txt': 'a page\nof some\nlength\n', 'ci/check': 'true\n' };
 
@@ -20,7 +20,7 @@ function newCoordinator() {
     there('switch', '--create', branch);
     if (typeof changes === 'function') changes(there);
     const head = commit(typeof changes === 'function' ? {} : changes, clone);
-    let sha = commit(paperwork(id, `claude/${id}-x`, head, overrides), clone);
+    let sha = commit(handoffFiles(id, `claude/${id}-x`, head, overrides), clone);
     if (after) sha = commit(after, clone);
     there('push', 'origin', 'HEAD');
     const brief = join(person.home, `${id}.md`);

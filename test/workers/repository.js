@@ -35,7 +35,7 @@ export function newRepository({ home, project, env }, files = { 'README.md': 'A 
 }
 
 /** The handoff and run file of an epic whose check passed at `head`. */
-export function paperwork(epic, branch, head, { handoff, gates } = {}) {
+export function handoffFiles(epic, branch, head, { handoff, gates } = {}) {
   const results = [{ id: 'test', outcome: 'passed' }];
   const lane = { verdict: 'passed', seconds: 1, head, gates: results };
   const id = `run-${epic}`;

@@ -1,7 +1,7 @@
 // A coordinator with a repository, whose workers are real agents with a scripted model.
 import { expect } from 'vitest';
 import { shellWord } from '../../lab/programs.js';
-import { newRepository, paperwork, writeFiles } from './repository.js';
+import { handoffFiles, newRepository, writeFiles } from './repository.js';
 
 export function newTeam(world, files) {
   const worker = (args, options) => world.envhop(['worker', ...args], options);
@@ -53,7 +53,7 @@ export async function doEpic(run, epic, files) {
     expect(said).toMatch(/[0-9a-f]{40}/);
     return /[0-9a-f]{40}/.exec(said)[0];
   };
-  const sha = await commit(paperwork(epic, `claude/${epic}-x`, await commit(files)));
+  const sha = await commit(handoffFiles(epic, `claude/${epic}-x`, await commit(files)));
   expect(await run('git push origin HEAD')).toContain(`-> claude/${epic}-x`);
   return `Finished.\nEPIC ${epic} READY ${sha} pending`;
 }

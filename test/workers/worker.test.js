@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { needs } from '../support/hosts.js';
+import { needs, newFolder, onHost } from '../support/hosts.js';
 import { newPerson, newWorld } from '../support/world.js';
 import { writeFiles } from './repository.js';
 import { newTeam } from './team.js';
@@ -52,7 +52,10 @@ test("the verbs have cr-worker's lines, variables and exit codes", async () => {
   expect([existsSync(tree), git('show', 'bot/app-1-x:draft')]).toEqual([false, 'work']);
 });
 
-test.for(['stop', 'SIGKILL'])('a turn that is ended by %s keeps its work and its session', async (how) => {
+test.for([
+  ['stop', 'stopped', 143],
+  ['SIGKILL', 'killed', null],
+])('a turn that is ended by %s keeps its work and its session', async ([how, outcome, code]) => {
   const world = await newWorld();
   const { worker, must, start, message } = newTeam(world);
   await must(['new', 'api', 'app-1', 'x', '--runner', 'codex']);
@@ -65,9 +68,11 @@ test.for(['stop', 'SIGKILL'])('a turn that is ended by %s keeps its work and its
   expect((await must(['status', 'api'])).stdout).toContain(`(pid ${turn.child.pid})`);
   if (how === 'stop') await must(['stop', 'api']);
   else turn.child.kill('SIGKILL');
-  await turn.result;
+  expect((await turn.result).code).toBe(code);
   await expect.poll(world.processes).toEqual([]);
-  expect((await must(['status', 'api'])).stdout).toMatch(/turn: idle\n.*\nproblem: its last turn was (stopped|killed)/);
+  expect((await must(['status', 'api'])).stdout).toMatch(
+    new RegExp(`turn: idle\n.*\nproblem: its last turn was ${outcome}\n`),
+  );
   world.model.forget();
   const next = message('api', 'Go on', async (agent) => {
     expect(JSON.stringify(agent.body.input)).toContain('WORKER api READY');
@@ -89,7 +94,7 @@ test('a model that cannot be reached, and a session that is gone, each end the t
   expect(await worker(['brief', 'api', file])).toMatchObject(failure(1, 'in place of its session'));
 });
 
-test("the guard runs with the person's hooks off, and a Codex that would skip it is not started", async (context) => {
+test("the guard runs with the person's hooks off", async () => {
   const world = await newWorld({ features: 'hooks = false' });
   const { must, start } = newTeam(world);
   await must(['new', 'api', 'app-1', 'x', '--runner', 'codex']);
@@ -97,11 +102,13 @@ test("the guard runs with the person's hooks off, and a Codex that would skip it
     expect(await agent.shell('git tag v1')).toContain('guard: denied');
     expect(await agent.shell('envhop allow local', { login: false })).toContain('Only the person');
   });
+});
+
+test('a Codex whose managed policy would skip the guard is not started', async (context) => {
   needs(context, 'root');
-  const { code, stderr } = await world.underPolicy(
-    'allow_managed_hooks_only = true',
-    'envhop worker start api --fresh',
-  );
+  const world = await newWorld();
+  await newTeam(world).must(['new', 'api', 'app-1', 'x', '--runner', 'codex']);
+  const { code, stderr } = await world.underPolicy('allow_managed_hooks_only = true', 'envhop worker start api');
   expect({ code, stderr }).toMatchObject(failure(1, 'would skip the guard'));
 });
 
@@ -129,4 +136,20 @@ test.for(Object.keys(CLOUD_CODEX))('a cloud worker opens one chat per epic with 
   const sent = readFileSync(join(person.home, 'sent'), 'utf8');
   expect(sent).toMatch(new RegExp(`^${form} --env env-1 [^]*do not push[^]*id in the title[^]*\n${brief}\n$`));
   expect(sent).not.toContain('git push origin');
+});
+
+test('commits go between origin and a host that cannot reach it, and what is not pushed stops a removal', async () => {
+  const { worker, must, git, atOrigin } = newTeam(newPerson());
+  // On the host, this address leads nowhere.
+  git('remote', 'set-url', 'origin', '../origin.git');
+  const folder = `${await newFolder('h2')}/it is`;
+  await must(['new', 'api', 'app-1', 'x', '--target', 'ssh:h2', '--target-cwd', folder]);
+  const there = (command) => onHost('h2', `cd '${folder}' && ${command}`);
+  await there('echo work >a && git add a && git commit -qm Work');
+  await expect(there('git push origin HEAD:main')).rejects.toThrow('guard: denied');
+  expect(await worker(['rm', 'api'])).toMatchObject(failure(1, 'commits that are not pushed'));
+  await there('git push -q origin HEAD');
+  await must(['rm', 'api']);
+  expect(atOrigin('show', 'claude/app-1-x:a')).toBe('work');
+  expect(await onHost('h2', `ls -A ${dirname(folder)}`)).toBe('');
 });

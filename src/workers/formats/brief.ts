@@ -22,14 +22,19 @@ export const looksLikeBrief = (text: string): boolean => branchOf(text) !== unde
 export function parseBrief(text: string): Brief {
   const [, epic, branch, isLong, scope = '', grants = ''] = FIRST_LINE.exec(firstLine(text)) ?? [];
   if (!epic || !branch) {
-    throw new EnvhopError('A brief starts with the line `EPIC <id>: branch <branch>, scope <paths>, grants <paths>`.');
+    throw new EnvhopError(
+      'invalid-input',
+      'A brief starts with the line `EPIC <id>: branch <branch>, scope <paths>, grants <paths>`.',
+    );
   }
-  if (!EPIC_ID.test(epic)) throw new EnvhopError(`The brief's id, "${plainLine(epic, 80)}", is not like app-12.`);
-  if (!isBranchName(branch)) throw new EnvhopError(`The brief's "${plainLine(branch, 80)}" is not a branch name.`);
+  if (!EPIC_ID.test(epic))
+    throw new EnvhopError('invalid-input', `The brief's id, "${plainLine(epic, 80)}", is not like app-12.`);
+  if (!isBranchName(branch))
+    throw new EnvhopError('invalid-input', `The brief's "${plainLine(branch, 80)}" is not a branch name.`);
   const own = isLong ? section(text, /^scope\b/i) : words(scope);
   if (own.length === 0) {
     const where = isLong ? 'on indented lines under "## Scope"' : 'after "scope"';
-    throw new EnvhopError(`The brief has no scope. List its paths ${where}.`);
+    throw new EnvhopError('invalid-input', `The brief has no scope. List its paths ${where}.`);
   }
   return { epic, branch, allowed: [...own, ...(isLong ? section(text, /^grants\b/i) : words(grants))] };
 }

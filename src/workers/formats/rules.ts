@@ -20,7 +20,7 @@ export function parseRules(text: string | undefined): Rules {
   const read = (key: string, fallback: string, isValid: (value: string) => boolean, what: string): string => {
     const value = key in data ? data[key] : fallback;
     if (typeof value === 'string' && value !== '' && isValid(value)) return value;
-    throw new EnvhopError(`${RULES_FILE}: ${key} must be ${what}, such as "${fallback}".`);
+    throw new EnvhopError('invalid-settings', `${RULES_FILE}: ${key} must be ${what}, such as "${fallback}".`);
   };
   return {
     integrationBranch: read('integration_branch', 'main', isBranchName, 'a branch name'),
@@ -46,8 +46,10 @@ function parseObject(text: string): Record<string, unknown> {
   try {
     data = JSON.parse(text);
   } catch (error) {
-    throw new EnvhopError(`${RULES_FILE} is not JSON: ${plainLine(messageOf(error))}.`, { cause: error });
+    throw new EnvhopError('invalid-settings', `${RULES_FILE} is not JSON: ${plainLine(messageOf(error))}.`, {
+      cause: error,
+    });
   }
-  if (!isObject(data)) throw new EnvhopError(`${RULES_FILE} must hold one JSON object.`);
+  if (!isObject(data)) throw new EnvhopError('invalid-settings', `${RULES_FILE} must hold one JSON object.`);
   return data;
 }

@@ -16,7 +16,7 @@ type Json = Record<string, unknown>;
 export async function judgeEvent(text: string, worker: WorkerSettings | undefined, there?: GuardView): Promise<void> {
   const { event, tool, input } = parseEvent(text);
   const remote = worker?.remote;
-  if (remote) refuseLeaving(tool, input, remote);
+  if (remote) refuseOtherTarget(tool, input, remote);
   const linked = remote && !there ? lazyLink(remote) : undefined;
   const view = there ?? linked ?? localView;
   const context: Context = { view, rules: worker?.rules, switches: [], settings: new Map() };
@@ -71,7 +71,7 @@ function folderOf(event: Json, tool: string, input: Json, remote: Remote | undef
 }
 
 /** The guard reads the branch in the worker's target, so that is where its commands have to run. */
-function refuseLeaving(tool: string, input: Json, { target }: Remote): void {
+function refuseOtherTarget(tool: string, input: Json, { target }: Remote): void {
   const elsewhere = typeof input.environment_id === 'string' && ![target, ''].includes(input.environment_id);
   if (!tool.endsWith('__env_switch') && !elsewhere) return;
   throw new Denial(`a worker stays in its target, ${target}`, 'go on in your worktree there, or end with BLOCKED');

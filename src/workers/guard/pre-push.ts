@@ -1,4 +1,4 @@
-import { quote } from '../../base/quote.ts';
+import type { PushRules } from '../../machine/clones.ts';
 import type { Rules } from '../formats/rules.ts';
 import { requireOwnBranch } from './branches.ts';
 import { Denial, deleting, forcing, PUSH_OWN_BRANCH, tagging } from './denial.ts';
@@ -23,22 +23,14 @@ export async function judgePrePush(text: string, rules: Rules | undefined): Prom
   }
 }
 
-/** The same rules as a hook for a target, which has `sh` and git but perhaps no Node. */
-export function prePushScript({ integrationBranch, branchPrefix }: Rules): string {
-  const deny = (denial: Denial) => `deny ${quote(denial.message)}`;
-  const wrongBranch = new Denial(
-    `a worker pushes only its current branch, which starts with ${branchPrefix}`,
-    PUSH_OWN_BRANCH,
-  );
-  return `#!/bin/sh
-deny() { printf '%s\\n' "$1" >&2; exit 2; }
-current=$(git symbolic-ref --quiet HEAD)
-while read -r _ sent ref replaced; do
-  case $ref in refs/tags/*) ${deny(tagging('this push'))} ;; esac
-  case $sent in *[!0]*) ;; *) ${deny(deleting('this push'))} ;; esac
-  case $ref in refs/heads/${quote(branchPrefix)}*) ;; *) ${deny(wrongBranch)} ;; esac
-  [ "$ref" = "$current" ] && [ "$ref" != refs/heads/${quote(integrationBranch)} ] || ${deny(wrongBranch)}
-  case $replaced in *[!0]*) git merge-base --is-ancestor "$replaced" "$sent" 2>/dev/null || ${deny(forcing('this'))} ;; esac
-done
-`;
+/** The same rules for the hook in a target, which has `sh` and git but perhaps no Node. */
+export function pushRulesOf({ integrationBranch, branchPrefix }: Rules): PushRules {
+  const ownBranchOnly = `a worker pushes only its current branch, which starts with ${branchPrefix}`;
+  const refusals = {
+    tag: tagging('this push').message,
+    deletion: deleting('this push').message,
+    force: forcing('this').message,
+    branch: new Denial(ownBranchOnly, PUSH_OWN_BRANCH).message,
+  };
+  return { integrationBranch, branchPrefix, refusals };
 }

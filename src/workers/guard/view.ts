@@ -16,8 +16,9 @@ export const localView: GuardView = {
     return process.env.HOME ?? '/';
   },
   async git(args) {
-    // Loaded late: most commands are judged without git.
+    // Loaded late, and without execa: the guard starts for every command, and judges most without git.
     const { spawnSync }: typeof import('node:child_process') = require('node:child_process');
+    if (process.env.ENVHOP_DEBUG) (await import('../../base/trace.ts')).trace('client', { program: 'git' });
     const { status, stdout, error } = spawnSync('git', args, { encoding: 'utf8', timeout: 10_000 });
     if (error) throw error;
     return status === 0 ? stdout : undefined;

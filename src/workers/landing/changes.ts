@@ -17,8 +17,8 @@ export function checkPaths(paths: Iterable<string>, allowed: readonly string[], 
       reasons.push(reason('scope', `${path} is outside the brief's scope and grants.${hint}`));
     }
     // A forgotten slash must not open the fence.
-    const post = fence.find((entry) => covers(entry, path) || covers(`${entry}/`, path));
-    if (post) reasons.push(reason('fence', `${path} is fenced by ${post}, and needs the owner's approval.`));
+    const fenced = fence.find((entry) => covers(entry, path) || covers(`${entry}/`, path));
+    if (fenced) reasons.push(reason('fence', `${path} is fenced by ${fenced}, and needs the owner's approval.`));
     return reasons;
   });
 }

@@ -17,7 +17,7 @@ export interface Claim {
   readonly isRewritten: boolean;
 }
 
-const PAPERWORK = /^(handoff|runs)\/[^/]+\.json$/;
+const HANDOFF_OR_RUN = /^(handoff|runs)\/[^/]+\.json$/;
 const MAX_BYTES = 32 << 20;
 
 export async function readHandoff(git: Git, claim: Claim): Promise<{ handoff?: Handoff; reasons: Reason[] }> {
@@ -66,7 +66,7 @@ async function faultsOf(git: Git, { epic, head, gates }: Run, claim: Claim): Pro
   if (!(await git.isAncestor(gates.head, claim.sha))) {
     return [...faults, `it ran at ${gates.head}, which is not in the history of ${claim.sha}`];
   }
-  const later = (await changedPaths(git, gates.head, claim.sha)).filter((path) => !PAPERWORK.test(path));
+  const later = (await changedPaths(git, gates.head, claim.sha)).filter((path) => !HANDOFF_OR_RUN.test(path));
   return later.length > 0 ? [...faults, `${listOf(later)} changed after it ran at ${gates.head}`] : faults;
 }
 

@@ -85,13 +85,17 @@ class Landing {
       this.request.tell(`${branch} has moved, so the merge is made and checked again.`);
       base = latest;
     }
-    throw new EnvhopError(`${branch} moved during each of ${MAX_ATTEMPTS} attempts. Nothing was pushed. Try again.`);
+    throw new EnvhopError(
+      'busy',
+      `${branch} moved during each of ${MAX_ATTEMPTS} attempts. Nothing was pushed. Try again.`,
+    );
   }
 
   async #base(): Promise<string> {
     const base = await this.origin.fetch(`refs/heads/${this.rules.integrationBranch}`);
     if (base) return base;
     throw new EnvhopError(
+      'not-found',
       `origin has no branch ${this.rules.integrationBranch}. Set integration_branch in ${RULES_FILE}.`,
     );
   }
@@ -107,8 +111,8 @@ class Landing {
     const reasons = await this.#checkHead();
     if (!(await git.commit(sha))) return refused(reasons);
 
-    const { handoff, reasons: paperwork } = await readHandoff(git, this.#claim);
-    reasons.push(...paperwork);
+    const { handoff, reasons: handoffFaults } = await readHandoff(git, this.#claim);
+    reasons.push(...handoffFaults);
     const fork = await git.ask('merge-base', base, sha);
     if (!fork) return refused([...reasons, await this.#unrelated()]);
     const changed = await changedPaths(git, fork, sha);
@@ -145,6 +149,6 @@ class Landing {
   async #unrelated(): Promise<Reason> {
     const message = `${this.#claim.sha} shares no history with ${this.rules.integrationBranch}.`;
     if ((await this.git.ask('rev-parse', '--is-shallow-repository')) !== 'true') return reason('base', message);
-    throw new EnvhopError(`In this shallow clone, ${message} Run \`git fetch --unshallow\`.`);
+    throw new EnvhopError('unsupported', `In this shallow clone, ${message} Run \`git fetch --unshallow\`.`);
   }
 }

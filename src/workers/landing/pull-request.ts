@@ -1,7 +1,8 @@
-import { execFile } from 'node:child_process';
+import { execa } from 'execa';
 import * as z from 'zod';
-import { EnvhopError, hasCode } from '../../base/error.ts';
+import { EnvhopError, hasCode, messageOf } from '../../base/error.ts';
 import { plainLine } from '../../base/text.ts';
+import { trace } from '../../base/trace.ts';
 import { namesEpic } from '../formats/names.ts';
 import { checkJson } from '../formats/problems.ts';
 import { isWebAddress } from '../formats/ready-line.ts';
@@ -23,8 +24,6 @@ const listSchema = z.array(z.object({ title: z.string(), url: z.string().refine(
 
 const GH_MS = 120_000;
 
-class NotFoundError extends EnvhopError {}
-
 /** `which` is a URL, or `auto` for the one open pull request with the epic's id in its title. */
 export async function findPullRequest(folder: string, which: string, epic: string): Promise<PullRequest | Reason> {
   try {
@@ -33,7 +32,7 @@ export async function findPullRequest(folder: string, which: string, epic: strin
     const found = await gh(folder, ['pr', 'view', url, '--json', fields], pullRequestSchema);
     return { ...found, url: found.url || url };
   } catch (error) {
-    if (error instanceof NotFoundError) return reason('head', error.message);
+    if (hasCode(error, 'not-found', 'conflict')) return reason('head', messageOf(error));
     throw error;
   }
 }
@@ -48,27 +47,31 @@ async function search(folder: string, epic: string): Promise<string> {
   const all = await gh(folder, ['pr', 'list', ...query, '--json', 'number,title,url'], listSchema);
   const urls = all.filter(({ title }) => namesEpic(title, epic)).map(({ url }) => url);
   const [url] = urls;
-  if (!url) throw new NotFoundError(`No open pull request has ${epic} in its title. Open one, or pass --pr URL.`);
+  if (!url)
+    throw new EnvhopError('not-found', `No open pull request has ${epic} in its title. Open one, or pass --pr URL.`);
   if (urls.length === 1) return url;
-  throw new NotFoundError(`Several pull requests have ${epic} in their title: ${listOf(urls)}. Choose with --pr URL.`);
+  throw new EnvhopError(
+    'conflict',
+    `Several pull requests have ${epic} in their title: ${listOf(urls)}. Choose with --pr URL.`,
+  );
 }
 
-function gh<Value>(cwd: string, args: string[], schema: z.ZodType<Value>): Promise<Value> {
+async function gh<Value>(cwd: string, args: string[], schema: z.ZodType<Value>): Promise<Value> {
   // Either variable would put colours into the JSON.
   const env = { ...outsideGit(), CLICOLOR_FORCE: '', GH_FORCE_TTY: '', GH_PROMPT_DISABLED: '1' };
-  return new Promise((resolve, reject) => {
-    execFile('gh', args, { cwd, env, timeout: GH_MS }, (error, stdout, stderr) => {
-      const { value, problems } = checkJson(stdout, schema);
-      if (!error && value) return resolve(value);
-      if (hasCode(error, 'ENOENT')) {
-        return reject(new EnvhopError('A pull request is read through gh, which is not installed. Install it.'));
-      }
-      const message = `gh ${args.slice(0, 2).join(' ')} failed: ${plainLine(error ? stderr || 'no answer' : problems.join())}`;
-      reject(
-        /Could not resolve to a|invalid pull request/i.test(stderr)
-          ? new NotFoundError(message)
-          : new EnvhopError(message),
-      );
-    });
-  });
+  trace('client', { program: 'gh' });
+  const options = { cwd, env, extendEnv: false, timeout: GH_MS, reject: false };
+  const { failed, code, timedOut, stdout = '', stderr = '' } = await execa('gh', args, options);
+  if (code === 'ENOENT') {
+    throw new EnvhopError('missing-program', 'A pull request is read through gh, which is not installed. Install it.');
+  }
+  const task = `gh ${args.slice(0, 2).join(' ')}`;
+  if (failed) {
+    const isUnknown = /Could not resolve to a|invalid pull request/i.test(stderr);
+    const kind = timedOut ? 'timed-out' : 'failed';
+    throw new EnvhopError(isUnknown ? 'not-found' : kind, `${task} failed: ${plainLine(stderr || 'no answer')}`);
+  }
+  const { value, problems } = checkJson(stdout, schema);
+  if (value) return value;
+  throw new EnvhopError('bad-reply', `${task} failed: ${plainLine(problems.join())}`);
 }

@@ -1,9 +1,9 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { execa } from 'execa';
 import { inertOutput, lastLine } from '../../base/text.ts';
+import { trace, traceDropped } from '../../base/trace.ts';
 import { type Git, gitFailed, outsideGit } from '../git.ts';
 import { signal, startOf } from '../processes.ts';
 import { listWorktrees } from '../project.ts';
@@ -36,11 +36,16 @@ export class Trial {
   /** Its output goes to stderr, which leaves stdout to the verdict. */
   async verify(command: string, stop: AbortSignal): Promise<Reason[]> {
     stop.throwIfAborted();
-    const child = spawn('sh', ['-c', command], {
+    trace('client', { program: 'sh' });
+    const child = execa(command, {
+      shell: 'sh',
       cwd: this.git.folder,
       env: outsideGit(),
-      stdio: ['ignore', 'pipe', 'pipe'],
+      extendEnv: false,
+      stdin: 'ignore',
       detached: true,
+      buffer: false,
+      reject: false,
     });
     let tail = '';
     for (const stream of [child.stdout, child.stderr]) {
@@ -56,7 +61,7 @@ export class Trial {
       endGroup();
       setTimeout(() => [child.stdout, child.stderr].map((stream) => stream.destroy()), 1000).unref();
     });
-    const [code, signalName] = await once(child, 'close');
+    const { exitCode: code, signal: signalName } = await child;
     stop.removeEventListener('abort', endGroup);
     if (code === 0) return [];
     const ending = `\`${command}\` ended with ${signalName ?? `exit ${code}`} on the merge`;
@@ -75,8 +80,9 @@ async function removeAbandoned(git: Git): Promise<void> {
 async function remove(git: Git, folder: string): Promise<void> {
   try {
     rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
-  } catch {
+  } catch (error) {
     // A check may leave files that cannot be deleted. That changes no verdict.
+    traceDropped('removing a trial merge', error);
   }
   await git.ask('worktree', 'remove', '--force', '--force', folder);
 }

@@ -1,8 +1,9 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { constants } from 'node:os';
 import { createInterface } from 'node:readline';
-import { EnvhopError, hasCode, messageOf } from '../../base/error.ts';
+import { execa } from 'execa';
+import { EnvhopError } from '../../base/error.ts';
+import { exitCodeFor } from '../../base/exit-code.ts';
+import { trace } from '../../base/trace.ts';
+import { watchGroup } from '../../machine/local-helpers.ts';
 import { GRACE_SECONDS, signal } from '../processes.ts';
 
 export interface AgentOptions {
@@ -16,26 +17,35 @@ export interface AgentOptions {
   onError(line: string): void;
 }
 
-// Its input closes when envhop dies, even of SIGKILL. An agent must not work on with nobody holding its lock.
-const WATCHDOG = `read -r _ || { kill -TERM "-$1" && sleep ${GRACE_SECONDS} && kill -KILL "-$1"; }`;
 const DRAIN_MS = 2000;
 
 /** Runs an agent in a process group of its own, and returns its exit code as a shell would. */
 export async function runAgent({ argv, input, cwd, env, stop, ...on }: AgentOptions): Promise<number> {
   stop.throwIfAborted();
   const [program = '', ...args] = argv;
-  const child = spawn(program, args, { cwd, env, detached: true });
-  await once(child, 'spawn').catch((error) => {
-    const cause = hasCode(error, 'ENOENT') ? 'it is not installed' : messageOf(error);
-    throw new EnvhopError(`Cannot start ${program}: ${cause}. Install it, or name the program in CR_AGENT.`);
-  });
-  const pid = Number(child.pid);
-  const watchdog = spawn('sh', ['-c', WATCHDOG, 'sh', String(pid)], {
-    stdio: ['pipe', 'ignore', 'ignore'],
+  trace('client', { program });
+  const child = execa(program, args, {
+    cwd,
+    env,
+    extendEnv: false,
+    input: input ?? '',
     detached: true,
+    buffer: false,
+    reject: false,
   });
+  const { pid } = child;
+  if (pid === undefined) {
+    const { code, originalMessage } = await child;
+    const isMissing = code === 'ENOENT';
+    const message = `Cannot start ${program}: ${isMissing ? 'it is not installed' : originalMessage}.`;
+    throw new EnvhopError(
+      isMissing ? 'missing-program' : 'failed',
+      `${message} Install it, or name the program in CR_AGENT.`,
+    );
+  }
+  // An agent must not work on with nobody holding its lock.
+  const stopWatching = watchGroup(pid, GRACE_SECONDS);
   on.onStart(pid);
-  child.stdin.on('error', () => {}).end(input);
   createInterface({ input: child.stdout }).on('line', on.onOutput);
   createInterface({ input: child.stderr }).on('line', on.onError);
 
@@ -50,10 +60,10 @@ export async function runAgent({ argv, input, cwd, env, stop, ...on }: AgentOpti
   child.once('exit', () =>
     setTimeout(() => [child.stdout, child.stderr].map((pipe) => pipe.destroy()), DRAIN_MS).unref(),
   );
-  const [code, signalName] = await once(child, 'close');
+  const { exitCode, signal: endedBy } = await child;
   stop.removeEventListener('abort', end);
   clearTimeout(killer);
   signal(-pid, 'SIGKILL');
-  watchdog.stdin.on('error', () => {}).end('\n');
-  return code ?? 128 + constants.signals[signalName as NodeJS.Signals];
+  stopWatching();
+  return endedBy ? exitCodeFor(endedBy) : (exitCode ?? 1);
 }

@@ -28,9 +28,9 @@ export async function sendToCloud(
   const task = tasks[epic];
   const prompt = task ? message : `${opening}\n${message}`;
   if (!task && !brief)
-    throw new EnvhopError(`${worker.profile} has no chat for ${epic} yet. Send the epic's brief first.`);
+    throw new EnvhopError('conflict', `${worker.profile} has no chat for ${epic} yet. Send the epic's brief first.`);
   if (Buffer.byteLength(prompt) > MAX_PROMPT_BYTES)
-    throw new EnvhopError('A message for the cloud must be under 120 kB.');
+    throw new EnvhopError('over-limit', 'A message for the cloud must be under 120 kB.');
 
   const codex = await findCloudCodex(chosenProgram('codex'), chosenFlags());
   const argv = task

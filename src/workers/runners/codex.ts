@@ -13,7 +13,7 @@ export const codexRunner: Runner = async (turn) => {
     // Codex chooses a new session's id itself.
     resume: session.isNew ? undefined : session.id,
   };
-  // In a target, `envhop codex` finds the worker's posting in its environment, and is the guard itself.
+  // In a target, `envhop codex` finds the worker's settings in its environment, and is the guard itself.
   const argv = remote
     ? [...inTarget('codex', remote, turn), ...(await targetExec(exec))]
     : await guardedExec(exec, { matcher: GUARDED_TOOLS, command: guardCommand() }, variables);

@@ -1,5 +1,5 @@
-import { constants } from 'node:os';
 import { type AgentEvent, readEventLine } from '../../agents/agent-event.ts';
+import { exitCodeFor } from '../../base/exit-code.ts';
 import { plainLine } from '../../base/text.ts';
 import type { Worker } from '../state/worker.ts';
 import { runAgent } from './agent-process.ts';
@@ -13,7 +13,7 @@ export interface Limits {
   readonly patienceSeconds: number;
 }
 
-interface Setting extends Limits {
+interface TurnOptions extends Limits {
   readonly cwd: string;
   readonly env: NodeJS.ProcessEnv;
   /** Returns a reason to end the turn at once. */
@@ -21,8 +21,8 @@ interface Setting extends Limits {
 }
 
 /** Runs one turn to its end, logs it, and returns its exit code. */
-export async function supervise(worker: Worker, launch: Launch, setting: Setting): Promise<number> {
-  const { stop, patienceSeconds, watch } = setting;
+export async function supervise(worker: Worker, launch: Launch, options: TurnOptions): Promise<number> {
+  const { stop, patienceSeconds, watch } = options;
   const transcript = new Transcript(worker.log);
   const givingUp = new AbortController();
   let failure: string | undefined;
@@ -45,7 +45,7 @@ export async function supervise(worker: Worker, launch: Launch, setting: Setting
   worker.log.beginTurn(launch.flag);
   const code = await runAgent({
     ...launch,
-    ...setting,
+    ...options,
     stop: AbortSignal.any([stop, givingUp.signal]),
     onStart: (pid) => worker.lock.noteAgent(pid),
     onOutput: (line) => readEventLine(line, launch.read).forEach(take),
@@ -61,7 +61,7 @@ export async function supervise(worker: Worker, launch: Launch, setting: Setting
     worker.set('status', String(status));
     return status;
   };
-  if (stop.aborted) return end(128 + constants.signals[stop.reason as NodeJS.Signals], 'was stopped');
+  if (stop.aborted) return end(exitCodeFor(stop.reason), 'was stopped');
   if (givingUp.signal.aborted) return end(1, `was ended: ${givingUp.signal.reason}`);
   if (failure) return end(code || 1, `failed: ${failure}`);
   return end(code, code > 128 ? `was killed (exit ${code})` : undefined);

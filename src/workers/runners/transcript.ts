@@ -3,7 +3,7 @@ import type { Log } from '../state/log.ts';
 
 /** Writes a turn to the log and the terminal: answers on stdout, and all else on stderr. */
 export class Transcript {
-  /** The latest answer waits for the next call or the end, so that an agent's parting noise never comes after it. */
+  /** The latest answer waits for the next call or the end, so that what an agent prints as it exits never comes after it. */
   #held: string | undefined;
 
   constructor(private readonly log: Log) {}

@@ -1,6 +1,5 @@
+import { exitCodeFor } from '../../base/exit-code.ts';
 import type { Worker } from './worker.ts';
-
-const KILLED = 137;
 
 /** Runs `work` as the one process that is using this worker. */
 export async function exclusively<Result>(worker: Worker, tell: (note: string) => void, work: () => Promise<Result>) {
@@ -8,7 +7,7 @@ export async function exclusively<Result>(worker: Worker, tell: (note: string) =
   try {
     if (dead) {
       const note = `The last turn of ${worker.profile} was killed. Its files and commits are as it left them.`;
-      worker.set('status', String(KILLED));
+      worker.set('status', String(exitCodeFor('SIGKILL')));
       worker.log.append(`envhop: ${note}`);
       tell(note);
     }

@@ -20,7 +20,10 @@ export function findWorker(project: Project, profile: string): Worker | undefine
 export function requireWorker(project: Project, profile: string): Worker {
   const worker = findWorker(project, profile);
   if (worker) return worker;
-  throw new EnvhopError(`There is no worker ${profile}. Make one with \`envhop worker new ${profile} EPIC SLUG\`.`);
+  throw new EnvhopError(
+    'not-found',
+    `There is no worker ${profile}. Make one with \`envhop worker new ${profile} EPIC SLUG\`.`,
+  );
 }
 
 export function cloudWorkerOf(project: Project, epic: string): Worker | undefined {

@@ -64,9 +64,12 @@ export class TurnLock {
   /** Ends the process that holds the lock, and waits for it. */
   async stopHolder({ pid }: Holder): Promise<void> {
     if (!this.#living('owner')) {
-      throw new EnvhopError(`envhop did not start the turn of ${this.profile}. End process ${pid} yourself.`);
+      throw new EnvhopError(
+        'refused',
+        `envhop did not start the turn of ${this.profile}. End process ${pid} yourself.`,
+      );
     }
-    // It has its agent to end first, and perhaps commits to carry.
+    // It has its agent to end first, and perhaps commits to deliver.
     await this.#end('owner', 1, 6 * GRACE_SECONDS);
   }
 

@@ -24,7 +24,10 @@ export class LocalWorktree implements Worktree {
   async create({ branch, sha }: Start): Promise<string> {
     const { git } = this.project;
     if (existsSync(this.name) && readdirSync(this.name).length > 0) {
-      throw new EnvhopError(`${this.name} exists and is no worker's. Move it, or set CR_WORKTREES to another folder.`);
+      throw new EnvhopError(
+        'conflict',
+        `${this.name} exists and is no worker's. Move it, or set CR_WORKTREES to another folder.`,
+      );
     }
     const where = (await this.#has(branch)) ? [this.name, branch] : ['--no-track', '-b', branch, this.name, sha];
     await git.must('worktree', 'add', '--quiet', ...where);

@@ -16,7 +16,7 @@ export async function existingWorktree(coordinator: Coordinator, worker: Worker)
   const worktree = await worktreeOf(coordinator, worker);
   if (await worktree.exists()) return worktree;
   const advice = `Run \`envhop worker rm ${worker.profile}\`, then \`new\` with --continue to take up its branch again.`;
-  throw new EnvhopError(`The worktree of ${worker.profile}, ${worktree.name}, is gone. ${advice}`);
+  throw new EnvhopError('not-found', `The worktree of ${worker.profile}, ${worktree.name}, is gone. ${advice}`);
 }
 
 const SHOWN = 5;

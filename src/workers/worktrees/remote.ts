@@ -1,38 +1,16 @@
 import { posix } from 'node:path';
 import { EnvhopError } from '../../base/error.ts';
-import { plainLine } from '../../base/text.ts';
+import { dropError } from '../../base/trace.ts';
+import { Clone } from '../../machine/clones.ts';
 import type { Machine } from '../../machine/machine.ts';
 import type { Coordinator } from '../coordinator.ts';
-import { prePushScript } from '../guard/pre-push.ts';
+import { pushRulesOf } from '../guard/pre-push.ts';
 import { Origin } from '../origin.ts';
 import { type Worker, workersFolderName } from '../state/worker.ts';
-import { Carrier } from './origin-relay.ts';
-import { FarGit } from './remote-git.ts';
+import { OriginRelay } from './origin-relay.ts';
 import { folderOfOrigin, type Start, type Worktree } from './worktree.ts';
 
-const [NO_GIT, TAKEN] = [3, 4];
-const CLAIM = `command -v git >/dev/null || exit ${NO_GIT}
-case $1 in '') [ -w "$HOME" ] && set -- "$HOME/$2" || set -- "./$2" ;; '~/'*) set -- "$HOME\${1#?}" ;; /*) ;; *) set -- "./$1" ;; esac
-printf %s "$1"; mkdir -p "$1" || exit; [ -z "$(ls -A "$1")" ] || exit ${TAKEN}`;
-
-// The coordinator's name and address, where the target has none of its own.
-const INIT = `git init --quiet; git remote add origin -- "$1"
-[ -z "$2" ] || git config user.name >/dev/null || git config user.name "$2"
-[ -z "$3" ] || git config user.email >/dev/null || git config user.email "$3"`;
-
-// A dry run asks for the right to push, and sends nothing.
-const PROBE = 'git ls-remote origin "$1"; git push --quiet --dry-run --no-verify origin :refs/heads/envhop-probe';
 const PROBE_SECONDS = 20;
-
-const SWITCH = `git fetch --quiet --no-tags origin
-if git show-ref --quiet --verify "refs/heads/$1"; then git checkout --quiet "$1" --; else git checkout --quiet --no-track -b "$1" "$2"; fi`;
-
-// Again on every turn, since a project's set-up may have pointed git at other hooks.
-const GUARD = `mkdir -p .git/hooks; printf %s "$1" >.git/hooks/pre-push; chmod +x .git/hooks/pre-push
-git config core.hooksPath "$PWD/.git/hooks"`;
-
-const UNSAVED = `[ -z "$(git rev-list --max-count=1 --branches HEAD --not --remotes)" ] || echo 'commits that are not pushed'
-[ -z "$(git stash list)" ] || echo 'a stash'`;
 
 type Remote = NonNullable<Worker['record']['remote']>;
 
@@ -46,46 +24,30 @@ export async function createRemote(
   const { project, rules } = coordinator;
   const origin = new Origin(project.git);
   const url = withoutLogin(await origin.require('A worker in a target'));
-  const far = new FarGit(machine, await claimFolder(machine, folder, `${workersFolderName(project)}/${profile}`));
+  const clone = await Clone.claim(machine, folder, `${workersFolderName(project)}/${profile}`);
   try {
-    const identity = await Promise.all(['user.name', 'user.email'].map((key) => project.git.ask('config', key)));
-    await far.script('git init', INIT, url, ...identity.map((value) => value ?? ''));
     const ref = `refs/heads/${rules.integrationBranch}`;
-    const [there, here] = await Promise.all([far.ask(PROBE_SECONDS, PROBE, ref), origin.head(ref)]);
+    const setting = (key: string) => project.git.ask('config', key);
+    const [name, email, head] = await Promise.all([setting('user.name'), setting('user.email'), origin.head(ref)]);
+    await clone.init(url, { name, email });
     // The same address can mean another repository there.
-    const carried = !here || !there?.includes(here);
-    if (carried) await new Carrier(project.git, far).setUp();
-    return { target: machine.target.id, worktree: far.folder, carried } satisfies Remote;
+    const carried = !head || !(await clone.canPush(ref, head, PROBE_SECONDS));
+    if (carried) await new OriginRelay(project.git, clone).setUp();
+    return { target: machine.target.id, worktree: clone.folder, carried } satisfies Remote;
   } catch (error) {
-    await removeFolder(far).catch(() => {});
+    await clone.remove().catch(dropError('removing a half-made clone'));
     throw error;
   }
 }
 
 const withoutLogin = (url: string): string => url.replace(/^(https?:\/\/)[^/]*@/i, '$1');
 
-async function claimFolder(machine: Machine, wanted: string | undefined, usual: string): Promise<string> {
-  const { id } = machine.target;
-  const { status, stdout, stderr } = await machine.link.run(CLAIM, [wanted ?? '', usual]);
-  const folder = stdout.toString();
-  if (status === NO_GIT) throw new EnvhopError(`A worker needs git, and ${id} has none. Install it there.`);
-  if (status === 0) return machine.resolveFolder(folder);
-  const cause = status === TAKEN ? 'it is not empty' : plainLine(stderr);
-  throw new EnvhopError(`Cannot use ${plainLine(folder)} in ${id}: ${cause}. Name another folder with --target-cwd.`);
-}
-
-async function removeFolder({ machine, folder }: FarGit): Promise<void> {
-  // The folder itself may be a mount point.
-  const script = '[ -d "$1" ] || exit 0; cd "$1"; rm -rf ./* ./.[!.]* ./..?*; cd /; rmdir "$1" 2>/dev/null || :';
-  await new FarGit(machine, '/').script('Removing the worktree', script, folder);
-}
-
 /** A clone in a target. */
 export class RemoteWorktree implements Worktree {
   readonly name: string;
   readonly route;
-  readonly #far: FarGit;
-  readonly #carrier: Carrier | undefined;
+  readonly #clone: Clone;
+  readonly #relay: OriginRelay | undefined;
 
   constructor(
     private readonly coordinator: Coordinator,
@@ -95,30 +57,29 @@ export class RemoteWorktree implements Worktree {
   ) {
     this.name = `${target}:${worktree}`;
     this.route = carried ? ('carried' as const) : ('push' as const);
-    this.#far = new FarGit(machine, worktree);
-    this.#carrier = carried ? new Carrier(coordinator.project.git, this.#far) : undefined;
+    this.#clone = new Clone(machine, worktree);
+    this.#relay = carried ? new OriginRelay(coordinator.project.git, this.#clone) : undefined;
   }
 
-  async exists(): Promise<boolean> {
-    return (await this.#far.machine.link.run('[ -d "$1/.git" ]', [this.#far.folder])).status === 0;
-  }
+  exists = (): Promise<boolean> => this.#clone.exists();
 
-  git = (...args: string[]): Promise<string> => this.#far.script(`git ${args[0]}`, 'git "$@"', ...args);
+  git = (...args: string[]): Promise<string> => this.#clone.git(...args);
 
   async unsaved(): Promise<string | undefined> {
     await this.deliver();
-    return (await this.#far.script('git rev-list', UNSAVED)).replace('\n', ' and ') || undefined;
+    const { commits, stash } = await this.#clone.findUnpushed();
+    return [commits && 'commits that are not pushed', stash && 'a stash'].filter(Boolean).join(' and ') || undefined;
   }
 
   async gitFolders(): Promise<string[]> {
-    const origin = this.#carrier ? undefined : folderOfOrigin(await this.git('remote', 'get-url', '--push', 'origin'));
-    return ['.git', ...(origin ? [origin] : [])].map((path) => posix.resolve(this.#far.folder, path));
+    const origin = this.#relay ? undefined : folderOfOrigin(await this.git('remote', 'get-url', '--push', 'origin'));
+    return ['.git', ...(origin ? [origin] : [])].map((path) => posix.resolve(this.#clone.folder, path));
   }
 
   async switchTo({ branch, sha }: Start): Promise<void> {
     await this.deliver();
-    await this.#carryIn(branch);
-    await this.#far.script('Checking out the branch', SWITCH, branch, sha);
+    await this.#refresh(branch);
+    await this.#clone.checkOut(branch, sha);
     await this.#guard();
   }
 
@@ -130,22 +91,23 @@ export class RemoteWorktree implements Worktree {
       this.coordinator.tell(error.message);
     };
     await this.deliver().catch(warn);
-    await this.#carryIn(this.worker.branch).catch(warn);
+    await this.#refresh(this.worker.branch).catch(warn);
   }
 
   async deliver(): Promise<void> {
     const { worker } = this;
-    const sha = worker.branch && (await this.#carrier?.carryOut(worker.branch, worker.get('delivered')));
+    const sha = worker.branch && (await this.#relay?.copyToOrigin(worker.branch, worker.get('delivered')));
     if (sha) worker.set('delivered', sha);
   }
 
-  remove = (): Promise<void> => removeFolder(this.#far);
+  remove = (): Promise<void> => this.#clone.remove();
 
-  async #carryIn(branch: string): Promise<void> {
-    await this.#carrier?.carryIn(this.coordinator.rules.integrationBranch, branch);
+  async #refresh(branch: string): Promise<void> {
+    await this.#relay?.copyFromOrigin(this.coordinator.rules.integrationBranch, branch);
   }
 
+  /** Again on every turn, since a project's set-up may have pointed git at other hooks. */
   async #guard(): Promise<void> {
-    await this.#far.script('Installing the pre-push guard', GUARD, prePushScript(this.coordinator.rules));
+    await this.#clone.guardPushes(pushRulesOf(this.coordinator.rules));
   }
 }
