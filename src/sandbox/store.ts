@@ -2,9 +2,11 @@
 //
 //   ROOT/NAME/sandbox.json   how it was last created. The sandbox cannot see this file
 //   ROOT/NAME/history/       its store, the only folder of envhop's that is mounted. Nothing in it is trusted
+
 import * as z from 'zod';
-import { EnvhopError } from '../base/error.ts';
+import { EnvhopError, hasCode, messageOf } from '../base/error.ts';
 import { plainLine } from '../base/text.ts';
+import { parseStoredJson } from '../config/stored-json.ts';
 import { createStoreFolder, deleteStoreFolder, readRecipes, writeRecipe } from '../machine/stores.ts';
 import type { Host } from './host.ts';
 import { isSandboxName, type SandboxName } from './name.ts';
@@ -28,13 +30,14 @@ export interface Store {
 
 export const storePath = ({ root }: Host, name: SandboxName): string => `${root}/${name}/history`;
 
-/** Lists every store, or only that of one name. */
-export async function listStores(host: Host, only?: SandboxName): Promise<Store[]> {
-  return [...(await readRecipes(host.machine, host.root))].flatMap(([name, text]) =>
-    isSandboxName(name) && (only ?? name) === name
-      ? [{ name, path: storePath(host, name), recipe: parseRecipe(text, recipePath(host, name)) }]
-      : [],
-  );
+/** Lists every store, or only that of one name. With `onProblem`, one whose recipe cannot be read is listed without. */
+export async function listStores(host: Host, only?: SandboxName, onProblem?: (message: string) => void) {
+  const stores: Store[] = [];
+  for (const [name, text] of await readRecipes(host.machine, host.root)) {
+    if (!isSandboxName(name) || (only ?? name) !== name) continue;
+    stores.push({ name, path: storePath(host, name), recipe: parseRecipe(text, recipePath(host, name), onProblem) });
+  }
+  return stores;
 }
 
 export async function requireStore(host: Host, name: SandboxName): Promise<Store> {
@@ -66,16 +69,13 @@ export async function deleteStore(host: Host, name: SandboxName): Promise<void> 
 
 const recipePath = ({ root }: Host, name: SandboxName): string => `${root}/${name}/sandbox.json`;
 
-function parseRecipe(text: string, path: string): Recipe {
-  // A store that was copied here by hand has none.
-  if (text === '') return { variables: [] };
+function parseRecipe(text: string, path: string, onProblem: ((message: string) => void) | undefined): Recipe {
   try {
-    const data: unknown = JSON.parse(text);
-    if (z.object({ version: z.int() }).parse(data).version === VERSION) return recipeSchema.parse(data);
+    // A store that was copied here by hand has none.
+    if (text !== '') return parseStoredJson(text, plainLine(path), { version: VERSION, schema: recipeSchema });
   } catch (error) {
-    throw new EnvhopError('unreadable-state', `${plainLine(path)} is damaged. Remove it; the conversations stay.`, {
-      cause: error,
-    });
+    if (!onProblem || !hasCode(error, 'unreadable-state')) throw error;
+    onProblem(messageOf(error));
   }
-  throw new EnvhopError('unreadable-state', `${plainLine(path)} was written by a newer envhop. Update envhop.`);
+  return { variables: [] };
 }

@@ -1,19 +1,30 @@
+import { runInNewContext } from 'node:vm';
 import * as z from 'zod';
 import { EnvhopError } from '../base/error.ts';
-import { quote } from '../base/quote.ts';
-import { inertText, plainLine } from '../base/text.ts';
-import { count, defineTool, MAX_TEXT, pathIn } from './tool.ts';
+import { megabytes } from '../base/text.ts';
+import { traceDropped } from '../base/trace.ts';
+import { MAX_SEARCH_BYTES, type SearchOutput, type SearchRequest, searchFiles } from '../machine/search.ts';
+import { forGrep } from './search/for-grep.ts';
+import { isAnchored, parseGlob } from './search/glob.ts';
+import { localRegex } from './search/local-regex.ts';
+import { needsRipgrep, parseRegex } from './search/parse-regex.ts';
+import { nameOf, PAGE_SIZE, pageOf, type Results, type View } from './search/results.ts';
+import { type Context, count, defineTool, pathIn } from './tool.ts';
 
-const MAX_LINES = 200;
-const MAX_COLUMNS = 400;
-const MAX_GLOBS = 64;
 const SEARCH_SECONDS = 30;
+const MAX_CONTEXT = 20;
+/** JavaScript's regexes can take exponential time, and nothing else runs meanwhile. */
+const MATCHING_MS = 3000;
+const LISTED_FILES = 5;
 
 const inputSchema = z.object({
   pattern: z.string().optional().describe('Regex; omit to list files'),
   path: z.string().optional(),
   glob: z.string().optional().describe('Such as *.py'),
   ignore_case: z.boolean().optional(),
+  context: z.int().min(0).optional().describe('Lines'),
+  files_only: z.boolean().optional(),
+  offset: z.int().min(0).optional(),
 });
 
 type Input = z.infer<typeof inputSchema>;
@@ -24,82 +35,89 @@ export const search = defineTool({
   effect: 'read',
   input: inputSchema,
   about: ({ path }) => path ?? '.',
-  async run(input, context) {
-    const { machine, cwd, signal } = context;
-    const path = input.path?.startsWith('~') ? pathIn(context, input.path) : input.path || '.';
-    // As a job, since it may be slow, and since ripgrep may be on PATH only after a login.
-    const argv = ['sh', '-c', scriptFor(input, path.startsWith('/') ? path : `./${path.replace(/^\.(\/|$)/, '')}`)];
-    const job = await machine.startJob({ argv, cwd, label: `search ${input.pattern ?? input.glob ?? ''}` });
-    try {
-      await job.wait(SEARCH_SECONDS * 1000, signal);
-      const output = (await job.read(0, MAX_LINES * MAX_COLUMNS * 4)).bytes.toString();
-      if (job.state.exit) throw new EnvhopError(`Cannot search: ${plainLine(output)}`);
-      return report(output, input.pattern ? 'matching line' : 'file', job.state.exit === undefined);
-    } finally {
-      if (job.state.exit === undefined) await job.end().catch(() => {});
-      job.site.release(job);
-    }
-  },
+  run: (input, context) => runSearch(input, context, SEARCH_SECONDS),
 });
 
-function scriptFor({ pattern, glob, ignore_case: ignoreCase }: Input, path: string): string {
-  const globs = glob ? withoutBraces(glob) : [];
-  const caseFlag = ignoreCase ? ['-i'] : [];
-  const rg = quote('rg', '--no-config', '--hidden', '-g', '!.git', ...globs.flatMap((one) => ['-g', one]));
-  const rgMatch = pattern && quote(...caseFlag, '-nH', '--no-heading', '-e', pattern);
-  const grep = pattern && quote('grep', '-nHIE', ...caseFlag, '-e', asExtended(pattern));
-  const names = globs.map((one) => (one.includes('/') ? byPath(one) : quote('-name', one))).join(' -o ');
-  const find = `find -H . -name .git -prune -o -type f ${names && `\\( ${names} \\)`}`.replace('.', () => quote(path));
-  // A bad pattern shows on an empty file. After that, complaints are only about files that cannot be read.
-  return `[ -e ${quote(path)} ] || { printf '%s does not exist.' ${quote(path)}; exit 2; }
-[ -d ${quote(path)} ] || [ -f ${quote(path)} ] || { printf '%s is not a file or a folder.' ${quote(path)}; exit 2; }
-if command -v rg >/dev/null; then
-  ${rgMatch ? `${rg} ${rgMatch} /dev/null; [ $? = 1 ] || exit 2` : ''}
-  look() { ${rg} ${rgMatch || '--files'} ${quote(path)}; }
-else
-  ${grep ? `echo | ${grep} >/dev/null; [ $? -le 1 ] || exit 2` : ''}
-  look() { ${find} ${grep ? `-exec ${grep} {} +` : '-print'}; }
-fi
-look 2>/dev/null | head -n ${MAX_LINES + 1} | cut -b 1-${MAX_COLUMNS}`;
+export async function runSearch(input: Input, context: Context, seconds: number): Promise<string> {
+  const { machine, cwd, signal } = context;
+  const show = input.pattern ? (input.files_only ? 'files' : 'lines') : 'paths';
+  const view: View = {
+    show,
+    offset: input.offset ?? 0,
+    context: show === 'lines' ? Math.min(input.context ?? 0, MAX_CONTEXT) : 0,
+  };
+  const { pattern, regex } = input.pattern ? compile(`${input.ignore_case ? '(?i)' : ''}${input.pattern}`) : {};
+  const root = rootOf(input.path || '.', context);
+  const filter = input.glob ? parseGlob(input.glob, root, cwd) : undefined;
+  const label = `search ${input.pattern ?? input.glob ?? ''}`;
+  const attempt = async (limits: Pick<SearchRequest, 'firstOnly' | 'maxLines'>) => {
+    const request = { cwd, root, filter, pattern, context: view.context, seconds, label, ...limits };
+    const output = await searchFiles(machine, request, signal);
+    return { output, results: resultsOf(output, view, regex) };
+  };
+
+  // A match takes a line, its context, a separator, and perhaps its file's name.
+  const maxLines = (view.offset + PAGE_SIZE + 1) * (2 * view.context + 3);
+  let { output, results } = await attempt({ firstOnly: show === 'files', maxLines });
+  // Lines that do not match took the place of some that may.
+  const mayLackSome = (output.stoppedBy === 'lines' && !results.hasMore) || (show === 'files' && results.hadFalseMatch);
+  if (mayLackSome && output.stoppedBy !== 'time')
+    ({ output, results } = await attempt({ firstOnly: false, maxLines: MAX_SEARCH_BYTES }));
+
+  const heading = count(results.count, show === 'lines' ? 'matching line' : 'file');
+  const notes = [...skippedNotes(output), endNote(output, results, view, seconds) ?? globNote(input, output, results)];
+  return [heading, ...results.lines, ...notes.flatMap((note) => (note ? `[${note}]` : []))].join('\n');
 }
 
-/** Models write Perl's shorthand, which ripgrep reads and grep does not. */
-const asExtended = (pattern: string): string =>
-  pattern.replace(/\[\^?\]?(?:\\.|\[:\w+:\]|[^\]])*\]|\\.|\(\?:/g, (piece) => {
-    if (piece.startsWith('[')) return piece.replace(/\\./g, (escaped) => CLASSES[escaped] ?? escaped);
-    if (piece === '(?:') return '(';
-    const members = CLASSES[piece.toLowerCase()];
-    return members ? `[${piece === piece.toLowerCase() ? '' : '^'}${members}]` : piece;
-  });
+/** Results name files as the caller named the root, so a relative one stays relative. */
+function rootOf(path: string, context: Context): string {
+  const absolute = pathIn(context, path);
+  const root = /^(\/|~(\/|$))/.test(path) ? absolute : `./${path}`;
+  return root.replace(/\/\.?(?=\/|$)/g, '') || '/';
+}
 
-const CLASSES: Record<string, string> = { '\\d': '0-9', '\\s': '[:space:]', '\\w': '[:alnum:]_' };
-
-/** In `find -path`, a star crosses folders. */
-const byPath = (glob: string): string =>
-  quote('-path', `*/${glob.replace(/^(\.?\/|\*\*\/)/, '').replace(/\*\*\/?/g, '*')}`);
-
-function withoutBraces(glob: string): string[] {
-  let globs = [glob];
-  for (const [group, choices = ''] of glob.matchAll(/\{([^{}]*)\}/g)) {
-    globs = globs.flatMap((one) => choices.split(',').map((choice) => one.replace(group, () => choice)));
-    if (globs.length > MAX_GLOBS) throw new EnvhopError(`The glob has over ${MAX_GLOBS} forms. Give a simpler one.`);
+/** ripgrep judges a pattern itself, so one that cannot be read here fails only where there is none. */
+function compile(ripgrep: string): { pattern?: SearchRequest['pattern']; regex?: RegExp } {
+  try {
+    const node = parseRegex(ripgrep);
+    return { pattern: { ripgrep, grep: forGrep(node) }, regex: localRegex(node) };
+  } catch (error) {
+    if (!(error instanceof EnvhopError)) throw error;
+    return { pattern: { ripgrep, grep: error } };
   }
-  return globs;
 }
 
-function report(output: string, thing: string, unfinished: boolean): string {
-  const all = output.split('\n').filter((line) => line && !line.includes('\0'));
-  let room = MAX_TEXT;
-  const lines = all
-    .slice(0, MAX_LINES)
-    .map((line) => inertText(line.replace(/^\.\/|\r$/g, '')))
-    .filter((line) => {
-      room -= line.length + 1;
-      return room > 0;
-    })
-    .sort(new Intl.Collator('en', { numeric: true }).compare);
-  const note = unfinished
-    ? `[Stopped after ${SEARCH_SECONDS} s. Narrow the path.]`
-    : lines.length < all.length && '[There are more. Narrow the pattern, path or glob.]';
-  return [count(lines.length, thing), ...lines, note].filter(Boolean).join('\n');
+function resultsOf(output: SearchOutput, view: View, regex: RegExp | undefined): Results {
+  try {
+    return runInNewContext('run()', { run: () => pageOf(output, view, regex) }, { timeout: MATCHING_MS });
+  } catch (error) {
+    // V8 refuses a regex that is too large or too deep for it. The timeout's error is no `Error` of this context.
+    if (error instanceof Error && !['RangeError', 'SyntaxError'].includes(error.name)) throw error;
+    if (output.usedGrep) throw needsRipgrep('a pattern that backtracks this much');
+    traceDropped('finding the match in a long line', error);
+    return pageOf(output, view, undefined);
+  }
+}
+
+function skippedNotes({ files, isOneFile, includesIgnored }: SearchOutput): (string | false)[] {
+  const utf16 = files.filter(({ skipped }) => skipped === 'utf-16').map(nameOf);
+  const names = `${utf16.slice(0, LISTED_FILES).join(', ')}${utf16.length > LISTED_FILES ? ' and more' : ''}`;
+  return [
+    isOneFile && files[0]?.skipped === 'binary' && 'It is a binary file, and was not searched.',
+    utf16.length > 0 && `Not searched, since UTF-16 needs iconv there: ${names}.`,
+    includesIgnored && 'Files that .gitignore names are included, since the target has neither git nor ripgrep.',
+  ];
+}
+
+function endNote({ stoppedBy }: SearchOutput, { hasMore, count }: Results, { offset }: View, seconds: number) {
+  if (stoppedBy === 'time') return `Stopped after ${seconds} s. Narrow the path.`;
+  if (hasMore) return `There are more. Continue with offset=${offset + count}, or narrow the pattern, path or glob.`;
+  return stoppedBy && `Stopped after ${megabytes(MAX_SEARCH_BYTES)} of lines. Narrow the pattern, path or glob.`;
+}
+
+function globNote({ glob = '', path = '.' }: Input, { isOneFile }: SearchOutput, { count }: Results) {
+  const mayMislead = count === 0 && !isOneFile && path !== '.' && isAnchored(glob);
+  return (
+    mayMislead && 'A glob with a slash starts at the working folder, not at path. Put **/ before it for any depth.'
+  );
 }

@@ -48,7 +48,7 @@ test('it lists when, the first prompt and how to resume, newest first', async ()
     { id: 'c', sandbox: 'other' },
   ]);
   const { stdout } = await envhop(['sessions', 'box'], { env: { TZ: 'Asia/Tokyo' } });
-  expect(stdout).toContain(`2026-01-02 12:04  box  Fix the build\n  ${run} codex resume a\n`);
+  expect(stdout).toContain(`2026-01-02 12:04  box  Fix ␛[2Jthe build\n  ${run} codex resume a\n`);
   expect(stdout).not.toContain('other');
   expect(await envhop(['sessions', 'typo'])).toMatchObject({ code: 1, stderr: expect.stringContaining('no history') });
 });

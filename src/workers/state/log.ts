@@ -1,8 +1,9 @@
 import { appendFileSync, closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { hasCode } from '../../base/error.ts';
-import { lastLine } from '../../base/text.ts';
+import { visibleLine } from '../../base/visible.ts';
 
 const TAIL_BYTES = 16 << 10;
+const MAX_LINE = 300;
 const PAGE_BYTES = 1 << 20;
 
 export const utcNow = (): string => new Date().toISOString().replace(/\.\d+/, '');
@@ -21,7 +22,13 @@ export class Log {
 
   lastLine(): string {
     const tail = this.read(-TAIL_BYTES).toString();
-    return lastLine(tail.replace(/^==== .*/gm, ''));
+    const line =
+      tail
+        .replace(/^==== .*/gm, '')
+        .trim()
+        .split(/[\r\n]/)
+        .at(-1) ?? '';
+    return visibleLine(line.replaceAll('\t', ' ').trim(), MAX_LINE);
   }
 
   /** One page from an offset, which counts from the end if it is negative. */

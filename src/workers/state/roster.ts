@@ -1,14 +1,24 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { EnvhopError } from '../../base/error.ts';
+import { EnvhopError, hasCode, messageOf } from '../../base/error.ts';
+import { dropError } from '../../base/trace.ts';
 import { readText } from '../../config/read-text.ts';
 import { PROFILE } from '../formats/names.ts';
 import { PROTOCOL_STATE, type Project } from '../project.ts';
 import { recordFile, recordsFolder } from './record.ts';
 import { Worker } from './worker.ts';
 
-export function listWorkers(project: Project): Worker[] {
-  const workers = [...stateFolders(project)].map(([profile, folder]) => load(project, profile, folder));
+/** With `onProblem`, a worker whose record cannot be read is left out. */
+export function listWorkers(project: Project, onProblem?: (message: string) => void): Worker[] {
+  const workers = [...stateFolders(project)].flatMap(([profile, folder]) => {
+    try {
+      return [load(project, profile, folder)];
+    } catch (error) {
+      if (!onProblem || !hasCode(error, 'unreadable-state')) throw error;
+      onProblem(messageOf(error));
+      return [];
+    }
+  });
   return workers.sort((a, b) => a.profile.localeCompare(b.profile));
 }
 
@@ -26,8 +36,12 @@ export function requireWorker(project: Project, profile: string): Worker {
   );
 }
 
+/** A record that cannot be read is an error only for the worker who is on this epic. */
 export function cloudWorkerOf(project: Project, epic: string): Worker | undefined {
-  return listWorkers(project).find(
+  for (const [profile, folder] of stateFolders(project)) {
+    if (readText(join(folder, 'epic'))?.trim() === epic) load(project, profile, folder);
+  }
+  return listWorkers(project, dropError("reading a worker's record")).find(
     ({ record, epic: current }) => record.cloud && (record.cloud.tasks[epic] || current === epic),
   );
 }

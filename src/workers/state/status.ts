@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
-import { plainLine } from '../../base/text.ts';
+import { visibleLine } from '../../base/visible.ts';
 import type { Worker } from './worker.ts';
+
+const MAX_NAME = 300;
 
 export function statusOf(worker: Worker) {
   const { profile, epic, record } = worker;
@@ -9,8 +11,8 @@ export function statusOf(worker: Worker) {
   const exitCode = Number(worker.get('status') || Number.NaN);
   return {
     profile,
-    epic: plainLine(epic),
-    branch: plainLine(record.cloud?.tasks[epic]?.branch ?? worker.branch),
+    epic: visibleLine(epic, MAX_NAME),
+    branch: visibleLine(record.cloud?.tasks[epic]?.branch ?? worker.branch, MAX_NAME),
     turn: holder?.isAlive ? `in a turn since ${holder.since} (pid ${holder.pid})` : idle,
     last: worker.log.lastLine(),
     runner: record.runner,

@@ -1,0 +1,144 @@
+// Runs a search in a target, with ripgrep or with grep.
+import { EnvhopError } from '../base/error.ts';
+import { scriptArgv } from '../base/script.ts';
+import { plainLine } from '../base/text.ts';
+import { dropError } from '../base/trace.ts';
+import { isKind, wrongKind } from './files.ts';
+import type { Machine } from './machine.ts';
+import SEARCH from './sh/search/search.sh';
+import SEARCH_BATCH from './sh/search/search-batch.sh';
+
+/** A job's output is kept whole up to here. */
+export const MAX_SEARCH_BYTES = 8e6;
+
+/** How long a search that was stopped has to print what it had found. */
+const FLUSH_MS = 3000;
+const [FAILED, NEEDS_RIPGREP, WRONG_KIND] = [2, 3, 4];
+
+/** A POSIX extended regex over bytes: each character of the string stands for one byte. */
+export type ByteRegex = string;
+
+/** Chooses among the paths below the root, in which `\x01` stands for a newline. */
+export interface PathFilter {
+  readonly regex: ByteRegex;
+  readonly excludes: boolean;
+  /** Names, in the syntax of `.gitignore`, that count even if git ignores them. */
+  readonly unignored: readonly string[];
+}
+
+export interface SearchRequest {
+  readonly cwd: string;
+  /** Absolute, or `.`, or starting with `./`. Each path that is found starts with it. */
+  readonly root: string;
+  readonly filter: PathFilter | undefined;
+  /** Absent to list files. In place of a form for grep, the error for a target that has no ripgrep. */
+  readonly pattern: { readonly ripgrep: string; readonly grep: ByteRegex | EnvhopError } | undefined;
+  readonly context: number;
+  /** Only the first matching line of each file. */
+  readonly firstOnly: boolean;
+  /** Of the output, in which each file's name takes one too. */
+  readonly maxLines: number;
+  readonly seconds: number;
+  readonly label: string;
+}
+
+export interface FoundLine {
+  readonly number: number;
+  /** Otherwise it is context. */
+  readonly isMatch: boolean;
+  readonly bytes: Buffer;
+}
+
+export interface FoundFile {
+  readonly path: string;
+  /** Why it was not searched. */
+  readonly skipped: 'binary' | 'utf-16' | undefined;
+  /** There may be none. */
+  readonly lines: readonly FoundLine[];
+}
+
+export interface SearchOutput {
+  readonly usedGrep: boolean;
+  /** The root is a file. */
+  readonly isOneFile: boolean;
+  /** There are ignore rules, and no program that could apply them. */
+  readonly includesIgnored: boolean;
+  /** Sorted by path. */
+  readonly files: readonly FoundFile[];
+  /** The limit that ended the search early. */
+  readonly stoppedBy: 'lines' | 'bytes' | 'time' | undefined;
+}
+
+export async function searchFiles(
+  machine: Machine,
+  request: SearchRequest,
+  signal: AbortSignal,
+): Promise<SearchOutput> {
+  const { cwd, label, seconds, maxLines } = request;
+  // As a job, since it may be slow, and since ripgrep may be on PATH only after a login.
+  const job = await machine.startJob({ argv: argvFor(request), cwd, label }, signal);
+  let isLate = false;
+  try {
+    await job.wait(seconds * 1000, signal);
+    isLate = job.state.exit === undefined;
+    if (isLate) {
+      await job.interrupt();
+      await job.wait(FLUSH_MS, signal);
+    }
+    const { bytes } = await job.read(0, MAX_SEARCH_BYTES + 100);
+    if (!isLate && job.state.exit !== 0) throw failure(request, job.state.exit, bytes.toString('utf8', 0, 2000));
+    const found = parseOutput(bytes, maxLines);
+    return { ...found, stoppedBy: found.stoppedBy ?? (isLate ? 'time' : undefined) };
+  } finally {
+    if (isLate || job.state.exit === undefined) await job.end().catch(dropError('ending a search'));
+    job.site.release(job);
+  }
+}
+
+function argvFor({ root, filter, pattern, context, firstOnly, maxLines }: SearchRequest): string[] {
+  const paths = [filter?.excludes ? 'drop' : 'keep', escaped(filter?.regex ?? '^'), filter?.unignored.join('\n') ?? ''];
+  const patterns = [pattern?.ripgrep ?? '', typeof pattern?.grep === 'string' ? escaped(pattern.grep) : ''];
+  const options = [...(context > 0 ? ['-C', context] : []), ...(firstOnly ? ['-m', 1] : [])].join(' ');
+  const limits = [String(maxLines), String(MAX_SEARCH_BYTES)];
+  return scriptArgv(SEARCH, root, ...paths, ...patterns, options, ...limits, SEARCH_BATCH.text);
+}
+
+/** An argument is UTF-8, so other bytes go as `printf %b` reads them. */
+const escaped = (regex: ByteRegex): string =>
+  regex.replace(/[^ -~]|\\/g, (byte) => `\\0${byte.charCodeAt(0).toString(8).padStart(3, '0')}`);
+
+function failure({ root, pattern }: SearchRequest, status: number | undefined, output: string): EnvhopError {
+  const kind = output.trim();
+  if (status === NEEDS_RIPGREP && pattern?.grep instanceof EnvhopError) return pattern.grep;
+  if (status === WRONG_KIND && isKind(kind)) return wrongKind(root, kind);
+  if (status === WRONG_KIND)
+    return new EnvhopError('no-permission', `Cannot search ${plainLine(root)}: Permission denied.`);
+  return new EnvhopError(status === FAILED ? 'invalid-input' : 'failed', `Cannot search: ${plainLine(output)}`);
+}
+
+function parseOutput(output: Buffer, maxLines: number): SearchOutput {
+  const text = output.toString('latin1');
+  const [header = '', matcher, lister] = /^(\w+) ([\w-]+)\n/.exec(text) ?? [];
+  const files = [...text.matchAll(/\0([\w-]+)\0([^\0]+)\0\n([^\0]*)/g)].map(
+    ([, word, path = '', lines = '']): FoundFile => ({
+      path: Buffer.from(path, 'latin1').toString(),
+      skipped: word === 'binary' || word === 'utf-16' ? word : undefined,
+      lines: lines.split('\n').flatMap(parseLine),
+    }),
+  );
+  const isFull = output.length - header.length >= MAX_SEARCH_BYTES;
+  const hasAllLines = text.split('\n').length - 2 >= maxLines;
+  return {
+    usedGrep: matcher === 'grep',
+    isOneFile: lister === 'none',
+    includesIgnored: lister === 'find-all',
+    files,
+    stoppedBy: isFull ? 'bytes' : hasAllLines ? 'lines' : undefined,
+  };
+}
+
+function parseLine(line: string): FoundLine[] {
+  const [start, number, mark] = /^(\d{1,15})([:-])/.exec(line) ?? [];
+  if (!start) return [];
+  return [{ number: Number(number), isMatch: mark === ':', bytes: Buffer.from(line.slice(start.length), 'latin1') }];
+}

@@ -1,0 +1,110 @@
+// Turns what a target found into one page of results.
+import { inertText } from '../../base/text.ts';
+import { visibleJson } from '../../base/visible.ts';
+import type { FoundFile, SearchOutput } from '../../machine/search.ts';
+import { MAX_TEXT } from '../tool.ts';
+import { decodeLine } from './local-regex.ts';
+
+export const PAGE_SIZE = 200;
+
+const MAX_COLUMNS = 400;
+const COLUMNS_BEFORE_MATCH = 100;
+
+export interface View {
+  /** `paths` lists every file, and `files` those with a match. */
+  readonly show: 'paths' | 'files' | 'lines';
+  readonly offset: number;
+  readonly context: number;
+}
+
+export interface Results {
+  readonly lines: readonly string[];
+  /** How many files or matching lines they hold. */
+  readonly count: number;
+  readonly hasMore: boolean;
+  /** grep gave a line that does not match. */
+  readonly hadFalseMatch: boolean;
+}
+
+interface Line {
+  readonly number: number;
+  readonly text: string;
+  readonly isMatch: boolean;
+}
+
+/** `regex` checks the lines that grep gave, and finds the match in a long line. */
+export function pageOf({ files, usedGrep }: SearchOutput, view: View, regex: RegExp | undefined): Results {
+  const page = new Page(view.offset);
+  let hadFalseMatch = false;
+  for (const file of files) {
+    const lines = file.lines.map(({ number, bytes, isMatch }): Line => {
+      const text = decodeLine(bytes).replace(number === 1 ? /^\ufeff/ : /^/, '');
+      const isFalse = isMatch && usedGrep && !regex?.test(text);
+      hadFalseMatch ||= isFalse;
+      return { number, text, isMatch: isMatch && !isFalse };
+    });
+    if (view.show === 'lines') addLines(page, nameOf(file), lines, view.context, regex);
+    else if (view.show === 'paths' || lines.some(({ isMatch }) => isMatch)) page.add(() => [nameOf(file)]);
+    if (page.hasMore) break;
+  }
+  return { lines: page.lines, count: page.count, hasMore: page.hasMore, hadFalseMatch };
+}
+
+class Page {
+  readonly lines: string[] = [];
+  count = 0;
+  hasMore = false;
+  #room = MAX_TEXT;
+
+  constructor(private toSkip: number) {}
+
+  /** Adds one result, unless it belongs to another page. */
+  add(render: () => readonly string[]): void {
+    if (this.toSkip-- > 0 || this.hasMore) return;
+    const lines = render();
+    this.#room -= lines.join('\n').length + 1;
+    this.hasMore = this.count === PAGE_SIZE || (this.#room < 0 && this.count > 0);
+    if (this.hasMore) return;
+    this.lines.push(...lines);
+    this.count++;
+  }
+}
+
+function addLines(page: Page, name: string, lines: readonly Line[], context: number, regex: RegExp | undefined): void {
+  let lastShown = -1;
+  for (const [index, match] of lines.entries()) {
+    if (!match.isMatch) continue;
+    page.add(() => {
+      const group = around(lines, index, context).filter(({ number }) => number > lastShown);
+      const startsGroup = context > 0 && page.count > 0 && group[0]?.number !== lastShown + 1;
+      lastShown = group.at(-1)?.number ?? lastShown;
+      const shown = group.map(({ number, text, isMatch }) =>
+        [name, number, shorten(text.replace(/\r$/, ''), isMatch ? regex : undefined)].join(isMatch ? ':' : '-'),
+      );
+      return startsGroup ? ['--', ...shown] : shown;
+    });
+  }
+}
+
+/** A match with its context, which ends at the next match on either side. */
+function around(lines: readonly Line[], index: number, context: number): readonly Line[] {
+  const isContext = (distance: number) => Math.abs(distance) <= context && lines[index + distance]?.isMatch === false;
+  let [before, after] = [0, 0];
+  while (isContext(-before - 1)) before++;
+  while (isContext(after + 1)) after++;
+  return lines.slice(index - before, index + after + 1);
+}
+
+function shorten(text: string, regex: RegExp | undefined): string {
+  const at = text.length > MAX_COLUMNS ? (regex?.exec(text)?.index ?? 0) : 0;
+  const start = Math.max(0, Math.min(at - COLUMNS_BEFORE_MATCH, text.length - MAX_COLUMNS));
+  const rest = text.length - start - MAX_COLUMNS;
+  const shown = inertText(text.slice(start, start + MAX_COLUMNS)).replace(/\p{Cs}/gu, '\ufffd');
+  return `${start > 0 ? `[${start} characters cut]…` : ''}${shown}${rest > 0 ? `…[${rest} characters cut]` : ''}`;
+}
+
+/** A name that could pass for two lines, or hide a part of itself, is shown as a JSON string. */
+export function nameOf({ path }: FoundFile): string {
+  const name = path.replace(/^\.\//, '');
+  return /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]|^"/u.test(name) ? visibleJson(name) : name;
+}
