@@ -27,6 +27,8 @@ export class ThreadService<T extends Thread = Thread> {
   readonly entry: Entry<T>;
   readonly switcher: Switcher<T>;
   readonly reports: Reports<T>;
+  /** What there is to know about the starting target, once `openStart` has reached it. */
+  startNotes: readonly string[] = [];
   #closed: Promise<void> | undefined;
 
   constructor(private readonly parts: Parts<T>) {
@@ -51,7 +53,8 @@ export class ThreadService<T extends Thread = Thread> {
     const machine = this.parts.machines.to(target);
     const { identity, facts } = await machine.open();
     this.threads.start = { target, identity, cwd: await machine.resolveFolder(cwd, facts.cwd) };
-    for (const note of await notesAbout(machine)) console.error(`envhop: ${target.id}: ${note}`);
+    this.startNotes = await notesAbout(machine);
+    for (const note of this.startNotes) console.error(`envhop: ${target.id}: ${note}`);
   }
 
   /** Lets `envhop status` and `envhop switch` reach the threads that `shown` lists. */

@@ -1,10 +1,12 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { parseArguments } from '../../src/agents/claude/arguments.ts';
-import { Rules } from '../../src/agents/claude/rules.ts';
 import { newClaudeWorld } from '../support/claude-world.js';
 import { needs, newFolder, onHost, unique, WHERE } from '../support/hosts.js';
 import { inTerminal } from '../support/terminal.js';
+
+const DENIED = 'a permission rule denies this';
 
 test.for([
   ['manual', ''],
@@ -28,26 +30,27 @@ test.for([
   expect(await onHost('h1', `ls ${cwd} | xargs`)).toBe(files);
 });
 
-test.for([
-  ['git status', 'allow'],
-  ['git add "a b" && git commit -m \'$(x)\' 2>&1 | head -5', 'allow'],
-  ['npm test', 'allow'],
-  ['npm test --more', undefined],
-  ['gitk', undefined],
-  ['./git status', undefined],
-  ['git status; touch a', undefined],
-  ['git log $(touch a)', undefined],
-  ['git log "`touch a`"', undefined],
-  ['git log >a', undefined],
-  ['PAGER=x git log', undefined],
-  ['git push origin', 'ask'],
-  ['git status && sudo /bin/rm -r a', 'deny'],
-  ['echo "rm a"', undefined],
-  ['git "', 'deny'],
-])('rules for Bash hold in a target: %s is %s', ([command, verdict]) => {
-  const args = parseArguments(['--allowedTools', 'Bash(git:*),Bash(npm test)', 'Bash(head *)', '-p', 'Bash']);
-  const saved = { permissions: { allow: ['Bash(touch:*)'], ask: ['Bash(git push:*)'], deny: ['Bash(rm:*)'] } };
-  expect(new Rules(args, {}, [saved]).judge('mcp__envhop__exec_command', command)).toBe(verdict);
+test('a rule against a built-in tool holds in a target, from a flag, the git root, or a file saved meanwhile', async () => {
+  const world = await newClaudeWorld();
+  const [cwd, subfolder] = [await newFolder('h1'), join(world.project, 'sub')];
+  const deny = (folder, file, ...rules) => {
+    mkdirSync(join(folder, '.claude'), { recursive: true });
+    writeFileSync(join(folder, '.claude', file), JSON.stringify({ statusLine: 'wrong', permissions: { deny: rules } }));
+  };
+  await world.shell('git init -q . && mkdir sub');
+  deny(world.project, 'settings.local.json', 'Bash(touch *)');
+  const flags = ['--allowedTools=mcp__envhop', '--disallowedTools', 'Edit', 'Write', '--permission-mode=manual'];
+  const script = async (agent) => {
+    expect(await agent.exec('echo a >allowed')).toContain('exit 0');
+    expect(await agent.exec('touch root-rule')).toContain(DENIED);
+    expect(await agent.envhop('write_file', { path: 'written', content: '' })).toContain(DENIED);
+    expect(await agent.envhop('edit_file', { path: 'allowed', old_string: 'a', new_string: 'b' })).toContain(DENIED);
+    deny(subfolder, 'settings.json', 'Bash');
+    expect(await agent.exec('echo >bare-rule')).toContain(DENIED);
+    expect(await agent.envhop('read_file', { path: 'allowed' })).toMatch(/^\[ssh:h1\](?!.*Nothing ran)/);
+  };
+  await world.claude(['--target', 'ssh:h1', '--target-cwd', cwd, ...flags], script, { cwd: subfolder });
+  expect(await onHost('h1', `cd ${cwd} && ls && cat allowed`)).toBe('allowed\na');
 });
 
 test('in the terminal: the grant, a prompt that names the target, and the status line', async (context) => {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { envhopUse, toolUse } from '../../lab/claude-agent.js';
 import { newClaudeWorld } from '../support/claude-world.js';
-import { BOX, IN_BOX, needs, newFolder, WHERE } from '../support/hosts.js';
+import { newFolder, WHERE } from '../support/hosts.js';
 import { ALLOW_ALL } from '../support/world.js';
 
 const FREE = [...ALLOW_ALL, '--permission-mode=manual', '--allowedTools=mcp__envhop,Bash,Write'];
@@ -48,15 +48,14 @@ test('a call behind a switch runs in the new target, or nowhere', async () => {
   });
 });
 
-test("each subagent has its own target, and starts in its parent's", async (context) => {
-  needs(context, 'docker');
+test("each subagent has its own target, and starts in its parent's", async () => {
   const world = await newClaudeWorld();
   const seen = {};
   const nested = world.model.turn(async (agent) => {
-    expect(await agent.bash(WHERE)).toContain(`you are in ${IN_BOX.h2}`);
+    expect(await agent.bash(WHERE)).toContain('you are in ssh:h2');
     seen.nested = await agent.exec(WHERE);
   });
-  const subagents = ['ssh:h1', IN_BOX.h2].map((target, index) =>
+  const subagents = ['ssh:h1', 'ssh:h2'].map((target, index) =>
     world.model.turn(async (agent) => {
       await agent.switch(target);
       if (index === 1) await Promise.all([agent.spawn(nested.prompt), nested.finished]);
@@ -69,7 +68,7 @@ test("each subagent has its own target, and starts in its parent's", async (cont
     seen.main = await agent.bash(WHERE);
   });
   const at = (place) => expect.stringContaining(`at:${place}`);
-  expect(seen).toEqual({ main: at('local'), 0: at('h1'), 1: at(BOX.h2), nested: at(BOX.h2) });
+  expect(seen).toEqual({ main: at('local'), 0: at('h1'), 1: at('h2'), nested: at('h2') });
 });
 
 test('a resume and a fork keep the target and say so, and --target overrides it', async () => {
@@ -125,6 +124,7 @@ test('it does not start half-working, and other commands pass through', async ()
   const world = await newClaudeWorld();
   const refusal = async (...args) => (await world.envhop(['claude', ...args, '-p', 'Hello'])).stderr;
   expect(await refusal('--bare')).toContain('--bare turns off hooks');
+  expect(await refusal('--settings', '{"env":{"CLAUDE_CODE_SIMPLE":"1"}}')).toContain('SIMPLE turns off hooks');
   expect(await refusal('--settings', '{"hooks":')).toContain('it is not JSON');
   expect(await refusal('--target', 'ssh:h1', '--target-cwd', '/nowhere')).toContain('/nowhere');
   expect((await world.envhop(['claude', '--version'])).stdout).toContain('Claude Code');

@@ -38,7 +38,7 @@ export function parseArguments(argv: readonly string[]): ClaudeArguments {
       continue;
     }
     const value = word === flag ? words.shift() : word.slice(flag.length + 1);
-    if (!value) throw new EnvhopError(`${flag} needs a value.`);
+    if (!value) throw new EnvhopError('usage', `${flag} needs a value.`);
     taken[flag].push(value);
   }
   return { taken, rest };
@@ -48,13 +48,18 @@ export const startsConversation = (args: ClaudeArguments): boolean =>
   !PLAIN_COMMANDS.includes(args.rest[0] ?? '') && !findFlag(args, ...PLAIN_FLAGS);
 
 /** Refuses the ways to start in which nothing would keep Claude's own tools from acting on the wrong machine. */
-export function refuseUnguarded(args: ClaudeArguments): void {
-  const isOn = (name: string) => /^(1|true|yes|on)$/i.test(process.env[name] ?? '');
+export function refuseUnguarded(args: ClaudeArguments, settings: readonly { env?: Record<string, unknown> }[]): void {
+  const environments = [process.env, ...settings.map(({ env }) => env)];
+  const isOn = (name: string) => environments.some((env) => /^(1|true|yes|on)$/i.test(String(env?.[name])));
   const hookless = findFlag(args, ...WITHOUT_HOOKS) ?? WITHOUT_HOOKS_VARIABLES.find(isOn);
   if (hookless)
-    throw new EnvhopError(`${hookless} turns off hooks, which envhop needs. Leave it out, or run plain claude.`);
+    throw new EnvhopError(
+      'refused',
+      `${hookless} turns off hooks, which envhop needs. Leave it out, or run plain claude.`,
+    );
   const away = findFlag(args, ...ELSEWHERE);
-  if (away) throw new EnvhopError(`${away} runs Claude away from this envhop. Leave it out, or run plain claude.`);
+  if (away)
+    throw new EnvhopError('refused', `${away} runs Claude away from this envhop. Leave it out, or run plain claude.`);
 }
 
 export const findFlag = (args: ClaudeArguments, ...names: string[]): string | undefined =>

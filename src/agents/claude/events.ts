@@ -9,12 +9,21 @@ export const HOOK_TOOL = 'hook';
 const text = z.string().default('');
 
 export const eventSchema = z.object({
-  hook_event_name: z.enum(['SessionStart', 'SubagentStart', 'SubagentStop', 'PreToolUse', 'PostToolBatch']),
+  hook_event_name: z.enum([
+    'SessionStart',
+    'SubagentStart',
+    'SubagentStop',
+    'PreToolUse',
+    'PostToolBatch',
+    'Stop',
+    'ConfigChange',
+  ]),
   session_id: z.string().min(1),
   transcript_path: text,
   /** Empty for the main agent. */
   agent_id: text,
   agent_type: text,
+  prompt_id: text,
   source: text,
   permission_mode: text,
   tool_name: text,
@@ -41,5 +50,7 @@ export function hookTable(relay: readonly string[]): Record<string, unknown[]> {
     SubagentStop: [{ hooks: [call] }],
     PreToolUse: [{ matcher, hooks: [{ ...call, onFailure: 'block' }] }],
     PostToolBatch: [{ hooks: [call] }],
+    Stop: [{ hooks: [call] }],
+    ConfigChange: [{ matcher: 'policy_settings', hooks: [call] }],
   };
 }

@@ -20,8 +20,11 @@ interface Parts {
   readonly service: ToolService;
   readonly tools: readonly Tool[];
   readonly callers: Callers;
-  readonly rules: Rules;
+  /** As they are now. */
+  rules(): Rules;
   readonly start: LaunchOptions['start'];
+  /** Claude Code applies a new managed policy once this has resolved. */
+  onPolicyChange(): Promise<void>;
 }
 
 /** Answers Claude Code's hooks. */
@@ -50,6 +53,13 @@ export class Hooks {
         return { additionalContext: whereabouts(service.threads.find(event.agent_id)?.place ?? callers.likelyPlace()) };
       case 'SubagentStop':
         callers.working.delete(event.agent_id);
+        service.threads.find(event.agent_id)?.endTurn();
+        return {};
+      case 'Stop':
+        service.threads.find(event.session_id)?.endTurn();
+        return {};
+      case 'ConfigChange':
+        await this.parts.onPolicyChange();
         return {};
       case 'PreToolUse':
         return this.#beforeCall(event).catch((error: unknown) => deny(messageOf(error)));
@@ -71,7 +81,8 @@ export class Hooks {
       await service.switcher.moveToStart(thread, service.threads.start);
     // The model is told here.
     thread.notice = undefined;
-    return whereabouts(thread.place);
+    const notes = isFirst && start ? service.startNotes : [];
+    return [whereabouts(thread.place), ...notes].join(' ');
   }
 
   async #beforeCall(event: HookEvent): Promise<HookAnswer> {
@@ -81,6 +92,8 @@ export class Hooks {
     const thread = await callers.find(event, isSwitch);
     if (!thread)
       throw new EnvhopError('refused', 'Nothing ran: envhop cannot tell where you start. Call env_switch first.');
+    // A subagent has one turn until it stops, whatever the person types meanwhile.
+    thread.beginTurn(event.agent_id || event.prompt_id);
     const { target } = thread.place;
     if (this.#switching.has(thread) && !isSwitch)
       throw new EnvhopError(
@@ -93,7 +106,7 @@ export class Hooks {
     if (!tool) return event.tool_name.startsWith(TOOL_PREFIX) ? deny('There is no such tool.') : {};
     const here =
       tool.name === 'write_stdin' ? service.sessions.find(Number(event.tool_input.session_id)).target : target;
-    return permissionFor({ event, tool, here }, rules);
+    return permissionFor({ event, tool, here }, rules());
   }
 }
 

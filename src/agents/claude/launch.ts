@@ -16,22 +16,29 @@ import { type Ending, exitOnSignals, runClient } from '../client.ts';
 import { type ClaudeArguments, findFlag, refuseUnguarded, startsConversation, valueOfFlag } from './arguments.ts';
 import { Callers } from './callers.ts';
 import { HOOK_TOOL, hookTable } from './events.ts';
+import { requireHooks } from './hook-check.ts';
 import { Hooks, toolsIn } from './hooks.ts';
 import { SERVER_NAME } from './names.ts';
 import { relayTo } from './relay.ts';
 import { Rules } from './rules.ts';
+import { type Saved, savedSettingsReader } from './saved-settings.ts';
 import { keepStatus, statusLineAfter } from './status-line.ts';
-import { givenSettings, type Settings, savedSettings } from './user-settings.ts';
+import { givenSettings, type Settings } from './user-settings.ts';
 
 export async function launchClaude(args: ClaudeArguments, launchOptions: LaunchOptions): Promise<Ending> {
   if (!startsConversation(args)) return runPlain(args, launchOptions);
-  refuseUnguarded(args);
-  const [given, saved] = [givenSettings(args), savedSettings(args)];
+  const given = givenSettings(args);
+  const readSaved = await savedSettingsReader(args);
+  const saved = readSaved();
+  refuseUnguarded(args, [given, ...saved.own, ...saved.managed]);
   // A damaged file is reported now, to the person, and not later to the model.
   readGrants();
   exitOnSignals();
   const service = new ToolService(readSettings(), launchOptions);
+  const checkHooks = () => requireHooks({ program: 'claude', cwd: process.cwd(), hook: 'mcp_tool' });
+  let hooksLost: unknown;
   try {
+    await checkHooks();
     const resumed = valueOfFlag(args, '--resume', '-r') ?? Boolean(findFlag(args, '--continue', '-c'));
     const callers = new Callers(service.threads, resumed);
     const tools = service.tools(callers.identify).map((tool) => withGuidance(tool, callers));
@@ -39,8 +46,15 @@ export async function launchClaude(args: ClaudeArguments, launchOptions: LaunchO
       service,
       tools,
       callers,
-      rules: new Rules(args, given, saved),
+      rules: () => new Rules(args, given, readSaved()),
       start: launchOptions.start,
+      onPolicyChange: () =>
+        checkHooks().catch((error: unknown) => {
+          hooksLost = error;
+          // This is passed on to Claude Code. The hook stays unanswered, so the old policy holds until it has ended.
+          process.kill(process.pid, 'SIGTERM');
+          return new Promise<void>(() => {});
+        }),
     });
     const hookTool: Tool = { name: HOOK_TOOL, input: z.object({}), run: (event) => hooks.answer(event) };
     await service.serveControl('claude', () => callers.live());
@@ -54,7 +68,11 @@ export async function launchClaude(args: ClaudeArguments, launchOptions: LaunchO
     const servers = { mcpServers: { [SERVER_NAME]: { command, args: rest, alwaysLoad: true } } };
     const settings = withEnvhop(given, saved, await relayTo('hook', (socket) => void answerHook(socket, hooks)));
     const own = [`--mcp-config=${saveJson('mcp.json', servers)}`, `--settings=${saveJson('settings.json', settings)}`];
-    return await runClient('claude', [...own, ...args.rest], { env: { ...process.env, ...agentEnvironment() } });
+    const ending = await runClient('claude', [...own, ...args.rest], {
+      env: { ...process.env, ...agentEnvironment() },
+    });
+    if (hooksLost) throw hooksLost;
+    return ending;
   } finally {
     await service.close();
   }
@@ -69,8 +87,8 @@ function runPlain({ rest, taken }: ClaudeArguments, { allow, start }: LaunchOpti
   return runClient('claude', [...taken['--settings'].map((value) => `--settings=${value}`), ...rest]);
 }
 
-function withEnvhop(given: Settings, saved: readonly Settings[], relay: readonly string[]): Settings {
-  const all = [given, ...saved];
+function withEnvhop(given: Settings, saved: Saved, relay: readonly string[]): Settings {
+  const all = [given, ...saved.own];
   if (all.find(({ disableAllHooks }) => disableAllHooks !== undefined)?.disableAllHooks)
     console.error('envhop: It needs hooks, so disableAllHooks is off for this run, and your own hooks run too.');
   const hooks = { ...given.hooks };

@@ -17,13 +17,16 @@ export interface Request {
 export function permissionFor({ event, tool, here }: Request, rules: Rules): HookAnswer {
   const { permission_mode: mode, tool_input: input } = event;
   const command = tool.name === 'exec_command' ? String(input.cmd) : undefined;
-  const ruled = rules.judge(event.tool_name, command);
+  const ruled = rules.judge(event.tool_name, command, {
+    builtIns: builtInsFor(tool, input),
+    typed: typedText(tool, input),
+  });
   const action = `${tool.effect === 'command' ? 'Run in' : 'Change files in'} ${targetsOf(tool, input, here).join(' and ')}`;
   const answer = (permissionDecision: 'allow' | 'ask' | 'deny', permissionDecisionReason = `envhop: ${action}`) => ({
     permissionDecision,
     permissionDecisionReason,
   });
-  const acts = tool.name === 'write_stdin' ? typesText(input.chars) : tool.effect && tool.effect !== 'read';
+  const acts = tool.name === 'write_stdin' ? typedText(tool, input) : tool.effect && tool.effect !== 'read';
 
   if (ruled === 'deny') return answer('deny', `[${here.id}] Nothing ran: a permission rule denies this.`);
   if (!acts) return ruled === 'ask' ? answer('ask', `envhop: In ${here.id}`) : { permissionDecision: 'allow' };
@@ -35,7 +38,26 @@ export function permissionFor({ event, tool, here }: Request, rules: Rules): Hoo
 }
 
 /** To wait for a command, or to interrupt it, does nothing new. */
-const typesText = (chars: unknown): boolean => Boolean(chars) && chars !== '\x03';
+const typedText = ({ name }: Tool, { chars }: Record<string, unknown>): string | undefined =>
+  name === 'write_stdin' && chars && chars !== '\x03' ? String(chars) : undefined;
+
+/** Claude Code's own tools whose work the call does. A rule against any of them holds for it. */
+function builtInsFor(tool: Tool, input: Record<string, unknown>): readonly string[] {
+  if (tool.name === 'write_stdin') return typedText(tool, input) ? ['Bash'] : [];
+  if (tool.name === 'search') return ['Read', input.pattern ? 'Grep' : 'Glob'];
+  return BUILT_INS[tool.name] ?? (tool.effect ? BUILT_INS_BY_EFFECT[tool.effect] : []);
+}
+
+/** Claude Code does not write a file that it may not read. */
+const BUILT_INS_BY_EFFECT = { command: ['Bash'], read: ['Read'], edit: ['Read', 'Edit', 'Write'] };
+
+const BUILT_INS: Record<string, readonly string[]> = {
+  env_status: [],
+  env_list: [],
+  edit_file: ['Read', 'Edit'],
+  write_file: ['Read', 'Write'],
+  copy: ['Read', 'Write'],
+};
 
 /** Every target that the call names, so that the question cannot show another than the one it runs in. */
 function targetsOf({ name }: Tool, input: Record<string, unknown>, here: Target): string[] {

@@ -4,38 +4,59 @@ import { UnreadableError } from '../../policy/shell/events.ts';
 import { commandsIn } from '../../policy/shell/walk.ts';
 import { type ClaudeArguments, listOfFlag } from './arguments.ts';
 import { TOOL_PREFIX } from './names.ts';
+import type { Saved } from './saved-settings.ts';
 import type { Settings } from './user-settings.ts';
 
+/** Names all of envhop's tools. */
+const SERVER_RULE = TOOL_PREFIX.slice(0, -2);
+
 export type Verdict = 'allow' | 'ask' | 'deny';
+
+/** What else a rule may know a call by. */
+interface Likeness {
+  /** Claude Code's own tools whose work it does. */
+  readonly builtIns?: readonly string[];
+  /** What it types into a running command, which may be a shell. */
+  readonly typed?: string;
+}
 
 export class Rules {
   readonly #rules: Record<Verdict, string[]>;
 
   /** Saved rules can only forbid: "don't ask again" saves one for a tool, whatever target it was asked about. */
-  constructor(args: ClaudeArguments, given: Settings, saved: readonly Settings[]) {
+  constructor(args: ClaudeArguments, given: Settings, { own, managed }: Saved) {
     const listed = (...flags: string[]) => listOfFlag(args, ...flags).flatMap(splitRules);
-    const of = (verdict: Verdict, all: readonly Settings[]) => all.flatMap((one) => one.permissions?.[verdict] ?? []);
+    const of = (verdict: Verdict, all: readonly Pick<Settings, 'permissions'>[]) =>
+      all.flatMap((one) => one.permissions?.[verdict] ?? []);
+    const mayAllow = !managed.some((policy) => policy.allowManagedPermissionRulesOnly);
     this.#rules = {
-      allow: [...listed('--allowedTools', '--allowed-tools'), ...of('allow', [given])],
-      ask: of('ask', [given, ...saved]),
-      deny: [...listed('--disallowedTools', '--disallowed-tools'), ...of('deny', [given, ...saved])],
+      allow: mayAllow ? [...listed('--allowedTools', '--allowed-tools'), ...of('allow', [given])] : [],
+      ask: of('ask', [given, ...own, ...managed]),
+      deny: [...listed('--disallowedTools', '--disallowed-tools'), ...of('deny', [given, ...own, ...managed])],
     };
   }
 
   /** `tool` is one of envhop's. Rules for Bash hold for its `command`, if it has one. */
-  judge(tool: string, command: string | undefined): Verdict | undefined {
+  judge(tool: string, command: string | undefined, { builtIns = [], typed }: Likeness = {}): Verdict | undefined {
     for (const verdict of ['deny', 'ask'] as const) {
-      if (this.#names(verdict, tool) || (command !== undefined && this.#catches(verdict, command))) return verdict;
+      const isNamed = [SERVER_RULE, tool, ...builtIns].some((name) => this.#forbidsAll(verdict, name));
+      // Text that cannot be read may hide anything. But what is typed need not be shell text at all.
+      const catchesCommand = command !== undefined && (this.#catches(verdict, command) ?? true);
+      const catchesTyped = typed?.split(/[\r\n]/).some((line) => this.#catches(verdict, line));
+      if (isNamed || catchesCommand || catchesTyped) return verdict;
     }
-    return this.#names('allow', tool) || (command !== undefined && this.#covers(command)) ? 'allow' : undefined;
+    const isAllowed = this.#rules.allow.some((rule) => [SERVER_RULE, `${TOOL_PREFIX}*`, tool].includes(rule));
+    return isAllowed || (command !== undefined && this.#covers(command)) ? 'allow' : undefined;
   }
 
-  #names(verdict: Verdict, tool: string): boolean {
-    return this.#rules[verdict].some((rule) => [TOOL_PREFIX.slice(0, -2), `${TOOL_PREFIX}*`, tool].includes(rule));
+  /** Whether a rule holds for every call of a tool: its name alone, which may have wildcards, or its name with `(*)`. */
+  #forbidsAll(verdict: Verdict, tool: string): boolean {
+    const names = this.#rules[verdict].flatMap((rule) => /^([\w*-]+)(\(\*{0,2}\))?$/.exec(rule.trim())?.[1] ?? []);
+    return names.some((name) => new RegExp(`^${name.replace(/\*+/g, '.*')}$`).test(tool));
   }
 
-  /** Whether anything that the text may start matches. */
-  #catches(verdict: Verdict, text: string): boolean {
+  /** Whether anything that the text may start matches. There is no answer for text that cannot be read. */
+  #catches(verdict: Verdict, text: string): boolean | undefined {
     const patterns = this.#bashPatterns(verdict);
     if (patterns.length === 0) return false;
     try {
@@ -45,7 +66,7 @@ export class Rules {
       const commands = [text, ...started.map((words) => words.join(' ')), ...(plainCommands(parse(text)) ?? [])];
       return commands.some((command) => patterns.some((pattern) => pattern.test(command)));
     } catch (error) {
-      if (error instanceof UnreadableError) return true;
+      if (error instanceof UnreadableError) return undefined;
       throw error;
     }
   }

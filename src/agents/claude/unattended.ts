@@ -19,8 +19,8 @@ const MAX_ARGUMENT_BYTES = 100_000;
 
 export function unattendedClaude({ message, session, hook, allowed, flags }: UnattendedTurn) {
   const given = parseArguments(flags);
-  refuseUnguarded(given);
   const { hooks, permissions, ...others } = givenSettings(given);
+  refuseUnguarded(given, [others]);
   const guard = { matcher: hook.matcher, hooks: [{ type: 'command', command: hook.command, onFailure: 'block' }] };
   const settings = {
     ...others,

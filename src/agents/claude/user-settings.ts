@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { EnvhopError, messageOf } from '../../base/error.ts';
 import { plainLine } from '../../base/text.ts';
 import { readText } from '../../config/read-text.ts';
-import { type ClaudeArguments, findFlag, valueOfFlag } from './arguments.ts';
+import type { ClaudeArguments } from './arguments.ts';
 
 const rules = z.array(z.string()).optional();
 
@@ -28,30 +28,13 @@ export function givenSettings(args: ClaudeArguments): Settings {
   const isInline = value.trimStart().startsWith('{');
   const source = isInline ? '--settings' : `--settings ${plainLine(value)}`;
   const text = isInline ? value : readText(value);
-  if (text === undefined) throw new EnvhopError(`${source}: there is no such file.`);
+  if (text === undefined) throw new EnvhopError('not-found', `${source}: there is no such file.`);
   try {
     return anchored(settingsSchema.parse(JSON.parse(text.trim() || '{}')), resolve(isInline ? '.' : dirname(value)));
   } catch (error) {
     const fault = error instanceof z.ZodError ? z.prettifyError(error) : `it is not JSON: ${messageOf(error)}`;
-    throw new EnvhopError(`${source}: ${plainLine(fault)}. Correct it, and start again.`);
+    throw new EnvhopError('invalid-settings', `${source}: ${plainLine(fault)}. Correct it, and start again.`);
   }
-}
-
-/** The saved settings that this run loads, strongest first. A file that is not valid is Claude Code's to report. */
-export function savedSettings(args: ClaudeArguments): Settings[] {
-  const files = {
-    local: '.claude/settings.local.json',
-    project: '.claude/settings.json',
-    user: join(configFolder(), 'settings.json'),
-  };
-  const sources = findFlag(args, '--restricted') ? '' : valueOfFlag(args, '--setting-sources');
-  return Object.entries(files).flatMap(([source, file]) => {
-    try {
-      return sources?.includes(source) === false ? [] : [settingsSchema.parse(JSON.parse(readText(file) ?? '{}'))];
-    } catch {
-      return [];
-    }
-  });
 }
 
 /** A rule's `/path` starts at the folder of its file. These settings move to another file, so it is made absolute. */

@@ -1,0 +1,84 @@
+// Claude Code drops hooks without a word when its policy or its version does not allow them. Its own tools would then
+// act on this machine, unguarded. So it is asked to run one before it is trusted with a conversation.
+import { existsSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { execa } from 'execa';
+import { EnvhopError } from '../../base/error.ts';
+import { socketFolder } from '../../base/folders.ts';
+import { quote } from '../../base/quote.ts';
+import { lastLine } from '../../base/text.ts';
+import { trace } from '../../base/trace.ts';
+import { managedSettings } from './saved-settings.ts';
+
+/** For each kind of hook, the first version that blocks a call when the hook fails. */
+const OLDEST = { command: '2.1.295', mcp_tool: '2.1.328' };
+const TIMEOUT_MS = 60_000;
+
+interface Claude {
+  readonly program: string;
+  readonly cwd: string;
+  /** The kind of hook that guards its calls. */
+  readonly hook?: keyof typeof OLDEST;
+}
+
+/** Throws unless this Claude Code runs the hooks that `--settings` gives it. */
+export async function requireHooks({ program, cwd, hook = 'command' }: Claude): Promise<void> {
+  // Another program might take the check's arguments for work.
+  if (!isClaude(program)) return refuseByPolicy();
+  const [version, trial] = await Promise.all([run(program, ['--version'], cwd), tryHook(program, cwd)]);
+  const found = /\d+\.\d+\.\d+/.exec(version.stdout)?.[0];
+  if (!found) throw cannotRun(program, version);
+  if (found.localeCompare(OLDEST[hook], 'en', { numeric: true }) < 0) {
+    throw new EnvhopError(
+      'unsupported',
+      `Claude Code ${found} is too old for envhop's hooks, without which nothing guards its calls. ` +
+        `Update it to ${OLDEST[hook]} or later.`,
+    );
+  }
+  if (trial.hookRan) return;
+  await refuseByPolicy();
+  throw trial.failed ? cannotRun(program, trial) : hooksDropped('A managed policy is the likely cause.');
+}
+
+const isClaude = (program: string): boolean =>
+  /claude/i.test(basename(program)) || (existsSync(program) && /claude-code\//.test(realpathSync(program)));
+
+/** Starts Claude Code with none of the person's own hooks or servers, and with no conversation. */
+async function tryHook(program: string, cwd: string) {
+  const folder = mkdtempSync(join(socketFolder(), 'check-'));
+  const mark = join(folder, 'ran');
+  const hooks = { SessionStart: [{ hooks: [{ type: 'command', command: quote('mkdir', mark) }] }] };
+  const settings = `--settings=${JSON.stringify({ hooks })}`;
+  const result = await run(program, ['--init-only', '--setting-sources=', '--strict-mcp-config', settings], cwd);
+  const hookRan = existsSync(mark);
+  rmSync(folder, { recursive: true });
+  return { ...result, hookRan };
+}
+
+async function run(program: string, args: readonly string[], cwd: string) {
+  trace('client', { program: basename(program) });
+  const options = { cwd, reject: false, stdin: 'ignore', timeout: TIMEOUT_MS } as const;
+  const { failed, code, timedOut, stdout = '', stderr = '' } = await execa(program, args, options);
+  return { failed, code, stdout, reason: timedOut ? 'it does not answer.' : lastLine(stderr || stdout) || code };
+}
+
+async function refuseByPolicy(): Promise<void> {
+  const policies = await managedSettings();
+  for (const key of ['allowManagedHooksOnly', 'disableAllHooks'] as const) {
+    const strongest = policies.find((policy) => policy[key] !== undefined);
+    if (strongest?.[key]) throw hooksDropped(`${strongest.file} sets ${key}.`);
+  }
+}
+
+const hooksDropped = (cause: string): EnvhopError =>
+  new EnvhopError(
+    'refused',
+    `Claude Code does not run envhop's hooks, without which nothing guards its calls. ${cause} ` +
+      'Ask your administrator to allow hooks, or add `envhop mcp` to plain claude, whose own tools stay local.',
+  );
+
+function cannotRun(program: string, { code, reason }: Awaited<ReturnType<typeof run>>): EnvhopError {
+  if (code === 'ENOENT')
+    return new EnvhopError('missing-program', `Cannot start ${program}: it is not on PATH. Install it.`);
+  return new EnvhopError('failed', `Cannot check that ${program} runs envhop's hooks: ${reason ?? 'it said nothing.'}`);
+}
