@@ -39,7 +39,10 @@ export function createServer(tools: readonly Tool[]): Server {
         signal: mcpReq.signal,
         note: progress.note,
       };
-      const result = await tool.run(params.arguments ?? {}, showsForms(server, mcpReq) ? { ...call, ask } : call);
+      const result = await tool.run(
+        withoutClientArguments(params.arguments),
+        showsForms(server, mcpReq) ? { ...call, ask } : call,
+      );
       if (typeof result === 'string') return { content: [text(result)] };
       return { content: [text(result.text), { type: 'image', ...result.image }] };
     } catch (error) {
@@ -50,6 +53,12 @@ export function createServer(tools: readonly Tool[]): Server {
     }
   });
   return server;
+}
+
+/** Gemini CLI adds this to every tool's schema, acts on it itself, and sends it on all the same. */
+function withoutClientArguments(given: Record<string, unknown> = {}): Record<string, unknown> {
+  const { wait_for_previous: _, ...own } = given;
+  return own;
 }
 
 const text = (words: string): CallToolResult['content'][number] => ({ type: 'text', text: words });
