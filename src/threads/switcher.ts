@@ -9,7 +9,7 @@ import { type Agent, AnswersPending, type Ask } from './agent.ts';
 import type { Entry } from './entry.ts';
 import type { Moved, ThreadEvents } from './events.ts';
 import { notesAbout } from './notes.ts';
-import { isReplaced, type Place } from './place.ts';
+import { isReplaced, type Place, type Places } from './place.ts';
 import type { Thread } from './thread.ts';
 
 export interface Move {
@@ -80,7 +80,7 @@ export class Switcher<T extends Thread = Thread> {
     notes.push(...(await notesAbout(machine)));
     if (isCancelled()) throw new EnvhopError('cancelled', 'The switch was interrupted.');
 
-    const { place: from, allowedOnce, problem } = thread;
+    const { places, allowedOnce, problem } = thread;
     const before = { allowedOnce, problem, machine: thread.machine };
     const after = { allowedOnce: once || (allowedOnce && thread.isIn(target)), problem: undefined, machine };
     await thread.setPlace({ target, cwd, identity: open.identity });
@@ -88,7 +88,7 @@ export class Switcher<T extends Thread = Thread> {
     try {
       await this.agent.follow?.(thread);
     } catch (error) {
-      await this.#undo(thread, from);
+      await this.#undo(thread, places);
       Object.assign(thread, before);
       throw error;
     }
@@ -116,8 +116,8 @@ export class Switcher<T extends Thread = Thread> {
     }
   }
 
-  async #undo(thread: T, from: Place): Promise<void> {
-    await thread.setPlace(from).catch(dropError('saving the place of a thread whose switch failed'));
+  async #undo(thread: T, places: Places): Promise<void> {
+    await thread.restorePlaces(places).catch(dropError('saving the place of a thread whose switch failed'));
     await this.agent.follow?.(thread).catch(dropError('undoing a switch'));
   }
 

@@ -35,8 +35,8 @@ export class Thread {
   turn: { readonly id: string; readonly ended: AbortController } | undefined;
   /** How many of envhop's command and file tools are running for it. */
   toolsRunning = 0;
-  #place: Place;
-  readonly #earlier: Map<string, Place>;
+  #place!: Place;
+  readonly #earlier = new Map<string, Place>();
   readonly #onTurn: ThreadInit['onTurn'];
 
   constructor(init: ThreadInit) {
@@ -45,8 +45,7 @@ export class Thread {
     this.name = init.name;
     this.ephemeral = init.ephemeral;
     this.journal = init.journal;
-    this.#place = init.place;
-    this.#earlier = new Map(init.earlier.map((place) => [place.target.id, place]));
+    this.#takePlaces(init);
     this.#onTurn = init.onTurn;
   }
 
@@ -84,9 +83,13 @@ export class Thread {
     const all = [...this.#earlier.values(), this.placeIn(this.#place.target)];
     const earlier = all.filter((one) => one !== undefined).filter(({ target }) => target.id !== place.target.id);
     if (!this.ephemeral) await savePlaces(this.id, { place, earlier });
-    this.#place = place;
-    this.#earlier.clear();
-    for (const one of earlier) this.#earlier.set(one.target.id, one);
+    this.#takePlaces({ place, earlier });
+  }
+
+  /** Takes back a `setPlace`. That holds for this run even if it cannot be saved. */
+  async restorePlaces(places: Places): Promise<void> {
+    this.#takePlaces(places);
+    if (!this.ephemeral) await savePlaces(this.id, places);
   }
 
   beginTurn(id: string): void {
@@ -108,5 +111,11 @@ export class Thread {
   get summary(): Pick<ThreadStatus, 'id' | 'parent' | 'name' | 'target' | 'cwd'> {
     const { id, parent, name, place } = this;
     return { id, parent: parent?.id, name, target: place.target.id, cwd: place.cwd };
+  }
+
+  #takePlaces({ place, earlier }: Places): void {
+    this.#place = place;
+    this.#earlier.clear();
+    for (const one of earlier) this.#earlier.set(one.target.id, one);
   }
 }

@@ -24,7 +24,7 @@ test('a revoked grant and a denial each hold from the next call', async () => {
   });
 });
 
-test("an agent's own envhop can give no leave, and obeys this run's grants", async () => {
+test("an agent's own envhop can grant nothing, and obeys this run's grants", async () => {
   const tables = '[shell_environment_policy]\ninclude_only = ["PATH", "HOME", "ENVHOP_HOME"]';
   const world = await newWorld({ top: FULL_ACCESS, tables });
   await world.codex(['--allow', 'ssh:h1', 'exec'], async (agent) => {

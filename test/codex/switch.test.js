@@ -76,6 +76,26 @@ test('env_list shows ssh hosts and the containers here, and a new one can be ent
   await onHost('h2', `docker rm --force ${name}`);
 });
 
+test("a return to a target restores its folder, so the sandbox's writable root stays that folder", async () => {
+  const world = await newWorld({
+    top: 'sandbox_mode = "workspace-write"\n[sandbox_workspace_write]\nexclude_slash_tmp = true',
+  });
+  const folder = await newFolder('h1');
+  const isBack = async (agent) => {
+    expect(await agent.switch('ssh:h1')).toContain(`Switched. Folder ${folder},`);
+    await agent.shell(`touch inside ${folder}.outside`);
+    expect(await onHost('h1', `ls -d ${folder}*; rm ${folder}/inside`)).toBe(folder);
+  };
+  const first = await world.exec(async (agent) => {
+    await agent.switch('ssh:h1', { cwd: folder });
+    expect(await agent.switch('ssh:h1')).toContain(`Switched. Folder ${folder},`);
+    await agent.switch('local');
+    await isBack(agent);
+    await agent.switch('local');
+  });
+  await world.resume(first, isBack);
+});
+
 test('a failed switch says why and changes nothing', async () => {
   const world = await newWorld({ top: FULL_ACCESS });
   const folder = await newFolder('h1');

@@ -39,6 +39,43 @@ test('a switch holds, environment_id is for one call, and a failure changes noth
   expect(await mcp.ok('env_list')).toMatch(/local \(you\)\n {2}ssh:h1\n[\s\S]*SSH hosts/);
 });
 
+test("Gemini CLI's own argument is accepted, and any other that is unknown is refused", async () => {
+  const mcp = await newMcp();
+  const gemini = { wait_for_previous: true };
+  expect(await mcp.ok('env_switch', { target: 'ssh:h1', ...gemini })).toContain('[ssh:h1] Switched');
+  expect(await mcp.output(WHERE, gemini)).toBe('at:h1');
+  expect(await mcp.ok('read_file', { path: '/etc/passwd', ...gemini })).toContain('root');
+  for (const key of ['enviroment_id', 'host'])
+    expect(await mcp.fails('exec_command', { cmd: WHERE, [key]: 'h2', ...gemini })).toMatch(`key: "${key}"`);
+});
+
+test('a command is in the log once it has started, even if envhop is killed', async () => {
+  const mcp = await newMcp();
+  const cwd = await newFolder('h1');
+  await mcp.ok('env_switch', { target: 'ssh:h1', cwd });
+  const cmd = 'touch started; while [ -e started ]; do sleep 0.2; done';
+  const running = mcp.run(cmd);
+  await expect.poll(() => onHost('h1', `ls ${cwd}`)).toBe('started');
+  process.kill(mcp.pid, 'SIGKILL');
+  await expect(running).rejects.toThrow('closed');
+  await onHost('h1', `rm ${cwd}/started`);
+  const lines = (await mcp.person.envhop(['log', '--json'])).stdout.trim().split('\n').map(JSON.parse);
+  expect(lines.slice(1)).toMatchObject([{ target: 'ssh:h1', action: 'command', detail: cmd, result: 'not ended yet' }]);
+});
+
+test('a one-time yes does not pass to a container that replaces the one it was for', async (context) => {
+  needs(context, 'docker');
+  const name = await newContainer('h1');
+  const target = `ssh:h1>docker:${name}`;
+  const answers = [accept('once'), { action: 'decline' }];
+  const mcp = await newMcp({ flags: [], answer: () => answers.shift() });
+  await mcp.ok('env_switch', { target });
+  await mcp.ok('env_switch', { target, cwd: '/tmp' });
+  await onHost('h1', `docker rm --force ${name}; ${dockerRun(name)}`);
+  await expect.poll(() => mcp.fails('exec_command', { cmd: WHERE })).toMatch(/was recreated/);
+  expect(await mcp.fails('env_switch', { target })).toMatch(/said no/);
+});
+
 test('a call sent right behind a switch runs in the new target, or not at all', async () => {
   const mcp = await newMcp();
   await mcp.ok('env_switch', { target: 'ssh:h1' });

@@ -1,7 +1,7 @@
 import { appendFileSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { logFile, logFileNumbers, record } from '../../src/policy/audit.ts';
+import { logFile, logFileNumbers, record, recordStart } from '../../src/policy/audit.ts';
 import { newPerson } from '../support/world.js';
 
 function newLog() {
@@ -29,6 +29,25 @@ test('filters by target, thread and time, and shows hostile text as text', async
   expect(await log.details('--since', '2999-01-01')).toEqual([]);
   expect((await log.envhop(['log', '--thread', 'xyz'])).stdout).toMatch(/^.* \[ssh:h1\] command other ↵ forged\n$/);
   expect(await log.envhop(['log', '--since', 'lunch'])).toMatchObject({ code: 2, stdout: '' });
+});
+
+test('a call is shown once if it is quick, and also at its start if it is slow or never ends', async () => {
+  const log = newLog();
+  vi.setSystemTime(Date.now() - 60_000);
+  onTestFinished(() => void vi.useRealTimers());
+  const event = { thread: 'abc-123', target: 'ssh:h1', action: 'command' };
+  const [slow, quick] = ['slow', 'quick', 'killed'].map((detail) => recordStart({ ...event, detail }));
+  command('quick', { call: quick, result: 'exit 0' });
+  vi.setSystemTime(Date.now() + 5000);
+  command('slow', { call: slow, result: 'exit 1' });
+  const entries = await log.read();
+  expect(entries.map(({ detail, result }) => `${detail}: ${result}`)).toEqual([
+    'slow: not ended yet',
+    'killed: not ended yet',
+    'quick: exit 0',
+    'slow: exit 1',
+  ]);
+  expect(Object.keys(entries[0]).join(' ')).toBe('version time thread target action detail decision result');
 });
 
 test('a torn line costs only itself', async () => {
