@@ -2,8 +2,9 @@ import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
-import { EnvhopError, hasCode, messageOf } from '../base/error.ts';
-import { parseJsonLines } from '../config/json-lines.ts';
+import { hasCode } from '../base/error.ts';
+import { traceDropped } from '../base/trace.ts';
+import { parseJsonLines, type Skipped } from '../config/json-lines.ts';
 import { LOG_VERSION, logFile, logFileNumbers, NOT_ENDED } from './audit.ts';
 
 const optionalText = z.string().nullable().default(null);
@@ -29,17 +30,21 @@ const POLL_MS = 200;
 const QUICK_MS = 1000;
 
 /** Yields the log, oldest first. With `followUntil`, it goes on with what is added. */
-export async function* readLog(followUntil?: AbortSignal): AsyncGenerator<LogEntry> {
+export async function* readLog(
+  followUntil?: AbortSignal,
+  onSkipped?: (file: string, reason: Skipped) => void,
+): AsyncGenerator<LogEntry> {
   const offsets = new Map<number, number>();
   const waiting: Line[] = [];
   for (;;) {
     // Every file each time: a slow writer may add to one that is full already.
     for (const number of logFileNumbers()) {
       const start = offsets.get(number) ?? 0;
-      const added = await readFrom(logFile(number), start);
+      const skip = (reason: Skipped) => onSkipped?.(logFile(number), reason);
+      const added = await readFrom(logFile(number), start, skip);
       const whole = added.subarray(0, added.lastIndexOf('\n') + 1);
       offsets.set(number, start + whole.length);
-      for (const line of parseJsonLines(whole.toString(), lineSchema)) {
+      for (const line of parseJsonLines(whole.toString(), lineSchema, skip)) {
         yield* release(waiting, Date.parse(line.time));
         const started = line.call ? waiting.findLastIndex(({ call }) => call === line.call) : -1;
         if (started >= 0) waiting.splice(started, 1);
@@ -62,10 +67,11 @@ function release(waiting: Line[], now: number): LogEntry[] {
   return waiting.splice(0, undecided < 0 ? waiting.length : undecided).map(({ call: _, ...entry }) => entry);
 }
 
-function readFrom(file: string, start: number): Promise<Buffer> {
+function readFrom(file: string, start: number, skip: (reason: Skipped) => void): Promise<Buffer> {
   return buffer(createReadStream(file, { start })).catch((error: unknown) => {
-    // It was the oldest, and has just made room.
-    if (hasCode(error, 'ENOENT')) return Buffer.alloc(0);
-    throw new EnvhopError('unreadable-state', `Cannot read ${file}: ${messageOf(error)}`, { cause: error });
+    traceDropped('reading the audit log', error);
+    // A file that is gone was the oldest, and has just made room.
+    if (!hasCode(error, 'ENOENT')) skip('damaged');
+    return Buffer.alloc(0);
   });
 }

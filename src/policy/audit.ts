@@ -48,7 +48,7 @@ let warned = false;
 
 /** Never throws: what happened has happened, and a full disk must not hide its result. */
 export function record({ detail, result, ...event }: AuditEvent): void {
-  const texts = { detail: detail?.slice(0, MAX_TEXT), result: result?.slice(0, MAX_TEXT) };
+  const texts = { detail: detail && shortened(detail), result: result && shortened(result) };
   try {
     appendJsonLine(currentFile(), { version: LOG_VERSION, time: new Date().toISOString(), ...event, ...texts });
   } catch (error) {
@@ -63,6 +63,9 @@ export function recordStart(event: Omit<AuditEvent, 'result' | 'call'>): string 
   record({ ...event, call, result: NOT_ENDED });
   return call;
 }
+
+const shortened = (text: string): string =>
+  text.length > MAX_TEXT ? `${text.slice(0, MAX_TEXT)}… (${text.length - MAX_TEXT} more characters)` : text;
 
 function currentFile(): string {
   const numbers = logFileNumbers();
