@@ -1,4 +1,4 @@
-import { accessSync, constants, mkdtempSync, rmSync } from 'node:fs';
+import { accessSync, constants, lstatSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
 import { claimFolder } from './owner.ts';
@@ -17,8 +17,11 @@ let sockets: string | undefined;
 
 /** This process's private folder for sockets, removed when it exits. */
 export function socketFolder(): string {
-  if (sockets) return sockets;
-  const base = [process.env.XDG_RUNTIME_DIR, tmpdir()].filter(suitsSockets).find(isWritable) ?? '/tmp';
+  if (sockets) return isPrivateFolder(sockets) ? sockets : makeAgain(sockets);
+  const base =
+    [process.env.XDG_RUNTIME_DIR ?? tmpdir(), tmpdir()]
+      .filter((one) => suitsSockets(`${one}/envhop-XXXXXX`))
+      .find(isWritable) ?? '/tmp';
   const folder = mkdtempSync(join(base, 'envhop-'));
   process.once('exit', () => rmSync(folder, { recursive: true, force: true }));
   claimFolder(folder);
@@ -26,9 +29,24 @@ export function socketFolder(): string {
   return folder;
 }
 
-/** A socket's path holds about 100 bytes, and ssh reads `%`, quotes and spaces in it as syntax. */
-export function suitsSockets(folder: string | undefined): folder is string {
-  return /^\/[\w./-]{1,55}$/.test(folder ?? '');
+export function isPrivateFolder(path: string): boolean {
+  const stats = lstatSync(path, { throwIfNoEntry: false });
+  return stats?.isDirectory() === true && stats.uid === process.getuid?.() && (stats.mode & 0o077) === 0;
+}
+
+/** Something has emptied the temporary folder. This fails if another account has taken the name since. */
+function makeAgain(folder: string): string {
+  mkdirSync(folder, { mode: 0o700 });
+  claimFolder(folder);
+  return folder;
+}
+
+/**
+ * A socket's path holds 103 bytes on a Mac. Its name takes 9 of them, and ssh adds 17 while it makes it.
+ * ssh also reads `%`, quotes and spaces in it as syntax.
+ */
+export function suitsSockets(folder: string): boolean {
+  return /^\/[\w./-]{1,76}$/.test(folder);
 }
 
 // After `su`, XDG_RUNTIME_DIR still names the first user's folder.

@@ -4,7 +4,8 @@ import type { Script } from './script.ts';
 
 /** Writes words so that a POSIX shell reads back exactly those words. */
 export function quote(...words: readonly string[]): string {
-  if (words.some((word) => word.includes('\0'))) throw new EnvhopError('A name or argument cannot hold a NUL byte.');
+  if (words.some((word) => word.includes('\0')))
+    throw new EnvhopError('invalid-input', 'A name or argument cannot hold a NUL byte.');
   return words.map((word) => (/^[\w./:@-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`)).join(' ');
 }
 

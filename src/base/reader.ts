@@ -1,4 +1,5 @@
 import type { Readable } from 'node:stream';
+import { dropError } from './trace.ts';
 
 export class OverflowError extends Error {}
 
@@ -7,6 +8,8 @@ export class Reader {
   readonly #chunks: AsyncIterator<Buffer>;
   /** Called when part of what is awaited has come, and the rest has not. */
   onPartial = () => {};
+  /** Each is called whenever bytes come. */
+  readonly onData: (() => void)[] = [];
   #held: Buffer[] = [];
 
   constructor(stream: Readable) {
@@ -63,9 +66,10 @@ export class Reader {
 
   async #pull(): Promise<Buffer | undefined> {
     // A stream that was destroyed has ended, as far as a reader can tell.
-    const next = await this.#chunks.next().catch(() => undefined);
+    const next = await this.#chunks.next().catch(dropError('reading a stream'));
     if (!next || next.done) return undefined;
     this.#held.push(next.value);
+    for (const listener of this.onData) listener();
     return next.value;
   }
 

@@ -31,6 +31,7 @@ export function createProgram(): Command {
   add('switch', 'Move a running thread to a target', () => import('./commands/switch.ts'));
   add('log', 'Show what agents did, and where', () => import('./commands/log.ts'));
   add('jobs', 'List, tail and end the commands that still run in targets', () => import('./commands/jobs.ts'));
+  add('disconnect', 'Close the connections that keep_connection kept open', () => import('./commands/disconnect.ts'));
   add('login', 'Answer a password prompt for an envhop that has no terminal', () => import('./commands/login.ts'));
 
   program.commandsGroup('Grants:');

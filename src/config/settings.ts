@@ -1,3 +1,4 @@
+import { parseDuration } from '../base/duration.ts';
 import { EnvhopError } from '../base/error.ts';
 import { settingsFile } from '../base/folders.ts';
 import { plainLine } from '../base/text.ts';
@@ -10,29 +11,56 @@ export type RuntimeChoice = (typeof RUNTIME_CHOICES)[number];
 export interface Settings {
   /** How long each hop may take to answer. */
   readonly connectSeconds: number;
+  /** How long an ssh connection stays open after its last use; 0 closes it with the process. */
+  readonly keepSeconds: number;
+  /** Whether the port forwards in the user's ssh config are made. */
+  readonly sshForwards: boolean;
   /** Short names, in lower case, and the text of the target that each stands for. */
   readonly names: ReadonlyMap<string, string>;
   /** The text of a pattern, and Codex's runtime in the targets that match it. */
   readonly runtimes: readonly (readonly [string, RuntimeChoice])[];
 }
 
+const SETTINGS = ['version', 'connect_timeout', 'keep_connection', 'ssh_forwards'];
 const DEFAULT_CONNECT_SECONDS = 15;
+const MAX_KEEP_SECONDS = 7 * 24 * 3600;
 
 // Checked by hand: `envhop exec` starts through here, and a schema library would double its start.
 export function readSettings(): Settings {
   const file = settingsFile();
   const table = parseToml(readText(file) ?? '', file);
-  const { version = 1, connect_timeout: seconds = DEFAULT_CONNECT_SECONDS, names = {}, runtimes = {}, ...rest } = table;
+  const { version = 1, connect_timeout: seconds = DEFAULT_CONNECT_SECONDS, names = {}, runtimes = {}, ...more } = table;
+  const { keep_connection: keep = false, ssh_forwards: sshForwards = false, ...rest } = more;
   const [unknown] = Object.keys(rest);
-  if (version !== 1) throw new EnvhopError(`${file}: this envhop reads version = 1. Correct it, or update envhop.`);
+  if (version !== 1)
+    throw new EnvhopError('invalid-settings', `${file}: this envhop reads version = 1. Correct it, or update envhop.`);
   if (unknown !== undefined) {
-    const known = 'There are connect_timeout, and the tables [names] and [runtimes].';
-    throw new EnvhopError(`${file}: unknown setting "${plainLine(unknown, 80)}". ${known}`);
+    const known = 'There are connect_timeout, keep_connection and ssh_forwards, and the tables [names] and [runtimes].';
+    throw new EnvhopError('invalid-settings', `${file}: unknown setting "${plainLine(unknown, 80)}". ${known}`);
   }
   if (typeof seconds !== 'number' || !Number.isInteger(seconds) || seconds < 1 || seconds > 600) {
-    throw new EnvhopError(`${file}: connect_timeout must be a whole number of seconds from 1 to 600, without quotes.`);
+    throw new EnvhopError(
+      'invalid-settings',
+      `${file}: connect_timeout must be a whole number of seconds from 1 to 600, without quotes.`,
+    );
   }
-  return { connectSeconds: seconds, names: readNames(names, file), runtimes: readRuntimes(runtimes, file) };
+  if (typeof sshForwards !== 'boolean') {
+    throw new EnvhopError('invalid-settings', `${file}: ssh_forwards must be true or false, without quotes.`);
+  }
+  return {
+    connectSeconds: seconds,
+    keepSeconds: readKeepSeconds(keep, file),
+    sshForwards,
+    names: readNames(names, file),
+    runtimes: readRuntimes(runtimes, file),
+  };
+}
+
+function readKeepSeconds(value: unknown, file: string): number {
+  const seconds = value === false ? 0 : typeof value === 'string' ? parseDuration(value) : undefined;
+  if (seconds !== undefined && seconds <= MAX_KEEP_SECONDS) return seconds;
+  const example = 'such as "10m" or "8h", up to "7d", or false';
+  throw new EnvhopError('invalid-settings', `${file}: keep_connection must be a time in quotes, ${example}.`);
 }
 
 const isTable = (value: unknown): value is object =>
@@ -41,21 +69,23 @@ const isTable = (value: unknown): value is object =>
 function readRuntimes(table: unknown, file: string): Settings['runtimes'] {
   const example =
     'Write a line such as "ssh:*>docker:*" = "shell" under [runtimes]; the others are "auto" and "codex".';
-  if (!isTable(table)) throw new EnvhopError(`${file}: runtimes must be a table. ${example}`);
+  if (!isTable(table)) throw new EnvhopError('invalid-settings', `${file}: runtimes must be a table. ${example}`);
   return Object.entries(table).map(([pattern, value]) => {
     const choice = RUNTIME_CHOICES.find((known) => known === String(value).toLowerCase());
-    if (!choice) throw new EnvhopError(`${file}: "${plainLine(pattern, 80)}" names no runtime. ${example}`);
+    if (!choice)
+      throw new EnvhopError('invalid-settings', `${file}: "${plainLine(pattern, 80)}" names no runtime. ${example}`);
     return [pattern, choice];
   });
 }
 
 function readNames(table: unknown, file: string): Map<string, string> {
   const example = 'Write a line such as gpu = "ssh:box>docker:app" under [names].';
-  if (!isTable(table)) throw new EnvhopError(`${file}: names must be a table. ${example}`);
+  if (!isTable(table)) throw new EnvhopError('invalid-settings', `${file}: names must be a table. ${example}`);
   const names = new Map<string, string>();
   for (const [name, text] of Object.entries(table)) {
-    const refuse = (fault: string) => new EnvhopError(`${file}: the name "${plainLine(name, 80)}" ${fault}`);
-    if (name === 'connect_timeout' || name === 'version') throw refuse('is a setting. Move it above [names].');
+    const refuse = (fault: string) =>
+      new EnvhopError('invalid-settings', `${file}: the name "${plainLine(name, 80)}" ${fault}`);
+    if (SETTINGS.includes(name)) throw refuse('is a setting. Move it above [names].');
     if (!/^[a-z0-9][\w-]*$/i.test(name)) throw refuse('may hold only letters, digits, "_" and "-".');
     if (typeof text !== 'string') throw refuse(`needs a target in quotes, and cannot hold a dot. ${example}`);
     if (names.has(name.toLowerCase())) throw refuse('is there twice; letter case does not count.');

@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import picomatch from 'picomatch';
 import SSHConfig, { type Line, LineType } from 'ssh-config';
+import { traceDropped } from '../base/trace.ts';
 
 const MAX_FILES = 1000;
 
@@ -25,8 +26,9 @@ export function sshHosts(folder = join(homedir(), '.ssh')): string[] {
 function parseFile(file: string): Line[] {
   try {
     return SSHConfig.parse(new TextDecoder().decode(readFileSync(file)));
-  } catch {
+  } catch (error) {
     // ssh reports a bad file when it is used; a listing has nothing to add.
+    traceDropped('reading an ssh config', error);
     return [];
   }
 }
@@ -53,7 +55,8 @@ function expand(pattern: string): string[] {
 function entries(folder: string, glob: string): string[] {
   try {
     return readdirSync(folder).filter((name) => picomatch.isMatch(name, glob));
-  } catch {
+  } catch (error) {
+    traceDropped('listing the files that an ssh config includes', error);
     return [];
   }
 }

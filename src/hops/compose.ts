@@ -1,45 +1,37 @@
 import { EnvhopError } from '../base/error.ts';
+import { scriptArgv } from '../base/script.ts';
 import { plainLine } from '../base/text.ts';
-import { DOCKER_TROUBLE, isContainerId } from './containers.ts';
-import { docker } from './docker.ts';
+import { DOCKER_TROUBLE, isContainerId, splitContext } from './containers.ts';
+import { dockerHop } from './docker.ts';
 import { type Explanation, firstMatch, type Hop, type HopKind, type Meaning, rowsOf } from './hop.ts';
+import FIND from './scripts/compose-find.sh';
 
 const LABEL = 'com.docker.compose';
 const label = (name: string) => `{{.Label "${LABEL}.${name}"}}`;
 const FIELDS = ['{{.ID}}', '{{.State}}', ...['project', 'service', 'container-number'].map(label), '{{.Image}}'];
 /** Leaves out what `docker compose run` has started. */
-const PS = `docker ps --no-trunc --filter label=${LABEL}.oneoff=False --format '${FIELDS.join('|')}'`;
-
-// PROJECT SERVICE. Only Compose knows which project a folder means. Its first version is a program of its own.
-const FIND = `if [ -n "$1" ]; then set -- --filter "label=${LABEL}.project=$1" --filter "label=${LABEL}.service=$2"; else
-  docker ps --quiet --latest >/dev/null || exit
-  if docker compose version >/dev/null 2>&1; then client='docker compose'; else client=docker-compose; fi
-  ids=$($client ps --all --quiet "$2") || exit
-  [ -n "$ids" ] || exit 0
-  set --; for id in $ids; do set -- "$@" --filter "id=$id"; done
-fi
-exec ${PS} --all "$@"`;
+const PS = ['docker', 'ps', '--no-trunc', `--filter=label=${LABEL}.oneoff=False`, `--format=${FIELDS.join('|')}`];
 
 export const compose: HopKind = {
   kind: 'compose',
   parse: composeHop,
   example: 'web',
-  listing: { needs: 'docker', script: PS, read: candidatesIn },
+  listing: { needs: 'docker', argv: PS, read: candidatesIn },
 };
 
 function composeHop(name: string): Hop {
   const [, project = '', service, replica] =
     /^(?:([a-z0-9][a-z0-9_-]*)\/)?(\w[\w.-]*)(?::([1-9]\d{0,5}))?$/.exec(name) ?? [];
-  if (!service) throw new EnvhopError('a compose hop is compose:[PROJECT/]SERVICE[:REPLICA]');
+  if (!service) throw new EnvhopError('invalid-input', 'a compose hop is compose:[PROJECT/]SERVICE[:REPLICA]');
   const byHand = `docker compose ${project && `-p ${project} `}`;
   const start = `Start it with \`${byHand}up -d ${service}\` on its host.`;
 
   // `docker compose exec` would take any replica, and ignores TERM. So the container is entered by its id.
-  const inContainer = (id: string): Hop => ({
+  const inContainer = (id: string, context?: string): Hop => ({
     id: `compose:${name}`,
     client: 'docker',
     sameMachine: true,
-    wrap: (inner, options) => docker.parse(id).wrap(inner, options),
+    wrap: dockerHop(id, id, context).wrap,
     explain: (output) =>
       firstMatch(output, [
         [
@@ -56,11 +48,12 @@ function composeHop(name: string): Hop {
         [/is not running|No such container/, 'the service is stopped', start],
         ...DOCKER_TROUBLE,
       ]),
-    lookUp: { argv: ['sh', '-c', FIND, 'sh', project, service], first: true, pins: !project, read },
+    lookUp: { argv: scriptArgv(FIND, project, service, ...PS, '--all'), first: true, pins: !project, read },
   });
 
   function read(output: string): Meaning | Explanation {
-    const all = containersIn(rowsOf(output)).filter(({ number }) => replica === undefined || number === replica);
+    const [context, listing] = splitContext(output);
+    const all = containersIn(rowsOf(listing)).filter(({ number }) => replica === undefined || number === replica);
     const running = all.filter(({ state }) => state === 'running');
     const [only] = running;
     if (running.length > 1) {
@@ -73,7 +66,7 @@ function composeHop(name: string): Hop {
     if (only)
       return {
         identity: only.id,
-        hop: inContainer(only.id),
+        hop: inContainer(only.id, context),
         pin: project ? undefined : `in the project ${only.project}`,
       };
     if (!all[0]) return { cause: `the service has no container${replica ? ` number ${replica}` : ''}`, advice: start };

@@ -1,7 +1,7 @@
 // What the hops that end in a container have in common.
 import { EnvhopError } from '../base/error.ts';
-import type { Explanation, Known, LookUp } from './hop.ts';
-import { NO_SHELL } from './hop.ts';
+import { type Script, scriptArgv } from '../base/script.ts';
+import { type Explanation, type Hop, type Known, type LookUp, MAY_PASS, NO_SHELL } from './hop.ts';
 
 const SHORT_ID_LENGTH = 12;
 
@@ -9,7 +9,10 @@ export const isContainerId = (text: string): boolean => /^[0-9a-f]{64}$/.test(te
 
 export function checkContainerName(kind: string, name: string): void {
   if (/^[a-zA-Z0-9][\w.-]*$/.test(name)) return;
-  throw new EnvhopError(`a ${kind} hop is ${kind}:NAME, where the name has letters, digits, "_", "." and "-"`);
+  throw new EnvhopError(
+    'invalid-input',
+    `a ${kind} hop is ${kind}:NAME, where the name has letters, digits, "_", "." and "-"`,
+  );
 }
 
 export const missingContainer = (client: string): Explanation => ({
@@ -17,15 +20,30 @@ export const missingContainer = (client: string): Explanation => ({
   advice: `Check its name with \`${client} ps --all\` on its host, or create it.`,
 });
 
-export function containerLookUp(client: string, name: string): LookUp {
+/** Parts what a look-up printed into the engine's context, if it names one, and the rest. */
+export function splitContext(output: string): [context: string | undefined, rest: string] {
+  const [line = '', context] = /^context (\P{Cc}+)\n/u.exec(output) ?? [];
+  return [context, output.slice(line.length)];
+}
+
+/** The start of an argv whose Docker client reaches the engine of this context. */
+export const inDockerContext = (context: string | undefined): string[] =>
+  context ? ['env', `DOCKER_CONTEXT=${context}`] : [];
+
+/** `bind` makes the hop that reaches a container by its id. */
+export function containerLookUp(
+  { client, script, name }: { client: string; script: Script; name: string },
+  bind: (id: string, context: string | undefined) => Hop,
+): LookUp {
   return {
-    argv: [client, 'container', 'inspect', '--format', '{{.Id}} {{.Name}}', '--', name],
+    argv: scriptArgv(script, name),
     // With no container named "db", the engine picks any whose id starts with those letters.
     first: name.length < SHORT_ID_LENGTH && /^[0-9a-f]+$/.test(name),
     read(output) {
-      const [id = '', ownName] = output.trim().split(' ');
-      const meant = ownName?.replace(/^\//, '') === name || (name.length >= SHORT_ID_LENGTH && id.startsWith(name));
-      return meant ? { identity: id } : missingContainer(client);
+      const [context, found] = splitContext(output);
+      const [id = '', ownName] = found.trim().split(' ');
+      const isNamed = ownName?.replace(/^\//, '') === name || (name.length >= SHORT_ID_LENGTH && id.startsWith(name));
+      return isNamed && isContainerId(id) ? { identity: id, hop: bind(id, context) } : missingContainer(client);
     },
   };
 }
@@ -44,6 +62,7 @@ export const DOCKER_TROUBLE: Known = [
     /Cannot connect to the Docker daemon|failed to connect to the docker API|Couldn't connect to Docker daemon/i,
     'no Docker engine answers',
     'Start Docker on that host, or check `docker context ls`.',
+    MAY_PASS,
   ],
   ...NO_SHELL_IN_IMAGE,
 ];

@@ -1,27 +1,14 @@
 import { posix } from 'node:path';
 import { EnvhopError } from '../base/error.ts';
+import { scriptArgv } from '../base/script.ts';
 import { plainLine } from '../base/text.ts';
-import { DOCKER_TROUBLE, isContainerId } from './containers.ts';
+import { DOCKER_TROUBLE, inDockerContext, isContainerId, splitContext } from './containers.ts';
 import { escapeText, unescapeText } from './free-text.ts';
 import { type Explanation, firstMatch, type Hop, type HopKind, type Meaning } from './hop.ts';
+import EXEC from './scripts/devcontainer-exec.sh';
+import FIND from './scripts/devcontainer-find.sh';
 
 const FOLDER = 'devcontainer.local_folder';
-
-// The CLI matches the folder as text, so a symbolic link to it would find nothing, and it is silent when Docker refuses.
-// This prints the real folder, then for each of its containers: id, state, the folder as spelled then, and its config.
-const FIND = `case $1 in '~' | '~/'*) set -- "$HOME\${1#?}" ;; /*) ;; *) set -- "./$1" ;; esac
-all=$(docker ps --all --no-trunc --filter label=${FOLDER} --format \\
-  '{{.ID}} {{.State}}\\n{{.Label "${FOLDER}"}}\\n{{.Label "devcontainer.config_file"}}') || exit
-cd -P "$1" 2>/dev/null || exit 0
-pwd
-printf '%s\\n' "$all" | while read -r id state && IFS= read -r folder; do
-  IFS= read -r config
-  [ ! "$folder" -ef . ] || printf '%s\\n' "$id" "$state" "$folder" "$config"
-done`;
-
-// The CLI exits without waiting for a full pipe, which cuts off the end of the output. Blocking writes leave none queued.
-const BLOCKING = 'for(const{_handle}of[process.stdout,process.stderr])_handle&&_handle.setBlocking(true)';
-const EXEC = `NODE_OPTIONS="$NODE_OPTIONS --import=data:text/javascript,${BLOCKING}" exec devcontainer exec "$@"`;
 
 export const devcontainer: HopKind = {
   kind: 'devcontainer',
@@ -29,7 +16,7 @@ export const devcontainer: HopKind = {
   example: '/srv/app',
   listing: {
     needs: 'docker',
-    script: `docker ps --filter label=${FOLDER} --format '{{.Names}}|{{.Label "${FOLDER}"}}'`,
+    argv: ['docker', 'ps', `--filter=label=${FOLDER}`, `--format={{.Names}}|{{.Label "${FOLDER}"}}`],
     read: (rows) => rows.map(([name = '', ...folder]) => [escapeText(folder.join('|')), name]),
   },
 };
@@ -38,17 +25,18 @@ function folderIn(name: string): string {
   const folder = unescapeText(name);
   // With "..", a grant for /srv/* would reach any folder.
   if (folder === '' || folder.startsWith('-') || folder.split('/').includes('..')) {
-    throw new EnvhopError('a devcontainer hop is devcontainer:FOLDER, with no ".." in the folder');
+    throw new EnvhopError('invalid-input', 'a devcontainer hop is devcontainer:FOLDER, with no ".." in the folder');
   }
   const plain = posix.normalize(folder).replace(/(?<=.)\/$/, '');
   return /^[-~]/.test(plain) && !folder.startsWith('~') ? `./${plain}` : plain;
 }
 
-function devcontainerHop(folder: string, found = [`--workspace-folder=${folder}`]): Hop {
+function devcontainerHop(folder: string, found = [`--workspace-folder=${folder}`], context?: string): Hop {
   const start = 'Start it with `devcontainer up` in that folder, or open the folder in your editor.';
 
   function read(output: string): Meaning | Explanation {
-    const [real, ...lines] = output.split('\n');
+    const [engine, listing] = splitContext(output);
+    const [real, ...lines] = listing.split('\n');
     if (!real) return { cause: 'there is no such folder where this hop starts', advice: 'Check its spelling.' };
     const all = lines.flatMap((id, index) =>
       index % 4 === 0 && isContainerId(id) ? [lines.slice(index, index + 4)] : [],
@@ -69,7 +57,7 @@ function devcontainerHop(folder: string, found = [`--workspace-folder=${folder}`
       };
     }
     const flags = [`--container-id=${id}`, `--workspace-folder=${spelled}`, ...(config ? [`--config=${config}`] : [])];
-    return { identity: id, hop: devcontainerHop(folder, flags), pin: isFixed ? undefined : `that of ${real}` };
+    return { identity: id, hop: devcontainerHop(folder, flags, engine), pin: isFixed ? undefined : `that of ${real}` };
   }
 
   const isFixed = /^(\/|~\/|~$)/.test(folder);
@@ -78,7 +66,7 @@ function devcontainerHop(folder: string, found = [`--workspace-folder=${folder}`
     client: 'devcontainer',
     sameMachine: true,
     // The CLI applies the configured user, folder and variables, and makes a terminal if it is on one.
-    wrap: (inner) => ['sh', '-c', EXEC, 'sh', ...found, ...inner],
+    wrap: (inner) => [...inDockerContext(context), ...scriptArgv(EXEC, ...found, ...inner)],
     explain: (output) =>
       firstMatch(output, [
         [
@@ -95,6 +83,6 @@ function devcontainerHop(folder: string, found = [`--workspace-folder=${folder}`
         [/Dev container not found|is not running/, 'the dev container is not running', start],
         ...DOCKER_TROUBLE,
       ]),
-    lookUp: { argv: ['sh', '-c', FIND, 'sh', folder], first: true, pins: !isFixed, read },
+    lookUp: { argv: scriptArgv(FIND, folder), first: true, pins: !isFixed, read },
   };
 }

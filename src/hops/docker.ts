@@ -2,29 +2,33 @@ import {
   checkContainerName,
   containerLookUp,
   DOCKER_TROUBLE,
+  inDockerContext,
   missingContainer,
   UNLIKELY_DETACH_KEYS,
 } from './containers.ts';
 import { firstMatch, type Hop, type HopKind } from './hop.ts';
+import FIND from './scripts/docker-find.sh';
 
 export const docker: HopKind = {
   kind: 'docker',
-  parse: dockerHop,
+  parse: (name) => dockerHop(name),
   example: 'app',
-  listing: { needs: 'docker', script: `docker ps --format '{{.Names}}|{{.Image}}'` },
+  listing: { needs: 'docker', argv: ['docker', 'ps', '--format', '{{.Names}}|{{.Image}}'] },
 };
 
 // Docker's detach keys cannot be turned off, and the usual ones swallow Ctrl-P.
 const TTY = ['--tty', UNLIKELY_DETACH_KEYS];
 
-function dockerHop(name: string): Hop {
+/** Once the name has been looked up, `container` is its id and `context` names its engine. */
+export function dockerHop(name: string, container = name, context?: string): Hop {
   checkContainerName('docker', name);
   const missing = missingContainer('docker');
+  const exec = [...inDockerContext(context), 'docker', 'exec', '--interactive'];
   return {
     id: `docker:${name}`,
     client: 'docker',
     sameMachine: true,
-    wrap: (inner, { terminal }) => ['docker', 'exec', '--interactive', ...(terminal ? TTY : []), '--', name, ...inner],
+    wrap: (inner, { terminal }) => [...exec, ...(terminal ? TTY : []), '--', container, ...inner],
     explain: (output) =>
       firstMatch(output, [
         [/No such (container|object)/i, missing.cause, missing.advice],
@@ -33,6 +37,6 @@ function dockerHop(name: string): Hop {
         [/is restarting/, 'the container keeps restarting', `See why with \`docker logs ${name}\` on its host.`],
         ...DOCKER_TROUBLE,
       ]),
-    lookUp: containerLookUp('docker', name),
+    lookUp: containerLookUp({ client: 'docker', script: FIND, name }, (id, found) => dockerHop(name, id, found)),
   };
 }

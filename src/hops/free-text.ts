@@ -12,7 +12,7 @@ export function unescapeText(written: string): string {
     const text = decodeURIComponent(written);
     if (!/[\p{Cc}\p{Cf}\p{Cs}]/u.test(text)) return text;
   } catch {
-    throw new EnvhopError('"%" starts the code of a character, as in a URL; write %25 for "%" itself');
+    throw new EnvhopError('invalid-input', '"%" starts the code of a character, as in a URL; write %25 for "%" itself');
   }
-  throw new EnvhopError('a name cannot hold a control character');
+  throw new EnvhopError('invalid-input', 'a name cannot hold a control character');
 }

@@ -1,9 +1,21 @@
 import { createHash } from 'node:crypto';
 import { EnvhopError } from '../base/error.ts';
+import { scriptArgv } from '../base/script.ts';
 import { plainLine } from '../base/text.ts';
 import { NO_SHELL_IN_IMAGE } from './containers.ts';
 import { escapeText, unescapeText } from './free-text.ts';
-import { type Explanation, firstMatch, type Hop, type HopKind, type Known, type Meaning, rowsOf } from './hop.ts';
+import {
+  type Explanation,
+  firstMatch,
+  type Hop,
+  type HopKind,
+  type Known,
+  MAY_PASS,
+  type Meaning,
+  rowsOf,
+} from './hop.ts';
+import FIND from './scripts/k8s-find.sh';
+import LIST from './scripts/k8s-list.sh';
 
 /** A field that is empty is left to kubectl's settings, or to the pod. */
 interface Address {
@@ -24,15 +36,7 @@ const POD = [
   ),
 ].join('');
 
-// CONTEXT NAMESPACE POD. The context is read once, in case another terminal switches it meanwhile.
-const FIND = `cluster=$(kubectl config view --minify --raw --context="$1" -o jsonpath='${CLUSTER}' 2>/dev/null)
-printf '%s\\n' "$cluster"
-exec kubectl get pod "$3" --context="\${1:-\${cluster#*|*|*|}}" --namespace="$2" -o jsonpath='${POD}'`;
-
-// kubectl with no settings at all would try a server on localhost. A pod that keeps crashing counts as running.
-const LIST = `kubectl config current-context >/dev/null 2>&1 || [ -n "\${KUBERNETES_SERVICE_HOST-}" ] || exit 0
-kubectl get pods --request-timeout=6s --field-selector=status.phase=Running -o \\
-  jsonpath='{range .items[*]}{.metadata.namespace}/{.metadata.name}{range .status.containerStatuses[*]}|{.name} {.state.running.startedAt} {.image}{end}${END}{end}'`;
+const PODS = `{range .items[*]}{.metadata.namespace}/{.metadata.name}{range .status.containerStatuses[*]}|{.name} {.state.running.startedAt} {.image}{end}${END}{end}`;
 
 export const k8s: HopKind = {
   kind: 'k8s',
@@ -41,7 +45,7 @@ export const k8s: HopKind = {
     return k8sHop(address, address);
   },
   example: 'web',
-  listing: { needs: 'kubectl', script: LIST, read: (rows) => rows.flatMap(candidatesIn) },
+  listing: { needs: 'kubectl', argv: scriptArgv(LIST, PODS), read: (rows) => rows.flatMap(candidatesIn) },
 };
 
 const TROUBLE: Known = [
@@ -68,6 +72,7 @@ const TROUBLE: Known = [
     /connection.* refused|Unable to connect to the server/,
     'the cluster does not answer',
     'Check it with `kubectl cluster-info`.',
+    MAY_PASS,
   ],
   [/container not found|in a completed pod/, 'the container has just ended', 'See why with `kubectl describe pod`.'],
   ...NO_SHELL_IN_IMAGE,
@@ -81,12 +86,12 @@ function k8sHop(named: Address, exact: Address): Hop {
     id: `k8s:${path}${named.context && `@${escapeText(named.context)}`}`,
     client: 'kubectl',
     sameMachine: false,
-    partingWords:
+    disconnectMessage:
       /^(command terminated with exit code \d+|error: (lost connection to pod|error reading from error stream.*))$/,
     wrap: (inner, { terminal }) => ['kubectl', 'exec', terminal ? '-qit' : '-qi', ...where, exact.pod, '--', ...inner],
     explain: (output) => firstMatch(output, TROUBLE),
     lookUp: {
-      argv: ['sh', '-c', FIND, 'sh', named.context, named.namespace, named.pod],
+      argv: scriptArgv(FIND, named.context, named.namespace, named.pod, CLUSTER, POD),
       first: true,
       pins: true,
       read: (output) => readPod(named, rowsOf(output)),
@@ -99,6 +104,7 @@ function parseAddress(name: string): Address {
   const parts = path.split('/');
   if (parts.length > 3 || !parts.every((part) => /^[a-z0-9][a-z0-9.-]*$/.test(part))) {
     throw new EnvhopError(
+      'invalid-input',
       'a k8s hop is k8s:POD, k8s:NAMESPACE/POD or k8s:NAMESPACE/POD/CONTAINER, then perhaps @CONTEXT',
     );
   }

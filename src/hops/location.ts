@@ -31,7 +31,10 @@ export function splitLocation(text: string): { readonly target: Target | undefin
   }
   if (firstError) throw firstError;
   const shown = plainLine(text, 120);
-  throw new EnvhopError(`"${shown}" names no path. Write ${shown}:/PATH, or ./${shown} for a file here.`);
+  throw new EnvhopError(
+    'invalid-input',
+    `"${shown}" names no path. Write ${shown}:/PATH, or ./${shown} for a file here.`,
+  );
 }
 
 const continuesId = (text: string): boolean => HOP_KINDS.some(({ kind }) => new RegExp(`[>+]${kind}:`, 'i').test(text));

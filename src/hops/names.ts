@@ -25,10 +25,12 @@ function expandName(text: string): string {
 function parseNamed(name: string, text: string): Target {
   try {
     if (name === LOCAL.id || HOP_KINDS.some(({ kind }) => kind === name)) {
-      throw new EnvhopError('that word has a meaning of its own. Choose another.');
+      throw new EnvhopError('invalid-settings', 'that word has a meaning of its own. Choose another.');
     }
     return parseTarget(text);
   } catch (error) {
-    throw new EnvhopError(`${settingsFile()}, the name "${name}": ${messageOf(error)}`, { cause: error });
+    throw new EnvhopError('invalid-settings', `${settingsFile()}, the name "${name}": ${messageOf(error)}`, {
+      cause: error,
+    });
   }
 }

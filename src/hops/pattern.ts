@@ -21,9 +21,12 @@ export function matches(pattern: Pattern, id: string): boolean {
 }
 
 function parseWildHop(text: string): string {
-  const [, kind = '', name = ''] = /^([^:]+):([\p{L}\p{M}\p{N}_.@:*%/~[\]-]+)$/u.exec(text) ?? [];
+  const [, kind = '', name = ''] = /^([^:]+):([\p{L}\p{M}\p{N}_.@:*%/~=\\[\]-]+)$/u.exec(text) ?? [];
   if (!HOP_KINDS.some((known) => matchesField(kind.toLowerCase(), known.kind))) {
-    throw new EnvhopError('each hop needs a kind and a name, and "*" never crosses "@", ":" or ">"; try ssh:*');
+    throw new EnvhopError(
+      'invalid-input',
+      'each hop needs a kind and a name, and "*" never crosses "@", ":" or ">"; try ssh:*',
+    );
   }
   return `${kind.toLowerCase()}:${name}`;
 }

@@ -1,23 +1,26 @@
 import { checkContainerName, containerLookUp, NO_SHELL_IN_IMAGE, UNLIKELY_DETACH_KEYS } from './containers.ts';
-import { firstMatch, type Hop, type HopKind } from './hop.ts';
+import { firstMatch, type Hop, type HopKind, MAY_PASS } from './hop.ts';
+import FIND from './scripts/podman-find.sh';
 
 export const podman: HopKind = {
   kind: 'podman',
-  parse: podmanHop,
+  parse: (name) => podmanHop(name),
   example: 'app',
-  listing: { needs: 'podman', script: `podman ps --format '{{.Names}}|{{.Image}}'` },
+  listing: { needs: 'podman', argv: ['podman', 'ps', '--format', '{{.Names}}|{{.Image}}'] },
 };
 
 // Podman watches for its detach keys even with no terminal, where they are data. Its remote client cannot turn them off.
 const EXEC = ['podman', 'exec', '--interactive', UNLIKELY_DETACH_KEYS];
 
-function podmanHop(name: string): Hop {
+/** Once the name has been looked up, `container` is its id and `connection` names its engine. */
+function podmanHop(name: string, container = name, connection?: string): Hop {
   checkContainerName('podman', name);
+  const exec = connection ? ['env', `CONTAINER_CONNECTION=${connection}`, ...EXEC] : EXEC;
   return {
     id: `podman:${name}`,
     client: 'podman',
     sameMachine: true,
-    wrap: (inner, { terminal }) => [...EXEC, ...(terminal ? ['--tty'] : []), '--', name, ...inner],
+    wrap: (inner, { terminal }) => [...exec, ...(terminal ? ['--tty'] : []), '--', container, ...inner],
     explain: (output) =>
       firstMatch(output, [
         [
@@ -34,9 +37,10 @@ function podmanHop(name: string): Hop {
           /Cannot connect to Podman|unable to connect to Podman/i,
           'no Podman engine answers',
           'Start it with `podman machine start`, or check `podman system connection list`.',
+          MAY_PASS,
         ],
         ...NO_SHELL_IN_IMAGE,
       ]),
-    lookUp: containerLookUp('podman', name),
+    lookUp: containerLookUp({ client: 'podman', script: FIND, name }, (id, found) => podmanHop(name, id, found)),
   };
 }

@@ -1,4 +1,5 @@
 import { EnvhopError } from '../base/error.ts';
+import { scriptArgv } from '../base/script.ts';
 import { plainLine } from '../base/text.ts';
 import {
   type Explanation,
@@ -7,15 +8,14 @@ import {
   type HopKind,
   type Known,
   landingIn,
+  MAY_PASS,
   type Meaning,
   NO_SHELL,
   rowsOf,
 } from './hop.ts';
+import CLIENT from './scripts/slurm-client.sh';
 
-// srun copies its whole environment to the node, and variables named SLURM_*, SRUN_* and SQUEUE_* steer the clients.
-const KEPT = 'HOME USER LOGNAME SHELL PATH LD_LIBRARY_PATH LANG TERM SLURM_CONF SLURM_CONF_SERVER SLURM_CLUSTERS';
-const CLEAN = `exec env -i ${KEPT.replace(/\w+/g, '${$&+"$&=$$$&"}')}`;
-const cleanly = (...argv: string[]): string[] => ['sh', '-c', `${CLEAN} "$@"`, 'sh', ...argv];
+const slurmClient = (...argv: string[]): string[] => scriptArgv(CLIENT, ...argv);
 
 // Without --overlap it waits for the job's own step to end. --relative keeps every stream on the job's first node.
 const SRUN = 'srun --overlap --nodes=1 --ntasks=1 --relative=0 --mpi=none --quiet --job-name=envhop --chdir=/'.split(
@@ -28,14 +28,17 @@ export const slurm: HopKind = {
   kind: 'slurm',
   parse(name) {
     if (!/^[1-9]\d{0,9}(_(0|[1-9]\d{0,9}))?$/.test(name)) {
-      throw new EnvhopError("a slurm hop is slurm:JOBID, with a job's number, or one such as 4711_3 from an array");
+      throw new EnvhopError(
+        'invalid-input',
+        "a slurm hop is slurm:JOBID, with a job's number, or one such as 4711_3 from an array",
+      );
     }
     return slurmHop(name, name, '');
   },
   example: '4711',
   listing: {
     needs: 'squeue',
-    script: `${CLEAN} squeue --me --noheader --states=RUNNING --format='%i|%j|on %N,|%L left'`,
+    argv: slurmClient('squeue', '--me', '--noheader', '--states=RUNNING', '--format=%i|%j|on %N,|%L left'),
   },
 };
 
@@ -51,7 +54,12 @@ const TROUBLE: Known = [
     'Slurm is not installed where this hop starts',
     'Go through a login node: ssh:login>slurm:JOBID.',
   ],
-  [/Unable to contact slurm controller/, "Slurm's controller does not answer", 'Check it with `scontrol ping`.'],
+  [
+    /Unable to contact slurm controller/,
+    "Slurm's controller does not answer",
+    'Check it with `scontrol ping`.',
+    MAY_PASS,
+  ],
   [
     /Could not establish a configuration source/,
     'Slurm is not set up where this hop starts',
@@ -69,14 +77,14 @@ function slurmHop(name: string, number: string, folder: string): Hop {
     entersAccount: true,
     delaysWrites: true,
     endsJobs: 'Slurm',
-    partingWords:
+    disconnectMessage:
       /^(\[[\d:.T-]+\] ?|slurmstepd\S*: )error: \*\*\* STEP .* \*\*\*$|^srun: (Job step aborted|(error: )?.*(Terminated|Killed)|[Ff]orc(e|ing) |got SIGCONT)/,
     // Without --unbuffered, output that has no final newline is held back.
     wrap: (inner, { terminal }) =>
-      cleanly(...SRUN, `--jobid=${number}`, terminal ? '--pty' : '--unbuffered', ...landingIn(folder, inner)),
+      slurmClient(...SRUN, `--jobid=${number}`, terminal ? '--pty' : '--unbuffered', ...landingIn(folder, inner)),
     explain: (output) => firstMatch(output, TROUBLE),
     lookUp: {
-      argv: cleanly(
+      argv: slurmClient(
         'SLURM_TIME_FORMAT=%s',
         'squeue',
         '--noheader',

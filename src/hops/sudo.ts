@@ -1,18 +1,18 @@
 import { EnvhopError } from '../base/error.ts';
+import { scriptArgv } from '../base/script.ts';
 import { firstMatch, type Hop, type HopKind, landingIn, NO_SHELL } from './hop.ts';
-
-// `sudo -l` prints rules such as "(app, db : ALL) SETENV: NOPASSWD: /bin/sh". It fails where every rule wants a password.
-const LIST = `LC_ALL=C sudo -n -l 2>/dev/null | sed -n "s/^ *(/$(id -un)|/p"`;
+import LIST from './scripts/sudo-list.sh';
 
 export const sudo: HopKind = {
   kind: 'sudo',
   parse: sudoHop,
   example: 'root',
-  listing: { needs: 'sudo', script: LIST, read: (rows) => rows.flatMap(accountsIn) },
+  listing: { needs: 'sudo', argv: scriptArgv(LIST), read: (rows) => rows.flatMap(accountsIn) },
 };
 
 function sudoHop(user: string): Hop {
-  if (!/^\w[\w.@-]*$/.test(user)) throw new EnvhopError("a sudo hop is sudo:USER, with an account's name");
+  if (!/^\w[\w.@-]*$/.test(user))
+    throw new EnvhopError('invalid-input', "a sudo hop is sudo:USER, with an account's name");
   const rule = `"YOU ALL=(${user}) NOPASSWD: ALL"`;
   return {
     id: `sudo:${user}`,

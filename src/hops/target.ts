@@ -22,7 +22,7 @@ export function parseTarget(text: string): Target {
 }
 
 export function targetOf(hops: readonly Hop[]): Target {
-  if (hops.length > MAX_HOPS) throw new EnvhopError(`a target has at most ${MAX_HOPS} hops`);
+  if (hops.length > MAX_HOPS) throw new EnvhopError('invalid-input', `a target has at most ${MAX_HOPS} hops`);
   return hops.length === 0 ? LOCAL : { id: hops.map((hop) => hop.id).join('>'), hops };
 }
 
@@ -31,10 +31,11 @@ export const parentOf = (target: Target): Target => targetOf(target.hops.slice(0
 
 /** Splits an id or a pattern into the text of each hop; `local` has none. */
 export function splitHops(text: string): string[] {
-  if (text.length > MAX_LENGTH) throw new EnvhopError(`it is longer than ${MAX_LENGTH} characters`);
-  if (text.includes(',')) throw new EnvhopError('a comma reads like a list; join hops with ">" or "+"');
+  if (text.length > MAX_LENGTH) throw new EnvhopError('invalid-input', `it is longer than ${MAX_LENGTH} characters`);
+  if (text.includes(','))
+    throw new EnvhopError('invalid-input', 'a comma reads like a list; join hops with ">" or "+"');
   const parts = text.split(/[>+]/).map((part) => part.trim());
-  if (parts.length > MAX_HOPS) throw new EnvhopError(`a target has at most ${MAX_HOPS} hops`);
+  if (parts.length > MAX_HOPS) throw new EnvhopError('invalid-input', `a target has at most ${MAX_HOPS} hops`);
   return parts.length === 1 && parts[0]?.toLowerCase() === LOCAL.id ? [] : parts;
 }
 
@@ -43,9 +44,10 @@ export function parseHop(text: string): Hop {
   const kind = HOP_KINDS.find((candidate) => candidate.kind === kindName?.toLowerCase());
   if (!kind) {
     const kinds = HOP_KINDS.map((known) => known.kind).join(', ');
-    throw new EnvhopError(`each hop is KIND:NAME, where the kinds are ${kinds}; "local" stands alone`);
+    throw new EnvhopError('invalid-input', `each hop is KIND:NAME, where the kinds are ${kinds}; "local" stands alone`);
   }
-  if (name.startsWith('-')) throw new EnvhopError('a name that starts with "-" would be read as an option');
+  if (name.startsWith('-'))
+    throw new EnvhopError('invalid-input', 'a name that starts with "-" would be read as an option');
   return kind.parse(name);
 }
 
@@ -56,7 +58,7 @@ export function explainingSyntax<Result>(text: string, noun: string, parse: () =
   } catch (error) {
     if (!(error instanceof EnvhopError)) throw error;
     const example = 'Write it like ssh:dev@box:2222>docker:app.';
-    throw new EnvhopError(`"${plainLine(text, 120)}" is not a ${noun}: ${error.message}. ${example}`);
+    throw new EnvhopError('invalid-input', `"${plainLine(text, 120)}" is not a ${noun}: ${error.message}. ${example}`);
   }
 }
 

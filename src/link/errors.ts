@@ -41,8 +41,16 @@ export function explainFailure(hop: Hop | undefined, output: string): Explanatio
   return {
     cause: lastLine(output).replace(/\.$/, '') || `${program} ended without a word`,
     advice: `Try ${program} by hand to see more.`,
+    // Clients have endless words for a network that is down. But a login is tried again only for a known reason.
+    mayPass: !hop?.connections || lastLine(output) === '',
   };
 }
+
+export const noShellAnswered = (seconds: number): Explanation => ({
+  cause: `no shell answered within ${seconds} s`,
+  advice: 'Check that it is up, and that no login file waits for input or starts another shell.',
+  mayPass: true,
+});
 
 /** Reads what a shell, `env` or Node says of a program that is not there. */
 export const isMissing = (program: string, output: string): boolean =>

@@ -1,26 +1,27 @@
-import { socketFolder, suitsSockets } from '../base/folders.ts';
-import { CLAIM_SCRATCH } from '../base/owner.ts';
-import { type Script, scriptArgv } from '../base/script.ts';
+import type { EnvhopError } from '../base/error.ts';
+import { type Script, type ScriptCall, scriptArgv } from '../base/script.ts';
+import { dropError } from '../base/trace.ts';
 import type { Hop, Meaning } from '../hops/hop.ts';
 import { type Pin, pinsOf } from '../hops/pin.ts';
 import type { Target } from '../hops/target.ts';
-import { type Channel, dial, newNonce, type Stage } from './dial.ts';
-import { HopError, type LinkLostError } from './errors.ts';
-import { type Facts, readFacts, SHELL_SET_UP } from './facts.ts';
+import { type Channel, dial, type Stage } from './dial.ts';
+import { HopError, LinkLostError } from './errors.ts';
+import { type Facts, readFacts } from './facts.ts';
 import { lookUp } from './look-up.ts';
-import { callingClient } from './profile.ts';
-import { installAskpass } from './prompts/askpass.ts';
-import { Login } from './prompts/login.ts';
-import type { Person } from './prompts/person.ts';
+import { clientArguments, type NearSide, type StreamOptions } from './near-side.ts';
 import CALL_CLIENT from './scripts/call-client.sh';
+import IS_SH from './scripts/is-sh.sh';
+import SET_UP from './scripts/set-up.sh';
+import SIGNAL_GROUP from './scripts/signal-group.sh';
+import { type DialOptions, SharedHop, type SharedHopSettings } from './shared-hop.ts';
 import { type Reply, Shell } from './shell.ts';
 import { openStream, type SideStream } from './stream.ts';
 
-export interface LinkOptions {
-  readonly connectSeconds: number;
-  readonly person: Person;
+export interface LinkOptions extends SharedHopSettings {
   /** The process needs one stream in the target, so that stream may own the connection and no shell opens for it. */
   readonly oneStream?: boolean;
+  /** A client on this process's terminal may ask the person there. */
+  readonly mayPrompt?: boolean;
 }
 
 export interface OpenLink {
@@ -32,21 +33,32 @@ export interface OpenLink {
   readonly notes: readonly string[];
 }
 
+interface DialRequest extends DialOptions {
+  readonly target: Target;
+  readonly call?: ScriptCall;
+}
+
+/** A stream that ends sooner than this never needs to know what its hop's name meant. */
+const LATE_LOOK_UP_MS = 250;
+
 /**
  * The way into one target: a live shell for small requests, opened at first need, and side streams for the rest.
  * A link that has failed stays failed; `Links` then makes a new one.
  */
-export class Link {
+export class Link implements NearSide {
   /** Why this link is of no more use. */
-  failure: HopError | LinkLostError | undefined;
+  failure: EnvhopError | undefined;
   /** Once its name has been looked up, this is bound to what the name meant then. */
   hop: Hop | undefined;
   #opening: Promise<OpenLink> | undefined;
   #preparing: Promise<void> | undefined;
   #meaning: Promise<Meaning | undefined> | undefined;
-  #socket: string | undefined;
-  #connected = false;
-  #askpass: string | undefined;
+  #shell: Shell | undefined;
+  /** Answers pings while there are only streams. */
+  #spareShell: Promise<Shell> | undefined;
+  #shared: SharedHop | undefined;
+  #wasDialled = false;
+  #streams = 0;
 
   constructor(
     readonly target: Target,
@@ -67,41 +79,52 @@ export class Link {
   }
 
   async ping(): Promise<void> {
-    await this.run(':');
+    await (await this.open()).shell.ping();
   }
 
   /** Runs a script on streams of its own, so that bulk data never blocks the shell. */
-  async stream(script: Script | string, args: readonly string[] = []): Promise<SideStream> {
+  async stream(
+    script: Script | string,
+    args: readonly string[] = [],
+    options: StreamOptions = {},
+  ): Promise<SideStream> {
     if (this.options.oneStream || !this.hop) await this.#prepare().catch((error) => this.#fail(error));
     else await this.open();
     // The name may mean something else by now, which only a new link would notice.
     if (this.failure) throw this.failure;
-    return openStream(this.target, (command) => this.#dial(command), script, args);
+    const stream = await openStream(this.target, script, args, {
+      dial: (call) => this.#dial({ ...options, target: this.target, call }),
+      signal: async (signal, pid) => void (await this.run(SIGNAL_GROUP, [signal.slice('SIG'.length), pid])),
+    });
+    for (const link of this.#path()) link.#carry(stream);
+    return stream;
   }
 
   /** Returns the argv that, run on a terminal here or in `from`, runs `inner` on a terminal in the target. */
   async terminalArgv(inner: readonly string[], from?: Link): Promise<string[]> {
     await this.open();
     const path = this.#path().slice(from?.target.hops.length);
-    await Promise.all(path.slice(0, -1).map(refuseHijackedLogin));
-    return path.reduceRight((argv, link) => link.#onTerminal(argv), [...inner]);
+    await Promise.all(path.slice(0, -1).map(refuseReplacedShell));
+    // From a job nobody could answer.
+    const mayPrompt = this.options.mayPrompt && !from;
+    return path.reduceRight((argv, link) => link.#argvThrough(argv, { terminal: true, mayPrompt }), [...inner]);
   }
 
-  /** Returns the argv that, run where the last hop starts, runs `inner` in the target. Only for a hop with no login. */
+  /** Returns the argv that, run where the last hop starts, runs `inner` in the target. */
   async argvFromParent(inner: readonly string[]): Promise<string[]> {
     await this.open();
-    const { hop, parent, options } = this;
-    if (!hop) return [...inner];
-    return scriptArgv(CALL_CLIENT, parent?.hop?.entersAccount ? hop.client : '', ...hop.wrap(inner, options));
+    return this.#argvThrough([...inner], {});
   }
 
   async close(): Promise<void> {
-    const closed = this.#opening?.then(({ shell }) => shell.close()).catch(() => {});
+    const closed = this.#opening?.then(({ shell }) => shell.close()).catch(dropError('closing a link'));
     // One that is still connecting closes when it has, and nobody waits for that.
-    if (await Promise.race([this.#opening, undefined]).catch(() => undefined)) await closed;
+    if (this.#shell) await closed;
+    this.#closeSpareShell();
+    this.#shared?.close();
   }
 
-  #fail(error: HopError | LinkLostError): never {
+  #fail(error: EnvhopError): never {
     // An outer hop's failure is reworded for this target.
     this.failure = error instanceof HopError ? new HopError(this.target, error.hop, error.explanation) : error;
     throw this.failure;
@@ -112,15 +135,24 @@ export class Link {
     const outer = this.parent?.hop ? await this.parent.open() : undefined;
     await this.#prepare();
     const meaning = this.#lookUp();
-    meaning.catch(() => {});
-    const shell = new Shell(this.target, await this.#dial(`${SHELL_SET_UP}\n${CLAIM_SCRATCH}`));
+    // Awaited below. If the dial fails too, its reason is the one to give.
+    meaning.catch(dropError('looking up a hop'));
+    const { target } = this;
+    const shell = new Shell(target, await this.#dial({ target, call: { script: SET_UP }, lasting: true }));
     void shell.lost.then((error) => {
       this.failure ??= error;
+      this.#shared?.close();
     });
     try {
-      const [facts, meant] = await Promise.all([readFacts(shell), meaning]);
-      const identity = [outer?.identity, meant?.identity].filter(Boolean).join('>');
-      return { shell, facts, identity, notes: [], pins: [...(outer?.pins ?? []), ...pinsOf(this.target, meant)] };
+      const [facts, found] = await Promise.all([readFacts(shell), meaning]);
+      this.#shell = shell;
+      return {
+        shell,
+        facts,
+        identity: [outer?.identity, found?.identity].filter(Boolean).join('>'),
+        pins: [...(outer?.pins ?? []), ...pinsOf(target, found)],
+        notes: [...(outer?.notes ?? []), ...(this.#shared?.notes ?? [])],
+      };
     } catch (error) {
       await shell.close();
       throw error;
@@ -130,54 +162,106 @@ export class Link {
   /** Does what must come before this target is first dialled. */
   #prepare(): Promise<void> {
     this.#preparing ??= (async () => {
-      const { hop, parent } = this;
-      if (!hop || !parent) return;
-      await parent.#prepare();
-      if (hop.lookUp?.first) this.hop = (await this.#lookUp())?.hop ?? hop;
-      if (!hop.logsIn) return;
-      const folder = parent.hop ? (await parent.open()).facts.scratch : socketFolder();
-      if (!parent.hop || suitsSockets(folder)) this.#socket = `${folder}/${newNonce().slice(0, 8)}`;
-      this.#askpass = await installAskpass(parent);
+      if (!this.parent) return;
+      await this.parent.#prepare();
+      if (this.hop?.lookUp?.first) await this.#lookUp();
+      this.#shared = this.#shareHop(this.parent);
     })();
     return this.#preparing;
   }
 
-  #lookUp(): Promise<Meaning | undefined> {
-    this.#meaning ??= lookUp(this);
+  #lookUp(options: StreamOptions = {}): Promise<Meaning | undefined> {
+    this.#meaning ??= this.#findMeaning(options).catch((error: unknown) => {
+      if (options.inBackground) this.#meaning = undefined;
+      throw error;
+    });
     return this.#meaning;
   }
 
-  #dial(command: string): Promise<Channel> {
-    const [first = this.#stage(), ...rest] = this.#path().map((link) => link.#stage());
-    return dial(this.target, [first, ...rest], command);
+  async #findMeaning(options: StreamOptions): Promise<Meaning | undefined> {
+    const { hop, parent } = this;
+    if (!hop?.lookUp || !parent) return undefined;
+    // The near side's connection must outlast the look-up's stream.
+    if (parent.hop && !options.inBackground) await parent.open();
+    const answer = await lookUp(parent, hop, hop.lookUp, { ...options, seconds: this.options.connectSeconds });
+    if (!('cause' in answer)) this.hop = answer.hop ?? hop;
+    else if (hop.lookUp.optional) return undefined;
+    else throw new HopError(this.target, hop, answer);
+    return answer;
   }
 
-  #onTerminal(inner: string[]): string[] {
-    const { hop, options } = this.#stage();
-    const argv = hop?.wrap(inner, { ...options, terminal: true }) ?? inner;
-    return hop && this.parent?.hop?.entersAccount
-      ? ['sh', '-c', callingClient(hop, this.parent.hop), 'sh', ...argv]
-      : argv;
+  /** Takes this link's hop, and the outer ones before it. `inner` are the stages that follow. */
+  async #dial(request: DialRequest, inner: readonly Stage[] = []): Promise<Channel> {
+    // The first dial goes by the name, beside its look-up. Every later one goes to what the name meant then.
+    if (this.#wasDialled) await this.#lookUp();
+    this.#wasDialled = true;
+    const next = (stage: Stage) => this.#dialOuter(request, [stage, ...inner]);
+    const { connectSeconds } = this.options;
+    return this.#shared?.dial(next, request) ?? next({ hop: this.hop, options: { connectSeconds } });
+  }
+
+  #dialOuter(request: DialRequest, stages: [Stage, ...Stage[]]): Promise<Channel> {
+    return this.parent?.hop ? this.parent.#dial(request, stages) : dial(request.target, stages, request.call);
+  }
+
+  #shareHop(near: Link): SharedHop | undefined {
+    const { hop, target } = this;
+    const owner = {
+      target,
+      near,
+      dialAlone: (stage: Stage) => this.#dialOuter({ target, lasting: true }, [stage]),
+      checkAlive: () => {
+        if (this.failure) throw this.failure;
+      },
+      ping: async () => (this.#shell ?? (await this.#openSpareShell()))?.ping(),
+      onDead: (seconds: number) => {
+        this.failure ??= new LinkLostError(target, `no answer for ${seconds} s`);
+        this.#shell?.abandon(`no answer for ${seconds} s`);
+      },
+    };
+    return hop?.connections && new SharedHop(hop, hop.connections, owner, this.options);
+  }
+
+  /** Notes a stream that passes through this link's hop. */
+  #carry({ status }: SideStream): void {
+    const lookUpLate = () => this.#lookUp({ inBackground: true }).catch(dropError('looking up a hop'));
+    const timer = this.#meaning ? undefined : setTimeout(lookUpLate, LATE_LOOK_UP_MS).unref();
+    this.#streams++;
+    void Promise.allSettled([status]).then(() => {
+      clearTimeout(timer);
+      // It would keep a connection open that belongs to a stream.
+      if (--this.#streams === 0) this.#closeSpareShell();
+    });
+  }
+
+  #openSpareShell(): Promise<Shell> | undefined {
+    const { target } = this;
+    if (this.#streams === 0) return undefined;
+    this.#spareShell ??= this.#dial({ target, inBackground: true }).then((channel) => new Shell(target, channel));
+    return this.#spareShell;
+  }
+
+  #closeSpareShell(): void {
+    this.#spareShell?.then((shell) => shell.close()).catch(dropError('closing a spare shell'));
+    this.#spareShell = undefined;
+  }
+
+  #argvThrough(inner: string[], how: { terminal?: boolean; mayPrompt?: boolean }): string[] {
+    const { hop, parent, options } = this;
+    if (!hop) return inner;
+    const argv = hop.wrap(inner, { ...how, connectSeconds: options.connectSeconds, connection: this.#shared?.sharing });
+    return parent?.hop?.entersAccount ? scriptArgv(CALL_CLIENT, ...clientArguments(hop, parent.hop, argv)) : argv;
   }
 
   /** The links of each hop, outermost first. */
   #path(): Link[] {
     return this.parent ? [...this.parent.#path(), this] : [];
   }
-
-  #stage(): Stage {
-    const { connectSeconds, person } = this.options;
-    // The first to cross a network owns the connection; all later ones ride on it.
-    const sharing = this.#socket === undefined ? undefined : { socket: this.#socket, owner: !this.#connected };
-    this.#connected = true;
-    const login = this.parent && this.#askpass ? new Login(this.target, this.parent, this.#askpass, person) : undefined;
-    return { hop: this.hop, options: { connectSeconds, sharing }, login };
-  }
 }
 
 /** A login file that starts another shell drops ssh's command, which would leave a terminal on the outer host. */
-async function refuseHijackedLogin(link: Link): Promise<void> {
-  if (!link.hop?.logsIn || (await link.run('[ "${0##*/}" = sh ]')).status === 0) return;
+async function refuseReplacedShell(link: Link): Promise<void> {
+  if (!link.hop?.connections || (await link.run(IS_SH)).status === 0) return;
   throw new HopError(link.target, link.hop, {
     cause: 'a login file there starts another shell, so no terminal can pass through',
     advice: 'Have that file do so only in an interactive shell.',

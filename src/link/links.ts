@@ -1,9 +1,9 @@
 import { isLocal, parentOf, type Target } from '../hops/target.ts';
 import { Link, type LinkOptions } from './link.ts';
-import type { Desk } from './prompts/desk.ts';
-import type { Person } from './prompts/person.ts';
+import type { LoginServer } from './logins/login-server.ts';
+import type { Person } from './logins/person.ts';
 
-export interface LinksOptions extends Omit<LinkOptions, 'person'> {
+export interface LinksOptions extends Omit<LinkOptions, 'person' | 'unattendedLogins'> {
   /**
    * For a command that soon ends: whether it may ask for a password on its terminal.
    * An envhop that serves an agent leaves it out, and the person is asked past the agent.
@@ -16,7 +16,8 @@ const NOBODY = { advice: 'Run this in a terminal to answer, or set it up so that
 /** One link per target, shared by everything in this process. */
 export class Links {
   readonly #links = new Map<string, Link>();
-  #desk: Desk | undefined;
+  readonly #unattendedLogins = new Set<string>();
+  #loginServer: LoginServer | undefined;
 
   constructor(private readonly options: LinksOptions) {}
 
@@ -26,7 +27,11 @@ export class Links {
     const known = this.#links.get(target.id);
     if (known && !known.failure && known.parent === parent) return known;
     void known?.close();
-    const link = new Link(target, parent, { ...this.options, person: this.#person });
+    const link = new Link(target, parent, {
+      ...this.options,
+      person: this.#person,
+      unattendedLogins: this.#unattendedLogins,
+    });
     this.#links.set(target.id, link);
     return link;
   }
@@ -42,11 +47,11 @@ export class Links {
 
   // Loaded late, since most hosts ask nothing.
   readonly #person: Person = async (target) => {
-    const { askAgentsUser, askOwnUser, ownAskpass } = await import('./prompts/find-person.ts');
+    const { askAgentsUser, askOwnUser, ownAskpass } = await import('./logins/find-person.ts');
     const { mayPrompt } = this.options;
     if (mayPrompt !== undefined) return (mayPrompt ? await askOwnUser() : ownAskpass()) ?? NOBODY;
-    const { Desk } = await import('./prompts/desk.ts');
-    this.#desk ??= new Desk((waiting) => this.to(waiting).open());
-    return (await askAgentsUser()) ?? this.#desk.person(target);
+    const { LoginServer } = await import('./logins/login-server.ts');
+    this.#loginServer ??= new LoginServer((waiting) => this.to(waiting).open());
+    return (await askAgentsUser()) ?? this.#loginServer.person(target);
   };
 }

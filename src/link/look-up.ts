@@ -1,45 +1,47 @@
 import { tailOf } from '../base/reader.ts';
+import { dropError } from '../base/trace.ts';
 import type { Explanation, Hop, LookUp, Meaning } from '../hops/hop.ts';
-import { explainFailure, HopError } from './errors.ts';
-import type { Link } from './link.ts';
-import { callingClient } from './profile.ts';
+import { explainFailure } from './errors.ts';
+import { clientArguments, type NearSide, type StreamOptions } from './near-side.ts';
+import LOOK_UP from './scripts/look-up.sh';
+import { endStream } from './stream.ts';
 
 const MAX_ANSWER = 1 << 20;
 
-/** Asks the side from which a link's last hop is taken what that hop's name means now. */
-export async function lookUp({ target, hop, parent }: Link): Promise<Meaning | undefined> {
-  if (!hop?.lookUp || !parent) return undefined;
-  const answer = await (hop.sameMachine ? askEngine : askCluster)(parent, hop, hop.lookUp);
-  if ('cause' in answer) throw new HopError(target, hop, answer);
-  return answer;
+interface LookUpOptions extends StreamOptions {
+  readonly seconds: number;
 }
 
-async function askEngine(near: Link, hop: Hop, { argv, read }: LookUp): Promise<Meaning | Explanation> {
-  const { status, stdout, stderr } = await near.run(callingClient(hop, near.hop), argv);
-  return status === 0 ? read(stdout.toString()) : explainFailure(hop, stderr);
-}
-
-/** On a stream of its own, since a cluster that is down would hold up the near side's shell. */
-async function askCluster(near: Link, hop: Hop, { argv, read }: LookUp): Promise<Meaning | Explanation> {
-  // The near side's connection must outlast this stream.
-  if (near.hop) await near.open();
-  const stream = await near.stream(`(${callingClient(hop, near.hop)}) </dev/null && printf '\\000'`, argv);
-  const { connectSeconds } = near.options;
+/** Asks what a hop's name means now. That runs on a stream of its own, since a client that hangs must hold up nothing else. */
+export async function lookUp(
+  near: NearSide,
+  hop: Hop,
+  { argv, read }: LookUp,
+  options: LookUpOptions,
+): Promise<Meaning | Explanation> {
+  const stream = await near.stream(LOOK_UP, clientArguments(hop, near.hop, argv), options);
   let late = false;
   const timer = setTimeout(() => {
     late = true;
-    stream.destroy();
-  }, connectSeconds * 1000);
-  const words = tailOf(stream.stderr).catch(() => '');
+    endStream(stream);
+  }, options.seconds * 1000);
+  const words = tailOf(stream.stderr).catch(dropError('reading what a look-up said'));
   try {
-    const answer = await stream.stdout.until('\0', MAX_ANSWER).catch(() => stream.destroy());
+    const answer = await stream.stdout.until('\0', MAX_ANSWER).catch(() => endStream(stream));
     if (answer) return read(answer.toString());
-    const said = await words;
-    if (!late) return explainFailure(hop, said);
-    const advice = `Try ${hop.client} by hand; it may be waiting for a login.`;
-    return hop.explain(said) ?? { cause: `the cluster did not answer within ${connectSeconds} s`, advice };
+    const said = (await words) ?? '';
+    if (late) return hop.explain(said) ?? silent(hop, options.seconds);
+    // It rejects if the near side's link was lost, which says nothing about this hop.
+    await stream.status;
+    return explainFailure(hop, said);
   } finally {
     clearTimeout(timer);
     stream.destroy();
   }
 }
+
+const silent = ({ client, sameMachine }: Hop, seconds: number): Explanation => ({
+  cause: `${sameMachine ? client : 'the cluster'} did not answer within ${seconds} s`,
+  advice: `Try ${client} by hand; it may be waiting for a login.`,
+  mayPass: true,
+});

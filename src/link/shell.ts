@@ -1,7 +1,9 @@
+import { newNonce } from '../base/nonce.ts';
 import { withArguments } from '../base/quote.ts';
 import type { Script } from '../base/script.ts';
+import { isTracing, trace } from '../base/trace.ts';
 import type { Target } from '../hops/target.ts';
-import { type Channel, newNonce } from './dial.ts';
+import type { Channel } from './dial.ts';
 import { LinkLostError } from './errors.ts';
 
 export interface Reply {
@@ -28,7 +30,10 @@ export class Shell {
   #fault: string | undefined;
   readonly #delaysWrites: boolean;
 
-  constructor(target: Target, channel: Channel) {
+  constructor(
+    private readonly target: Target,
+    channel: Channel,
+  ) {
     this.#channel = channel;
     this.#delaysWrites = target.hops.some((hop) => hop.delaysWrites);
     for (const reader of [channel.stdout, channel.stderr]) reader.onPartial = () => this.expectMore();
@@ -38,7 +43,7 @@ export class Shell {
   /** Runs a short script of envhop's own, in a subshell with no stdin. Never a command from a person or a model. */
   run(script: Script | string, args: readonly string[] = [], seconds = REPLY_SECONDS): Promise<Reply> {
     const body = `{ ${withArguments(script, args)}; } 2>&1 >&3 3>&- 8>&- 9>&- </dev/null`;
-    return this.#request(`{ said=$(${body}); } 3>&1`, seconds);
+    return this.#request(`{ said=$(${body}); } 3>&1`, seconds, script);
   }
 
   /**
@@ -46,7 +51,12 @@ export class Shell {
    * The script must not read stdin, exit, or let a special builtin fail. What it leaves in `said` is its stderr.
    */
   runInPlace(script: Script | string, args: readonly string[] = [], seconds = REPLY_SECONDS): Promise<Reply> {
-    return this.#request(`said=; ${withArguments(script, args)}`, seconds);
+    return this.#request(`said=; ${withArguments(script, args)}`, seconds, script);
+  }
+
+  /** One round trip, for which the target starts no process. */
+  async ping(): Promise<void> {
+    await this.#request('said=', REPLY_SECONDS);
   }
 
   /** Where a hop waits for an acknowledgement before it sends more, an empty line carries one. */
@@ -63,24 +73,32 @@ export class Shell {
     this.#channel.destroy();
   }
 
-  #request(command: string, seconds: number): Promise<Reply> {
+  #request(command: string, seconds: number, script?: Script | string): Promise<Reply> {
     const nonce = newNonce();
     this.#channel.stdin.write(`${command}; printf '${nonce}%s %s${nonce}' "$?" "$said"\n`);
     const reply = this.#queue.then(() => this.#readReply(nonce, seconds));
-    this.#queue = reply.catch(() => {});
+    this.#queue = Promise.allSettled([reply]);
+    if (script && isTracing()) void this.#trace(typeof script === 'string' ? '' : script.name, reply);
     return reply;
   }
 
+  async #trace(script: string, reply: Promise<Reply>): Promise<void> {
+    const started = performance.now();
+    const [outcome] = await Promise.allSettled([reply]);
+    const status = outcome.status === 'fulfilled' ? outcome.value.status : 'none';
+    trace('request', { target: this.target.id, script, status, ms: Number((performance.now() - started).toFixed(1)) });
+  }
+
   async #readReply(nonce: string, seconds: number): Promise<Reply> {
-    const timer = setTimeout(() => this.#abandon(`no answer for ${seconds} s`), seconds * 1000);
+    const timer = setTimeout(() => this.abandon(`no answer for ${seconds} s`), seconds * 1000);
     try {
       const stdout = await this.#channel.stdout.until(nonce, MAX_REPLY);
       const trailer = await this.#channel.stdout.until(nonce, MAX_REPLY);
       const [, status, stderr = ''] = /^(\d{1,3}) (.*)$/s.exec(trailer?.toString() ?? '') ?? [];
       if (stdout && status) return { status: Number(status), stdout, stderr };
-      if (trailer) this.#abandon('it sent a malformed reply');
+      if (trailer) this.abandon('it sent a malformed reply');
     } catch {
-      this.#abandon(`it sent a reply of over ${MAX_REPLY >> 20} MB`);
+      this.abandon(`it sent a reply of over ${MAX_REPLY >> 20} MB`);
     } finally {
       clearTimeout(timer);
     }
@@ -98,12 +116,13 @@ export class Shell {
         this.onNotice(notice);
       }
     } catch {
-      this.#abandon('it flooded its stderr');
+      this.abandon('it flooded its stderr');
     }
     return stderr.heldText.slice(-4096);
   }
 
-  #abandon(fault: string): void {
+  /** Ends the link at once, for this reason. */
+  abandon(fault: string): void {
     this.#fault ??= fault;
     this.#channel.destroy();
   }

@@ -1,15 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { HopError, LinkLostError } from './machine.ts';
+import { EnvhopError } from '../base/error.ts';
 
 const FIRST_DELAY_MS = 250;
 const LONGEST_DELAY_MS = 5000;
 
-/** Failures that pass by themselves. A refused login is not one, and is never tried again unasked. */
-const PASSING =
-  /does not answer|refused the connection|no shell answered|host name is unknown|Connection (closed|reset)/;
-
 /**
- * Repeats `attempt`, with growing pauses, for as long as the link is what fails and `deadline` has not come. The
+ * Repeats `attempt`, with growing pauses, for as long as a retry can help and `deadline` has not come. The
  * attempt must be safe to repeat, as waiting for a job and reading its output are.
  */
 export async function throughOutages<Result>(
@@ -20,9 +16,7 @@ export async function throughOutages<Result>(
     try {
       return await attempt();
     } catch (error) {
-      const passing =
-        error instanceof LinkLostError || (error instanceof HopError && PASSING.test(error.explanation.cause));
-      if (!passing) throw error;
+      if (!(error instanceof EnvhopError && error.retryable)) throw error;
       onOutage?.(error);
       if (performance.now() + delay > deadline()) throw error;
       await sleep(delay, undefined, { signal });

@@ -1,11 +1,11 @@
 import type { Readable, Writable } from 'node:stream';
 import type { Reader } from '../base/reader.ts';
-import type { Script } from '../base/script.ts';
+import type { ScriptCall } from '../base/script.ts';
 import type { HopKind } from '../hops/hop.ts';
 import type { Target } from '../hops/target.ts';
 
 /** A program with its arguments, each of which arrives as it is. Only `machine/` itself has scripts to give. */
-export type Command = readonly string[] | { readonly script: Script; readonly args?: readonly string[] };
+export type Command = readonly string[] | ScriptCall;
 
 /** For an argv. A script sees to these itself. */
 export interface CommandOptions {

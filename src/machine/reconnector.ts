@@ -1,5 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { EnvhopError } from '../base/error.ts';
+import { dropError } from '../base/trace.ts';
 import type { Target } from '../hops/target.ts';
 import type { Machine } from './machine.ts';
 import { HopError, LinkLostError } from './machine.ts';
@@ -44,7 +45,8 @@ export class Reconnector extends EventEmitter<{ change: [] }> {
         return await attempt(machine);
       } catch (error) {
         // A side stream may break a moment before the shell does.
-        if (error instanceof LinkLostError || error instanceof HopError) await machine.ping().catch(() => {});
+        if (error instanceof LinkLostError || error instanceof HopError)
+          await machine.ping().catch(dropError('pinging after a broken stream'));
         if (!machine.failure) throw error;
       }
     }
@@ -97,7 +99,7 @@ export class Reconnector extends EventEmitter<{ change: [] }> {
       signal.throwIfAborted();
       const machine = this.machines.to(this.target);
       if ((await machine.open()).identity === this.identity) return machine;
-      throw new EnvhopError(`${this.target.id} was recreated, and what ran in the old one is gone.`);
+      throw new EnvhopError('replaced', `${this.target.id} was recreated, and what ran in the old one is gone.`);
     };
     return throughOutages(attempt, { deadline: () => Infinity, signal });
   }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { PassThrough } from 'node:stream';
 import { beforeEach, describe, expect, test } from 'vitest';
 import { writeScript } from '../../lab/programs.js';
-import { readLine } from '../../src/link/prompts/read-line.ts';
+import { readLine } from '../../src/link/logins/read-line.ts';
 import { newClaudeWorld } from '../support/claude-world.js';
 import { needs } from '../support/hosts.js';
 import { PASSWORD, useLoginHost } from '../support/login-host.js';
@@ -23,7 +23,7 @@ describe('a host that asks', () => {
     const terminal = inTerminal(person, `envhop shell ${id} -- sh -c 'tty; id -un'`);
     await terminal.answer(/asks you.*fingerprint is SHA256.*\(yes\/no[^\n]*$/s, 'yes');
     await terminal.answer(/\? yes\n.*password:$/, 'wrong');
-    await terminal.answer(/password:\n.*password:$/, PASSWORD);
+    await terminal.answer(/password:\nPermission denied, please try again.\n.*password:$/, PASSWORD);
     await terminal.answer(/Password:$/, PASSWORD);
     await terminal.sees(/Password:\n\/dev\/pts\/\d+\ntwice\nexited with 0$/);
     expect(terminal.screen()).not.toMatch(/s3cret|wrong/);
@@ -131,7 +131,11 @@ describe('an account', () => {
     const { envhop, env } = newPerson();
     mkdirSync(env.ENVHOP_HOME);
     writeFileSync(join(env.ENVHOP_HOME, 'config.toml'), 'connect_timeout = 1');
-    expect((await envhop(['exec', host.as('stuck'), '--', 'true'])).stderr).toMatch(/no login file waits|not answer/);
+    // The login itself may take its time on a busy machine.
+    const id = host.as('stuck', 'ConnectTimeout 60');
+    expect((await envhop(['exec', id, '--', 'true'])).stderr).toMatch(
+      /no shell answered within 1 s.*no login file waits/,
+    );
   });
 });
 

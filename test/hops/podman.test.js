@@ -19,7 +19,7 @@ test("root's container is reached through sudo and through a remote client, wher
   await startPodman(here, own);
   const machines = machinesOf(person);
   for (const way of [`ssh:admin@h1>sudo:root>podman:${own}`, `podman:${own}`]) {
-    const stream = await machines.to(parseTarget(way)).link.stream(`${WHERE}; cat`);
+    const stream = await machines.to(parseTarget(way)).spawn(['sh', '-c', `${WHERE}; cat`]);
     expect(`${await stream.stdout.until('\n', 100)}`).toBe(`at:${own}`);
     // Podman sees a key only in a write of its own.
     for (const key of ['\x10', '\x11', 'x']) {

@@ -4,11 +4,11 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { RpcError } from '../../src/agents/codex/rpc.ts';
 import { printedByCommands } from '../../src/agents/codex/runtime/printed.ts';
 import { FILE_METHODS } from '../../src/agents/codex/runtime/shell/files.ts';
-import { survey } from '../../src/agents/codex/runtime/survey.ts';
 import { EnvhopError } from '../../src/base/error.ts';
 import { HOP_KINDS } from '../../src/hops/kinds.ts';
 import { parseTarget } from '../../src/hops/target.ts';
 import { readFacts } from '../../src/link/facts.ts';
+import { listLocations } from '../../src/machine/sh/cache/locations.ts';
 import { parseListing } from '../../src/machine/sh/jobs/listing.ts';
 import { parsePoll } from '../../src/machine/sh/jobs/report.ts';
 import { editFile } from '../../src/tools/edit.ts';
@@ -83,7 +83,7 @@ test('a damaged reply gives a result or a clear error, and nothing that drives a
         .slice(0, 3)
         .join(),
     async () => (await machine.listJobs()).jobs.map(({ command }) => command).join(),
-    () => survey(machine, 'name', ['a']),
+    () => listLocations(machine, 'name', ['a']),
     ...['getMetadata', 'readFile', 'canonicalize', 'walk'].map(
       (name) => () =>
         FILE_METHODS.get(`fs/${name}`)(machine, { path: `file:///tmp/w${name === 'walk' ? '' : '/a'}`, options }),

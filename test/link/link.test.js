@@ -5,6 +5,7 @@ import { parseTarget } from '../../src/hops/target.ts';
 import { Links } from '../../src/link/links.ts';
 import { finish } from '../../src/link/stream.ts';
 import { IN_BOX, needs, newContainer, onHost } from '../support/hosts.js';
+import { script } from '../support/shell-text.js';
 
 vi.stubEnv('PATH', lab.path);
 
@@ -24,7 +25,7 @@ test.for(['local', 'ssh:h1', IN_BOX.h1])(
       fc.string({ unit: 'grapheme', maxLength: 2 }),
     );
     const lists = fc.sample(fc.array(fc.string({ unit }), { minLength: 1 }), { seed: 1, numRuns: 300 });
-    const replies = await Promise.all(lists.map((words) => link.run('printf \'%s\\000\' "$@"', words)));
+    const replies = await Promise.all(lists.map((words) => link.run(script('printf \'%s\\000\' "$@"'), words)));
     expect(replies.map(({ stdout }) => `${stdout}`.split('\0').slice(0, -1))).toEqual(lists);
   },
 );
@@ -32,8 +33,8 @@ test.for(['local', 'ssh:h1', IN_BOX.h1])(
 test('a request that fails, exits, reads stdin or cannot be parsed leaves the link whole', async () => {
   const link = newLinks()('ssh:h1');
   const [exits, reads, unparsable, redirects, last] = await Promise.all(
-    ['printf out; echo err >&2; exit 7', 'cat', 'if (', ': >/no/such/file', 'echo alive'].map((script) =>
-      link.run(script),
+    ['printf out; echo err >&2; exit 7', 'cat', 'if (', ': >/no/such/file', 'echo alive'].map((text) =>
+      link.run(script(text)),
     ),
   );
   expect(exits).toEqual({ status: 7, stdout: Buffer.from('out'), stderr: 'err' });
@@ -49,8 +50,8 @@ test('a side stream does not block the shell, and all share one connection to ea
   needs(context, 'root');
   const link = newLinks()('ssh:h1>ssh:h2');
   await link.open();
-  const stream = await link.stream('cat; echo "$SSH_CONNECTION"');
-  const connection = `${(await link.run('echo "$SSH_CONNECTION"')).stdout}`;
+  const stream = await link.stream(script('cat; echo "$SSH_CONNECTION"'));
+  const connection = `${(await link.run(script('echo "$SSH_CONNECTION"'))).stdout}`;
   stream.stdin.end();
   expect(connection).toMatch(/^10\.77\.0\.1 \d+/);
   expect((await finish(stream)).stdout).toBe(connection);
@@ -58,10 +59,10 @@ test('a side stream does not block the shell, and all share one connection to ea
 
 test('a flood ends the link with its cause, and the next use gets a new one', async () => {
   const to = newLinks();
-  await expect(to('ssh:h1').run('yes | head -c 20000000')).rejects.toThrow(
+  await expect(to('ssh:h1').run(script('yes | head -c 20000000'))).rejects.toThrow(
     /Lost the link to ssh:h1 \(it sent a reply of over 16 MB\)/,
   );
-  expect((await to('ssh:h1').run('true')).status).toBe(0);
+  expect((await to('ssh:h1').run(script('true'))).status).toBe(0);
 });
 
 test('opens in a read-only container for a uid with no account', async (context) => {

@@ -91,7 +91,7 @@ describeShells((shell) => {
       expect((await shell.machine.runLong(['true'], { input })).status).toBe(0);
     });
 
-    test.skip('takes output up to its limit, and beyond that fails and ends the command', async () => {
+    test('takes output up to its limit, and beyond that fails and ends the command', async () => {
       expect(`${(await shell.machine.runLong(['printf', '12345'], { maxBytes: 5 })).stdout}`).toBe('12345');
       const file = join(shell.newFolder(), 'pid');
       const flood = shell.machine.runLong(notingChild(file, 'printf 123456; wait'), { maxBytes: 5 });
@@ -109,7 +109,7 @@ describeShells((shell) => {
       await expect.poll(() => isRunning(readFileSync(file))).toBe(false);
     });
 
-    test.skip('starts nothing once it is aborted', async () => {
+    test('starts nothing once it is aborted', async () => {
       const file = join(shell.newFolder(), 'ran');
       const signal = AbortSignal.abort(new Error('enough'));
       await expect(shell.machine.runLong(['touch', file], { signal })).rejects.toThrow('enough');
@@ -168,7 +168,7 @@ describeShells((shell) => {
       expect(await prepared.status()).toBe(7);
     });
 
-    test.skip("a command that never ran does not have an earlier one's status", async () => {
+    test("a command that never ran does not have an earlier one's status", async () => {
       start(await shell.machine.prepareTerminal(sh('exit 7')));
       expect(await (await shell.machine.prepareTerminal(['true'])).status()).toBeUndefined();
     });
@@ -183,7 +183,7 @@ describeShells((shell) => {
     });
   });
 
-  test.skip("findProgram gives a program's path, and nothing for a missing one or a word of the shell's", async () => {
+  test("findProgram gives a program's path, and nothing for a missing one or a word of the shell's", async () => {
     writeScript(join(shell.bin, 'a tool'), ':');
     const found = await Promise.all(
       ['a tool', 'no-such', '-v', 'cd', 'if'].map((name) => shell.machine.findProgram(name)),

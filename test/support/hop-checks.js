@@ -13,9 +13,9 @@ import { inTerminal } from './terminal.js';
 import { FULL_ACCESS, newPerson, newWorld } from './world.js';
 
 /** Machines in the test's own process, with the person's environment. */
-export function machinesOf({ env }) {
+export function machinesOf({ env }, options) {
   for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
-  const machines = new Machines({ connectSeconds: 30, mayPrompt: false });
+  const machines = new Machines({ connectSeconds: 30, mayPrompt: false, ...options });
   onTestFinished(() => machines.close().finally(vi.unstubAllEnvs));
   return machines;
 }

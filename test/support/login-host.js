@@ -18,6 +18,9 @@ export function useLoginHost() {
   const host = {
     address: '10.77.0.254',
     homeOf: (user) => join(dir, 'home', user),
+    /** For the accounts that wait for approval. */
+    isWaiting: (user) => vi.waitUntil(() => existsSync(join(host.homeOf(user), 'waiting')), { timeout: 60_000 }),
+    approve: (user) => writeFileSync(join(host.homeOf(user), 'approved'), ''),
     /** How often sshd has logged this. */
     count: (pattern) =>
       log()

@@ -12,14 +12,30 @@ mkdir /run/sshd
 # A cheap hash: the usual one takes a tenth of a second, on purpose.
 hash=$(perl -e 'print crypt $ARGV[0], q($1$lab)' "$password")
 uid=61000
-for account in secret:bash twice:bash fish:fish tcsh:tcsh hijacked:bash stuck:bash; do
+for account in secret:bash twice:bash fish:fish tcsh:tcsh hijacked:bash stuck:bash single:sh coached:sh \
+  push1:sh link1:sh link2:sh 'CORP\ann:sh'; do
   name=${account%:*} uid=$((uid + 1))
-  echo "$name:x:$uid:$uid::/home/$name:$(command -v "${account#*:}")" >>/etc/passwd
-  echo "$name:$hash:::::::" >>/etc/shadow
+  printf '%s\n' "$name:x:$uid:$uid::/home/$name:$(command -v "${account#*:}")" >>/etc/passwd
+  printf '%s\n' "$name:$hash:::::::" >>/etc/shadow
   install -d -o "$uid" "/home/$name"
 done
-printf '%s\n' 'auth required pam_unix.so nodelay' 'account required pam_permit.so' 'session required pam_permit.so' \
-  >/etc/pam.d/sshd
+echo 'Take the code from your token.' >/etc/instructions
+cat >/etc/pam.d/sshd <<END
+auth [success=1 default=ignore] pam_succeed_if.so quiet user != coached
+auth optional pam_echo.so file=/etc/instructions
+auth required pam_unix.so nodelay
+account required pam_permit.so
+session required pam_permit.so
+END
+
+# Stands for a push to a phone: the key is accepted only once the account's home has a file named `approved`.
+cat >/etc/await-approval <<END
+#!/bin/sh
+touch "/home/\$1/waiting"
+for _ in \$(seq 600); do [ -e "/home/\$1/approved" ] && exec cat ${dir%/*}/id.pub; sleep 0.2; done
+END
+chmod 755 /etc/await-approval
+echo 'To authenticate, visit: https://login.example/a/1f2e' >/etc/login-link
 
 ssh-keygen -q -t ed25519 -N '' -f "$dir/key"
 cat >"$dir/sshd_config" <<END
@@ -35,5 +51,16 @@ Match User secret
   AuthenticationMethods password
 Match User twice
   AuthenticationMethods password,keyboard-interactive
+Match User coached
+  AuthenticationMethods keyboard-interactive
+Match User single
+  AuthenticationMethods password
+  MaxSessions 1
+Match User push*,link*
+  AuthorizedKeysFile none
+  AuthorizedKeysCommand /etc/await-approval %u
+  AuthorizedKeysCommandUser root
+Match User link*
+  Banner /etc/login-link
 END
 exec /usr/sbin/sshd -D -E "$dir/log" -f "$dir/sshd_config"

@@ -1,23 +1,17 @@
 import { quote } from '../../../base/quote.ts';
 import { plainLine } from '../../../base/text.ts';
+import { dropError } from '../../../base/trace.ts';
 import type { HopKind } from '../../../hops/hop.ts';
 import { HOP_KINDS } from '../../../hops/kinds.ts';
 import { childOf, type Target } from '../../../hops/target.ts';
 import { explainFailure } from '../../../link/errors.ts';
 import type { Link } from '../../../link/link.ts';
-import { withProfile } from '../../../link/profile.ts';
 import type { Candidates } from '../../programs.ts';
+import LIST_CANDIDATES from './list-candidates.sh';
 
 const LIST_SECONDS = 8;
 const MAX_LINE = 8192;
 const MAX_LINES = 20_000;
-
-/** Runs one kind's script in the background. Its lines, and then its status, are printed behind the kind's name. */
-const LIST = `list() {
-  command -v "$2" >/dev/null || { echo "$1=0"; return; }
-  { (eval "$3") 2>&1; printf '\\n=%s\\n' "$?"; } </dev/null |
-    while IFS= read -r line; do case $line in =*) ;; *) line=:$line ;; esac; printf '%s%s\\n' "$1" "$line"; done &
-}`;
 
 /** Lists what could be entered from a target, such as its running containers. Kinds with nothing to say are left out. */
 export async function listCandidates(link: Link, kinds = HOP_KINDS, seconds = LIST_SECONDS): Promise<Candidates[]> {
@@ -36,13 +30,13 @@ export async function listCandidates(link: Link, kinds = HOP_KINDS, seconds = LI
 
 /** On a stream of its own, since a cluster that is down would hold up the link's shell. */
 async function runListings(link: Link, kinds: readonly HopKind[], seconds: number) {
-  const calls = kinds.map(({ kind, listing }) => `list ${quote(kind, listing?.needs ?? '', listing?.script ?? '')}`);
-  const stream = await link.stream(withProfile(link.hop) + [LIST, ...calls, 'wait'].join('\n'));
+  const listings = kinds.flatMap(({ kind, listing }) => (listing ? [kind, listing.needs, quote(...listing.argv)] : []));
+  const stream = await link.stream(LIST_CANDIDATES, [link.hop?.entersAccount ? 'profile' : '', ...listings]);
   stream.stderr.resume();
   const timer = setTimeout(stream.destroy, seconds * 1000);
   const answers = new Map(kinds.map(({ kind }) => [kind, { lines: [] } as { lines: string[]; status?: number }]));
   for (let count = 0; count < MAX_LINES; count++) {
-    const line = await stream.stdout.until('\n', MAX_LINE).catch(() => undefined);
+    const line = await stream.stdout.until('\n', MAX_LINE).catch(dropError('reading a listing'));
     if (!line) break;
     const [, kind = '', mark, text = ''] = /^(\w+)([:=])(.*)$/s.exec(line.toString()) ?? [];
     const answer = answers.get(kind);

@@ -1,4 +1,5 @@
 import { EnvhopError } from '../../../base/error.ts';
+import { newNonce } from '../../../base/nonce.ts';
 import { withArguments } from '../../../base/quote.ts';
 import { tailOf } from '../../../base/reader.ts';
 import { type Script, scriptArgv } from '../../../base/script.ts';
@@ -10,14 +11,16 @@ import { listCandidates } from './candidates.ts';
 import FIND_PROGRAM from './find-program.sh';
 import KEEP_STATUS from './keep-status.sh';
 import RUN_ARGV from './run-argv.sh';
-import SIGNAL_GROUP from './signal-group.sh';
 import STAGE_COMMAND from './stage-command.sh';
 
 const MAX_OUTPUT_BYTES = 16e6;
 
 export const programOperations = (link: Link): ProgramOperations => ({
   run: async (command, options) => link.run(...asScript(link, command, options)),
-  runLong: async (command, options = {}) => collect(link, await spawn(link, command, options), options),
+  async runLong(command, options = {}) {
+    options.signal?.throwIfAborted();
+    return collect(link, await spawn(link, command, options), options);
+  },
   spawn: (command, options) => spawn(link, command, options),
   prepareTerminal: (command, options) => prepareTerminal(link, command, options),
   argvFromParent: (argv) => link.argvFromParent(argv),
@@ -35,22 +38,19 @@ function asScript(link: Link, command: Command, options: CommandOptions = {}): [
   return [RUN_ARGV, [link.hop?.entersAccount ? 'profile' : '', cwd, programsFolder, ...variables, '--', ...command]];
 }
 
-async function spawn(link: Link, command: Command, options?: CommandOptions): Promise<Process> {
-  const { pid, ...streams } = await link.stream(...asScript(link, command, options));
-  // Ending the stream's client would leave the far processes running.
-  const kill = async (signal: NodeJS.Signals) => void (await link.run(SIGNAL_GROUP, [signal.slice('SIG'.length), pid]));
-  return { ...streams, kill };
-}
+const spawn = async (link: Link, command: Command, options?: CommandOptions): Promise<Process> =>
+  link.stream(...asScript(link, command, options));
 
 async function collect({ target }: Link, child: Process, options: LongOptions): Promise<Result> {
   const { input = '', maxBytes = MAX_OUTPUT_BYTES, signal } = options;
-  const end = () => void child.kill('SIGTERM').catch(dropError('ending a command')).finally(child.destroy);
+  const end = () => child.kill('SIGTERM').catch(dropError('ending a command')).finally(child.destroy);
   const readAll = async () => {
     const output = await child.stdout.all(maxBytes);
     if (output) return output;
+    await child.kill('SIGTERM').catch(dropError('ending a command'));
     throw new EnvhopError('over-limit', `A command in ${target.id} printed over ${megabytes(maxBytes)}.`);
   };
-  if (signal?.aborted) end();
+  if (signal?.aborted) void end();
   signal?.addEventListener('abort', end);
   try {
     child.stdin.end(input);
@@ -67,7 +67,7 @@ async function prepareTerminal(link: Link, command: Command, options?: CommandOp
   const [script, args] = asScript(link, command, options);
   const argv = options?.env ? await stage(link, script, args) : scriptArgv(script, ...args);
   const { scratch } = (await link.open()).facts;
-  const file = scratch && `${scratch}/status`;
+  const file = scratch && `${scratch}/status-${newNonce().slice(0, 8)}`;
   return {
     argv: await link.terminalArgv(scriptArgv(KEEP_STATUS, file, ...argv)),
     async status() {

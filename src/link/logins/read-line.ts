@@ -13,6 +13,11 @@ const RELEASE = '3';
 /** Where the codes of keys such as Shift itself begin. */
 const PRIVATE_KEYS = 0xe000;
 
+const GIVING_UP = ['\x03', '\x04', ESCAPE];
+
+export const isGivingUp = (keys: string): boolean =>
+  (keys.match(KEY) ?? []).some((key) => GIVING_UP.includes(decodeKey(key)));
+
 /** Reads a line from a terminal in raw mode. Ctrl-C, Ctrl-D, Escape and silence give `undefined`. */
 export function readLine(keyboard: Readable, echo: (text: string) => void): Promise<string | undefined> {
   return new Promise((resolve) => {
@@ -26,7 +31,7 @@ export function readLine(keyboard: Readable, echo: (text: string) => void): Prom
     const onKeys = (text: string) => {
       for (const key of (text.match(KEY) ?? []).map(decodeKey)) {
         if (key === '\r' || key === '\n') return finish(typed.join(''));
-        if (key === '\x03' || key === '\x04' || key === ESCAPE) return finish();
+        if (GIVING_UP.includes(key)) return finish();
         if (key === '\x7f' || key === '\b') echo('\b \b'.repeat(typed.splice(-1).length));
         else if (key === '\x15') echo('\b \b'.repeat(typed.splice(0).length));
         else if (/^\P{Cc}$/u.test(key) && typed.length < MAX_LENGTH) {

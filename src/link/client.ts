@@ -1,21 +1,25 @@
 import { spawn } from 'node:child_process';
+import { Socket } from 'node:net';
 import type { Writable } from 'node:stream';
 import { Reader } from '../base/reader.ts';
+import { dropError } from '../base/trace.ts';
 
 /** The process on this machine that takes the first hop. */
-export interface NearEnd {
+export interface Client {
   readonly stdin: Writable;
   readonly stdout: Reader;
   readonly stderr: Reader;
   /** Settles when it has exited. */
   readonly ended: Promise<void>;
+  /** How much has been written to its stdin. */
+  bytesGiven(): number;
   /** Why it did not start, if it did not. */
   spawnError(): string;
   /** Ends it at once. The far end sees its stdin close. */
   destroy(): void;
 }
 
-export function startNearEnd([program = '', ...args]: readonly string[]): NearEnd {
+export function startClient([program = '', ...args]: readonly string[]): Client {
   // In a session of its own, the client neither gets the terminal's Ctrl-C nor draws a prompt over an agent's screen.
   const child = spawn(program, args, { detached: true });
   let spawnError = '';
@@ -27,7 +31,7 @@ export function startNearEnd([program = '', ...args]: readonly string[]): NearEn
     });
   });
   // A write to a dead client fails; its readers see the end and report it.
-  child.stdin.on('error', () => {});
+  child.stdin.on('error', dropError('writing to a client'));
   // A stopped client takes the signal only once it runs again.
   const kill = () => child.kill() && child.kill('SIGCONT');
   process.setMaxListeners(0).once('exit', kill);
@@ -37,6 +41,7 @@ export function startNearEnd([program = '', ...args]: readonly string[]): NearEn
     stdout: new Reader(child.stdout),
     stderr: new Reader(child.stderr),
     ended,
+    bytesGiven: () => (child.stdin instanceof Socket ? child.stdin.bytesWritten : 0) ?? 0,
     spawnError: () => spawnError,
     destroy() {
       for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();

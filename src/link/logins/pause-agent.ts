@@ -2,12 +2,13 @@
 import { execFileSync } from 'node:child_process';
 import { writeSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { traceDropped } from '../../base/trace.ts';
 
 const PANEL_ROWS = 12;
 const REDRAW_MS = 150;
 
 /** Stops the launcher's children and clears a panel at the foot of the screen. Returns the way to undo that. */
-export async function borrowTerminal(launcher: number, screen: number): Promise<() => Promise<void>> {
+export async function pauseAgent(launcher: number, screen: number): Promise<() => Promise<void>> {
   const stty = (...args: string[]) => execFileSync('stty', args, { stdio: [screen, 'pipe', 'ignore'] }).toString();
   const [rows = 0, columns = 0] = stty('size').split(' ').map(Number);
   const stopped = readersOf(launcher);
@@ -29,7 +30,8 @@ export async function borrowTerminal(launcher: number, screen: number): Promise<
       signalAll(stopped, 'SIGWINCH');
       await sleep(REDRAW_MS);
       stty('cols', String(now));
-    } catch {
+    } catch (error) {
+      traceDropped('redrawing the terminal', error);
       resume();
     }
     process.off('exit', resume);
@@ -53,8 +55,9 @@ function signalAll(pids: readonly number[], signal: NodeJS.Signals): void {
   for (const pid of pids) {
     try {
       process.kill(pid, signal);
-    } catch {
+    } catch (error) {
       // It has ended since it was listed.
+      traceDropped('signalling the agent', error);
     }
   }
 }

@@ -7,13 +7,13 @@ const HOLD_MS = 3000;
 const MAX_WORDS = 2048;
 
 /** Keeps the clients' last words out of a command's stderr. */
-export class Parting {
+export class DisconnectMessages {
   /** What was kept out, once the stream has ended. */
   words = '';
   readonly #patterns: RegExp[];
 
   constructor({ hops }: Target) {
-    this.#patterns = hops.flatMap((hop) => hop.partingWords ?? []);
+    this.#patterns = hops.flatMap((hop) => hop.disconnectMessage ?? []);
   }
 
   /** `endedWell` is asked at the end: whether the command ended by itself, so that no client had cause to speak. */

@@ -1,1 +1,0 @@
-export { listLocations as survey } from '../../../machine/sh/cache/locations.ts';
