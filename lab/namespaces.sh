@@ -24,6 +24,7 @@ run() {
 lab() {
   mkdir -p /run/netns
   mount -t tmpfs tmpfs /run/netns
+  hide_profile
   ip netns attach outside $$
   ip netns add client
   ip -n client link add br0 type bridge
@@ -35,6 +36,11 @@ lab() {
   start_host 2
   import_image
   PATH=$callers_path "$(command -v nsenter)" --net=/run/netns/client "$@"
+}
+
+# What the machine's packages add to a login would differ between machines. Environment Modules starts Tcl in each.
+hide_profile() {
+  [ ! -d /etc/profile.d ] || mount -t tmpfs -o mode=755 tmpfs /etc/profile.d
 }
 
 start_host() {
@@ -73,6 +79,7 @@ host() {
   local n=$1 host=$dir/h$1 folder
   hostname "h$n"
   mount -t overlay overlay -o "lowerdir=/etc,upperdir=$host/etc,workdir=$host/work" /etc
+  hide_profile
   rm -f /etc/resolv.conf
   echo 'nameserver 127.0.0.1' >/etc/resolv.conf
   replace_var_tmp "$host/var-tmp"
