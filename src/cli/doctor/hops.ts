@@ -1,4 +1,4 @@
-import { EnvhopError } from '../../base/error.ts';
+import { EnvhopError, hasCode, messageOf } from '../../base/error.ts';
 import { visibleLine } from '../../base/visible.ts';
 import { isLocal, type Target, targetOf } from '../../hops/target.ts';
 import type { Machine } from '../../machine/machine.ts';
@@ -15,9 +15,14 @@ const PROGRAMS = { tar: 'copying folders', mktemp: 'copies and commands', stat: 
 /** Connects one hop at a time, so that each time and each failure belongs to one hop. */
 export async function* checkHops(machines: Machines, target: Target): AsyncGenerator<Check> {
   const steps = isLocal(target) ? [target] : target.hops.map((_, index) => targetOf(target.hops.slice(0, index + 1)));
+  const seenNotes = new Set<string>();
   for (const step of steps) {
     try {
       yield await checkLink(machines.to(step));
+      for (const note of (await machines.to(step).open()).notes) {
+        if (!seenNotes.has(note)) yield { subject: step.id, state: 'note', detail: note };
+        seenNotes.add(note);
+      }
       if (step.id === target.id) yield* checkRequirements(machines.to(step));
     } catch (error) {
       if (!(error instanceof EnvhopError)) throw error;
@@ -27,7 +32,12 @@ export async function* checkHops(machines: Machines, target: Target): AsyncGener
       return;
     }
   }
-  yield checkGrant(target);
+  try {
+    yield checkGrant(target);
+  } catch (error) {
+    if (!hasCode(error, 'unreadable-state')) throw error;
+    yield { subject: 'grant', state: 'fail', detail: messageOf(error) };
+  }
 }
 
 async function checkLink(machine: Machine): Promise<Check> {

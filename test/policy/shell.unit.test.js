@@ -41,8 +41,14 @@ test.for([
   ['srun --gres=gpu:1 --time 5 probe', ''],
   ['docker run --rm --entrypoint sh img -c probe', 'docker:img-work'],
   ['envhop exec ssh:a -- probe', ''],
+  ['envhop jobs run ssh:a --cwd /srv -- probe', ''],
 ])('%j goes through %j', ([text, hops]) => {
   expect(probes(text).map(({ route }) => route.length > 0 && show(route.map(({ hop }) => hop)))).toEqual([hops]);
+});
+
+test("envhop's --cwd is the folder of the command, and not a flag of the command's own", () => {
+  const text = 'envhop exec --cwd /srv ssh:a -- probe --cwd /other; envhop shell ssh:a -- probe --cwd /other';
+  expect(show(probes(text).map(({ cwd }) => cwd))).toBe('/srv|?');
 });
 
 test('the working folder is followed, and ends with its subshell', () => {

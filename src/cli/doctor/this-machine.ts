@@ -1,26 +1,27 @@
 import { accessSync, constants, existsSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { version } from '../../../package.json';
-import { parseArguments } from '../../agents/codex/launch/arguments.ts';
-import { planLaunch } from '../../agents/codex/launch/plan.ts';
-import { preflight } from '../../agents/codex/launch/preflight.ts';
+import { fetchPinnedCodex } from '../../agents/codex/launch/binary.ts';
+import { describeCodex } from '../../agents/codex/launch/describe.ts';
 import { messageOf } from '../../base/error.ts';
 import { settingsFile, stateFolder } from '../../base/folders.ts';
+import { isTracing, traceFile } from '../../base/trace.ts';
 import { HOP_KINDS } from '../../hops/kinds.ts';
 import { shortNames } from '../../hops/names.ts';
 import { readGrants } from '../../policy/grants.ts';
 import type { Check } from './check.ts';
 
-/** No thread is started, so Codex never calls it. */
-const UNUSED_URL = 'http://127.0.0.1:9/mcp';
-
-export async function* checkMachine(): AsyncGenerator<Check> {
+export async function* checkThisMachine({ fetch = false }): AsyncGenerator<Check> {
   yield { subject: 'envhop', state: 'ok', detail: `${version}, on Node ${process.versions.node}` };
   yield await attempt('settings', 'fail', checkSettings);
+  yield* checkMisplacedSettings();
   yield await attempt('state', 'fail', checkState);
+  yield checkTrace();
   yield checkClients();
+  if (fetch) yield await attempt('fetch', 'fail', async () => (await fetchPinnedCodex()).command);
   // envhop is of use without either agent.
-  yield await attempt('codex', 'note', checkCodex);
+  yield await attempt('codex', 'note', describeCodex);
   const claude = onPath('claude');
   yield {
     subject: 'claude',
@@ -46,6 +47,30 @@ function checkSettings(): string {
   return `${settingsFile()} (${existsSync(settingsFile()) ? `short names: ${size}` : 'none, so the defaults hold'})`;
 }
 
+/** Places where people put their settings, and where envhop does not look. */
+function* checkMisplacedSettings(): Generator<Check> {
+  const [file, home] = [settingsFile(), homedir()];
+  if (existsSync(file)) return;
+  const folders = [
+    stateFolder(),
+    ...['.config/envhop', '.envhop', 'Library/Application Support/envhop'].map((name) => join(home, name)),
+  ];
+  const others = [...folders.map((folder) => join(folder, 'config.toml')), `${file}.txt`, `${dirname(file)}.toml`];
+  for (const other of new Set(others.filter((path) => existsSync(path)))) {
+    yield {
+      subject: 'settings',
+      state: 'note',
+      detail: `${other} is not read`,
+      advice: `To use it, move it to ${file}.`,
+    };
+  }
+}
+
+function checkTrace(): Check {
+  const state = isTracing() ? 'on' : 'off; ENVHOP_DEBUG=1 turns it on';
+  return { subject: 'trace', state: 'ok', detail: `${traceFile()} (${state})` };
+}
+
 function checkState(): string {
   let folder = stateFolder();
   while (!existsSync(folder)) folder = dirname(folder);
@@ -58,13 +83,6 @@ function checkClients(): Check {
   const [found, missing] = [clients.filter(onPath), clients.filter((client) => !onPath(client))];
   const detail = `${found.join(', ') || 'none'}${missing.length > 0 ? ` (not on PATH: ${missing.join(', ')})` : ''}`;
   return { subject: 'clients', state: found.length > 0 ? 'ok' : 'note', detail };
-}
-
-/** Makes the very choice that `envhop codex` would. */
-async function checkCodex(): Promise<string> {
-  const args = parseArguments([]);
-  const { binary, version } = await preflight(args, planLaunch(args), UNUSED_URL);
-  return `${version}, ${binary.pinned ? 'the one installed with envhop' : 'your own'}: ${binary.command}`;
 }
 
 function onPath(program: string): string | undefined {
