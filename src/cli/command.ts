@@ -16,6 +16,12 @@ export interface CommandFile {
 /** The parser of a repeatable option. */
 export const repeatable = (value: string, earlier: readonly string[] = []): string[] => [...earlier, value];
 
+/** The parser of an option for which an unset shell variable must not pass as its default. */
+export function notEmpty(text: string): string {
+  if (text === '') throw new InvalidArgumentError('It cannot be empty.');
+  return text;
+}
+
 /** The parser of an option that takes a count. */
 export const wholeNumber =
   (least: number, most = Number.MAX_SAFE_INTEGER) =>

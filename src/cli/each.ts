@@ -4,15 +4,21 @@ import { EnvhopError } from '../base/error.ts';
 import { exitCodeFor } from '../base/exit-code.ts';
 import { dropError } from '../base/trace.ts';
 import { visibleLine } from '../base/visible.ts';
+import type { Target } from '../hops/target.ts';
 import type { Machine } from '../machine/machine.ts';
 import type { Process } from '../machine/programs.ts';
 import { colorsFor } from './colors.ts';
 import { labelLines } from './label-lines.ts';
 import { LINK_FAILED } from './linking.ts';
 import { escalating, exitOn, handlingSignals } from './signals.ts';
+import { resolveCwd } from './working-folder.ts';
 
 /** Runs one command in several targets, `limit` at a time. Returns the highest exit code. */
-export async function runOnEach(machines: readonly Machine[], argv: readonly string[], limit: number): Promise<number> {
+export async function runOnEach(
+  machines: readonly Machine[],
+  argv: readonly string[],
+  { limit, cwd }: { limit: number; cwd?: string },
+): Promise<number> {
   const shared = new Set(machines.flatMap(machinesOnTheWay));
   const running = new Set<Process>();
   let stoppedBy: NodeJS.Signals | undefined;
@@ -21,8 +27,9 @@ export async function runOnEach(machines: readonly Machine[], argv: readonly str
     // A connection that others share must belong to a shell, and not to one command's stream.
     const nearestShared = shared.has(machine) ? machine : machine.parent;
     if (nearestShared?.parent) await nearestShared.open();
+    const folder = await resolveCwd(machine, cwd);
     if (stoppedBy) return exitCodeFor(stoppedBy);
-    const stream = await machine.spawn(argv);
+    const stream = await machine.spawn(argv, { cwd: folder });
     running.add(stream);
     stream.stdin.end();
     const ended = stream.status.finally(() => running.delete(stream) && (shared.has(machine) || machine.close()));
@@ -37,7 +44,7 @@ export async function runOnEach(machines: readonly Machine[], argv: readonly str
 
   async function runAndReport(machine: Machine): Promise<number> {
     const { status, note } = await (stoppedBy ? skipped(stoppedBy) : outcomeOf(runOn(machine)));
-    if (status !== 0) console.error(`${labelOf(machine, process.stderr)}envhop: ${visibleLine(note)}`);
+    if (status !== 0) warnAbout(machine.target, note);
     return status;
   }
 
@@ -68,10 +75,13 @@ async function outcomeOf(run: Promise<number>): Promise<{ status: number; note: 
   }
 }
 
-const labelOf = ({ target }: Machine, out: NodeJS.WriteStream): string => `${colorsFor(out).cyan(`[${target.id}]`)} `;
+export const warnAbout = (target: Target, message: string): void =>
+  console.error(`${labelOf(target, process.stderr)}envhop: ${visibleLine(message)}`);
+
+const labelOf = (target: Target, out: NodeJS.WriteStream): string => `${colorsFor(out).cyan(`[${target.id}]`)} `;
 
 async function show(machine: Machine, chunks: AsyncIterable<Buffer>, out: NodeJS.WriteStream): Promise<void> {
-  for await (const lines of labelLines(chunks, labelOf(machine, out), out.isTTY)) {
+  for await (const lines of labelLines(chunks, labelOf(machine.target, out), out.isTTY)) {
     if (out.writable && !out.write(lines)) await once(out, 'drain').catch(dropError('waiting for a reader'));
   }
 }

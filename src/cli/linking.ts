@@ -25,7 +25,7 @@ export async function withMachines<Result>(
 
 /** For a command whose other exit codes all belong to what it runs. */
 export function reportLinkFailure(error: unknown): number {
-  if (!(error instanceof EnvhopError)) throw error;
+  if (!(error instanceof EnvhopError) || error.code === 'usage') throw error;
   warn(error.message);
   return LINK_FAILED;
 }

@@ -3,7 +3,7 @@ import type { Command } from './programs.ts';
 import USER_SHELL from './sh/programs/user-shell.sh';
 
 /** Starts the account's own shell. In a container that is no login shell, which would replace the image's PATH. */
-export const userShell = ({ hops }: Target): Command => ({
+export const userShell = ({ hops }: Target, cwd = ''): Command => ({
   script: USER_SHELL,
-  args: hops.at(-1)?.entersAccount ? ['-l'] : [],
+  args: [cwd, ...(hops.at(-1)?.entersAccount ? ['-l'] : [])],
 });

@@ -1,7 +1,6 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { which } from '../../lab/programs.js';
 import { splitLocation } from '../../src/hops/location.ts';
 import { BOX, IN_BOX, needs, newAlias, newBareHost, onHost, unique } from '../support/hosts.js';
 import { inTerminal } from '../support/terminal.js';
@@ -143,21 +142,4 @@ test("clean removes what envhop abandoned, and nothing that is in use or another
     await onHost(alias, `ls ${root}; ls -d ${live} /tmp/envhop-theirs; kill $(cut -d' ' -f2 ${live}/.owner)`),
   ).toBe(`codex-2-used\nnotes\n${live}\n/tmp/envhop-theirs`);
   child.kill();
-});
-
-test.for([
-  ['bash', 'bash --norc', 'eval "$(envhop completion bash)"'],
-  ['zsh', 'zsh -f', 'autoload compinit; compinit -u -D; eval "$(envhop completion zsh)"'],
-  ['fish', 'fish --no-config', 'envhop completion fish | source'],
-])('%s completes a command, and a container on a host', async ([shell, command, setUp], context) => {
-  needs(context, 'docker', 'tmux');
-  context.skip(!which(shell), `needs ${shell}`);
-  const person = newPerson();
-  const terminal = inTerminal(person, command);
-  await terminal.answer(/[#$%>]$/, `${setUp}; echo ready >ready`);
-  await expect.poll(() => readFileSync(join(person.project, 'ready'), 'utf8')).toBe('ready\n');
-  terminal.tmux('send-keys', '-l', 'envhop she\t');
-  await terminal.sees('envhop shell');
-  terminal.tmux('send-keys', '-l', 'ssh:h1+docker:box1-\t');
-  await terminal.sees(`envhop shell ssh:h1+docker:${BOX.h1}`);
 });

@@ -2,10 +2,10 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { lab } from '../../lab/lab.js';
-import { BOX, IN_BOX, inContainer, needs, newAlias, newContainer, onHost, WHERE } from '../support/hosts.js';
+import { BOX, IN_BOX, inContainer, needs, newAlias, newContainer, newFolder, onHost, WHERE } from '../support/hosts.js';
 import { newPerson } from '../support/world.js';
 
 const { address } = lab.hosts.h1;
@@ -32,6 +32,28 @@ test.for([
     expect(bytes.equals(input)).toBe(true);
   },
 );
+
+describe('--cwd', () => {
+  test('exec and shell start in that folder, which may be relative or start with ~', async () => {
+    const { envhop } = newPerson();
+    const base = await newFolder('h1');
+    await onHost('h1', `mkdir "${base}/it's here"`);
+    const [folder, relative] = [`${base}/it's here`, `${basename(base)}/it's here`];
+    const there = { code: 0, stdout: expect.stringMatching(new RegExp(`^${folder}\n`, 'm')) };
+    expect(await envhop(['exec', '--cwd', folder, 'ssh:h1', '--', 'pwd'])).toMatchObject(there);
+    expect(await envhop(['exec', 'ssh:h1', `--cwd=~/${relative}`, '--', 'printenv', 'PWD'])).toMatchObject(there);
+    expect(await envhop(['shell', 'ssh:h1', '--cwd', relative, '--', 'pwd'])).toMatchObject(there);
+    expect(await envhop(['shell', 'ssh:h1', '--cwd', folder], { input: 'pwd\n' })).toMatchObject(there);
+  });
+
+  test.for(['exec', 'shell'])('%s runs nothing where that folder is missing, or the name is empty', async (command) => {
+    const { envhop } = newPerson();
+    const inFolder = (folder) => envhop([command, 'local', '--cwd', folder, '--', 'echo', 'ran']);
+    const stderr = expect.stringContaining('local has no folder missing');
+    expect(await inFolder('missing')).toMatchObject({ code: 255, stdout: '', stderr });
+    expect(await inFolder('')).toMatchObject({ code: 2, stdout: '' });
+  });
+});
 
 test('death by a signal, a missing program and exit 255 are results, with no words added', async () => {
   const { envhop } = newPerson();

@@ -1,5 +1,10 @@
+import { traceDropped } from '../../base/trace.ts';
+import { splitLocation } from '../../hops/location.ts';
+import { resolveTarget } from '../../hops/names.ts';
 import type { Command } from '../command.ts';
-import { type Position, positionAfter } from './position.ts';
+import { withoutWaiting } from './connect.ts';
+import { pathsFor } from './paths.ts';
+import { type Position, positionAfter, splitAtEquals } from './position.ts';
 import { targetsFor } from './targets.ts';
 
 export interface Offers {
@@ -8,35 +13,71 @@ export interface Offers {
   readonly files?: boolean;
 }
 
-type Completer = (word: string, position: Position, program: Command) => Promise<Offers>;
-
-const targets: Completer = async (word) => ({ offers: await targetsFor(word) });
+type Completer = (word: string, position: Position) => Promise<Offers>;
 
 /** By the name that a declaration gives a value, as in `--on <target>`. Any other value is taken for a file here. */
 const COMPLETERS: Readonly<Record<string, Completer>> = {
   target: targets,
   pattern: targets,
-  command: async (_word, _position, program) => ({ offers: namesOf(program.subcommands) }),
-  location: async (word) => ({
-    offers: word === '' ? [] : (await targetsFor(word)).map((id) => id.replace(/:?$/, ':')),
-    files: true,
-  }),
+  location: locations,
+  dir: folders,
+  job: jobs,
+  command: async (_, { command }) => ({ offers: namesOf(command.program.subcommands) }),
 };
 
 /** What could stand for the last of the words after `envhop`. */
-export async function offersFor(program: Command, typed: readonly string[]): Promise<Offers> {
-  const words = typed.map((word) => word.replace(/['"]/g, ''));
-  const word = words.pop() ?? '';
-  const { offers, files } = await offersAt(await positionAfter(program, words), word, program);
-  return { offers: offers.filter((offer) => offer.startsWith(word)), files };
+export async function offersFor(program: Command, words: readonly string[]): Promise<Offers> {
+  const typed = words.at(-1) ?? '';
+  const flag = splitAtEquals(typed);
+  const word = flag.pop() ?? '';
+  const { offers, files } = await offersAt(await positionAfter(program, [...words.slice(0, -1), ...flag]), word);
+  const before = typed.slice(0, typed.length - word.length);
+  return { offers: offers.filter((offer) => offer.startsWith(word)).map((offer) => before + offer), files };
 }
 
-async function offersAt(position: Position, word: string, program: Command): Promise<Offers> {
+async function offersAt(position: Position, word: string): Promise<Offers> {
   const { subcommands, flags, slot } = position;
   if (word.startsWith('-') && flags.length > 0) return { offers: flags };
   if (!slot || slot.choices) return { offers: [...namesOf(subcommands), ...(slot?.choices ?? [])] };
-  const { offers, files } = (await COMPLETERS[slot.name]?.(word, position, program)) ?? { offers: [], files: true };
+  const { offers, files } = (await COMPLETERS[slot.name]?.(word, position)) ?? { offers: [], files: true };
   return { offers: [...namesOf(subcommands), ...offers], files };
 }
 
 const namesOf = (commands: readonly Command[]): string[] => commands.map((command) => command.name());
+
+async function targets(word: string): Promise<Offers> {
+  return { offers: await targetsFor(word) };
+}
+
+/** `TARGET:PATH`, or a path here. */
+async function locations(word: string): Promise<Offers> {
+  const { target, path = '' } = locationIn(word) ?? {};
+  if (!target) {
+    const prefixes = word === '' ? [] : await targetsFor(word);
+    return { offers: prefixes.map((id) => id.replace(/:?$/, ':')), files: true };
+  }
+  const typed = word.endsWith(path) ? path : '';
+  return { offers: (await pathsFor(target, typed)).map((found) => word + found.slice(typed.length)) };
+}
+
+function locationIn(word: string) {
+  try {
+    return splitLocation(word);
+  } catch (error) {
+    // Its target is still being typed.
+    traceDropped('reading a location to complete', error);
+    return undefined;
+  }
+}
+
+async function folders(word: string, { target }: Position): Promise<Offers> {
+  if (target === undefined) return { offers: [] };
+  if (target === 'local') return { offers: [], files: true };
+  return { offers: (await pathsFor(resolveTarget(target), word)).filter((path) => path.endsWith('/')) };
+}
+
+async function jobs(_: string, { target }: Position): Promise<Offers> {
+  const { findJobs } = await import('../jobs/find.ts');
+  const only = target === undefined ? undefined : resolveTarget(target);
+  return { offers: (await withoutWaiting((machines) => findJobs(machines, only))).jobs.map(({ id }) => id) };
+}

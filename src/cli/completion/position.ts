@@ -10,10 +10,11 @@ export interface Slot {
 
 /** What the declarations say of the next word. */
 export interface Position {
+  readonly command: Command;
   readonly subcommands: readonly Command[];
   readonly flags: readonly string[];
   readonly slot: Slot | undefined;
-  /** The last word that was given as a `<target>`. */
+  /** The last word that was given as a `<target>`, or else its default. */
   readonly target: string | undefined;
 }
 
@@ -23,11 +24,13 @@ export async function positionAfter(command: Command, words: readonly string[]):
   if (named) return positionAfter(named, words.slice(1));
   const own = command.defaultSubcommand ?? command;
   const subcommands = words.length === 0 ? command.subcommands : [];
-  return { ...readWords(own, words), subcommands };
+  return { ...readWords(own, words), command: own, subcommands };
 }
 
-function readWords(command: Command, words: readonly string[]): Omit<Position, 'subcommands'> {
-  let [count, target, takesFlags]: [number, string | undefined, boolean] = [0, undefined, true];
+function readWords(command: Command, words: readonly string[]): Omit<Position, 'command' | 'subcommands'> {
+  let target: string | undefined = command.options.find((option) => optionSlot(option).name === 'target')?.defaultValue;
+  let count = 0;
+  let takesFlags = true;
   let awaitsValue: Option | undefined;
   const nextSlot = () => (awaitsValue ? optionSlot(awaitsValue) : argumentSlot(command.registeredArguments, count));
   for (const word of words.flatMap(splitAtEquals)) {
@@ -46,6 +49,7 @@ function readWords(command: Command, words: readonly string[]): Omit<Position, '
   return { flags: options.flatMap(({ long }) => long ?? []), slot: nextSlot(), target };
 }
 
+/** Makes two words of `--flag=value`. */
 export const splitAtEquals = (word: string): string[] => /^(--[\w-]+)=(.*)$/s.exec(word)?.slice(1) ?? [word];
 
 const optionSlot = ({ flags, argChoices }: Option): Slot => ({

@@ -1,0 +1,13 @@
+// With `type: 'text'`, the bundler gives a file's content.
+declare module '*.bash' {
+  const text: string;
+  export default text;
+}
+declare module '*.zsh' {
+  const text: string;
+  export default text;
+}
+declare module '*.fish' {
+  const text: string;
+  export default text;
+}
