@@ -99,7 +99,7 @@ test('a raw ssh gets one hint, and the agent cannot grant', async () => {
 });
 
 test("the person's settings, hooks and servers keep working, and no file of theirs changes", async () => {
-  const note = (name) => ({ SessionStart: [{ hooks: [{ type: 'command', command: `touch ${name}` }] }] });
+  const note = (name) => ({ SessionStart: [{ hooks: [{ type: 'command', command: `echo >>${name}` }] }] });
   const world = await newClaudeWorld({ settings: { hooks: note('saved'), disableAllHooks: true } });
   const read = () => readFileSync(join(world.home, '.claude/settings.json'), 'utf8');
   const before = read();
@@ -113,10 +113,10 @@ test("the person's settings, hooks and servers keep working, and no file of thei
     },
   );
   expect(stderr).toContain('disableAllHooks is off for this run');
-  expect([read(), ...['saved', 'given'].map((name) => existsSync(join(world.project, name)))]).toEqual([
+  expect([read(), ...['saved', 'given'].map((name) => readFileSync(join(world.project, name), 'utf8'))]).toEqual([
     before,
-    true,
-    true,
+    '\n',
+    '\n',
   ]);
 });
 
@@ -125,6 +125,7 @@ test('it does not start half-working, and other commands pass through', async ()
   const refusal = async (...args) => (await world.envhop(['claude', ...args, '-p', 'Hello'])).stderr;
   expect(await refusal('--bare')).toContain('--bare turns off hooks');
   expect(await refusal('--settings', '{"env":{"CLAUDE_CODE_SIMPLE":"1"}}')).toContain('SIMPLE turns off hooks');
+  expect(await refusal('--settings', '{"model":5}')).toContain('does not accept what --settings holds');
   expect(await refusal('--settings', '{"hooks":')).toContain('it is not JSON');
   expect(await refusal('--target', 'ssh:h1', '--target-cwd', '/nowhere')).toContain('/nowhere');
   expect((await world.envhop(['claude', '--version'])).stdout).toContain('Claude Code');

@@ -1,6 +1,6 @@
 // Claude Code drops hooks without a word when its policy or its version does not allow them. Its own tools would then
 // act on this machine, unguarded. So it is asked to run one before it is trusted with a conversation.
-import { existsSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { execa } from 'execa';
 import { EnvhopError } from '../../base/error.ts';
@@ -9,23 +9,28 @@ import { quote } from '../../base/quote.ts';
 import { lastLine } from '../../base/text.ts';
 import { trace } from '../../base/trace.ts';
 import { managedSettings } from './saved-settings.ts';
+import type { Settings } from './user-settings.ts';
 
 /** For each kind of hook, the first version that blocks a call when the hook fails. */
 const OLDEST = { command: '2.1.295', mcp_tool: '2.1.328' };
 const TIMEOUT_MS = 60_000;
+/** The events that a start with no conversation has. */
+const START_EVENTS = ['Setup', 'SessionStart', 'InstructionsLoaded', 'SessionEnd'];
 
 interface Claude {
   readonly program: string;
   readonly cwd: string;
   /** The kind of hook that guards its calls. */
   readonly hook?: keyof typeof OLDEST;
+  /** What shares `--settings` with the hooks. One wrong value there, and Claude Code ignores all of it. */
+  readonly settings?: Settings;
 }
 
 /** Throws unless this Claude Code runs the hooks that `--settings` gives it. */
-export async function requireHooks({ program, cwd, hook = 'command' }: Claude): Promise<void> {
+export async function requireHooks({ program, cwd, hook = 'command', settings = {} }: Claude): Promise<void> {
   // Another program might take the check's arguments for work.
   if (!isClaude(program)) return refuseByPolicy();
-  const [version, trial] = await Promise.all([run(program, ['--version'], cwd), tryHook(program, cwd)]);
+  const [version, trial] = await Promise.all([run(program, ['--version'], cwd), tryHook(program, cwd, settings)]);
   const found = /\d+\.\d+\.\d+/.exec(version.stdout)?.[0];
   if (!found) throw cannotRun(program, version);
   if (found.localeCompare(OLDEST[hook], 'en', { numeric: true }) < 0) {
@@ -37,19 +42,31 @@ export async function requireHooks({ program, cwd, hook = 'command' }: Claude): 
   }
   if (trial.hookRan) return;
   await refuseByPolicy();
-  throw trial.failed ? cannotRun(program, trial) : hooksDropped('A managed policy is the likely cause.');
+  if (trial.failed) throw cannotRun(program, trial);
+  if (!(await tryHook(program, cwd, {})).hookRan) throw hooksDropped('A managed policy is the likely cause.');
+  throw new EnvhopError(
+    'invalid-settings',
+    "Claude Code does not accept what --settings holds, and would drop envhop's hooks with it. " +
+      'Give it to plain claude in a terminal to see what is wrong.',
+  );
 }
 
 const isClaude = (program: string): boolean =>
   /claude/i.test(basename(program)) || (existsSync(program) && /claude-code\//.test(realpathSync(program)));
 
 /** Starts Claude Code with none of the person's own hooks or servers, and with no conversation. */
-async function tryHook(program: string, cwd: string) {
+async function tryHook(program: string, cwd: string, { hooks: given = {}, ...others }: Settings) {
   const folder = mkdtempSync(join(socketFolder(), 'check-'));
-  const mark = join(folder, 'ran');
-  const hooks = { SessionStart: [{ hooks: [{ type: 'command', command: quote('mkdir', mark) }] }] };
-  const settings = `--settings=${JSON.stringify({ hooks })}`;
-  const result = await run(program, ['--init-only', '--setting-sources=', '--strict-mcp-config', settings], cwd);
+  const [mark, file] = [join(folder, 'ran'), join(folder, 'settings.json')];
+  const hooks = {
+    ...Object.fromEntries(Object.entries(given).filter(([event]) => !START_EVENTS.includes(event))),
+    // Here they are checked, and never run.
+    PreToolUse: ['PreToolUse', ...START_EVENTS].flatMap((event) => given[event] ?? []),
+    SessionStart: [{ hooks: [{ type: 'command', command: quote('mkdir', mark) }] }],
+  };
+  writeFileSync(file, JSON.stringify({ ...others, hooks, disableAllHooks: false }));
+  const flags = ['--init-only', '--setting-sources=', '--strict-mcp-config', `--settings=${file}`];
+  const result = await run(program, flags, cwd);
   const hookRan = existsSync(mark);
   rmSync(folder, { recursive: true });
   return { ...result, hookRan };

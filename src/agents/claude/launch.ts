@@ -35,7 +35,7 @@ export async function launchClaude(args: ClaudeArguments, launchOptions: LaunchO
   readGrants();
   exitOnSignals();
   const service = new ToolService(readSettings(), launchOptions);
-  const checkHooks = () => requireHooks({ program: 'claude', cwd: process.cwd(), hook: 'mcp_tool' });
+  const checkHooks = () => requireHooks({ program: 'claude', cwd: process.cwd(), hook: 'mcp_tool', settings: given });
   let hooksLost: unknown;
   try {
     await checkHooks();

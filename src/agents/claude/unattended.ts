@@ -37,7 +37,7 @@ export function unattendedClaude({ message, session, hook, allowed, flags }: Una
     ...given.rest,
     ...['--output-format', 'stream-json', '--verbose', '--settings', JSON.stringify(settings)],
   ];
-  return { args, input: fitsArgument ? undefined : message };
+  return { args, settings, input: fitsArgument ? undefined : message };
 }
 
 const blockSchema = z.object({
