@@ -1,7 +1,7 @@
 // What the person does from another terminal while a conversation runs, and what an agent may not.
 import { expect, test } from 'vitest';
 import { addFile, PLAIN_MODEL } from '../../lab/agent.js';
-import { IN_BOX, needs, newFolder, onHost, WHERE } from '../support/hosts.js';
+import { needs, newFolder, onHost, WHERE } from '../support/hosts.js';
 import { openTui } from '../support/tui.js';
 import { FULL_ACCESS, newWorld } from '../support/world.js';
 
@@ -40,7 +40,7 @@ test("an agent's own envhop can grant nothing, and obeys this run's grants", asy
 });
 
 test('the person moves a thread between turns, in a turn, and back to local', async (context) => {
-  needs(context, 'tmux', 'docker');
+  needs(context, 'tmux');
   const world = await newWorld({ top: FULL_ACCESS });
   const tui = await openTui(world);
   await tui.seesStatus('local (unconfined)');
@@ -49,13 +49,13 @@ test('the person moves a thread between turns, in a turn, and back to local', as
   await tui.turn(async (agent) => {
     expect(agent.told.join()).toMatch(/The person has moved you.* ssh:h1,/);
     expect(await agent.shell(WHERE)).toContain('at:h1');
-    await world.envhop(['switch', '--thread', agent.thread.slice(-6), '--cwd', '/tmp', IN_BOX.h2]);
+    await world.envhop(['switch', '--thread', agent.thread.slice(-6), '--cwd', '/usr', 'ssh:h2']);
     expect(await agent.shell(WHERE)).toContain('Nothing ran: the person has just moved you');
-    expect(await agent.shell(`${WHERE}; pwd`)).toMatch(/at:box2-\w+\n\/tmp/);
+    expect(await agent.shell(`${WHERE}; pwd`)).toContain('at:h2\n/usr');
   });
-  expect(await world.envhop(['switch', 'ssh:h1>docker:none'])).toMatchObject({
+  expect(await world.envhop(['switch', 'ssh:h1-nokey'])).toMatchObject({
     code: 1,
-    stderr: expect.stringContaining('no such container'),
+    stderr: expect.stringContaining('refused the key'),
   });
   await world.envhop(['switch', 'local']);
   await tui.seesStatus('local (unconfined) ~/project');

@@ -1,35 +1,34 @@
 import { expect, test } from 'vitest';
-import { BOX, IN_BOX, needs, WHERE } from '../support/hosts.js';
+import { needs, WHERE } from '../support/hosts.js';
 import { openTui } from '../support/tui.js';
 import { newWorld } from '../support/world.js';
 
-test('with nobody to ask, a target needs --allow or envhop allow, hop by hop', async (context) => {
-  needs(context, 'docker');
+test('with nobody to ask, a target needs --allow or envhop allow, hop by hop', async () => {
   const world = await newWorld();
-  expect((await world.envhop(['allow', 'ssh:h2+docker:*'])).stdout).toContain('ssh:h2>docker:*');
+  expect((await world.envhop(['allow', 'ssh:h2+ssh:*'])).stdout).toContain('ssh:h2>ssh:*');
   await world.codex(['--allow', 'ssh:h1*', 'exec'], async (agent) => {
-    for (const id of [IN_BOX.h1, 'ssh:h2']) {
+    for (const id of ['ssh:h1>ssh:h2', 'ssh:h2']) {
       expect(await agent.switch(id)).toMatch(
         new RegExp(`\\[local\\] Entering ${id} needs a grant.*envhop allow '${id}'`),
       );
     }
     expect(world.processes().filter(({ command }) => command.includes('ControlMaster'))).toEqual([]);
-    for (const id of ['ssh:h1', IN_BOX.h2, 'local']) expect(await agent.switch(id)).toContain(`[${id}] Switched`);
+    for (const id of ['ssh:h1', 'ssh:h2>ssh:h1', 'local']) expect(await agent.switch(id)).toContain(`[${id}] Switched`);
   });
 });
 
 test('the TUI asks with the whole id, and keeps no, once and always apart', async (context) => {
-  needs(context, 'tmux', 'docker');
+  needs(context, 'tmux');
   const world = await newWorld();
   const tui = await openTui(world);
   const turn = await tui.begin(async (agent) => {
-    expect(await agent.switch(IN_BOX.h1)).toContain('[local] The person said no');
+    expect(await agent.switch('ssh:h1>ssh:h2')).toContain('[local] The person said no');
     await agent.switch('ssh:h1');
     expect(await agent.shell(WHERE)).toContain('at:h1');
     await agent.switch('ssh:h2');
     expect(await agent.switch('ssh:h1')).toContain('[ssh:h2] The person said no');
   });
-  await tui.answer(`Let Codex work in ssh:h1>docker:${BOX.h1}?`, /Cancel/);
+  await tui.answer('Let Codex work in ssh:h1>ssh:h2?', /Cancel/);
   await tui.answer('Let Codex work in ssh:h1?', /Allow {2}/);
   await tui.answer('Let Codex work in ssh:h2?', /Always allow/);
   await tui.answer('Let Codex work in ssh:h1?', /Cancel/);

@@ -3,31 +3,34 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { addFile, CODE_MODEL, cell, envhopCall, functionCall, PLAIN_MODEL } from '../../lab/agent.js';
 import { dockerRun, lab } from '../../lab/lab.js';
-import { BOX, IN_BOX, inContainer, needs, newFolder, onHost, SHARED_CACHE, unique, WHERE } from '../support/hosts.js';
+import { BOX, has, IN_BOX, needs, newFolder, onHost, SHARED_CACHE, unique, WHERE } from '../support/hosts.js';
 import { PIXEL } from '../support/pixel.js';
 import { ALLOW_ALL, FULL_ACCESS, newWorld } from '../support/world.js';
 
 describe.each([CODE_MODEL, PLAIN_MODEL])('with %s', (model) => {
-  test('shell, patch and image tools follow each switch, and local returns', async (context) => {
-    needs(context, 'docker');
+  test('shell, patch and image tools follow each switch, and local returns', async () => {
+    const inner = has('docker')
+      ? { id: IN_BOX.h1, name: BOX.h1, hop: ['docker', { container: BOX.h1 }], shell: 'sh' }
+      : { id: 'ssh:h1>ssh:h2', name: 'h2', hop: ['ssh', { host: 'h2' }], shell: '' };
     const world = await newWorld({ model, top: FULL_ACCESS });
     const file = unique('note');
-    await world.exec(async (agent) => {
+    await world.codex([...ALLOW_ALL, '--allow', inner.id, 'exec'], async (agent) => {
       expect(await agent.switch('ssh', { host: 'h1' })).toMatch(
         /\[ssh:h1\] Switched\. Folder \/\S+, shell \w+, OS \w+ \w+, user \w+/,
       );
       expect(await agent.shell(WHERE)).toContain('at:h1');
 
-      await agent.switch('docker', { container: BOX.h1, extend: 'current', cwd: '/tmp' });
-      expect(await agent.status()).toContain(`[${IN_BOX.h1}] Folder /tmp, shell sh, OS Linux`);
+      await agent.switch(inner.hop[0], { ...inner.hop[1], extend: 'current', cwd: '/tmp' });
+      expect(await agent.status()).toContain(`[${inner.id}] Folder /tmp, shell ${inner.shell}`);
       await agent.patch(addFile(file, 'patched'));
-      expect(await agent.shell(`${WHERE}; echo ${PIXEL} | base64 -d >${file}.png`)).toContain(`at:${BOX.h1}`);
+      expect(await agent.shell(`${WHERE}; echo ${PIXEL} | base64 -d >${file}.png`)).toContain(`at:${inner.name}`);
       expect(await agent.image(`${file}.png`)).toContain('data:image/png;base64,');
 
       expect(await agent.switch('local')).toContain(`[local] Switched. Folder ${world.project}`);
       expect(await agent.shell(WHERE)).toContain('at:local');
     });
-    expect(await inContainer('h1', BOX.h1, `cat /tmp/${file}`)).toBe('patched');
+    const read = `cat /tmp/${file}; rm /tmp/${file} /tmp/${file}.png`;
+    expect((await world.envhop(['exec', inner.id, '--', 'sh', '-c', read])).stdout).toBe('patched\n');
     expect(existsSync(join(world.project, file))).toBe(false);
   });
 

@@ -1,7 +1,7 @@
 import { encode } from 'gpt-tokenizer/encoding/o200k_base';
 import { describe, expect, test } from 'vitest';
 import { dockerRun } from '../../lab/lab.js';
-import { IN_BOX, needs, newContainer, newFolder, onHost, WHERE } from '../support/hosts.js';
+import { needs, newContainer, newFolder, onHost, WHERE } from '../support/hosts.js';
 import { newMcp, sessionOf } from '../support/mcp.js';
 import { newPerson } from '../support/world.js';
 
@@ -125,7 +125,7 @@ test('a client that cannot ask is told how to allow, and a grant or a denial hol
   expect(await mcp.fails('env_switch', { target: 'ssh:h1' })).toContain("envhop allow 'ssh:h1'");
   await mcp.person.envhop(['allow', 'ssh:h1']);
   await mcp.ok('env_switch', { target: 'ssh:h1' });
-  expect(await mcp.fails('read_file', { path: 'x', environment_id: IN_BOX.h1 })).toContain('needs a grant');
+  expect(await mcp.fails('read_file', { path: 'x', environment_id: 'ssh:h1>docker:app' })).toContain('needs a grant');
   expect(await mcp.fails('copy', { from: 'local:/etc/hosts', to: 'x' })).toContain("envhop allow 'local'");
   const session_id = sessionOf(await mcp.run('sleep 600', { yield_time_ms: 0 }));
   await mcp.person.envhop(['deny', 'ssh:h1']);
