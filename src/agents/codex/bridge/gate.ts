@@ -65,7 +65,7 @@ export function createGate({ threads, entry, confinement, consent, variablesIn }
     const patch = calls.findLast((open) => open.paths?.some((own) => `${own}/`.startsWith(`${path}/`)));
     const latest = calls.at(-1);
     if (!latest) throw misplaced(remote);
-    // A write that no call has announced does not ride on another's approval.
+    // A write that no call has announced is not covered by another's approval.
     const call = patch ?? { ...latest, approved: false };
     return confined(
       remote,

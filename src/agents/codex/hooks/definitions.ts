@@ -5,7 +5,7 @@ export const SERVER_NAME = 'envhop';
 /** Marks envhop's hook runs in Codex's notifications. */
 export const HOOK_TAG = 'envhop';
 /** A hook may wait for the person's answer, or for a runtime to cross a slow link. */
-export const PATIENT_SECONDS = 7 * 24 * 3600;
+export const LONG_TIMEOUT_SECONDS = 7 * 24 * 3600;
 
 /** How long Codex tries to deliver the hook that marks a command as remote. */
 export const MARK_SECONDS = 10;
@@ -16,7 +16,7 @@ export function mcpHandler(tool: string, input: Json, more: Json): Json {
   return { type: 'mcp_tool', server: SERVER_NAME, tool, input, ...more };
 }
 
-const own = (tool: string, input: Json, more: Json = { onFailure: 'block', timeout: PATIENT_SECONDS }) => ({
+const own = (tool: string, input: Json, more: Json = { onFailure: 'block', timeout: LONG_TIMEOUT_SECONDS }) => ({
   hooks: [mcpHandler(tool, input, { statusMessage: HOOK_TAG, ...more })],
 });
 

@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import { delimiter, isAbsolute } from 'node:path';
 import { EnvhopError } from '../../../base/error.ts';
-import { lastLine, plainLine } from '../../../base/text.ts';
+import { lastLine } from '../../../base/text.ts';
 import { trace } from '../../../base/trace.ts';
+import { visibleLine } from '../../../base/visible.ts';
 import { withPathAfterLogin } from '../../../machine/login-path.ts';
 import type { AppServer } from '../app-server.ts';
 import type { HookInfo, Json } from '../protocol.ts';
@@ -31,7 +32,7 @@ export class UserHooks {
     const { target, cwd } = thread.place;
     const unrelayed = this.hooks.filter((hook) => !canRelay(hook));
     if (unrelayed.length === 0 || existsSync(cwd)) return undefined;
-    const names = unrelayed.map((hook) => `${eventTitle(hook)} \`${plainLine(hook.command ?? '', 80)}\``).join(', ');
+    const names = unrelayed.map((hook) => `${eventTitle(hook)} \`${visibleLine(hook.command ?? '', 80)}\``).join(', ');
     const message = `These hooks cannot start while the folder ${cwd} exists only in ${target.id}: ${names}.`;
     this.warn(thread, message);
     return `Warning: ${message}`;
@@ -44,7 +45,7 @@ export class UserHooks {
     const { code, stdout, stderr } = await run(hook, thread.conversation.home.cwd, event);
     if (code === 0) return stdout.trim() || '{}';
     if (code !== BLOCKS)
-      throw new EnvhopError('failed', `\`${plainLine(hook.command, 80)}\` failed: ${lastLine(stderr) || code}`);
+      throw new EnvhopError('failed', `\`${visibleLine(hook.command, 80)}\` failed: ${lastLine(stderr) || code}`);
     const reason = stderr.trim();
     if (hook.eventName !== 'permissionRequest') return JSON.stringify({ decision: 'block', reason });
     const decision = { behavior: 'deny', message: reason };

@@ -3,10 +3,10 @@ import * as z from 'zod';
 import type { Machines } from '../../../machine/machines.ts';
 import type { Tool } from '../../../mcp/tool.ts';
 import type { Vet } from '../../../threads/launch-options.ts';
-import { HOOK_TAG, type HookTable, mcpHandler, PATIENT_SECONDS } from './definitions.ts';
+import { HOOK_TAG, type HookTable, LONG_TIMEOUT_SECONDS, mcpHandler } from './definitions.ts';
 
 const EVENT = { tool_name: '${tool_name}', tool_input: '${tool_input}', cwd: '${cwd}' };
-const FAILS_CLOSED = { statusMessage: HOOK_TAG, onFailure: 'block', timeout: PATIENT_SECONDS };
+const FAILS_CLOSED = { statusMessage: HOOK_TAG, onFailure: 'block', timeout: LONG_TIMEOUT_SECONDS };
 
 export const VET_HOOKS: HookTable = {
   PreToolUse: [{ matcher: '^(Bash|mcp__.*)$', hooks: [mcpHandler('vet', EVENT, FAILS_CLOSED)] }],

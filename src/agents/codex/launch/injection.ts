@@ -1,7 +1,7 @@
 // Everything that envhop adds to Codex's config, for this run alone.
 import { agentEnvironment } from '../../../policy/agent.ts';
 import { TOKEN_VARIABLE } from '../endpoint.ts';
-import { type HookTable, OWN_HOOKS, PATIENT_SECONDS, SERVER_NAME } from '../hooks/definitions.ts';
+import { type HookTable, LONG_TIMEOUT_SECONDS, OWN_HOOKS, SERVER_NAME } from '../hooks/definitions.ts';
 import { isObject, type Json } from '../protocol.ts';
 import { merge } from './overrides.ts';
 
@@ -13,7 +13,7 @@ export function withEnvhop(userConfig: Json, mcpUrl: string, ...more: readonly H
     bearer_token_env_var: TOKEN_VARIABLE,
     required: true,
     default_tools_approval_mode: 'approve',
-    tool_timeout_sec: PATIENT_SECONDS,
+    tool_timeout_sec: LONG_TIMEOUT_SECONDS,
     // Listed up front, and never callable from a code cell, whose other calls would keep the old target.
     omit_tools_from: ['deferred', 'code_mode'],
   };

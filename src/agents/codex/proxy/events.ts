@@ -5,7 +5,7 @@ import { type AnyItem, anyItemSchema, mayAct, pathsIn } from '../labels/items.ts
 import { APP_SERVER } from '../methods.ts';
 import { approvalPolicySchema, type Json, sandboxPolicySchema } from '../protocol.ts';
 import type { Thread } from '../threads/thread.ts';
-import type { Ledger } from './ledger.ts';
+import type { CallLog } from './call-log.ts';
 
 export const turnSchema = z.object({ turn: z.object({ id: z.string() }) });
 export const reviewSchema = z.object({ targetItemId: z.string().nullish(), review: z.object({ status: z.string() }) });
@@ -23,16 +23,16 @@ export const hookSchema = z.object({
 });
 
 /** Keeps a thread's state in step with what the server says of it. */
-export function follow(thread: Thread, method: string, params: Json, ledger: Ledger): void {
+export function follow(thread: Thread, method: string, params: Json, callLog: CallLog): void {
   if (method === APP_SERVER.turnStarted || method === APP_SERVER.turnCompleted) {
     const id = turnSchema.safeParse(params).data?.turn.id;
     if (id && method === APP_SERVER.turnStarted) thread.beginTurn(id);
     else if (id === thread.turn?.id) thread.endTurn();
   } else if (method === APP_SERVER.itemStarted || method === APP_SERVER.itemCompleted) {
     const item = anyItemSchema.safeParse(params.item).data;
-    if (item && mayAct(item)) followItem(thread, item, method === APP_SERVER.itemCompleted, ledger);
+    if (item && mayAct(item)) followItem(thread, item, method === APP_SERVER.itemCompleted, callLog);
   } else if (method === APP_SERVER.itemCommandExecutionTerminalInteraction) {
-    ledger.typed(thread, String(params.itemId), String(params.stdin));
+    callLog.typed(thread, String(params.itemId), String(params.stdin));
   } else if (method === APP_SERVER.itemAutoApprovalReviewCompleted) {
     const { targetItemId, review } = reviewSchema.safeParse(params).data ?? {};
     const call = thread.calls.get(targetItemId ?? '');
@@ -48,12 +48,12 @@ export function follow(thread: Thread, method: string, params: Json, ledger: Led
   }
 }
 
-function followItem(thread: Thread, item: AnyItem, completed: boolean, ledger: Ledger): void {
+function followItem(thread: Thread, item: AnyItem, completed: boolean, callLog: CallLog): void {
   const call = thread.calls.get(item.id);
   if (call && item.type === 'fileChange') call.paths = pathsIn(item);
-  if (!completed) ledger.started(thread, item);
+  if (!completed) callLog.started(thread, item);
   else {
-    ledger.completed(thread, item);
+    callLog.completed(thread, item);
     thread.calls.delete(item.id);
   }
 }

@@ -6,9 +6,9 @@ import type { StatusLine } from '../labels/status-line.ts';
 import { APP_SERVER, asksForApproval, isOneOf } from '../methods.ts';
 import { isObject, type Json } from '../protocol.ts';
 import type { Threads } from '../threads/threads.ts';
+import { CallLog } from './call-log.ts';
 import { follow, shownHookRun } from './events.ts';
 import type { FlagTranslation } from './flag-translation.ts';
-import { Ledger } from './ledger.ts';
 import type { Lifecycle } from './lifecycle.ts';
 import type { Filters } from './proxy.ts';
 
@@ -26,7 +26,7 @@ interface Parts {
 
 export function createFilters(parts: Parts): Filters {
   const { server, threads, flags, lifecycle, userHooks, approvals, labels, statusLine } = parts;
-  const ledger = new Ledger();
+  const callLog = new CallLog();
   const withStatus = (method: string, message: unknown) => (statusLine ? statusLine.label(method, message) : message);
 
   return {
@@ -44,7 +44,7 @@ export function createFilters(parts: Parts): Filters {
     notification(method, params) {
       if (!isObject(params)) return params;
       const thread = threads.find(String(params.threadId));
-      if (thread) follow(thread, method, params, ledger);
+      if (thread) follow(thread, method, params, callLog);
       if (method === APP_SERVER.itemStarted) statusLine?.refresh();
       if (isOneOf(method, APP_SERVER.hookStarted, APP_SERVER.hookCompleted)) return shownHookRun(params, userHooks);
       return withStatus(method, labels.notification(method, params));

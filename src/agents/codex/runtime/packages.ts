@@ -44,7 +44,8 @@ export class Packages {
     const files =
       this.#files.get(name) ??
       this.#describe(platform, report).catch((error) => {
-        this.#files.delete(name);
+        // With a fallback at hand, no later switch waits for npm to fail again.
+        if (!this.fallbackFor(platform)) this.#files.delete(name);
         throw error;
       });
     this.#files.set(name, files);
