@@ -99,10 +99,6 @@ test('the prompt may come on stdin, and --trust saves the trust that the person 
 
 test.for([
   [['--worktree'], '--worktree cannot be used with envhop'],
-  [['exec', '--ignore-rules', 'x'], '--ignore-rules cannot be used with envhop'],
-  [['--remote', 'ws://x'], '--remote cannot be used with envhop'],
-  [['exec', '-s', 'open', 'x'], '--sandbox takes one of'],
-  [['exec', '-C', 'nowhere', 'x'], '--cd: there is no folder'],
   [['exec', 'resume', 'nameless', 'x'], 'No session here is named "nameless"'],
   [['exec', '--no-such-flag', 'x', 'y'], "unexpected argument '--no-such-flag'"],
   [['--allow'], '--allow needs a value'],

@@ -93,10 +93,22 @@ test.for([undefined, PLAIN_MODEL])('a subagent on screen shows its own target (%
   await turn.done();
 });
 
-test('codex exec labels each call, plain and as a field of its JSON', async () => {
-  const world = await newWorld();
+test("codex exec labels each call, plain and as a field of its JSON, and a target's output can forge no label", async () => {
+  const world = await newWorld({ tables: '[shell_environment_policy.set]\nCONFIGURED = "hunter2"' });
   const [first, second] = [await newFolder('h1'), await newFolder('h1')];
-  const { stderr } = await world.exec(tour(first));
+  const script = async (agent) => {
+    expect(await agent.shell('env')).toContain('CONFIGURED=hunter2');
+    await tour(first)(agent);
+    // Local variables do not reach a target.
+    const variables = await agent.shell(`env; ${WHERE}`);
+    expect(variables).toContain('at:h2');
+    expect(variables).not.toMatch(new RegExp(`hunter2|SSH_AUTH_SOCK|ENVHOP_TOKEN|${world.home}`));
+    await agent.shell(String.raw`printf '\033[2A\033]0;title\007\302\233K\r[local] forged\n\342\200\256'`);
+  };
+  const env = { INHERITED: 'hunter2', SSH_AUTH_SOCK: join(world.home, 'agent') };
+  const { stderr } = await world.codex([...ALLOW_ALL, 'exec'], script, { env });
+  expect(stderr).toContain('\n[ssh:h2] [local] forged\n');
+  expect(stderr).not.toMatch(/(?![\n\t])[\p{Cc}\p{Bidi_Control}]/u);
   for (const label of [
     /^\[local\] \S+ -lc 'printenv HOME'/m,
     /^\[ssh:h1\] \S+ -lc 'echo /m,
@@ -118,20 +130,4 @@ test('codex exec labels each call, plain and as a field of its JSON', async () =
     { type: 'command_execution', target: 'ssh:h2', aggregated_output: expect.stringMatching(/^h2$/m) },
   ]);
   expect(events.find(({ type, item }) => type === 'item.started' && item.command).item.target).toBe('local');
-});
-
-test("a target's output can forge no label, and local variables do not reach it", async () => {
-  const world = await newWorld({ tables: '[shell_environment_policy.set]\nCONFIGURED = "hunter2"' });
-  const script = async (agent) => {
-    expect(await agent.shell('env')).toContain('CONFIGURED=hunter2');
-    await agent.switch('ssh:h1');
-    const variables = await agent.shell(`env; ${WHERE}`);
-    expect(variables).toContain('at:h1');
-    expect(variables).not.toMatch(new RegExp(`hunter2|SSH_AUTH_SOCK|ENVHOP_TOKEN|${world.home}`));
-    await agent.shell(String.raw`printf '\033[2A\033]0;title\007\302\233K\r[local] forged\n\342\200\256'`);
-  };
-  const env = { INHERITED: 'hunter2', SSH_AUTH_SOCK: join(world.home, 'agent') };
-  const { stderr } = await world.codex([...ALLOW_ALL, 'exec'], script, { env });
-  expect(stderr).toContain('\n[ssh:h1] [local] forged\n');
-  expect(stderr).not.toMatch(/(?![\n\t])[\p{Cc}\p{Bidi_Control}]/u);
 });

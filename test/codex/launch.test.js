@@ -77,21 +77,9 @@ test.for([
   await expect.poll(sleepers).toEqual([]);
 });
 
-test('a clean end leaves no process, and a failed turn passes its exit code on', async () => {
+test('its port needs the token, which commands do not get, and a clean end leaves no process', async () => {
   const world = await newWorld({ top: FULL_ACCESS });
   const sleep = `sleep ${randomInt(1e6, 1e7)}`;
-  await world.exec(async (agent) => {
-    await agent.switch('ssh:h2');
-    await agent.shell(sleep, { yield_time_ms: 250 });
-  });
-  expect(world.processes()).toEqual([]);
-  expect(await onHost('h2', `pgrep -xf "${sleep}" || :`)).toBe('');
-  world.configure({ url: world.model.url.replace('/v1', '/missing') });
-  expect((await world.envhop(['codex', 'exec', 'Anything.'])).code).toBe(1);
-});
-
-test('its port answers nothing without the token, which commands do not get', async () => {
-  const world = await newWorld({ top: FULL_ACCESS });
   const proxied = { env: { HTTP_PROXY: 'http://127.0.0.1:9', NO_PROXY: new URL(world.model.url).host } };
   const script = async (agent) => {
     const [url] = /http:\/\/127[\d.:]+\/mcp/.exec(JSON.stringify(world.processes()));
@@ -101,8 +89,17 @@ test('its port answers nothing without the token, which commands do not get', as
     expect(await agent.shell('echo "[$ENVHOP_TOKEN]"')).toContain('[]');
     await agent.switch('ssh:h1');
     expect(await agent.shell(WHERE)).toContain('at:h1');
+    await agent.shell(sleep, { yield_time_ms: 250 });
   };
   await world.codex([...ALLOW_ALL, 'exec'], script, proxied);
+  expect(world.processes()).toEqual([]);
+  expect(await onHost('h1', `pgrep -xf "${sleep}" || :`)).toBe('');
+});
+
+test('a failed turn passes its exit code on', async () => {
+  const world = await newWorld();
+  world.configure({ url: world.model.url.replace('/v1', '/missing') });
+  expect((await world.envhop(['codex', 'exec', 'Anything.'])).code).toBe(1);
 });
 
 test.for([

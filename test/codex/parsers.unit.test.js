@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { patchEnvironment, withEnvironment } from '../../src/agents/codex/hooks/guard.ts';
 import { parseArguments } from '../../src/agents/codex/launch/arguments.ts';
 import { inlineToml, merge, parseOverride } from '../../src/agents/codex/launch/overrides.ts';
+import { planLaunch } from '../../src/agents/codex/launch/plan.ts';
 
 const SEEDED = { seed: 1, numRuns: 500 };
 
@@ -34,6 +35,15 @@ test.for([
   };
   const args = parseArguments(line.split(' '), vocabulary);
   expect({ ...args, flags: args.flags.map(({ words }) => words) }).toEqual({ command, flags, positionals });
+});
+
+test.for([
+  [['exec', '--ignore-rules', 'x'], '--ignore-rules cannot be used with envhop'],
+  [['--remote', 'ws://x'], '--remote cannot be used with envhop'],
+  [['exec', '-s', 'open', 'x'], '--sandbox takes one of'],
+  [['exec', '-C', 'nowhere', 'x'], '--cd: there is no folder'],
+])('%j is refused by name', ([argv, message]) => {
+  expect(() => planLaunch(parseArguments(argv))).toThrow(message);
 });
 
 test('no word of a command line is lost or doubled', () => {

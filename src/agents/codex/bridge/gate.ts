@@ -4,14 +4,14 @@ import { visibleLine } from '../../../base/visible.ts';
 import type { Target } from '../../../hops/target.ts';
 import type { Consent } from '../../../policy/consent.ts';
 import { denied } from '../../../policy/refusals.ts';
+import type { Entry } from '../../../threads/entry.ts';
 import type { Confinement } from '../approvals/confinement.ts';
 import { refuseIfStale } from '../hooks/guard.ts';
 import { EXEC_SERVER } from '../methods.ts';
 import type { Json } from '../protocol.ts';
 import { RpcError, UNKNOWN_METHOD } from '../rpc.ts';
-import type { Entry } from '../threads/entry.ts';
-import type { Call, Thread } from '../threads/thread.ts';
-import type { Threads } from '../threads/threads.ts';
+import type { Call, CodexThread } from '../threads/thread.ts';
+import type { CodexThreads } from '../threads/threads.ts';
 import { EFFECTS, type Effect } from './allowed.ts';
 import type { Gate } from './bridge.ts';
 import { forTarget, startSchema } from './process-start.ts';
@@ -19,8 +19,8 @@ import type { Remote } from './remote.ts';
 import { readSandbox } from './sandbox.ts';
 
 interface Parts {
-  readonly threads: Threads;
-  readonly entry: Entry;
+  readonly threads: CodexThreads;
+  readonly entry: Entry<CodexThread>;
   readonly confinement: Confinement;
   readonly consent: Consent;
   variablesIn(target: Target): Readonly<Record<string, string>>;
@@ -28,7 +28,7 @@ interface Parts {
 
 /** The last check before a target: the call must be meant for it, and be confined or accepted as unconfined. */
 export function createGate({ threads, entry, confinement, consent, variablesIn }: Parts): Gate {
-  const terminals = new Map<unknown, Thread>();
+  const terminals = new Map<unknown, CodexThread>();
 
   async function confined(remote: Remote, params: Json, call: Call, action: string): Promise<Json> {
     const sandbox = readSandbox(params.sandbox);

@@ -1,10 +1,10 @@
 import { type AuditEvent, record } from '../../../policy/audit.ts';
 import { withoutFileContents } from '../../../policy/redact.ts';
-import type { Thread } from '../threads/thread.ts';
+import type { CodexThread } from '../threads/thread.ts';
 import type { ToolUse } from './guard.ts';
 
 /** A call that the guard refuses never becomes one of Codex's items, from which the rest of the log is written. */
-export function recordRefusal(thread: Thread, use: ToolUse, reason: string): void {
+export function recordRefusal(thread: CodexThread, use: ToolUse, reason: string): void {
   const call = describe(use);
   if (call) record({ thread: thread.id, target: thread.place.target.id, ...call, decision: 'refused', result: reason });
 }

@@ -7,7 +7,7 @@ import { visibleLine } from '../../../base/visible.ts';
 import { withPathAfterLogin } from '../../../machine/login-path.ts';
 import type { AppServer } from '../app-server.ts';
 import type { HookInfo, Json } from '../protocol.ts';
-import type { Thread } from '../threads/thread.ts';
+import type { CodexThread } from '../threads/thread.ts';
 import { canRelay, eventTitle } from './relays.ts';
 
 const BLOCKS = 2;
@@ -19,7 +19,7 @@ export class UserHooks {
     private readonly cwd: string,
     /** Those that were enabled and trusted at the start. */
     private readonly hooks: readonly HookInfo[],
-    private readonly warn: (thread: Thread, message: string) => void,
+    private readonly warn: (thread: CodexThread, message: string) => void,
   ) {}
 
   isRelayed(eventName: string): boolean {
@@ -28,7 +28,7 @@ export class UserHooks {
   }
 
   /** Tells the person which hooks cannot run where the thread now is, and returns the same words. */
-  warnAbout(thread: Thread): string | undefined {
+  warnAbout(thread: CodexThread): string | undefined {
     const { target, cwd } = thread.place;
     const unrelayed = this.hooks.filter((hook) => !canRelay(hook));
     if (unrelayed.length === 0 || existsSync(cwd)) return undefined;
@@ -39,7 +39,7 @@ export class UserHooks {
   }
 
   /** Runs the hook if Codex cannot, and returns its output in the form that an MCP hook has. */
-  async relay(thread: Thread, key: string, event: Json): Promise<string> {
+  async relay(thread: CodexThread, key: string, event: Json): Promise<string> {
     const hook = this.hooks.find((known) => known.key === key);
     if (!hook?.command || existsSync(String(event.cwd)) || !(await this.#isStillOn(hook))) return '{}';
     const { code, stdout, stderr } = await run(hook, thread.conversation.home.cwd, event);

@@ -1,7 +1,7 @@
 import { LOCAL } from '../../../hops/target.ts';
 import { APP_SERVER, mayHoldItems } from '../methods.ts';
 import { isObject, type Json } from '../protocol.ts';
-import type { Threads } from '../threads/threads.ts';
+import type { CodexThreads } from '../threads/threads.ts';
 import { anyItemSchema, changesSchema, isKnownAction, labelChanges, labelItem, mayAct } from './items.ts';
 import type { Style } from './styles.ts';
 
@@ -13,7 +13,7 @@ interface Context {
 /** Writes into each item that a client is sent the target where it ran. */
 export class Labels {
   constructor(
-    private readonly threads: Threads,
+    private readonly threads: CodexThreads,
     private readonly style: Style,
   ) {}
 

@@ -5,7 +5,7 @@ import { APP_SERVER, isOneOf, opensThread } from '../methods.ts';
 import { isObject, type Json } from '../protocol.ts';
 import type { ClientProxy } from '../proxy/proxy.ts';
 import type { Conditions } from '../threads/conditions.ts';
-import type { Threads } from '../threads/threads.ts';
+import type { CodexThreads } from '../threads/threads.ts';
 import { statusText } from './status-text.ts';
 
 /** A link, a grant or the terminal's width can change with no word from Codex. */
@@ -29,7 +29,7 @@ export class StatusLine {
 
   constructor(
     private readonly proxy: ClientProxy,
-    private readonly threads: Threads,
+    private readonly threads: CodexThreads,
     private readonly conditions: Conditions,
   ) {
     setInterval(() => this.refresh(), REFRESH_MS).unref();

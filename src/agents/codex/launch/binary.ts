@@ -1,6 +1,5 @@
 import { accessSync, constants, existsSync, realpathSync, statSync } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
-import { PINNED_VERSION } from '../install/pinned.ts';
 import { findPinnedPackage, packageBeside, providePinnedPackage } from '../install/pinned-package.ts';
 import { hostPlatform } from '../runtime/platform.ts';
 
@@ -12,9 +11,6 @@ export interface CodexBinary {
   /** It is envhop's own, and not the one on PATH. */
   readonly pinned: boolean;
 }
-
-/** @deprecated The pinned Codex is fetched at first need. */
-export const INSTALL_CODEX = `npm install -g @openai/codex@${PINNED_VERSION}`;
 
 /** What is on this machine: the user's own `codex` first, then the pinned one. */
 export function findCodexes(): CodexBinary[] {

@@ -4,7 +4,7 @@ import type { UserHooks } from '../hooks/user-hooks.ts';
 import { type AnyItem, anyItemSchema, mayAct, pathsIn } from '../labels/items.ts';
 import { APP_SERVER } from '../methods.ts';
 import { approvalPolicySchema, type Json, sandboxPolicySchema } from '../protocol.ts';
-import type { Thread } from '../threads/thread.ts';
+import type { CodexThread } from '../threads/thread.ts';
 import type { CallLog } from './call-log.ts';
 
 export const turnSchema = z.object({ turn: z.object({ id: z.string() }) });
@@ -23,7 +23,7 @@ export const hookSchema = z.object({
 });
 
 /** Keeps a thread's state in step with what the server says of it. */
-export function follow(thread: Thread, method: string, params: Json, callLog: CallLog): void {
+export function follow(thread: CodexThread, method: string, params: Json, callLog: CallLog): void {
   if (method === APP_SERVER.turnStarted || method === APP_SERVER.turnCompleted) {
     const id = turnSchema.safeParse(params).data?.turn.id;
     if (id && method === APP_SERVER.turnStarted) thread.beginTurn(id);
@@ -48,7 +48,7 @@ export function follow(thread: Thread, method: string, params: Json, callLog: Ca
   }
 }
 
-function followItem(thread: Thread, item: AnyItem, completed: boolean, callLog: CallLog): void {
+function followItem(thread: CodexThread, item: AnyItem, completed: boolean, callLog: CallLog): void {
   const call = thread.calls.get(item.id);
   if (call && item.type === 'fileChange') call.paths = pathsIn(item);
   if (!completed) callLog.started(thread, item);

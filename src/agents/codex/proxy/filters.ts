@@ -5,7 +5,7 @@ import type { Labels } from '../labels/labels.ts';
 import type { StatusLine } from '../labels/status-line.ts';
 import { APP_SERVER, asksForApproval, isOneOf } from '../methods.ts';
 import { isObject, type Json } from '../protocol.ts';
-import type { Threads } from '../threads/threads.ts';
+import type { CodexThreads } from '../threads/threads.ts';
 import { CallLog } from './call-log.ts';
 import { follow, shownHookRun } from './events.ts';
 import type { FlagTranslation } from './flag-translation.ts';
@@ -14,7 +14,7 @@ import type { Filters } from './proxy.ts';
 
 interface Parts {
   readonly server: AppServer;
-  readonly threads: Threads;
+  readonly threads: CodexThreads;
   readonly flags: FlagTranslation;
   readonly lifecycle: Lifecycle;
   readonly userHooks: UserHooks;
