@@ -90,13 +90,13 @@ test('the same holds for --disable hooks in the TUI', async (context) => {
   expect(world.log()).toContain('ran');
 });
 
-test('a hook that fails blocks the call', async () => {
+test('a call that envhop cannot record does not run', async () => {
   const world = await newWorld({ top: FULL_ACCESS });
   // With a file in place of its folder for threads, envhop can neither read nor record where a subagent is.
   await world.codex([...ALLOW_ALL, 'exec'], async (parent) => {
     writeFileSync(join(world.env.ENVHOP_HOME, 'threads'), '');
     const { finished } = await world.spawn(parent, 'child', async (child) => {
-      expect(await child.shell('touch ran')).toContain('hook failed');
+      expect(await child.shell('touch ran')).toContain('Cannot write');
     });
     await finished;
   });

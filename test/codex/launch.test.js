@@ -1,5 +1,5 @@
 import { randomInt } from 'node:crypto';
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { WebSocket } from 'ws';
@@ -157,6 +157,13 @@ test('a newer Codex gets a warning, and its changed and new items are still labe
     { target: 'ssh:h1', detail: expect.stringContaining('base64 -d >i.png'), result: 'exit 0' },
     { target: 'ssh:h1', detail: expect.stringContaining('an item of type hologram') },
   ]);
+});
+
+test("when envhop's hook fails, the call is blocked", async () => {
+  const world = await newWorld({ top: FULL_ACCESS });
+  const script = async (agent) => expect(await agent.shell('touch ran')).toContain('hook failed');
+  await world.codex(['exec'], script, alteredCodex(world, { args: 's/"before_tool"/"no_such_tool"/' }));
+  expect(existsSync(join(world.project, 'ran'))).toBe(false);
 });
 
 test('a reply that cannot be read fails its request', async () => {
