@@ -28,12 +28,11 @@ const MAX_KEEP_SECONDS = 7 * 24 * 3600;
 // Checked by hand: `envhop exec` starts through here, and a schema library would double its start.
 export function readSettings(): Settings {
   const file = settingsFile();
-  const table = parseToml(readText(file) ?? '', file);
+  const table = parseToml(readText(file, 'invalid-settings') ?? '', file);
   const { version = 1, connect_timeout: seconds = DEFAULT_CONNECT_SECONDS, names = {}, runtimes = {}, ...more } = table;
   const { keep_connection: keep = false, ssh_forwards: sshForwards = false, ...rest } = more;
   const [unknown] = Object.keys(rest);
-  if (version !== 1)
-    throw new EnvhopError('invalid-settings', `${file}: this envhop reads version = 1. Correct it, or update envhop.`);
+  checkVersion(version, file);
   if (unknown !== undefined) {
     const known = 'There are connect_timeout, keep_connection and ssh_forwards, and the tables [names] and [runtimes].';
     throw new EnvhopError('invalid-settings', `${file}: unknown setting "${plainLine(unknown, 80)}". ${known}`);
@@ -56,6 +55,21 @@ export function readSettings(): Settings {
   };
 }
 
+function checkVersion(version: unknown, file: string): void {
+  if (version === 1) return;
+  const problem =
+    typeof version === 'number' && version > 1
+      ? `version = ${version} is for a newer envhop. Correct it, or update envhop.`
+      : 'version must be 1, without quotes.';
+  throw new EnvhopError('invalid-settings', `${file}: ${problem}`);
+}
+
+/** In TOML, a line that is added at the end of the file belongs to the last table. */
+function refuseSettingsIn(table: object, name: string, file: string): void {
+  const setting = SETTINGS.find((key) => key in table);
+  if (setting) throw new EnvhopError('invalid-settings', `${file}: ${setting} is a setting. Move it above [${name}].`);
+}
+
 function readKeepSeconds(value: unknown, file: string): number {
   const seconds = value === false ? 0 : typeof value === 'string' ? parseDuration(value) : undefined;
   if (seconds !== undefined && seconds <= MAX_KEEP_SECONDS) return seconds;
@@ -70,6 +84,7 @@ function readRuntimes(table: unknown, file: string): Settings['runtimes'] {
   const example =
     'Write a line such as "ssh:*>docker:*" = "shell" under [runtimes]; the others are "auto" and "codex".';
   if (!isTable(table)) throw new EnvhopError('invalid-settings', `${file}: runtimes must be a table. ${example}`);
+  refuseSettingsIn(table, 'runtimes', file);
   return Object.entries(table).map(([pattern, value]) => {
     const choice = RUNTIME_CHOICES.find((known) => known === String(value).toLowerCase());
     if (!choice)
@@ -81,11 +96,11 @@ function readRuntimes(table: unknown, file: string): Settings['runtimes'] {
 function readNames(table: unknown, file: string): Map<string, string> {
   const example = 'Write a line such as gpu = "ssh:box>docker:app" under [names].';
   if (!isTable(table)) throw new EnvhopError('invalid-settings', `${file}: names must be a table. ${example}`);
+  refuseSettingsIn(table, 'names', file);
   const names = new Map<string, string>();
   for (const [name, text] of Object.entries(table)) {
     const refuse = (fault: string) =>
       new EnvhopError('invalid-settings', `${file}: the name "${plainLine(name, 80)}" ${fault}`);
-    if (SETTINGS.includes(name)) throw refuse('is a setting. Move it above [names].');
     if (!/^[a-z0-9][\w-]*$/i.test(name)) throw refuse('may hold only letters, digits, "_" and "-".');
     if (typeof text !== 'string') throw refuse(`needs a target in quotes, and cannot hold a dot. ${example}`);
     if (names.has(name.toLowerCase())) throw refuse('is there twice; letter case does not count.');

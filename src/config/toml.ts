@@ -7,8 +7,15 @@ export function parseToml(text: string, file: string): TomlTable {
     return parse(text);
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
-    throw new EnvhopError('invalid-settings', `${file}, line ${error.line}: ${error.message.split('\n')[0]}`, {
-      cause: error,
-    });
+    const problem = unseenCause(text.split('\n')[error.line - 1] ?? '') ?? error.message.split('\n')[0];
+    throw new EnvhopError('invalid-settings', `${file}, line ${error.line}: ${problem}`, { cause: error });
   }
+}
+
+/** For a line that looks right, as one pasted from a web page or a chat does. */
+function unseenCause(line: string): string | undefined {
+  const [code = ''] = line.split('#');
+  if (/\r./.test(line)) return 'its lines end in CR alone. Save it with LF or CRLF.';
+  if (code.includes('\u00a0')) return 'it holds a no-break space. Type a plain space in its place.';
+  return /[‘’“”]/.test(code) ? 'it holds a curly quote. Type " in its place.' : undefined;
 }

@@ -1,7 +1,8 @@
 import { EnvhopError } from '../base/error.ts';
 import { plainLine } from '../base/text.ts';
+import { readSettings } from '../config/settings.ts';
 import { HOP_KINDS } from './kinds.ts';
-import { resolveTarget, shortNames } from './names.ts';
+import { resolveTarget } from './names.ts';
 import { LOCAL, type Target } from './target.ts';
 
 const MAX_COLONS = 64;
@@ -13,7 +14,7 @@ const MAX_COLONS = 64;
 export function splitLocation(text: string): { readonly target: Target | undefined; readonly path: string } {
   const start = /^([\w-]+)(?::|[>+].*:)/s.exec(text)?.[1]?.toLowerCase();
   const isKind = HOP_KINDS.some(({ kind }) => kind === start);
-  if (start === undefined || !(isKind || start === LOCAL.id || shortNames().has(start))) {
+  if (start === undefined || !(isKind || start === LOCAL.id || readSettings().names.has(start))) {
     return { target: undefined, path: text };
   }
   const cuts = [...text.matchAll(/:/g)].slice(isKind ? 1 : 0, MAX_COLONS).map(({ index }) => index);

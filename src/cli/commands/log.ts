@@ -1,11 +1,13 @@
+import { parseDuration } from '../../base/duration.ts';
 import { plainLine } from '../../base/text.ts';
 import { visibleLine } from '../../base/visible.ts';
+import type { Skipped } from '../../config/json-lines.ts';
 import { resolvePattern } from '../../hops/names.ts';
 import { matches } from '../../hops/pattern.ts';
 import { type LogEntry, readLog } from '../../policy/audit-reader.ts';
 import { colors } from '../colors.ts';
 import type { Command } from '../command.ts';
-import { printJsonLine } from '../print.ts';
+import { printJsonLine, warn } from '../print.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
 import { UsageError } from '../usage.ts';
 
@@ -29,8 +31,6 @@ export function declare(command: Command): void {
     .runs(log);
 }
 
-const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
-
 async function log(options: Options): Promise<number> {
   refuseUnquotedTarget();
   const pattern = options.target === undefined ? undefined : resolvePattern(options.target);
@@ -39,7 +39,7 @@ async function log(options: Options): Promise<number> {
 
   const readerGone = new AbortController();
   process.stdout.once('error', () => readerGone.abort());
-  for await (const entry of readLog(options.follow ? readerGone.signal : undefined)) {
+  for await (const entry of readLog(options.follow ? readerGone.signal : undefined, warnOnce())) {
     const thread = entry.thread ?? '';
     if (pattern && !matches(pattern, entry.target)) continue;
     if (Date.parse(entry.time) < since || !(thread.startsWith(wanted) || thread.endsWith(wanted))) continue;
@@ -49,10 +49,19 @@ async function log(options: Options): Promise<number> {
   return 0;
 }
 
+function warnOnce(): (file: string, reason: Skipped) => void {
+  const said = new Set<string>();
+  return (file, reason) => {
+    const what = reason === 'damaged' ? 'cannot be read' : 'was written by another version of envhop';
+    const message = `Part of ${file} ${what}, and is not shown.`;
+    if (!said.has(message)) warn(message);
+    said.add(message);
+  };
+}
+
 function parseSince(text: string): number {
-  const [, count, unit = ''] = /^(\d+) ?([smhdw])$/i.exec(text) ?? [];
-  const seconds = UNIT_SECONDS[unit.toLowerCase()];
-  if (seconds) return Date.now() - Number(count) * seconds * 1000;
+  const seconds = parseDuration(text);
+  if (seconds !== undefined) return Date.now() - seconds * 1000;
   // A date alone would be read as UTC, and the log is shown in local time.
   const time = /^\d{4}-\d\d-\d\d/.test(text) ? Date.parse(text.length === 10 ? `${text}T00:00` : text) : Number.NaN;
   if (!Number.isNaN(time)) return time;

@@ -23,7 +23,7 @@ async function list(text: string | undefined, { on, json }: { on: string; json?:
   const findings = await onHost(on, async (host) => {
     const found = [];
     // One at a time, since an ssh connection carries only so many streams.
-    for (const store of name ? [await requireStore(host, name)] : await listStores(host)) {
+    for (const store of name ? [await requireStore(host, name)] : await listStores(host, undefined, warn)) {
       found.push(await readConversations(host, store));
     }
     return found;

@@ -8,7 +8,7 @@ import { colors } from '../colors.ts';
 import type { Command } from '../command.ts';
 import { enter } from '../enter.ts';
 import { withMachines } from '../linking.ts';
-import { printJson } from '../print.ts';
+import { printJson, warn } from '../print.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
 import { TargetTree } from '../target-tree.ts';
 import { UsageError } from '../usage.ts';
@@ -29,11 +29,11 @@ export function declare(command: Command): void {
 async function list(id: string | undefined, options: { all?: true; json?: true }): Promise<number> {
   if (options.all && id !== undefined) throw new UsageError('Name one target, or give --all.');
   refuseUnquotedTarget();
-  const root = resolveTarget(id ?? LOCAL.id);
+  const root = id === undefined ? LOCAL : resolveTarget(id);
   const hosts = isLocal(root) ? sshHosts().flatMap((host) => childOf(LOCAL, `ssh:${host}`) ?? []) : [];
   const tree = new TargetTree(root);
   for (const host of hosts) tree.add(host);
-  for (const [name, target] of shortNames()) if (isWithin(target, root)) tree.add(target).names.push(name);
+  for (const [name, target] of shortNames(warn)) if (isWithin(target, root)) tree.add(target).names.push(name);
 
   await withMachines(
     (machines) => {

@@ -14,7 +14,11 @@ import type { Check } from './check.ts';
 
 export async function* checkThisMachine({ fetch = false }): AsyncGenerator<Check> {
   yield { subject: 'envhop', state: 'ok', detail: `${version}, on Node ${process.versions.node}` };
-  yield await attempt('settings', 'fail', checkSettings);
+  const wrongNames: Check[] = [];
+  yield await attempt('settings', 'fail', () =>
+    checkSettings((detail) => wrongNames.push({ subject: 'names', state: 'fail', detail })),
+  );
+  yield* wrongNames;
   yield* checkMisplacedSettings();
   yield await attempt('state', 'fail', checkState);
   yield checkTrace();
@@ -42,8 +46,8 @@ async function attempt(
   }
 }
 
-function checkSettings(): string {
-  const { size } = shortNames();
+function checkSettings(onWrongName: (message: string) => void): string {
+  const { size } = shortNames(onWrongName);
   return `${settingsFile()} (${existsSync(settingsFile()) ? `short names: ${size}` : 'none, so the defaults hold'})`;
 }
 

@@ -1,12 +1,12 @@
 import { listContainers, sandboxTarget } from '../../sandbox/container.ts';
 import { listStores } from '../../sandbox/store.ts';
 import { printColumns } from '../columns.ts';
-import { printJson } from '../print.ts';
+import { printJson, warn } from '../print.ts';
 import { onHost } from './on-host.ts';
 
 export async function listSandboxes({ on, json }: { on: string; json?: true }): Promise<number> {
   const rows = await onHost(on, async (host) => {
-    const [stores, containers] = await Promise.all([listStores(host), listContainers(host)]);
+    const [stores, containers] = await Promise.all([listStores(host, undefined, warn), listContainers(host)]);
     return stores.map(({ name, path, recipe }) => ({
       name,
       state: containers.find((container) => container.store === path)?.state ?? 'removed',

@@ -7,7 +7,7 @@ import { listWorkers, requireWorker } from '../../workers/state/roster.ts';
 import { type Status, statusOf } from '../../workers/state/status.ts';
 import type { Worker } from '../../workers/state/worker.ts';
 import { printColumns } from '../columns.ts';
-import { printJson } from '../print.ts';
+import { printJson, warn } from '../print.ts';
 import { withWorker } from './coordinator.ts';
 
 const FOLLOW_MS = 200;
@@ -19,7 +19,7 @@ export function placeOf({ record: { cloud, remote }, localFolder }: Worker): str
 
 export async function status(profile: string | undefined, { json }: { json?: true }): Promise<number> {
   const project = await findProject();
-  const report = profile ? statusOf(requireWorker(project, profile)) : listWorkers(project).map(statusOf);
+  const report = profile ? statusOf(requireWorker(project, profile)) : listWorkers(project, warn).map(statusOf);
   if (json) printJson(report);
   else if (Array.isArray(report)) printTable(report);
   else printLines(report);
