@@ -2,15 +2,15 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { splitLocation } from '../../src/hops/location.ts';
-import { BOX, IN_BOX, needs, newAlias, newBareHost, onHost, unique } from '../support/hosts.js';
+import { BOX, IN_BOX, needs, newAlias, newBareHost, newFolder, onHost, unique } from '../support/hosts.js';
 import { inTerminal } from '../support/terminal.js';
 import { newPerson } from '../support/world.js';
 
-/** A person to whom `box` means the container on h1. */
-function withShortName() {
+/** A person to whom `box` means this target. */
+function withShortName(id) {
   const person = newPerson();
   mkdirSync(person.env.ENVHOP_HOME);
-  writeFileSync(join(person.env.ENVHOP_HOME, 'config.toml'), `[names]\nbox = "${IN_BOX.h1}"\n`);
+  writeFileSync(join(person.env.ENVHOP_HOME, 'config.toml'), `[names]\nbox = "${id}"\n`);
   return person;
 }
 
@@ -27,15 +27,16 @@ test('shell is a real terminal through three hops, with resize, Ctrl-C and the e
 });
 
 describe('cp', () => {
-  test('copies several sources to a short name, and on from there to another target', async (context) => {
-    needs(context, 'docker');
-    const { shell, envhop } = withShortName();
+  test('copies several sources to a short name, and on from there to another target', async () => {
+    const [{ shell, envhop }, folder] = [withShortName('ssh:h1'), await newFolder('h1')];
     const [one, two] = [unique('one'), unique('two')];
-    const sent = await shell(`mkdir ${one}; echo a >${one}/a; echo b >${two}; envhop cp --json ${one} ${two} box:/tmp`);
-    expect(JSON.parse(sent.stdout)).toEqual(
-      [one, two].map((name) => ({ target: IN_BOX.h1, path: `/tmp/${name}`, files: 1, bytes: 2, skipped: [] })),
+    const sent = await shell(
+      `mkdir ${one}; echo a >${one}/a; echo b >${two}; envhop cp --json ${one} ${two} box:${folder}`,
     );
-    expect(await envhop(['cp', `box:/tmp/${one}`, 'ssh:h2:'])).toMatchObject({ code: 0, stdout: '', stderr: '' });
+    expect(JSON.parse(sent.stdout)).toEqual(
+      [one, two].map((name) => ({ target: 'ssh:h1', path: `${folder}/${name}`, files: 1, bytes: 2, skipped: [] })),
+    );
+    expect(await envhop(['cp', `box:${folder}/${one}`, 'ssh:h2:'])).toMatchObject({ code: 0, stdout: '', stderr: '' });
     expect(await onHost('h2', `cat ${one}/a`)).toBe('a');
   });
 
@@ -83,7 +84,7 @@ test('run by an agent, each command that enters a target needs a grant', async (
 
 test('targets draws hosts, short names and containers as a tree', async (context) => {
   needs(context, 'docker');
-  const { envhop } = withShortName();
+  const { envhop } = withShortName(IN_BOX.h1);
   const alias = newAlias('h2');
   const { stdout } = await envhop(['targets'], { env: { CI: 'true' } });
   expect(stdout).toMatch(
@@ -94,9 +95,8 @@ test('targets draws hosts, short names and containers as a tree', async (context
   expect(rows).toContainEqual({ id: IN_BOX.h1, parent: 'ssh:h1', names: ['box'], note: 'busybox', problems: [] });
 });
 
-test('doctor says which Codex is used, times each hop, and names the one that fails', async (context) => {
-  needs(context, 'docker');
-  const { stdout, code } = await newPerson().envhop(['doctor', '--json', 'ssh:h1+docker:missing']);
+test('doctor says which Codex is used, times each hop, and names the one that fails', async () => {
+  const { stdout, code } = await newPerson().envhop(['doctor', '--json', 'ssh:h1+ssh:no-such-host.invalid']);
   const checks = JSON.parse(stdout);
   expect(checks.find(({ subject }) => subject === 'codex')).toMatchObject({
     state: 'ok',
@@ -104,9 +104,16 @@ test('doctor says which Codex is used, times each hop, and names the one that fa
   });
   expect(checks.slice(-2)).toMatchObject([
     { subject: 'ssh:h1', state: 'ok', connectMs: expect.any(Number), roundTripMs: expect.any(Number) },
-    { subject: 'ssh:h1>docker:missing', state: 'fail', advice: expect.stringContaining('docker ps') },
+    { subject: 'ssh:h1>ssh:no-such-host.invalid', state: 'fail', advice: expect.stringContaining('spelling') },
   ]);
   expect(code).toBe(1);
+});
+
+test('doctor shows what the way to a target leaves out, which exec does not print', async () => {
+  const { envhop } = newPerson();
+  const id = `ssh:${newAlias('h1', 'RemoteForward 45871 localhost:45871')}`;
+  expect((await envhop(['doctor', id])).stdout).toMatch(new RegExp(`^! ${id} .*ssh_forwards`, 'm'));
+  expect(await envhop(['exec', id, '--', 'true'])).toMatchObject({ code: 0, stderr: '' });
 });
 
 test('colour is for a terminal, and NO_COLOR turns it off', async (context) => {

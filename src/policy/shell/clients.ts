@@ -39,7 +39,7 @@ function ssh(args: readonly string[]): Inner[] {
   const hop = user === 'git' || first('-F', 'hostname') ? undefined : `ssh:${address}`;
   const needs = first('-J', 'proxyjump', 'proxycommand') ? 'jump host' : first('-i', 'identityfile') && 'key';
   const configured = first('remotecommand')?.value;
-  return [{ passages: [{ hop, needs }], argv: throughShell(configured ? [configured] : after.operands) }];
+  return [{ route: [{ hop, needs }], argv: throughShell(configured ? [configured] : after.operands) }];
 }
 
 function kubectl(args: readonly string[]): Inner[] {
@@ -48,7 +48,7 @@ function kubectl(args: readonly string[]): Inner[] {
     --pod-running-timeout --image --context ${elsewhere.join(' ')}`;
   const { operands, has, last } = readOptions(args, { valued, anywhere: true });
   const [verb, name = '', ...argv] = operands;
-  if (verb !== 'exec') return verb === 'run' || verb === 'debug' ? [{ passages: [{}], argv }] : [];
+  if (verb !== 'exec') return verb === 'run' || verb === 'debug' ? [{ route: [{}], argv }] : [];
   const pod = name.replace(/^(pods?|po)\//, '');
   const [namespace, container] = [last('-n', '--namespace'), last('-c', '--container')];
   const context = last('--context');
@@ -56,7 +56,7 @@ function kubectl(args: readonly string[]): Inner[] {
   const exact = !has(...elsewhere, '--user', '--as') && !pod.includes('/') && (namespace || !container);
   const path = [namespace, pod, container].filter(Boolean).join('/');
   const hop = exact ? `k8s:${path}${context ? `@${escapeText(context)}` : ''}` : undefined;
-  return [{ passages: [{ hop }], argv }];
+  return [{ route: [{ hop }], argv }];
 }
 
 function srun(args: readonly string[]): Inner[] {
@@ -67,7 +67,7 @@ function srun(args: readonly string[]): Inner[] {
     mostlyValued: true,
   });
   const job = last('--jobid');
-  return [{ passages: [{ hop: job && `slurm:${job}` }], argv: operands }];
+  return [{ route: [{ hop: job && `slurm:${job}` }], argv: operands }];
 }
 
 /** It names no hop, since whoever types this knows of envhop already. */
@@ -76,5 +76,5 @@ function envhop([verb, ...args]: readonly string[]): Inner[] {
   if (verb !== 'exec' && verb !== 'shell' && !startsJob) return [];
   const options = readOptions(args, { valued: '--cwd --each --parallel', anywhere: true });
   const command = options.beforeDashes === undefined ? [] : options.operands.slice(options.beforeDashes);
-  return [{ passages: [{}], argv: command.length > 0 ? command : ['sh'], cwd: options.last('--cwd') }];
+  return [{ route: [{}], argv: command.length > 0 ? command : ['sh'], cwd: options.last('--cwd') }];
 }

@@ -1,5 +1,5 @@
 import { escapeText } from '../../hops/free-text.ts';
-import type { Passage } from './events.ts';
+import type { RouteStep } from './events.ts';
 import { type Grammar, readOptions } from './options.ts';
 import type { Inner } from './wrappers.ts';
 
@@ -20,7 +20,7 @@ export function engine(kind: 'docker' | 'podman', args: readonly string[]): Inne
   const [verb, ...rest] = global.operands.slice(global.operands[0] === 'container' ? 1 : 0);
   const inners = verb === 'compose' ? compose(rest) : enter(kind, verb, rest);
   const nameless = global.has(...OTHER_ENGINE) || (verb === 'compose' && kind !== 'docker');
-  return nameless ? inners.map((inner) => ({ ...inner, passages: [{}] })) : inners;
+  return nameless ? inners.map((inner) => ({ ...inner, route: [{}] })) : inners;
 }
 
 export function compose(args: readonly string[]): Inner[] {
@@ -34,7 +34,7 @@ export function compose(args: readonly string[]): Inner[] {
   const spell = (hop = '') => hop.replace(':', project ? `:${project}/` : ':') + (replica ? `:${replica}` : '');
   return enter('compose', verb, rest).map((inner) => ({
     ...inner,
-    passages: [nameless ? {} : { hop: spell(inner.passages?.[0]?.hop) }],
+    route: [nameless ? {} : { hop: spell(inner.route?.[0]?.hop) }],
   }));
 }
 
@@ -43,7 +43,7 @@ export function devcontainer([verb, ...args]: readonly string[]): Inner[] {
   const flags = '--mount-workspace-git-root --skip-feature-auto-mapping --help';
   const { operands, has, last } = readOptions(args, { flags, mostlyValued: true });
   const hop = `devcontainer:${escapeText(last('--workspace-folder') ?? '.')}`;
-  return [{ argv: operands, passages: [has('--container-id', '--id-label', '--docker-path') ? {} : { hop }] }];
+  return [{ argv: operands, route: [has('--container-id', '--id-label', '--docker-path') ? {} : { hop }] }];
 }
 
 function enter(kind: string, verb: string | undefined, args: readonly string[]): Inner[] {
@@ -52,12 +52,12 @@ function enter(kind: string, verb: string | undefined, args: readonly string[]):
   const [name, ...argv] = operands;
   if (name === undefined || has('--help')) return [];
   const place = { cwd: last('-w', '--workdir'), variables: all('-e', '--env') };
-  if (verb === 'exec') return [{ ...place, argv, passages: [{ hop: `${kind}:${name}` }] }];
+  if (verb === 'exec') return [{ ...place, argv, route: [{ hop: `${kind}:${name}` }] }];
 
   const given = last('--name');
   const staysUp = given !== undefined && has('-d', '--detach');
   const suggested = given ?? `${name.replace(/^.*\/|[:@][^/]*$/g, '')}-work`;
-  const passage: Passage = { hop: `${kind}:${suggested}`, image: staysUp ? undefined : name };
+  const step: RouteStep = { hop: `${kind}:${suggested}`, image: staysUp ? undefined : name };
   const command = [...all('--entrypoint').filter(Boolean), ...argv];
-  return [{ ...place, argv: command.length > 0 ? command : ['sh'], passages: [passage] }];
+  return [{ ...place, argv: command.length > 0 ? command : ['sh'], route: [step] }];
 }

@@ -5,8 +5,8 @@ export const UNKNOWN = '\uE000';
 
 export const isKnown = (word: string): boolean => !word.includes(UNKNOWN);
 
-/** A client's way into another machine or container. */
-export interface Passage {
+/** One client, such as ssh, on the way to another machine or container. */
+export interface RouteStep {
   /** The hop that goes the same way, if there is one. It is not checked. */
   readonly hop?: string;
   /** An option that the hop does not carry, so that the user's configuration has to. */
@@ -15,6 +15,9 @@ export interface Passage {
   readonly image?: string;
 }
 
+/** @deprecated Import `RouteStep`. */
+export type Passage = RouteStep;
+
 /** One program that the text would start. A wrapper comes first, then what it wraps. */
 export interface Command {
   readonly kind: 'command';
@@ -22,7 +25,7 @@ export interface Command {
   readonly program: string;
   readonly args: readonly string[];
   /** The clients that lead to it, outermost first. */
-  readonly route: readonly Passage[];
+  readonly route: readonly RouteStep[];
   readonly cwd: string;
   /** The variables that the text itself gave it. */
   readonly environment: ReadonlyMap<string, string>;
@@ -40,7 +43,7 @@ export interface Command {
 export interface ScriptFile {
   readonly kind: 'script';
   readonly path: string;
-  readonly route: readonly Passage[];
+  readonly route: readonly RouteStep[];
   /** The reader may fill in the content, which is then followed. */
   text?: string;
   /** The reader may say that it does not mind if the content is unreadable. */

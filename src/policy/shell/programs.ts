@@ -71,8 +71,8 @@ function* follow(name: string, { program, args, runs }: Command, scope: Scope): 
   return name.includes('/') ? yield* runScript({ file: scope.resolve(name) }, scope.child(args)) : UNKNOWN;
 }
 
-function runInner({ argv, passages, cwd, variables = [] }: Inner, scope: Scope): Walk<Stream> {
-  const inner = passages ? scope.beyond(passages) : scope.subshell();
+function runInner({ argv, route, cwd, variables = [] }: Inner, scope: Scope): Walk<Stream> {
+  const inner = route ? scope.beyond(route) : scope.subshell();
   if (cwd !== undefined) inner.enter(cwd);
   for (const [, name, value = ''] of variables.map((each) => /^(\w+)=(.*)$/s.exec(each) ?? [])) {
     if (name) inner.export(name, value);

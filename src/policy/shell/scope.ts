@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { SyntaxNode } from 'unbash';
-import { isKnown, type Passage, type Stream, UNKNOWN, UnreadableError } from './events.ts';
+import { isKnown, type RouteStep, type Stream, UNKNOWN, UnreadableError } from './events.ts';
 
 const MAX_STEPS = 50_000;
 const MAX_DEPTH = 64;
@@ -11,7 +11,7 @@ export class Scope {
   variables = new Map<string, readonly string[]>();
   exported = new Set<string>();
   functions = new Map<string, SyntaxNode>();
-  route: readonly Passage[] = [];
+  route: readonly RouteStep[] = [];
   stdin: Stream = UNKNOWN;
   block = '';
   captured = false;
@@ -73,9 +73,9 @@ export class Scope {
     return child;
   }
 
-  beyond(passages: readonly Passage[]): Scope {
+  beyond(route: readonly RouteStep[]): Scope {
     const { stdin, block, used } = this;
-    return Object.assign(new Scope(UNKNOWN, UNKNOWN), { stdin, block, used, route: [...this.route, ...passages] });
+    return Object.assign(new Scope(UNKNOWN, UNKNOWN), { stdin, block, used, route: [...this.route, ...route] });
   }
 
   /** A part that may or may not run. Pass it to `merge` afterwards. */

@@ -1,11 +1,11 @@
-import { type Passage, UNKNOWN } from './events.ts';
+import { type RouteStep, UNKNOWN } from './events.ts';
 import { readOptions } from './options.ts';
 
 /** A command that another program starts. */
 export interface Inner {
   readonly argv: readonly string[];
   /** It runs beyond these, with none of this side's variables. */
-  readonly passages?: readonly Passage[];
+  readonly route?: readonly RouteStep[];
   readonly cwd?: string | undefined;
   /** As `NAME=value`. */
   readonly variables?: readonly string[];
