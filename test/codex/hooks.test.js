@@ -7,7 +7,7 @@ import { AppServer } from '../../src/agents/codex/app-server.ts';
 import { introduce } from '../../src/agents/codex/launch/capabilities.ts';
 import { needs, newFolder, onHost, WHERE } from '../support/hosts.js';
 import { openTui } from '../support/tui.js';
-import { ALLOW_ALL, FULL_ACCESS, newWorld } from '../support/world.js';
+import { FULL_ACCESS, newWorld } from '../support/world.js';
 
 /** A user with command hooks, which they have trusted as Codex's own dialog would. */
 async function worldWithHooks(hooks, { features, state = () => '' } = {}) {
@@ -92,13 +92,11 @@ test('the same holds for --disable hooks in the TUI', async (context) => {
 
 test('a call that envhop cannot record does not run', async () => {
   const world = await newWorld({ top: FULL_ACCESS });
-  // With a file in place of its folder for threads, envhop can neither read nor record where a subagent is.
-  await world.codex([...ALLOW_ALL, 'exec'], async (parent) => {
+  await world.exec(async (agent) => {
+    // A file takes the place of envhop's folder for threads.
+    mkdirSync(world.env.ENVHOP_HOME, { recursive: true });
     writeFileSync(join(world.env.ENVHOP_HOME, 'threads'), '');
-    const { finished } = await world.spawn(parent, 'child', async (child) => {
-      expect(await child.shell('touch ran')).toContain('Cannot write');
-    });
-    await finished;
+    expect(await agent.shell('touch ran')).toContain('Cannot write');
   });
   expect(existsSync(join(world.project, 'ran'))).toBe(false);
 });
