@@ -23,6 +23,15 @@ export interface FileOperations {
   writeFile(path: string, content: Buffer, signal?: AbortSignal): Promise<void>;
   /** Makes all of the changes that `plan` works out, or none. It plans again if a file changed since it was read. */
   changeFiles(plan: () => Promise<readonly Change[]>, signal?: AbortSignal): Promise<void>;
+  /**
+   * Finishes or undoes the changes and copies that were killed halfway. It is done once for a link, ahead of whatever is
+   * asked later, so nobody has to wait for it. Reading or changing a file does it too.
+   */
+  recoverChanges(): void;
+  /** Does the same, and returns what it came to in sentences, each of which is given out only once. */
+  takeRecoveryNotes(): Promise<string[]>;
+  /** Lists what such changes left behind. With `recover` it finishes or undoes them, which removes that. */
+  findInterruptedChanges(options: { recover: boolean }): Promise<Leftover[]>;
   makeFolder(path: string, options?: MakeFolderOptions): Promise<void>;
   /** Removes a file, a symbolic link itself, or a folder. */
   remove(path: string, options?: RemoveOptions): Promise<void>;
@@ -60,6 +69,13 @@ export interface Change {
   readonly content?: Buffer;
   /** A new file gets this one's mode and owner. */
   readonly model?: string;
+}
+
+export interface Leftover {
+  readonly path: string;
+  readonly bytes: number;
+  /** `shared` is a journal of another host, or of another version of envhop. */
+  readonly state: 'unused' | 'removed' | 'failed' | 'shared';
 }
 
 export interface WalkOptions {

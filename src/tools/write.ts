@@ -13,9 +13,12 @@ export const writeFile = defineTool({
     const { machine, signal } = context;
     const [path, content] = [pathIn(context, input.path), Buffer.from(input.content)];
     if (content.length > MAX_FILE_BYTES) {
-      throw new EnvhopError(`The content is over the limit of ${megabytes(MAX_FILE_BYTES)}. Use copy for it.`);
+      throw new EnvhopError(
+        'over-limit',
+        `The content is over the limit of ${megabytes(MAX_FILE_BYTES)}. Use copy for it.`,
+      );
     }
-    await machine.changeFiles(async () => [{ entry: await machine.inspect(path), content }], signal);
+    await machine.writeFile(path, content, signal);
     return `Wrote ${count(content.length, 'byte')} to ${plainLine(path)}.`;
   },
 });

@@ -1,20 +1,13 @@
-import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { statSync, writeFileSync } from 'node:fs';
+import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
+import { LOCAL } from '../../src/hops/target.ts';
 import { describeShells } from '../support/shells.js';
-
-const { PATH } = process.env;
+import { change, filledFolder, intercept } from './file-support.js';
 
 describeShells((shell) => {
-  /** A folder that `script` has filled. Checks run with this machine's own tools. */
-  function newFolder(script = '') {
-    const dir = shell.newFolder();
-    const sh = (more) => execFileSync('/bin/sh', ['-ec', more], { cwd: dir, env: { PATH }, encoding: 'utf8' });
-    sh(script);
-    return { dir, sh, at: (name) => `${dir}/${name}` };
-  }
+  const newFolder = (script) => filledFolder(shell, script);
 
   test('paths are described without being opened', async () => {
     const { at } = newFolder(
@@ -87,5 +80,61 @@ describeShells((shell) => {
     await machine.remove(at('alias'), { recursive: true });
     await machine.remove(at('.hid'), { recursive: true });
     expect(sh('ls -A . a')).toBe('.:\na\nf g\nlink\n\na:\nb\n');
+  });
+
+  test('any bytes are written under any name, in the request or on a stream', async () => {
+    const { at, sh } = newFolder();
+    const names = ['-n', "it's\nnew\n", 'a b/*/$(x)', 'back\\slash%s'];
+    for (const sizes of [
+      [0, 1, 40_000, 9],
+      [0, 300_000, 0, 0],
+      [5, 200_000, 0, 200_000],
+    ]) {
+      const contents = sizes.map((size) => randomBytes(size));
+      await change(shell.machine, Object.fromEntries(names.map((name, index) => [at(name), contents[index]])));
+      expect(names.map((name, index) => readFileSync(at(name)).equals(contents[index]))).not.toContain(false);
+    }
+    await shell.machine.writeFile(at('text'), Buffer.from('-日本%'.repeat(20_000)));
+    expect(readFileSync(at('text'), 'utf8')).toBe('-日本%'.repeat(20_000));
+    expect(sh(`find . ${shell.env.ENVHOP_HOME} -name '.envhop*'`)).toBe('');
+  });
+
+  test('a change keeps modes and second names, and replaces a plain file in one step', async () => {
+    const { at, sh } = newFolder(
+      'echo old >f; chmod 2751 f; echo longer >g; ln g h; head -c 2000000 /dev/zero >big; chmod 640 big',
+    );
+    const before = statSync(at('f')).ino;
+    await change(shell.machine, { [at('f')]: (old) => `${old}new`, [at('g')]: 'g', [at('big')]: 'small' });
+    expect(sh('cat f h big; ls -A')).toBe('old\nnewgsmallbig\nf\ng\nh\n');
+    expect(['f', 'big'].map((name) => statSync(at(name)).mode & 0o7777)).toEqual([0o2751, 0o640]);
+    expect(statSync(at('f')).ino).not.toBe(before);
+  });
+
+  test('a change whose last step fails is undone', async () => {
+    const { at, sh } = newFolder('for name in a b c z; do echo $name >$name; done; ln b b2');
+    const changing = change(shell.machine, {
+      [at('a')]: 'x',
+      [at('b')]: 'x',
+      [at('c')]: null,
+      [at('d/e/f')]: 'x',
+      [at('z/under')]: 'x',
+    });
+    await expect(changing).rejects.toThrow(/^Cannot write .*z\/under: .*Nothing was changed\.$/);
+    expect(sh('ls -A; cat a b2 c')).toBe('a\nb\nb2\nc\nz\na\nb\nc\n');
+  });
+
+  test('edits from two envhops all land, also through names in two folders', async () => {
+    const { at, sh } = newFolder('mkdir d; : >plain; : >linked; ln linked d/linked');
+    const machines = [shell.machine, shell.newMachines().to(LOCAL)];
+    // It stretches the time between the last look at a file and its replacement.
+    intercept(shell, ['mv'], 'sleep 0.03');
+    for (const names of [
+      ['plain', 'plain'],
+      ['linked', 'd/linked'],
+    ]) {
+      const edit = (index) => change(machines[index % 2], { [at(names[index % 2])]: (old) => `${old}${index}\n` });
+      await Promise.all(Array.from({ length: 8 }, (_, index) => edit(index)));
+      expect(sh(`sort -n ${names[0]} | xargs`)).toBe('0 1 2 3 4 5 6 7\n');
+    }
   });
 });

@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { IN_BOX, needs, newContainer, onHost } from '../support/hosts.js';
+import { IN_BOX, needs, newContainer, newFolder, onHost } from '../support/hosts.js';
 import { bodyOf, mcpIn, newMcp } from '../support/mcp.js';
 import { PIXEL } from '../support/pixel.js';
 import { ALLOW_ALL } from '../support/world.js';
@@ -9,13 +9,13 @@ import { ALLOW_ALL } from '../support/world.js';
 const edit = (path, old_string, new_string, more) => ({ path, old_string, new_string, ...more });
 
 describe.for([
-  ['a host', 'ssh:h1'],
-  ['a busybox container', IN_BOX.h1],
-])('in %s', ([, target]) => {
+  ['a host', 'ssh:h1', 'nothing'],
+  ['a busybox container', IN_BOX.h1, 'docker'],
+])('in %s', ([, target, need]) => {
   async function open(context) {
-    needs(context, 'root');
+    needs(context, need);
     const mcp = await mcpIn(target);
-    const bytesOf = async (path) => Buffer.from(await mcp.output(`base64 ${path}`), 'base64').toString('latin1');
+    const bytesOf = async (path) => Buffer.from(await mcp.output(`base64 <${path}`), 'base64').toString('latin1');
     return { ...mcp, bytesOf };
   }
 
@@ -32,13 +32,15 @@ describe.for([
     const large = `${'0123456789 é\n'.repeat(300_000)}last`;
     await mcp.ok('write_file', { path: 'large', content: large });
     await mcp.ok('edit_file', edit('large', 'last', 'final'));
-    expect(await mcp.output('wc -c <large; tail -c 5 large; echo; ls -A | grep -c envhop')).toBe('4200005\nfinal\n0');
+    expect(await mcp.output('echo $(wc -c <large); tail -c 5 large; echo; ls -A | grep -c envhop')).toBe(
+      '4200005\nfinal\n0',
+    );
   });
 
   test('reads come in pages, and what is no text file is named at once', async (context) => {
     const mcp = await open(context);
     await mcp.run(
-      'seq 50000 >n; mkfifo pipe; mkdir d; ln -s loop loop; truncate -s 50G huge; printf "%99999s" x >wide',
+      'seq 50000 >n; mkfifo pipe; mkdir d; ln -s loop loop; dd if=/dev/null of=huge bs=1 seek=50000000000; printf "%99999s" x >wide',
     );
     expect(bodyOf(await mcp.ok('read_file', { path: 'n', offset: 7, limit: 2 }))).toBe(
       '7\n8\n[More follows. Continue with offset=9.]',
@@ -55,7 +57,7 @@ describe.for([
       '/dev/zero': /device/,
       gone: /not exist/,
       huge: /binary|limit/,
-      loop: /loop|not exist/,
+      loop: /loop/,
     };
     for (const [path, fault] of Object.entries(faults)) {
       expect(await mcp.fails('read_file', { path })).toMatch(fault);
@@ -76,7 +78,9 @@ describe.for([
     expect(await mcp.bytesOf('f')).toBe('\xef\xbb\xbfone\r\n2\ncaf\xe9\r\nend');
     expect(await mcp.bytesOf('g')).toBe('\xef\xbb\xbfa\r\nb\r\ntwo\ncaf\xe9\r\nend');
     await mcp.ok('write_file', { path: 'soft', content: 'new' });
-    expect(await mcp.output('stat -c %a f; readlink soft; cat f; echo; ls -A | wc -l')).toBe('751\nf\nnew\n4');
+    expect(await mcp.output('ls -l f | cut -c 1-10; readlink soft; cat f; echo; ls -A | xargs')).toBe(
+      '-rwxr-x--x\nf\nnew\nf g hard soft',
+    );
   });
 
   test('a plain file is replaced in one step, so a reader sees all of one version', async (context) => {
@@ -98,37 +102,18 @@ describe.for([
     const other = await newMcp();
     await mcp.run('seq 100 119 >n; ln -s n alias');
     const numbers = Array.from({ length: 20 }, (_, index) => 100 + index);
-    // busybox has no flock, so only a host orders two envhops.
-    const editorOf = (n) => (n % 3 === 0 && target === 'ssh:h1' ? other : mcp);
+    const editorOf = (n) => (n % 3 === 0 ? other : mcp);
     const change = (n) => edit(`${mcp.cwd}/${n % 2 ? 'n' : 'alias'}`, `${n}`, `x${n}`, { environment_id: target });
     await Promise.all(numbers.map((n) => editorOf(n).ok('edit_file', change(n))));
     expect(await mcp.output('cat n')).toBe(numbers.map((n) => `x${n}`).join('\n'));
   });
-
-  test('search gives the same form with ripgrep and with grep', async (context) => {
-    const mcp = await open(context);
-    expect(await mcp.output('command -v rg | wc -l')).toBe(target === 'ssh:h1' ? '1' : '0');
-    await mcp.run(`mkdir -p src/deep .git; printf 'def f1():\\n  Needle -x\\n' >src/a.py; echo needle >'src/deep/b c.js'
-      echo needle >.git/x; echo needle >.hidden; mkfifo pipe; seq 999 >many`);
-    const found = async (input) => bodyOf(await mcp.ok('search', input));
-    expect(await found({ pattern: 'needle', ignore_case: true })).toBe(
-      '.hidden:1:needle\nsrc/a.py:2:  Needle -x\nsrc/deep/b c.js:1:needle',
-    );
-    expect(await found({ pattern: '(?:def|class)\\s\\w\\d', glob: '*.{py,rb}' })).toBe('src/a.py:1:def f1():');
-    expect(await found({ pattern: '-x', path: 'src/a.py' })).toBe('src/a.py:2:  Needle -x');
-    expect(await found({ glob: 'src/**/*.js' })).toBe('src/deep/b c.js');
-    expect(await found({ path: `${mcp.cwd}/src/deep` })).toBe(`${mcp.cwd}/src/deep/b c.js`);
-    expect(await mcp.ok('search', { pattern: 'absent' })).toBe(`[${target}] 0 matching lines`);
-    expect(await found({ pattern: '.', path: 'many' })).toMatch(/many:200:200\n\[There are more/);
-    expect(await mcp.fails('search', { pattern: '(' })).toMatch(/Cannot search/);
-    expect(await mcp.fails('search', { pattern: 'a', path: 'gone' })).toMatch(/does not exist/);
-  });
 });
 
 test('a full disk leaves the old content and no stray file; owners and bind mounts stay', async (context) => {
-  needs(context, 'root');
-  await onHost('h1', 'echo outside >bound.txt');
-  const name = await newContainer('h1', '--tmpfs /small:size=64k --volume /home/dev/bound.txt:/bound');
+  needs(context, 'docker');
+  const bound = `${await newFolder('h1')}/bound.txt`;
+  await onHost('h1', `echo outside >${bound}`);
+  const name = await newContainer('h1', `--tmpfs /small:size=64k --volume ${bound}:/bound`);
   const mcp = await mcpIn(`ssh:h1>docker:${name}`);
   await mcp.run('echo old >/small/f; echo old >/small/g; ln /small/g /small/h; echo mine >own; chown 12:34 own');
   const content = 'x'.repeat(300_000);
@@ -143,16 +128,17 @@ test('a full disk leaves the old content and no stray file; owners and bind moun
   await mcp.ok('edit_file', edit('own', 'mine', 'ours'));
   await mcp.ok('edit_file', edit('/bound', 'outside', 'in'));
   expect(await mcp.output('stat -c %u:%g own')).toBe('12:34');
-  expect(await onHost('h1', 'cat bound.txt; rm bound.txt')).toBe('in');
+  expect(await onHost('h1', `cat ${bound}`)).toBe('in');
 });
 
-test('a file that this account may not read or write says so', async (context) => {
-  needs(context, 'root');
+test('a file that this account may not read or write says so', async () => {
   const mcp = await mcpIn('ssh:h1');
-  await mcp.run('echo a >locked; chmod 444 locked');
-  expect(await mcp.fails('read_file', { path: '/etc/shadow' })).toMatch(/Permission denied/);
+  await mcp.run('echo a >locked; chmod 444 locked; echo a >shut; chmod 0 shut; mkdir d; echo a >d/f; chmod 555 d');
+  expect(await mcp.fails('read_file', { path: 'shut' })).toMatch(/Permission denied/);
   expect(await mcp.fails('write_file', { path: 'locked', content: 'b' })).toMatch(/Permission denied/);
-  expect(await mcp.fails('write_file', { path: '/etc/new/file', content: 'b' })).toMatch(/Permission denied/);
+  expect(await mcp.fails('write_file', { path: 'd/new/file', content: 'b' })).toMatch(/Permission denied/);
+  await mcp.ok('write_file', { path: 'd/f', content: 'in place' });
+  expect(await mcp.output('chmod 755 d; cat d/f')).toBe('in place');
 });
 
 test('copy carries a folder between targets, and view_image returns an image', async () => {
@@ -170,4 +156,6 @@ test('copy carries a folder between targets, and view_image returns an image', a
   expect(await mcp.fails('view_image', { path: 'fake.png' })).toMatch(/is not a PNG/);
   await mcp.ok('copy', { from: 'fake.png', to: 'local:back' });
   expect(readFileSync(join(mcp.person.project, 'back'), 'utf8')).toBe('text');
+  expect((await mcp.ok('copy', { from: ['local:back', 'fake.png'], to: 'pictures' })).split('\n')).toHaveLength(2);
+  expect(await mcp.output('ls pictures')).toBe('back\ndot.jpg\nfake.png');
 });

@@ -169,6 +169,21 @@ test('where Codex loses something, envhop keeps it', async () => {
   expect(statSync(join(cwd, 'g')).mode & 0o100).toBe(0o100);
 });
 
+test('a patch to a file in a wide encoding is refused by its name', async () => {
+  const { apply } = await newJudge();
+  const utf16 = (text) => Buffer.from(text, 'utf16le');
+  for (const [content, encoding] of [
+    [utf16('port=8\n'), 'UTF-16LE'],
+    [utf16('\ufeffport=8\n'), 'UTF-16LE'],
+    [utf16('port=8\n').swap16(), 'UTF-16BE'],
+    [Buffer.from('a\0\0\0\n\0\0\0'), 'UTF-32LE'],
+  ]) {
+    const { cwd, text } = await apply({ f: content }, update('+port=443'));
+    expect(text).toContain(`f is encoded as ${encoding}`);
+    expect(readFileSync(join(cwd, 'f'))).toEqual(content);
+  }
+});
+
 test('an edit changes the text as asked, and nothing around it, whatever the line ends', () => {
   const piece = fc.string({ unit: fc.constantFrom('a', ' ', '\n', '\r\n', 'é', '$&') });
   const plain = (text) => text.replaceAll('\r\n', '\n');

@@ -1,17 +1,14 @@
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { buffer } from 'node:stream/consumers';
-import fc from 'fast-check';
-import { afterAll, describe, expect, test, vi } from 'vitest';
+import { afterAll, expect, test, vi } from 'vitest';
 import { lab, newUser } from '../../lab/lab.js';
 import { parseTarget } from '../../src/hops/target.ts';
+import { copy } from '../../src/machine/copy.ts';
 import { Machines } from '../../src/machine/machines.ts';
-import { folderContent } from '../../src/tools/copy/content.ts';
-import { copy } from '../../src/tools/copy/copy.ts';
-import { Bytes, nextEntry } from '../../src/tools/copy/tar-entries.ts';
-import { encodeHeader } from '../../src/tools/copy/tar-format.ts';
+import { copyAll } from '../../src/tools/copy.ts';
+import { AWKWARD_TREE, treeOf } from '../machine/file-support.js';
 import { IN_BOX, needs, newContainer, newFolder, onHost, unique } from '../support/hosts.js';
 
 vi.stubEnv('PATH', lab.path);
@@ -27,25 +24,17 @@ function newProject(script = '') {
   return { project, here: (path) => at('local', `${project}/${path}`), sh: (more) => sh(project, more) };
 }
 
-const AWKWARD = `mkdir -p tree/empty tree/locked "tree/$(printf %0120d 1)/$(printf %0120d 2)"; cd tree
-for name in -rf 'a b' "it's" '$(id)' 日本 "$(printf 'two\\nlines')" "$(printf 'caf\\351')" .hidden locked/in 0*/0*; do
-  [ -d "./$name" ] && name=$name/deep; printf '%s' "$name" >"./$name"
-done
-: >nothing; head -c 300000 /dev/urandom >big; ln big same; ln -s /etc/passwd out; ln -s 0*/0* long
-chmod 751 big; chmod 600 .hidden; chmod 555 locked; chmod 1777 empty`;
-
 test('a folder keeps its names, bytes, modes and links through a host and a container', async (context) => {
-  needs(context, 'root');
-  const { project, here, sh } = newProject(`${AWKWARD}; mkfifo pipe`);
+  needs(context, 'docker');
+  const { project, here, sh } = newProject(`${AWKWARD_TREE}; mkfifo pipe`);
   const [onH1, inBox] = [await newFolder('h1'), `/tmp/${unique('tree')}`];
   const first = await copy(here('tree'), at('ssh:h1', onH1));
   expect(first).toMatchObject({ path: `${onH1}/tree`, files: 15, skipped: ['./pipe'] });
   await copy(at('ssh:h1', `${onH1}/tree`), at(IN_BOX.h2, inBox));
   await copy(at(IN_BOX.h2, inBox), here('back'));
 
-  sh('rm tree/pipe; diff -r --no-dereference tree back');
-  const described = (folder) => sh(`cd ${folder}; find . -printf '%p %M %n %l\\n' | sort`);
-  expect(described('back')).toBe(described('tree'));
+  sh('rm tree/pipe');
+  expect(treeOf(`${project}/back`)).toEqual(treeOf(`${project}/tree`));
   expect(readdirSync(project)).toEqual(['back', 'tree']);
 });
 
@@ -60,24 +49,62 @@ test('a file goes into a folder or takes a name, with its mode, and replaces wha
   expect(sh('ls -l in link | cut -c1-10')).toMatch(/^l.*-rwxr-x--x/s);
 });
 
-test('an empty file, and one that claims to be, arrive as they are', async (context) => {
-  needs(context, 'root');
-  const { here, sh } = newProject(': >empty');
-  expect(await copy(here('empty'), here('copy'))).toMatchObject({ bytes: 0, files: 1 });
-  await copy(at('ssh:h2', '/proc/sys/kernel/hostname'), here('name'));
-  expect(sh('cat copy name')).toBe('h2\n');
+test('a file that claims to be empty arrives as it is', async (context) => {
+  needs(context, 'linux');
+  const { here, sh } = newProject();
+  await copy(at('ssh:h2', '/proc/sys/kernel/ostype'), here('name'));
+  expect(sh('cat name')).toBe('Linux\n');
 });
 
-test('a folder merges into one that exists, and never through a link there', async () => {
-  const { here, sh } = newProject(`mkdir -p src/sub dest/src/sub outside; echo safe >outside/f
-    echo new >src/f; echo new >src/sub/g; echo kept >dest/src/sub/h; ln -s ../../outside/f dest/src/f`);
-  await copy(here('src'), here('dest'));
-  expect(sh('cat outside/f dest/src/f dest/src/sub/*')).toBe('safe\nnew\nnew\nkept\n');
+test('a file does not follow a link that lies in the folder that is named', async () => {
+  const { here, sh } = newProject('mkdir to; echo safe >outside; echo new >f; ln -s ../outside to/f');
+  await expect(copy(here('f'), here('to'))).rejects.toThrow('to/f is a symbolic link');
+  expect(sh('readlink to/f; cat outside')).toBe('../outside\nsafe\n');
+});
 
-  sh('rm -r dest/src/sub; ln -s ../../outside dest/src/sub; ln -s ../outside/f dest/f');
-  await expect(copy(here('src/.'), here('dest/src'))).rejects.toThrow('sub is a symbolic link');
-  await copy(here('src/f'), here('dest'));
-  expect(sh('ls -A outside dest/src; cat outside/f')).toBe('dest/src:\nf\nsub\n\noutside:\nf\nsafe\n');
+test('what this account may not change stops a merge before its first change, unless it is the same', async () => {
+  const { here, sh } = newProject(
+    'mkdir -p src/a src/z; echo 1 >src/a/f; echo 1 >src/z/f; echo 1 >src/ro; chmod 444 src/ro',
+  );
+  const folder = await newFolder('h1');
+  const again = () => copy(here('src/.'), at('ssh:h1', folder));
+  await again();
+  await onHost('h1', `chmod 555 ${folder}/z`);
+  sh('echo 2 >src/a/f; echo 2 >src/z/f');
+  await again();
+  sh('echo 3 >src/a/f; : >src/z/new');
+  await expect(again()).rejects.toThrow(/may not write in .*\/z\. Nothing was changed/);
+  sh('rm -f src/z/new src/ro; echo 3 >src/ro');
+  await expect(again()).rejects.toMatchObject({
+    code: 'no-permission',
+    message: expect.stringContaining('/ro. Nothing'),
+  });
+  await expect(copy(here('src/ro'), at('ssh:h1', folder))).rejects.toMatchObject({ code: 'no-permission' });
+  expect(await onHost('h1', `cd ${folder}; chmod 755 z; cat a/f z/f ro; find . -name '.envhop*'`)).toBe('2\n2\n1');
+});
+
+test('a sparse file in a folder is sent without its holes', async (context) => {
+  needs(context, 'linux');
+  const { project, here, sh } = newProject(
+    'mkdir src; for n in $(seq 30); do echo $n | dd of=src/f bs=1 seek=${n}00000 2>/dev/null; done; truncate -s 5M src/f',
+  );
+  await copy(here('src'), here('copy'));
+  sh('cmp src/f copy/f');
+  expect(statSync(join(project, 'copy/f')).blocks).toBeLessThan(1000);
+});
+
+test('several sources go into a folder, and none takes the place of another', async () => {
+  const { here, sh } = newProject('mkdir a b to; echo a >a/f; echo b >b/f; echo g >g');
+  const copyTo = (names, to) => copyAll(names.map(here), here(to), {});
+  await expect(copyTo(['g', 'a/f', 'b/f'], 'to')).rejects.toThrow('would get the same name');
+  await expect(copyTo(['g'], 'caf\ufffd')).rejects.toThrow('is not a UTF-8 name');
+  await expect(copyTo(['g', 'a/f'], 'b/f')).rejects.toThrow('there is no folder');
+  await expect(copyTo(['a', 'g'], 'new')).rejects.toThrow('there is no folder');
+  expect(sh('ls . to')).toBe('.:\na\nb\ng\nto\n\nto:\n');
+  await expect(copyTo(['a', 'g', 'gone'], 'to')).rejects.toThrow(
+    /there is no .*gone\. The 2 sources before it were copied/,
+  );
+  expect(sh('cat to/a/f to/g')).toBe('a\ng\n');
 });
 
 test.for([
@@ -105,8 +132,7 @@ test('a full disk leaves the old content, and no stray file', async (context) =>
   expect(await onHost('h1', `docker exec ${name} sh -c 'ls -A /small; cat /small/file'`)).toBe('file\nold');
 });
 
-test('a folder with a file that cannot be read is not copied at all', async (context) => {
-  needs(context, 'root');
+test('a folder with a file that cannot be read is not copied at all', async () => {
   const folder = await newFolder('h1');
   await onHost('h1', `cd ${folder}; touch open shut; chmod 0 shut`);
   const { project, here } = newProject();
@@ -115,59 +141,10 @@ test('a folder with a file that cannot be read is not copied at all', async (con
 });
 
 test('progress is reported, and a cancelled copy leaves nothing', async () => {
-  const { project, here } = newProject('dd if=/dev/zero of=huge bs=1 count=0 seek=20000000000 2>/dev/null');
+  const { project, here } = newProject('dd if=/dev/null of=huge bs=1 seek=20000000000 2>/dev/null');
   const stop = new AbortController();
   const onProgress = (progress) => stop.abort(progress);
   await expect(copy(here('huge'), here('copy'), { signal: stop.signal, onProgress })).rejects.toThrow('cancelled');
   expect(stop.signal.reason).toMatchObject({ totalBytes: 2e10, files: 0 });
   await expect.poll(() => readdirSync(project)).toEqual(['huge']);
-});
-
-describe("a source's archive", () => {
-  const entry = (name, type = '0', link = '') => ({ name, type, link, mode: 0o4755, size: 0 });
-  const bytesOf = (...entries) =>
-    new Bytes(
-      (async function* () {
-        yield* [...entries.flatMap(encodeHeader), Buffer.alloc(1024)];
-      })(),
-    );
-  const passed = (bytes) => buffer(folderContent(bytes, { bytes: 0, files: 0, skipped: [] }, async () => {}));
-
-  test.for([
-    ['a parent folder', entry('../x')],
-    ['an absolute name', entry('/x')],
-    ['a path through a link', entry('a', '2', '/tmp'), entry('a/x')],
-    ['a link that replaces a folder', entry('a', '5'), entry('a', '2', '/tmp')],
-    ['the same in another letter case', entry('A', '2', '/tmp'), entry('a', '5')],
-    ['a hard link to a file outside', entry('a', '1', '/etc/passwd')],
-    ['a path through a second name of a link', entry('a', '2', '/tmp'), entry('b', '1', 'a'), entry('b/x')],
-  ])('is refused for %s', async ([, ...entries]) => {
-    await expect(passed(bytesOf(entry('./', '5'), ...entries))).rejects.toThrow('could lead outside the destination');
-  });
-
-  test('loses its set-user-id bits', async () => {
-    const input = await passed(bytesOf(entry('./', '5'), entry('x')));
-    expect(`${execFileSync('tar', ['-tvf', '-'], { input })}`).toMatch(/^-rwxr-xr-x .* data\/x$/m);
-  });
-
-  test('may be in the POSIX form, with long names', async () => {
-    const { project } = newProject('touch "$(printf %0200d 7)"');
-    const archive = execFileSync('tar', ['-cf', '-', '--format', 'pax', '.'], { cwd: project });
-    const input = await passed(new Bytes(ReadableStream.from([archive])));
-    expect(`${execFileSync('tar', ['-tf', '-'], { input })}`).toBe(`data\ndata/${'7'.padStart(200, '0')}\nwhole\n`);
-  });
-
-  test('is read back as it was written, whatever its names and sizes', async () => {
-    const name = fc.string({ unit: fc.integer({ min: 1, max: 255 }).map(String.fromCharCode), size: 'large' });
-    const headers = fc.record({
-      name,
-      link: name,
-      size: fc.maxSafeNat().map((n) => n % 2 ** 40),
-      mode: fc.nat(0o7777),
-    });
-    const roundTrip = async (header) => {
-      expect(await nextEntry(bytesOf({ ...header, type: '0' }))).toEqual({ ...header, type: '0' });
-    };
-    await fc.assert(fc.asyncProperty(headers, roundTrip), { seed: 1, numRuns: 200 });
-  });
 });

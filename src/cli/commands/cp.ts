@@ -1,17 +1,18 @@
 import { existsSync } from 'node:fs';
 import { Option } from 'commander';
 import { plainLine } from '../../base/text.ts';
-import { visibleLine } from '../../base/visible.ts';
 import { splitLocation } from '../../hops/location.ts';
 import { isLocal, LOCAL, type Target } from '../../hops/target.ts';
-import { type Copied, copy, type Location } from '../../tools/copy/copy.ts';
+import { type Copied, type Location, shownLocation } from '../../machine/copy.ts';
+import { copyAll } from '../../tools/copy.ts';
+import { count } from '../../tools/tool.ts';
 import type { Command } from '../command.ts';
 import { enter } from '../enter.ts';
 import { withMachines } from '../linking.ts';
 import { printJson, warn } from '../print.ts';
 import { formatBytes, progressBar } from '../progress-bar.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
-import { handlingSignals } from '../signals.ts';
+import { exitOn, handlingSignals } from '../signals.ts';
 import { UsageError } from '../usage.ts';
 
 export function declare(command: Command): void {
@@ -23,7 +24,7 @@ export function declare(command: Command): void {
     .usage('[options] <source...> <destination>')
     .argument('<location...>')
     .option('-q, --quiet', 'Show no progress')
-    .option('--json', 'Print an array of {target, path, files, bytes, skipped}')
+    .option('--json', 'Print an array of {target, path, files, bytes, skipped, notes}')
     // Folders need no flag, but people type it out of habit.
     .addOption(new Option('-r, --recursive').hideHelp())
     .examples(
@@ -44,17 +45,14 @@ async function run(locations: string[], options: { quiet?: true; json?: true }):
   const sources = locations.map(parseSide);
   const destination = sources.pop();
   if (!destination || sources.length === 0) throw new UsageError('Write it as: envhop cp SOURCE DESTINATION');
-  const several = sources.length > 1;
-  const oneStream = !several && [...sources, destination].some(({ target }) => isLocal(target));
+  const oneStream = sources.length === 1 && [...sources, destination].some(({ target }) => isLocal(target));
   const shows = process.stderr.isTTY && !options.quiet;
 
   const results = await withMachines(
     async (machines) => {
       const locate = async ({ target, path }: Side) => ({ machine: await enter(machines, target), path });
-      // Several sources can only go into a folder.
-      const to = await locate({ ...destination, path: destination.path + (several ? '/.' : '') });
-      const copies = [];
-      for (const from of await Promise.all(sources.map(locate))) copies.push(await copyOne(from, to, shows));
+      const to = await locate(destination);
+      const copies = await copyShowing(await Promise.all(sources.map(locate)), to, shows);
       return copies.map((copied) => ({ target: destination.target.id, ...copied }));
     },
     { oneStream },
@@ -73,13 +71,24 @@ function parseSide(text: string): Side {
   return { target: target ?? LOCAL, path };
 }
 
-async function copyOne(from: Location, to: Location, shows: boolean): Promise<Copied> {
+async function copyShowing(sources: readonly Location[], to: Location, shows: boolean): Promise<Copied[]> {
   const bar = shows ? progressBar() : undefined;
+  const say = (sentence: string) => {
+    bar?.clear();
+    warn(sentence);
+  };
+  const onCopied = ({ files, bytes, path, skipped, notes }: Copied) => {
+    bar?.clear();
+    for (const name of skipped) warn(`Left out ${name}, which is a device, a pipe or a socket.`);
+    for (const note of notes) warn(note);
+    if (shows)
+      console.error(`Copied ${count(files, 'file')}, ${formatBytes(bytes)}, to ${shownLocation({ ...to, path })}`);
+  };
   const stop = new AbortController();
-  const copying = () => copy(from, to, { signal: stop.signal, onProgress: bar?.show });
-  const copied = await handlingSignals(() => stop.abort(), copying).finally(bar?.clear);
-  for (const name of copied.skipped) warn(`Left out ${name}, which is a device or a pipe.`);
-  const amount = `${copied.files} ${copied.files === 1 ? 'file' : 'files'}, ${formatBytes(copied.bytes)}`;
-  if (shows) console.error(`Copied ${amount}, to ${to.machine.target.id}:${visibleLine(copied.path)}`);
-  return copied;
+  const options = { signal: stop.signal, onProgress: bar?.show, onWarning: say, onCopied };
+  // A second signal is for a link that is frozen.
+  const onSignal = (signal: NodeJS.Signals) => (stop.signal.aborted ? exitOn(signal) : stop.abort());
+  const copies = await handlingSignals(onSignal, () => copyAll(sources, to, options)).finally(bar?.clear);
+  if (stop.signal.aborted) warn('It was too late to cancel: everything had been sent, and the copy is complete.');
+  return copies;
 }

@@ -60,7 +60,7 @@ function endOf(lines: readonly string[]): number {
   return lines[before]?.trimEnd() === END ? before : lines.length - 1;
 }
 
-const invalid = (fault: string) => new EnvhopError(`Invalid patch: ${fault}. Nothing was changed.`);
+const invalid = (fault: string) => new EnvhopError('invalid-input', `Invalid patch: ${fault}. Nothing was changed.`);
 
 /** Models sometimes send the here-document that they would have typed. */
 function unwrapped(lines: string[]): string[] {

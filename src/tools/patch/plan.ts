@@ -2,9 +2,9 @@ import { isUtf8 } from 'node:buffer';
 import { posix } from 'node:path';
 import { EnvhopError } from '../../base/error.ts';
 import { plainLine } from '../../base/text.ts';
-import type { Change } from '../../machine/files.ts';
-import { type Entry, wrongKind } from '../../machine/files.ts';
-import { MAX_FILE_BYTES, pathIn, type Spot } from '../tool.ts';
+import { type Change, type Entry, wrongKind } from '../../machine/files.ts';
+import { isUtf16, unsupportedEncoding, wideEncodingOf } from '../encoding.ts';
+import { MAX_FILE_BYTES, pathIn, type Workplace } from '../tool.ts';
 import type { Operation } from './parse.ts';
 import { applyHunks } from './update.ts';
 
@@ -19,8 +19,8 @@ interface Draft {
 }
 
 /** Works a patch through in memory, after one round trip for all of its files. */
-export async function planPatch(spot: Spot, operations: readonly Operation[]): Promise<Change[]> {
-  const drafts = new Drafts(await inspectAll(spot, operations));
+export async function planPatch(workplace: Workplace, operations: readonly Operation[]): Promise<Change[]> {
+  const drafts = new Drafts(await inspectAll(workplace, operations));
   for (const operation of operations) {
     const { path } = operation;
     if (operation.verb === 'Add') drafts.write(path, operation.lines.map((line) => `${line}\n`).join(''));
@@ -30,11 +30,12 @@ export async function planPatch(spot: Spot, operations: readonly Operation[]): P
   return drafts.changes();
 }
 
-async function inspectAll(spot: Spot, operations: readonly Operation[]): Promise<Map<string, Entry>> {
+async function inspectAll(workplace: Workplace, operations: readonly Operation[]): Promise<Map<string, Entry>> {
   const updates = operations.filter((operation) => operation.verb === 'Update');
   const read = new Set(updates.map(({ path }) => path));
   const paths = new Set([...operations.map(({ path }) => path), ...updates.flatMap(({ moveTo }) => moveTo ?? [])]);
-  const look = (path: string) => spot.machine.inspect(pathIn(spot, path), read.has(path) ? MAX_FILE_BYTES : 0);
+  const look = (path: string) =>
+    workplace.machine.inspect(pathIn(workplace, path), read.has(path) ? MAX_FILE_BYTES : 0);
   return new Map(await Promise.all([...paths].map(async (path) => [path, await look(path)] as const)));
 }
 
@@ -54,7 +55,16 @@ class Drafts {
   read(path: string): string {
     const { entry, exists, content } = this.#of(path);
     if (!content) throw wrongKind(entry.path, exists ? entry.kind : 'missing');
-    if (!isUtf8(content)) throw new EnvhopError(`${plainLine(path)} is not UTF-8. Use edit_file. Nothing was changed.`);
+    const wide = wideEncodingOf(content);
+    if (isUtf16(wide)) {
+      throw new EnvhopError(
+        'unsupported',
+        `${plainLine(path)} is encoded as ${wide}. Use edit_file. Nothing was changed.`,
+      );
+    }
+    if (wide) throw unsupportedEncoding(path, wide, 'Nothing was changed.');
+    if (!isUtf8(content))
+      throw new EnvhopError('unsupported', `${plainLine(path)} is not UTF-8. Use edit_file. Nothing was changed.`);
     return content.toString();
   }
 

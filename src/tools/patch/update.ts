@@ -95,6 +95,7 @@ function withoutSpace(line: string): string {
 
 const missing = (path: string, lines: readonly string[]) =>
   new EnvhopError(
+    'conflict',
     `Nothing was changed: ${plainLine(path)} lacks these lines, or has them before an earlier hunk.\n` +
       inertText(lines.join('\n').slice(0, 2000)),
   );

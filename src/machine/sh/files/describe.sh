@@ -1,16 +1,16 @@
 # Arguments: PATH...
-# Output: a line for each: its kind, "link" or "plain", and its size.
+# Output: a line for each: its kind, "symlink" or "plain", and its size.
 . ./classify.sh
 . ./size.sh
 
 set -f
-for path do
-  classify "$path"
-  name=plain size=0
-  if [ -L "$path" ]; then name='link'; fi
-  if [ "$kind" = file ]; then size_of "$path"; fi
-  if [ "$kind $name" = 'missing link' ]; then
-    case $(LC_ALL=C ls -Ld "$path/" 2>&1) in *'oo many levels'* | *'ymbolic link loop'*) kind=loop ;; esac
+for name do
+  classify "$name"
+  form=plain size=0
+  if [ -L "$name" ]; then form=symlink; fi
+  if [ "$kind" = file ]; then size_of "$name"; fi
+  if [ "$kind $form" = 'missing symlink' ]; then
+    case $(LC_ALL=C ls -Ld "$name/" 2>&1) in *'oo many levels'* | *'ymbolic link loop'*) kind=loop ;; esac
   fi
-  echo "$kind $name ${size:-0}"
+  echo "$kind $form ${size:-0}"
 done

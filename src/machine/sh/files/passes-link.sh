@@ -1,11 +1,11 @@
 # Arguments: PATH, which is absolute
 # Output: "yes" if it, or a folder on the way to it, is a symbolic link.
-path=$1
+name=$1
 
-while [ "$path" != "${path%/*}" ]; do
-  if [ -L "$path" ]; then
+while [ "$name" != "${name%/*}" ]; do
+  if [ -L "$name" ]; then
     echo yes
     exit
   fi
-  path=${path%/*}
+  name=${name%/*}
 done

@@ -1,12 +1,12 @@
 # Arguments: PATH OFFSET [LENGTH]
 # Output: the path's kind on a line. Then, of a file, its bytes from OFFSET on.
-path=$1 offset=$2 length=${3-}
+name=$1 offset=$2 length=${3-}
 . ./classify.sh
 
-classify "$path"
+classify "$name"
 echo "$kind"
 [ "$kind" = file ] || exit 0
-exec <"$path"
+exec <"$name"
 # dd moves the position, where BusyBox's tail would read all that it skips. What a count of 0 means differs among systems.
 if [ "$offset" != 0 ]; then dd bs=1 skip=$((offset - 1)) count=1 >/dev/null 2>&1; fi
 if [ -n "$length" ]; then exec head -c "$length"; fi

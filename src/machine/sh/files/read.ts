@@ -18,9 +18,9 @@ const MAX_KIND = 16;
 export async function describe(link: Link, paths: readonly string[]): Promise<Description[]> {
   const rows = (await link.run(DESCRIBE, paths)).stdout.toString().split('\n');
   return paths.map((path, index) => {
-    const [, kind = '', name, size] = /^(\w+) (link|plain) (\d{1,15})$/.exec(rows[index] ?? '') ?? [];
+    const [, kind = '', form, size] = /^(\w+) (symlink|plain) (\d{1,15})$/.exec(rows[index] ?? '') ?? [];
     if (!isKind(kind)) throw badReply(path);
-    return { kind, isLink: name === 'link', size: Number(size) };
+    return { kind, isLink: form === 'symlink', size: Number(size) };
   });
 }
 

@@ -1,15 +1,15 @@
 # Arguments: PATH RECURSIVE FORCE, of which the last two are "yes" or empty
 # Output: none.
-path=$1 recursive=$2 force=$3
+name=$1 recursive=$2 force=$3
 
 export LC_ALL=C
-if [ ! -e "$path" ] && [ ! -L "$path" ]; then
+if [ ! -e "$name" ] && [ ! -L "$name" ]; then
   if [ -n "$force" ]; then exit 0; fi
   # This fails, and says why.
-  exec ls -d -- "$path"
-elif [ -L "$path" ] || [ ! -d "$path" ]; then
-  exec rm -f -- "$path"
+  exec ls -d -- "$name"
+elif [ -L "$name" ] || [ ! -d "$name" ]; then
+  exec rm -f -- "$name"
 elif [ -n "$recursive" ]; then
-  exec rm -rf -- "$path"
+  exec rm -rf -- "$name"
 fi
-exec rmdir -- "$path"
+exec rmdir -- "$name"

@@ -1,7 +1,21 @@
 import { EnvhopError } from '../../base/error.ts';
-import { BLOCK, damaged, decodeHeader, type Header, padding, untilNul } from './tar-format.ts';
+import {
+  BLOCK,
+  damaged,
+  decodeExtents,
+  decodeFullSize,
+  decodeHeader,
+  EXTENTS,
+  type Header,
+  padding,
+  SPARSE,
+  type Sparse,
+  TYPES,
+  untilNul,
+} from './format.ts';
 
 const MAX_EXTENSION = 1 << 20;
+const MAX_EXTENTS = 1_000_000;
 
 /** Hands out a stream's bytes by count. */
 export class Bytes {
@@ -16,7 +30,7 @@ export class Bytes {
   async some(limit: number): Promise<Buffer> {
     while (this.#held.length === 0) {
       const next = await this.#chunks.next();
-      if (next.done) throw new EnvhopError('the source ended early');
+      if (next.done) throw new EnvhopError('bad-reply', 'the source ended early');
       this.#held = next.value;
     }
     const piece = this.#held.subarray(0, limit);
@@ -35,7 +49,12 @@ export class Bytes {
 export async function nextEntry(bytes: Bytes): Promise<Header | undefined> {
   let extended: Partial<Header> = {};
   for (let extensions = 0; extensions < 8; extensions++) {
-    const header = decodeHeader(await bytes.exactly(BLOCK));
+    const block = await bytes.exactly(BLOCK);
+    const header = decodeHeader(block);
+    if (header?.type === SPARSE) {
+      const file = { ...header, ...extended, type: TYPES.file };
+      return { ...file, sparse: await readSparse(bytes, block, file.size) };
+    }
     if (!header || !'LKxg'.includes(header.type)) return header && { ...header, ...extended };
     if (header.size > MAX_EXTENSION) throw damaged();
     const body = await bytes.exactly(header.size + padding(header.size));
@@ -44,6 +63,25 @@ export async function nextEntry(bytes: Bytes): Promise<Header | undefined> {
     if (header.type === 'x') extended = { ...extended, ...paxFields(body.toString('latin1', 0, header.size)) };
   }
   throw damaged();
+}
+
+async function readSparse(bytes: Bytes, header: Buffer, storedSize: number): Promise<Sparse> {
+  let { extents, more } = decodeExtents(header, EXTENTS.inHeader);
+  for (let blocks = 0; more; blocks++) {
+    if (blocks * EXTENTS.inBlock.count > MAX_EXTENTS) throw damaged();
+    const next = decodeExtents(await bytes.exactly(BLOCK), EXTENTS.inBlock);
+    extents.push(...next.extents);
+    more = next.more;
+  }
+  let [end, stored] = [0, 0];
+  for (const { offset, size } of extents) {
+    // After an extent that ends inside a block, tars disagree on where the next one starts, and so on the next header.
+    if (offset < end || (size > 0 && stored % BLOCK !== 0)) throw damaged();
+    [end, stored] = [offset + size, stored + size];
+  }
+  const fullSize = decodeFullSize(header);
+  if (end !== fullSize || stored !== storedSize) throw damaged();
+  return { fullSize, extents };
 }
 
 /** Each record is `LENGTH KEY=VALUE` and a newline. */

@@ -1,14 +1,13 @@
 import { posix } from 'node:path';
 import { EnvhopError } from '../../base/error.ts';
-import { quote } from '../../base/quote.ts';
-import { plainLine } from '../../base/text.ts';
-import { type Header, TYPES } from './tar-format.ts';
+import { visibleLine } from '../../base/visible.ts';
+import { type Header, TYPES } from './format.ts';
 
 const MAX_ENTRIES = 2_000_000;
 const MAX_NAME = 4096;
 const OWNER_ALL = 0o700;
 
-export const shown = (name: string): string => plainLine(Buffer.from(name, 'latin1').toString());
+export const shown = (name: string): string => visibleLine(Buffer.from(name, 'latin1').toString(), 300);
 
 /** Admits the entries of an archive from a target that is not trusted, as long as they form one plain tree. */
 export class Tree {
@@ -16,7 +15,7 @@ export class Tree {
   readonly #symlinks = new Map<string, string>();
   /** Names as a disk that ignores letter case sees them, of the entries that a path could lead through. */
   readonly #passages = new Map<string, string>();
-  readonly #lockedFolders: string[] = [];
+  readonly #lockedFolders: { mode: number; name: string }[] = [];
 
   /** Returns the header to pass on, named below `data`, or `undefined` for a device, a pipe or the like. */
   admit(entry: Header): Header | undefined {
@@ -28,7 +27,8 @@ export class Tree {
     const name = pathOf(header.name);
     const placed = name === '.' ? type === TYPES.folder : this.#types.get(posix.dirname(name)) === TYPES.folder;
     if (!placed || this.#types.has(name) || this.#collides(name, type)) throw outside(name);
-    if (this.#types.size >= MAX_ENTRIES) throw new EnvhopError(`the folder has over ${MAX_ENTRIES} entries`);
+    if (this.#types.size >= MAX_ENTRIES)
+      throw new EnvhopError('over-limit', `the folder has over ${MAX_ENTRIES} entries`);
     this.#types.set(name, type);
     if (type === TYPES.symlink) this.#symlinks.set(name, header.link);
     return {
@@ -37,12 +37,13 @@ export class Tree {
       mode: this.#modeOf(name, header),
       size: type === TYPES.file ? header.size : 0,
       link: this.#linkOf(header),
+      sparse: header.sparse,
     };
   }
 
-  /** The shell script that gives read-only folders their modes, once they have been filled and moved. */
-  get finishingScript(): string {
-    return this.#lockedFolders.toReversed().join('');
+  /** The folders that get their own mode only once they have been filled and moved, innermost first. */
+  get lockedFolders(): readonly { readonly mode: number; readonly name: string }[] {
+    return this.#lockedFolders.toReversed();
   }
 
   #collides(name: string, type: string): boolean {
@@ -57,7 +58,7 @@ export class Tree {
     // A file gets a new owner, whose rights it must not lend out.
     if (type !== TYPES.folder) return mode & 0o777;
     const kept = mode & 0o3777;
-    if ((kept & OWNER_ALL) !== OWNER_ALL) this.#lockedFolders.push(`chmod ${kept.toString(8)} ${quote(`./${name}`)}\n`);
+    if ((kept & OWNER_ALL) !== OWNER_ALL) this.#lockedFolders.push({ mode: kept, name });
     return kept | OWNER_ALL;
   }
 
@@ -79,4 +80,4 @@ function pathOf(name: string): string {
 const staged = (name: string): string => (name === '.' ? 'data' : `data/${name}`);
 
 const outside = (name: string): EnvhopError =>
-  new EnvhopError(`the source sent "${shown(name)}", which could lead outside the destination`);
+  new EnvhopError('refused', `the source sent "${shown(name)}", which could lead outside the destination`);
