@@ -27,7 +27,7 @@ export class Journal {
   /** One with no thread id is kept in memory only. */
   constructor(threadId: string | undefined) {
     this.#file = threadId && threadFile(threadId, 'jsonl');
-    const text = this.#file && readText(this.#file);
+    const text = this.#file && readText(this.#file, 'unreadable-state');
     for (const line of parseJsonLines(text ?? '', lineSchema)) this.#remember(line);
   }
 

@@ -77,7 +77,12 @@ export class Threads<T extends Thread = Thread> {
     this.#entered.add(place.target.id);
     // Woken after a restart, it would otherwise take wherever its parent is by then, or the next run starts.
     const mustSave = !saved && (parent || forkOf || !isLocal(place.target));
-    if (mustSave && thread.placeIn(place.target)) await thread.setPlace(place);
+    if (!mustSave || !thread.placeIn(place.target)) return thread;
+    await thread.setPlace(place).catch((error: unknown) => {
+      // So that its next call fails too, or saves it.
+      this.#threads.delete(id);
+      throw error;
+    });
     return thread;
   }
 }

@@ -60,7 +60,7 @@ export class Lifecycle {
   /** The conversation on screen, any other that is still at work, and their subagents. */
   live(): CodexThread[] {
     const all = this.parts.threads.all();
-    const roots = new Set<unknown>([this.latest, ...all.filter((thread) => thread.turn).map((thread) => thread.root)]);
+    const roots = new Set([this.latest, ...all.filter((thread) => thread.turn).map((thread) => thread.root)]);
     return all.filter((thread) => roots.has(thread.root));
   }
 

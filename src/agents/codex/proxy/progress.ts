@@ -9,7 +9,7 @@ export interface Display {
   end(): void;
 }
 
-/** A log is not a screen: there a percentage is repeated this seldom. */
+/** A log is not a screen: there a count is repeated this seldom. */
 const LOG_INTERVAL_MS = 5000;
 
 /** Shows the person what a slow switch is doing. */
@@ -49,7 +49,7 @@ export function onStderr(target: Target): Display {
   let last = { phase: '', at: 0 };
   return {
     show(text) {
-      const phase = text.replace(/\d+%/, '');
+      const phase = text.replace(/\d+(%| MB)/, '');
       if (phase === last.phase && Date.now() - last.at < LOG_INTERVAL_MS) return;
       last = { phase, at: Date.now() };
       console.error(`envhop: ${target.id}: ${text}`);

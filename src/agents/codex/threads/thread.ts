@@ -1,5 +1,5 @@
 import { isLocal, type Target } from '../../../hops/target.ts';
-import { Thread as BaseThread, type ThreadInit } from '../../../threads/thread.ts';
+import { Thread, type ThreadInit } from '../../../threads/thread.ts';
 import type { ApprovalPolicy, Environment, ThreadInfo } from '../protocol.ts';
 
 /** A shell, patch or image call that the guard has let through and that has not ended. */
@@ -27,7 +27,7 @@ export interface Conversation {
 }
 
 /** A thread, with what Codex itself holds for it. */
-export class CodexThread extends BaseThread {
+export class CodexThread extends Thread {
   declare readonly parent: CodexThread | undefined;
   /** False for a subagent to which Codex can only add environments. Its calls must then name one. */
   readonly steerable: boolean;
@@ -65,9 +65,6 @@ export class CodexThread extends BaseThread {
     return { environmentId: target.id, cwd, runtimeWorkspaceRoots: [...roots] };
   }
 }
-
-/** @deprecated Use CodexThread. */
-export type Thread = CodexThread;
 
 export const selectionOf = ({ environments }: Pick<ThreadInfo, 'environments'>): Map<string, string> =>
   new Map(environments?.map(({ environmentId, cwd }) => [environmentId, cwd]));

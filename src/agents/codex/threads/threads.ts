@@ -3,7 +3,7 @@ import type { Target } from '../../../hops/target.ts';
 import type { ToolCall } from '../../../mcp/tool.ts';
 import type { LaunchOptions } from '../../../threads/launch-options.ts';
 import { localPlace, type Place, type Places } from '../../../threads/place.ts';
-import { Threads as BaseThreads } from '../../../threads/threads.ts';
+import { Threads } from '../../../threads/threads.ts';
 import type { AppServer } from '../app-server.ts';
 import type { Remotes } from '../bridge/remotes.ts';
 import type { OpenedThread, ThreadInfo } from '../protocol.ts';
@@ -12,7 +12,7 @@ import { type Call, CodexThread } from './thread.ts';
 const metaSchema = z.object({ threadId: z.string() });
 
 /** Makes threads from what Codex's server says of them. */
-export class CodexThreads extends BaseThreads<CodexThread> {
+export class CodexThreads extends Threads<CodexThread> {
   readonly #meeting = new Map<string, Promise<CodexThread>>();
 
   constructor(
@@ -72,9 +72,6 @@ export class CodexThreads extends BaseThreads<CodexThread> {
     return { target: remote.target, cwd: only.cwd, identity: remote.connection?.open.identity ?? '' };
   }
 }
-
-/** @deprecated Use CodexThreads. */
-export type Threads = CodexThreads;
 
 const nameOf = ({ id, parentThreadId, agentNickname }: ThreadInfo): string | undefined =>
   parentThreadId ? `subagent ${agentNickname ?? id}` : undefined;
