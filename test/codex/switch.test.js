@@ -135,18 +135,21 @@ test.for([
     const started = await agent.call(
       cell(`await yield_control();
       const attempt = (call) => call.then(() => 'RAN', (error) => 'refused: ' + error);
-      while ((await attempt(tools.exec_command({ cmd: 'sleep 0.2' }))) === 'RAN');
-      await new Promise((resolve) => setTimeout(resolve, 100));
-      while (/same step/.test(await attempt(tools.exec_command({ cmd: 'touch command' }))));
-      text(await attempt(tools.exec_command({ cmd: 'touch command' })));
-      text(await attempt(tools.exec_command({ cmd: ${JSON.stringify(typed)} })));
-      text(await attempt(tools.apply_patch(${JSON.stringify(addFile('patch', 'x'))})));
-      text(await attempt(tools.view_image({ path: 'i.png' })));`),
+      const look = () => attempt(tools.view_image({ path: 'i.png' }));
+      while (/^RAN|same step/.test(await look())) await new Promise((resolve) => setTimeout(resolve, 200));
+      const results = await Promise.all([
+        attempt(tools.exec_command({ cmd: 'touch command' })),
+        attempt(tools.exec_command({ cmd: ${JSON.stringify(typed)} })),
+        attempt(tools.apply_patch(${JSON.stringify(addFile('patch', 'x'))})),
+        look(),
+      ]);
+      results.forEach((result) => text(result));`),
     );
     await agent.switch(to);
     const cell_id = /cell ID (\S+)/.exec(started)[1];
     const results = await agent.call(functionCall('wait', { cell_id, yield_time_ms: 60_000 }));
     expect(results.match(/refused/g), results).toHaveLength(4);
+    expect(results).not.toContain('same step');
   });
   expect((await there(`ls ${folder}`)).trim()).toBe('i.png');
 });
