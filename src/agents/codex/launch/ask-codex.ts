@@ -18,7 +18,8 @@ export function vocabularyOf(codex: string): Vocabulary {
     return execaSync(codex, words, OPTIONS);
   };
   return {
-    isCommand: (command, word) => !ask(...command, 'help', word).failed,
+    // By the help itself, since a wrapper script may hide the exit code. A refusal goes to stderr.
+    isCommand: (command, word) => /^Usage: /m.test(ask(...command, 'help', word).stdout),
     valueCount(command, flag) {
       // Twice, since the flag may take the first for its value.
       const { failed, stdout, stderr } = ask(...command, flag, '--help', '--help');
