@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { plainLine } from '../base/text.ts';
 import { wrongKind } from '../machine/files.ts';
+import { changedLines } from './changed-lines.ts';
 import { replaceText } from './replace.ts';
 import { count, defineTool, MAX_FILE_BYTES, pathIn } from './tool.ts';
 
@@ -18,15 +19,17 @@ export const editFile = defineTool({
   async run(input, context) {
     const { machine, signal } = context;
     const path = pathIn(context, input.path);
-    let places = 0;
+    let report = '';
     const plan = async () => {
       const entry = await machine.inspect(path, MAX_FILE_BYTES);
       if (!entry.content) throw wrongKind(path, entry.kind);
       const edited = replaceText(entry.content, input.old_string, input.new_string, input.replace_all ?? false);
-      places = edited.places;
+      report = [`Edited ${plainLine(path)} in ${count(edited.places.length, 'place')}.`, ...changedLines(edited)].join(
+        '\n',
+      );
       return [{ entry, content: edited.content }];
     };
     await machine.changeFiles(plan, signal);
-    return `Edited ${plainLine(path)} in ${count(places, 'place')}.`;
+    return report;
   },
 });

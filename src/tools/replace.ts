@@ -1,6 +1,7 @@
-// Files are handled as Latin-1, one character to a byte, so that whatever is not edited stays as it is.
 import { EnvhopError } from '../base/error.ts';
 import { megabytes } from '../base/text.ts';
+import { editableText } from './editable-text.ts';
+import { lineCounter } from './line-counter.ts';
 import { MAX_FILE_BYTES } from './tool.ts';
 
 type Span = readonly [start: number, end: number];
@@ -8,36 +9,54 @@ type Span = readonly [start: number, end: number];
 const LISTED_LINES = 10;
 const MAX_PLACES = 1e6;
 
-export function replaceText(file: Buffer, oldText: string, newText: string, all: boolean) {
-  const text = file.toString('latin1');
-  const [old, fresh] = [asBytes(oldText), asBytes(newText)];
+export interface Replacement {
+  readonly content: Buffer;
+  /** The file in its own code units, which `decode` makes text of. */
+  readonly before: string;
+  readonly after: string;
+  decode(units: string): string;
+  /** Each span of `before` that went, and the length of what took its place. */
+  readonly places: readonly { readonly start: number; readonly end: number; readonly length: number }[];
+}
+
+export function replaceText(file: Buffer, oldText: string, newText: string, all: boolean): Replacement {
+  const { units: text, bytesPerUnit, encode, decode, toBytes, checkMatch } = editableText(file);
+  const [old, fresh] = [encode(oldText), encode(newText)];
   // A model writes "\n" whatever the file has. One that writes "\r" means its line ends exactly.
   const adapts = text.includes('\r\n') && !old.includes('\r');
   const spans = adapts ? spansWithout(/\r(?=\n)/g, text, old) : spansOf(text, old);
   const [first, second] = spans;
   if (!first) throw notFound(text, old);
   if (!all && (second || overlapsItself(text, old, first))) throw notUnique(text, old, spans);
-  if (text.length + spans.length * (fresh.length - old.length) > MAX_FILE_BYTES) {
-    throw new EnvhopError(`The file would grow past the limit of ${megabytes(MAX_FILE_BYTES)}. Nothing was written.`);
+  if (file.length + spans.length * (fresh.length - old.length) * bytesPerUnit > MAX_FILE_BYTES) {
+    throw new EnvhopError(
+      'over-limit',
+      `The file would grow past the limit of ${megabytes(MAX_FILE_BYTES)}. Nothing was written.`,
+    );
   }
 
   let edited = '';
   let position = 0;
-  for (const [start, end] of spans) {
-    const keepsEnds = adapts && fresh.includes('\n') && !fresh.includes('\r');
-    edited += text.slice(position, start) + (keepsEnds ? withLineEndsAt(text, start, end, old, fresh) : fresh);
+  const keepsEnds = adapts && fresh.includes('\n') && !fresh.includes('\r');
+  const places = spans.map(([start, end]) => {
+    checkMatch(start, end);
+    const inserted = keepsEnds ? withLineEndsAt(text, start, end, old, fresh) : fresh;
+    edited += text.slice(position, start) + inserted;
     position = end;
-  }
-  return { content: Buffer.from(edited + text.slice(position), 'latin1'), places: spans.length };
+    return { start, end, length: inserted.length };
+  });
+  const after = edited + text.slice(position);
+  return { content: toBytes(after), before: text, after, decode, places };
 }
-
-const asBytes = (text: string): string => Buffer.from(text).toString('latin1');
 
 function spansOf(text: string, old: string): Span[] {
   const spans: Span[] = [];
   for (let at = text.indexOf(old); at >= 0; at = text.indexOf(old, at + old.length)) {
     if (spans.push([at, at + old.length]) > MAX_PLACES) {
-      throw new EnvhopError('old_string occurs over a million times. Use a command for that. Nothing was written.');
+      throw new EnvhopError(
+        'over-limit',
+        'old_string occurs over a million times. Use a command for that. Nothing was written.',
+      );
     }
   }
   return spans;
@@ -80,23 +99,24 @@ function notFound(text: string, old: string): EnvhopError {
     near.length > 0 && `It differs only in white space from the text at ${linesOf(text, near)}.`,
     begins.length > 0 && `Its first line is at ${linesOf(text, begins)}, but what follows differs.`,
   ].find(Boolean);
-  return new EnvhopError(`old_string was not found. ${hint ?? 'Read the file again.'} Nothing was written.`);
+  return new EnvhopError(
+    'not-found',
+    `old_string was not found. ${hint ?? 'Read the file again.'} Nothing was written.`,
+  );
 }
 
 function notUnique(text: string, old: string, spans: readonly Span[]): EnvhopError {
-  const times = spans.length > 1 ? `${spans.length} times` : `more than once, in ${old.length} overlapping bytes`;
+  const times = spans.length > 1 ? `${spans.length} times` : `more than once, in ${old.length} overlapping characters`;
   const advice = 'Add more of its context, or set replace_all. Nothing was written.';
-  return new EnvhopError(`old_string occurs ${times}, at ${linesOf(text, spans)}. ${advice}`);
+  return new EnvhopError('conflict', `old_string occurs ${times}, at ${linesOf(text, spans)}. ${advice}`);
 }
 
 function linesOf(text: string, spans: readonly Span[]): string {
+  const lineAt = lineCounter(text);
   const blank = /[ \t\r\n]*/y;
   const numbers = spans.slice(0, LISTED_LINES).map(([start]) => {
     blank.lastIndex = start;
-    const at = start + (blank.exec(text)?.[0].length ?? 0);
-    let line = 1;
-    for (let end = text.indexOf('\n'); end >= 0 && end < at; end = text.indexOf('\n', end + 1)) line++;
-    return line;
+    return lineAt(start + (blank.exec(text)?.[0].length ?? 0));
   });
   return `${numbers.length > 1 ? 'lines' : 'line'} ${numbers.join(', ')}${spans.length > LISTED_LINES ? ' and more' : ''}`;
 }

@@ -1,11 +1,12 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { which } from '../../lab/programs.js';
 import { runSearch } from '../../src/tools/search.ts';
 import { describeShells } from '../support/shells.js';
+import { newToolFolder } from './project.js';
 import { LINES, patterns } from './search-patterns.js';
 
 const [RG, GIT, ICONV] = ['rg', 'git', 'iconv'].map(which);
@@ -13,13 +14,9 @@ const RUNS = Number(process.env.FUZZ_RUNS ?? 25);
 const SEED = Number(process.env.FUZZ_SEED ?? 12);
 
 function newProject(shell, files) {
-  const cwd = shell.newFolder();
-  for (const [name, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(cwd, name)), { recursive: true });
-    writeFileSync(join(cwd, name), content);
-  }
-  const context = () => ({ machine: shell.machine, cwd, home: shell.home, signal: new AbortController().signal });
-  const search = (input, seconds = 120) => runSearch(input, context(), seconds);
+  const context = newToolFolder(shell, files);
+  const { cwd } = context;
+  const search = (input, seconds = 120) => runSearch(input, context, seconds);
   const ripgrep = (...args) => spawnSync(RG, ['--no-config', ...args, '.'], { cwd, encoding: 'utf8' });
   return { cwd, search, ripgrep, lines: async (input) => (await search(input)).split('\n').slice(1) };
 }

@@ -1,14 +1,12 @@
 // Turns what a target found into one page of results.
-import { inertText } from '../../base/text.ts';
+
 import { visibleJson } from '../../base/visible.ts';
 import type { FoundFile, SearchOutput } from '../../machine/search.ts';
+import { excerptOf, MAX_COLUMNS } from '../excerpt.ts';
 import { MAX_TEXT } from '../tool.ts';
 import { decodeLine } from './local-regex.ts';
 
 export const PAGE_SIZE = 200;
-
-const MAX_COLUMNS = 400;
-const COLUMNS_BEFORE_MATCH = 100;
 
 export interface View {
   /** `paths` lists every file, and `files` those with a match. */
@@ -79,7 +77,7 @@ function addLines(page: Page, name: string, lines: readonly Line[], context: num
       const startsGroup = context > 0 && page.count > 0 && group[0]?.number !== lastShown + 1;
       lastShown = group.at(-1)?.number ?? lastShown;
       const shown = group.map(({ number, text, isMatch }) =>
-        [name, number, shorten(text.replace(/\r$/, ''), isMatch ? regex : undefined)].join(isMatch ? ':' : '-'),
+        [name, number, shorten(text, isMatch ? regex : undefined)].join(isMatch ? ':' : '-'),
       );
       return startsGroup ? ['--', ...shown] : shown;
     });
@@ -95,13 +93,8 @@ function around(lines: readonly Line[], index: number, context: number): readonl
   return lines.slice(index - before, index + after + 1);
 }
 
-function shorten(text: string, regex: RegExp | undefined): string {
-  const at = text.length > MAX_COLUMNS ? (regex?.exec(text)?.index ?? 0) : 0;
-  const start = Math.max(0, Math.min(at - COLUMNS_BEFORE_MATCH, text.length - MAX_COLUMNS));
-  const rest = text.length - start - MAX_COLUMNS;
-  const shown = inertText(text.slice(start, start + MAX_COLUMNS)).replace(/\p{Cs}/gu, '\ufffd');
-  return `${start > 0 ? `[${start} characters cut]…` : ''}${shown}${rest > 0 ? `…[${rest} characters cut]` : ''}`;
-}
+const shorten = (text: string, regex: RegExp | undefined): string =>
+  excerptOf(text, text.length > MAX_COLUMNS ? regex?.exec(text)?.index : 0);
 
 /** A name that could pass for two lines, or hide a part of itself, is shown as a JSON string. */
 export function nameOf({ path }: FoundFile): string {

@@ -1,3 +1,4 @@
+import { requireHooks } from '../../agents/claude/hook-check.ts';
 import { readClaudeEvent, unattendedClaude } from '../../agents/claude/unattended.ts';
 import { GUARDED_TOOLS, guardCommand, inTarget, type Runner } from './runner.ts';
 import { chosenFlags, chosenProgram } from './variables.ts';
@@ -9,9 +10,11 @@ export const claudeRunner: Runner = async (turn) => {
   const { message, session, remote } = turn;
   const hook = { matcher: GUARDED_TOOLS, command: guardCommand() };
   const { args, input } = unattendedClaude({ message, session, hook, allowed: ALLOWED, flags: chosenFlags() });
-  const program = remote ? inTarget('claude', remote, turn) : [chosenProgram('claude') ?? 'claude'];
+  const program = chosenProgram('claude') ?? 'claude';
+  // The guard is a hook. In a target, `envhop claude` checks this itself.
+  if (!remote) await requireHooks({ program, cwd: turn.cwd });
   return {
-    argv: [...program, ...args],
+    argv: [...(remote ? inTarget('claude', remote, turn) : [program]), ...args],
     input,
     flag: session.isNew ? '--session-id' : '--resume',
     read: readClaudeEvent,
