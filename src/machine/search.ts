@@ -11,6 +11,8 @@ import SEARCH_BATCH from './sh/search/search-batch.sh';
 /** A job's output is kept whole up to here. */
 export const MAX_SEARCH_BYTES = 8e6;
 
+/** Holds the longest path. */
+const CUT_BYTES = 4200;
 /** How long a search that was stopped has to print what it had found. */
 const FLUSH_MS = 3000;
 const [FAILED, NEEDS_RIPGREP, WRONG_KIND] = [2, 3, 4];
@@ -26,7 +28,17 @@ export interface PathFilter {
   readonly unignored: readonly string[];
 }
 
-export interface SearchRequest {
+/** Ways to keep the output small, each of which may lose something. */
+export interface SearchLimits {
+  /** Only the first matching line of each file. */
+  readonly firstOnly: boolean;
+  /** Only the first few kilobytes of each line. */
+  readonly cutsLines: boolean;
+  /** Of the output, in which each file's name takes one too. */
+  readonly maxLines: number;
+}
+
+export interface SearchRequest extends SearchLimits {
   readonly cwd: string;
   /** Absolute, or `.`, or starting with `./`. Each path that is found starts with it. */
   readonly root: string;
@@ -34,10 +46,6 @@ export interface SearchRequest {
   /** Absent to list files. In place of a form for grep, the error for a target that has no ripgrep. */
   readonly pattern: { readonly ripgrep: string; readonly grep: ByteRegex | EnvhopError } | undefined;
   readonly context: number;
-  /** Only the first matching line of each file. */
-  readonly firstOnly: boolean;
-  /** Of the output, in which each file's name takes one too. */
-  readonly maxLines: number;
   readonly seconds: number;
   readonly label: string;
 }
@@ -47,6 +55,8 @@ export interface FoundLine {
   /** Otherwise it is context. */
   readonly isMatch: boolean;
   readonly bytes: Buffer;
+  /** The line may go on. */
+  readonly isCut: boolean;
 }
 
 export interface FoundFile {
@@ -74,7 +84,7 @@ export async function searchFiles(
   request: SearchRequest,
   signal: AbortSignal,
 ): Promise<SearchOutput> {
-  const { cwd, label, seconds, maxLines } = request;
+  const { cwd, label, seconds } = request;
   // As a job, since it may be slow, and since ripgrep may be on PATH only after a login.
   const job = await machine.startJob({ argv: argvFor(request), cwd, label }, signal);
   let isLate = false;
@@ -87,7 +97,7 @@ export async function searchFiles(
     }
     const { bytes } = await job.read(0, MAX_SEARCH_BYTES + 100);
     if (!isLate && job.state.exit !== 0) throw failure(request, job.state.exit, bytes.toString('utf8', 0, 2000));
-    const found = parseOutput(bytes, maxLines);
+    const found = parseOutput(bytes, request);
     return { ...found, stoppedBy: found.stoppedBy ?? (isLate ? 'time' : undefined) };
   } finally {
     if (isLate || job.state.exit === undefined) await job.end().catch(dropError('ending a search'));
@@ -95,11 +105,11 @@ export async function searchFiles(
   }
 }
 
-function argvFor({ root, filter, pattern, context, firstOnly, maxLines }: SearchRequest): string[] {
+function argvFor({ root, filter, pattern, context, firstOnly, cutsLines, maxLines }: SearchRequest): string[] {
   const paths = [filter?.excludes ? 'drop' : 'keep', escaped(filter?.regex ?? '^'), filter?.unignored.join('\n') ?? ''];
   const patterns = [pattern?.ripgrep ?? '', typeof pattern?.grep === 'string' ? escaped(pattern.grep) : ''];
   const options = [...(context > 0 ? ['-C', context] : []), ...(firstOnly ? ['-m', 1] : [])].join(' ');
-  const limits = [String(maxLines), String(MAX_SEARCH_BYTES)];
+  const limits = [String(maxLines), cutsLines ? String(CUT_BYTES) : '', String(MAX_SEARCH_BYTES)];
   return scriptArgv(SEARCH, root, ...paths, ...patterns, options, ...limits, SEARCH_BATCH.text);
 }
 
@@ -116,29 +126,29 @@ function failure({ root, pattern }: SearchRequest, status: number | undefined, o
   return new EnvhopError(status === FAILED ? 'invalid-input' : 'failed', `Cannot search: ${plainLine(output)}`);
 }
 
-function parseOutput(output: Buffer, maxLines: number): SearchOutput {
-  const text = output.toString('latin1');
-  const [header = '', matcher, lister] = /^(\w+) ([\w-]+)\n/.exec(text) ?? [];
-  const files = [...text.matchAll(/\0([\w-]+)\0([^\0]+)\0\n([^\0]*)/g)].map(
-    ([, word, path = '', lines = '']): FoundFile => ({
-      path: Buffer.from(path, 'latin1').toString(),
-      skipped: word === 'binary' || word === 'utf-16' ? word : undefined,
-      lines: lines.split('\n').flatMap(parseLine),
-    }),
-  );
-  const isFull = output.length - header.length >= MAX_SEARCH_BYTES;
-  const hasAllLines = text.split('\n').length - 2 >= maxLines;
+function parseOutput(output: Buffer, { cutsLines, maxLines }: SearchLimits): SearchOutput {
+  const [header = '', ...rows] = output.toString('latin1').split('\n');
+  const [matcher, lister] = header.split(' ');
+  // A limit may have ended the last row anywhere.
+  rows.pop();
+  const files: (FoundFile & { lines: FoundLine[] })[] = [];
+  for (const row of rows) {
+    const [start = '', word, number, mark] = /^(?:(text|binary|utf-16) |(\d{1,15})([:-]))/.exec(row) ?? [];
+    const bytes = Buffer.from(row.slice(start.length), 'latin1');
+    if (word) {
+      const skipped = word === 'binary' || word === 'utf-16' ? word : undefined;
+      files.push({ path: bytes.toString().replaceAll('\x01', '\n'), skipped, lines: [] });
+    } else if (number) {
+      const isCut = cutsLines && row.length >= CUT_BYTES;
+      files.at(-1)?.lines.push({ number: Number(number), isMatch: mark === ':', bytes, isCut });
+    }
+  }
+  const isFull = output.length - header.length > MAX_SEARCH_BYTES;
   return {
     usedGrep: matcher === 'grep',
     isOneFile: lister === 'none',
     includesIgnored: lister === 'find-all',
     files,
-    stoppedBy: isFull ? 'bytes' : hasAllLines ? 'lines' : undefined,
+    stoppedBy: isFull ? 'bytes' : rows.length >= maxLines ? 'lines' : undefined,
   };
-}
-
-function parseLine(line: string): FoundLine[] {
-  const [start, number, mark] = /^(\d{1,15})([:-])/.exec(line) ?? [];
-  if (!start) return [];
-  return [{ number: Number(number), isMatch: mark === ':', bytes: Buffer.from(line.slice(start.length), 'latin1') }];
 }

@@ -1,9 +1,16 @@
+import { isDeepStrictEqual } from 'node:util';
 import { runInNewContext } from 'node:vm';
 import * as z from 'zod';
 import { EnvhopError } from '../base/error.ts';
 import { megabytes } from '../base/text.ts';
 import { traceDropped } from '../base/trace.ts';
-import { MAX_SEARCH_BYTES, type SearchOutput, type SearchRequest, searchFiles } from '../machine/search.ts';
+import {
+  MAX_SEARCH_BYTES,
+  type SearchLimits,
+  type SearchOutput,
+  type SearchRequest,
+  searchFiles,
+} from '../machine/search.ts';
 import { forGrep } from './search/for-grep.ts';
 import { isAnchored, parseGlob } from './search/glob.ts';
 import { localRegex } from './search/local-regex.ts';
@@ -39,7 +46,7 @@ export const search = defineTool({
 });
 
 export async function runSearch(input: Input, context: Context, seconds: number): Promise<string> {
-  const { machine, cwd, signal } = context;
+  const { cwd } = context;
   const show = input.pattern ? (input.files_only ? 'files' : 'lines') : 'paths';
   const view: View = {
     show,
@@ -50,23 +57,38 @@ export async function runSearch(input: Input, context: Context, seconds: number)
   const root = rootOf(input.path || '.', context);
   const filter = input.glob ? parseGlob(input.glob, root, cwd) : undefined;
   const label = `search ${input.pattern ?? input.glob ?? ''}`;
-  const attempt = async (limits: Pick<SearchRequest, 'firstOnly' | 'maxLines'>) => {
-    const request = { cwd, root, filter, pattern, context: view.context, seconds, label, ...limits };
-    const output = await searchFiles(machine, request, signal);
-    return { output, results: resultsOf(output, view, regex) };
-  };
-
-  // A match takes a line, its context, a separator, and perhaps its file's name.
-  const maxLines = (view.offset + PAGE_SIZE + 1) * (2 * view.context + 3);
-  let { output, results } = await attempt({ firstOnly: show === 'files', maxLines });
-  // Lines that do not match took the place of some that may.
-  const mayLackSome = (output.stoppedBy === 'lines' && !results.hasMore) || (show === 'files' && results.hadFalseMatch);
-  if (mayLackSome && output.stoppedBy !== 'time')
-    ({ output, results } = await attempt({ firstOnly: false, maxLines: MAX_SEARCH_BYTES }));
+  const request = { cwd, root, filter, pattern, context: view.context, seconds, label };
+  const { output, results } = await findPage(context, request, view, regex);
 
   const heading = count(results.count, show === 'lines' ? 'matching line' : 'file');
   const notes = [...skippedNotes(output), endNote(output, results, view, seconds) ?? globNote(input, output, results)];
   return [heading, ...results.lines, ...notes.flatMap((note) => (note ? `[${note}]` : []))].join('\n');
+}
+
+/** Asks the target for little, which nearly always does, and again for more if that may have lost something. */
+async function findPage(
+  { machine, signal }: Context,
+  request: Omit<SearchRequest, keyof SearchLimits>,
+  view: View,
+  regex: RegExp | undefined,
+): Promise<{ output: SearchOutput; results: Results }> {
+  const deadline = performance.now() + request.seconds * 1000;
+  // A match takes a line and perhaps its file's name, and with context also those lines and a separator.
+  const linesPerMatch = view.context > 0 ? 2 * view.context + 3 : 2;
+  const maxLines = Math.min((view.offset + PAGE_SIZE + 1) * linesPerMatch, MAX_SEARCH_BYTES);
+  let limits: SearchLimits = { firstOnly: view.show === 'files', cutsLines: true, maxLines };
+  for (;;) {
+    const seconds = Math.max(1, (deadline - performance.now()) / 1000);
+    const output = await searchFiles(machine, { ...request, ...limits, seconds }, signal);
+    const results = resultsOf(output, view, regex);
+    const wider = {
+      firstOnly: limits.firstOnly && !results.hadFalseMatch,
+      cutsLines: limits.cutsLines && !results.needsWholeLines,
+      maxLines: output.stoppedBy === 'lines' && !results.hasMore ? MAX_SEARCH_BYTES : limits.maxLines,
+    };
+    if (output.stoppedBy === 'time' || isDeepStrictEqual(wider, limits)) return { output, results };
+    limits = wider;
+  }
 }
 
 /** Results name files as the caller named the root, so a relative one stays relative. */

@@ -43,7 +43,7 @@ test('only the lines that changed are shown, with their numbers before and after
   expect(shown('a\nb\nc\n', 'b\n', '')).toEqual(['-2:b']);
   expect(shown('x\n'.repeat(99), 'x', 'y').slice(39)).toEqual(['+20:y', '[More lines changed.]']);
   const [, long] = shown(`${'é'.repeat(900)}old\x1b`, 'old', 'new');
-  expect(long).toBe(`+1:[504 characters cut]…${'é'.repeat(396)}new␛`);
+  expect(long).toBe(`+1:[…cut…]${'é'.repeat(396)}new␛`);
 });
 
 test('the lines that are shown turn the old text into the new', () => {

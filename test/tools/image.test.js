@@ -44,7 +44,7 @@ test('an image that a client would refuse is scaled down, and still looks the sa
 
   expect((await view('torn.png', png.subarray(0, 1e6))).text).toContain('cannot be decoded');
   const plot = await view('plot.png', png);
-  expect(plot.text).toContain('2200x500, scaled down to 2000x455');
+  expect(plot.text).toContain('2200x500, scaled down to 1400x319');
   expect(JSON.stringify(plot).length).toBeLessThan(1e6);
   expect(cornersOf(plot.image)).toEqual(['100', '111']);
 

@@ -85,7 +85,7 @@ describeShells((shell) => {
       expect(await lines({ pattern: 'needle' })).toEqual([
         '"end\\n":1:needle',
         'late-nul:2002:needle',
-        `long:1:[4900 characters cut]…${'é'.repeat(100)}needle${'b'.repeat(294)}…[4706 characters cut]`,
+        `long:1:[…cut…]${'é'.repeat(100)}needle${'b'.repeat(294)}[…cut…]`,
         '"x\\nother":1:needle',
       ]);
     });
@@ -171,6 +171,16 @@ describeShells(
       const { lines } = newProject(shell, { f: `${'é\n'.repeat(1000)}É\n` });
       expect(await lines({ pattern: '\\p{Lu}' })).toEqual(['f:1001:É']);
       expect(await lines({ pattern: '\\p{Lu}', files_only: true })).toEqual(['f']);
+    });
+
+    test('many long lines do not use up the output, and a pattern that would take for ever is refused', async () => {
+      const { search, lines } = newProject(shell, {
+        data: `needle ${'x'.repeat(100_000)}\n`.repeat(90),
+        a: `${'a'.repeat(60)}é`,
+      });
+      expect(await lines({ pattern: 'needle', offset: 89 })).toEqual([`data:90:needle ${'x'.repeat(393)}[…cut…]`]);
+      expect(await search({ pattern: 'x$', path: 'data' })).toMatch(/^79 matching lines\n.*\n\[Stopped after 8 MB/s);
+      await expect(search({ pattern: '(a*)*\\p{Lu}', path: 'a' })).rejects.toMatchObject({ code: 'unsupported' });
     });
 
     test('a search that is stopped keeps what it has found', async (context) => {

@@ -112,6 +112,18 @@ test('a Codex whose managed policy would skip the guard is not started', async (
   expect({ code, stderr }).toMatchObject(failure(1, 'would skip the guard'));
 });
 
+test('a Claude Code that would drop the guard is not started', async () => {
+  const person = newPerson();
+  const { worker, must } = newTeam(person);
+  writeFiles(person.home, {
+    claude: `#!/bin/sh\ncase "$*" in *READY*) touch ~/started ;; esac; echo '2.1.112 (Claude Code)'\n`,
+  });
+  await must(['new', 'api', 'app-1', 'x']);
+  const started = await worker(['start', 'api'], { env: { CR_AGENT: join(person.home, 'claude') } });
+  expect(started).toMatchObject(failure(1, '2.1.112 is too old'));
+  expect(existsSync(join(person.home, 'started'))).toBe(false);
+});
+
 /** A scripted stand-in for a Codex with the cloud, which no test can reach. */
 const CLOUD_CODEX = {
   'cloud exec': `case "$*" in "cloud exec --help") echo --env ;; cloud*) echo https://cloud.example/tasks/task_1 ;; esac`,

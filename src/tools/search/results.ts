@@ -22,30 +22,38 @@ export interface Results {
   readonly hasMore: boolean;
   /** grep gave a line that does not match. */
   readonly hadFalseMatch: boolean;
+  /** The match of a line lies beyond the part of it that came. */
+  readonly needsWholeLines: boolean;
 }
 
 interface Line {
   readonly number: number;
   readonly text: string;
   readonly isMatch: boolean;
+  /** Where its match begins, if it is long. */
+  readonly position: number;
 }
 
 /** `regex` checks the lines that grep gave, and finds the match in a long line. */
 export function pageOf({ files, usedGrep }: SearchOutput, view: View, regex: RegExp | undefined): Results {
   const page = new Page(view.offset);
-  let hadFalseMatch = false;
+  let [hadFalseMatch, needsWholeLines] = [false, false];
   for (const file of files) {
-    const lines = file.lines.map(({ number, bytes, isMatch }): Line => {
-      const text = decodeLine(bytes).replace(number === 1 ? /^\ufeff/ : /^/, '');
-      const isFalse = isMatch && usedGrep && !regex?.test(text);
-      hadFalseMatch ||= isFalse;
-      return { number, text, isMatch: isMatch && !isFalse };
+    const lines = file.lines.map(({ number, bytes, isMatch, isCut }): Line => {
+      const text = number === 1 ? decodeLine(bytes).replace(/^\ufeff/, '') : decodeLine(bytes);
+      const needsPosition = view.show === 'lines' && text.length > MAX_COLUMNS;
+      if (!isMatch || !regex || !(usedGrep || needsPosition)) return { number, text, isMatch, position: 0 };
+      const found = regex.exec(text);
+      // Near the cut, `$` and `\b` mean nothing, and too little is left to show.
+      if (isCut) needsWholeLines ||= !found || found.index + found[0].length > text.length - MAX_COLUMNS;
+      else hadFalseMatch ||= usedGrep && !found;
+      return { number, text, isMatch: !usedGrep || found !== null, position: found?.index ?? 0 };
     });
-    if (view.show === 'lines') addLines(page, nameOf(file), lines, view.context, regex);
+    if (view.show === 'lines') addLines(page, nameOf(file), lines, view.context);
     else if (view.show === 'paths' || lines.some(({ isMatch }) => isMatch)) page.add(() => [nameOf(file)]);
     if (page.hasMore) break;
   }
-  return { lines: page.lines, count: page.count, hasMore: page.hasMore, hadFalseMatch };
+  return { lines: page.lines, count: page.count, hasMore: page.hasMore, hadFalseMatch, needsWholeLines };
 }
 
 class Page {
@@ -68,7 +76,7 @@ class Page {
   }
 }
 
-function addLines(page: Page, name: string, lines: readonly Line[], context: number, regex: RegExp | undefined): void {
+function addLines(page: Page, name: string, lines: readonly Line[], context: number): void {
   let lastShown = -1;
   for (const [index, match] of lines.entries()) {
     if (!match.isMatch) continue;
@@ -76,8 +84,8 @@ function addLines(page: Page, name: string, lines: readonly Line[], context: num
       const group = around(lines, index, context).filter(({ number }) => number > lastShown);
       const startsGroup = context > 0 && page.count > 0 && group[0]?.number !== lastShown + 1;
       lastShown = group.at(-1)?.number ?? lastShown;
-      const shown = group.map(({ number, text, isMatch }) =>
-        [name, number, shorten(text, isMatch ? regex : undefined)].join(isMatch ? ':' : '-'),
+      const shown = group.map(({ number, text, isMatch, position }) =>
+        [name, number, excerptOf(text, position)].join(isMatch ? ':' : '-'),
       );
       return startsGroup ? ['--', ...shown] : shown;
     });
@@ -92,9 +100,6 @@ function around(lines: readonly Line[], index: number, context: number): readonl
   while (isContext(after + 1)) after++;
   return lines.slice(index - before, index + after + 1);
 }
-
-const shorten = (text: string, regex: RegExp | undefined): string =>
-  excerptOf(text, text.length > MAX_COLUMNS ? regex?.exec(text)?.index : 0);
 
 /** A name that could pass for two lines, or hide a part of itself, is shown as a JSON string. */
 export function nameOf({ path }: FoundFile): string {

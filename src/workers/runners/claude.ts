@@ -9,10 +9,16 @@ const ALLOWED = ['Bash(git:*)', 'Bash(gh pr:*)', 'Bash(printenv:*)', 'Bash(envho
 export const claudeRunner: Runner = async (turn) => {
   const { message, session, remote } = turn;
   const hook = { matcher: GUARDED_TOOLS, command: guardCommand() };
-  const { args, input } = unattendedClaude({ message, session, hook, allowed: ALLOWED, flags: chosenFlags() });
+  const { args, input, settings } = unattendedClaude({
+    message,
+    session,
+    hook,
+    allowed: ALLOWED,
+    flags: chosenFlags(),
+  });
   const program = chosenProgram('claude') ?? 'claude';
   // The guard is a hook. In a target, `envhop claude` checks this itself.
-  if (!remote) await requireHooks({ program, cwd: turn.cwd });
+  if (!remote) await requireHooks({ program, cwd: turn.cwd, settings });
   return {
     argv: [...(remote ? inTarget('claude', remote, turn) : [program]), ...args],
     input,

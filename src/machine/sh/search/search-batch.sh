@@ -2,8 +2,8 @@
 #
 # Arguments: ORIGIN FILE..., where ORIGIN is "named" for the one file that the caller asked for, or else "found"
 # Variables: ENVHOP_MATCHER (rg, grep, or none to print only names), ENVHOP_PATTERN and ENVHOP_OPTIONS
-# Output: for each file that may match: NUL, a word, NUL, its path, NUL, a newline, and its lines as `grep -n` has them.
-#   The word is "text", or why the file was not searched: "binary", or "utf-16" where there is no iconv.
+# Output: for each file that may match, a line "WORD PATH" with \001 for a newline in the path, and then its lines as
+#   `grep -n` has them. WORD is "text", or why the file was not searched: "binary", or "utf-16" where there is no iconv.
 # Status: 255, which stops xargs, once nobody reads the output
 origin=$1
 shift
@@ -13,7 +13,10 @@ newline='
 large=2048
 
 announce() {
-  printf '\000%s\000%s\000\n' "$1" "$2" || exit 255
+  case $2 in
+    *"$newline"*) printf '%s %s\n' "$1" "$(printf %s "$2" | tr '\n' '\001')" ;;
+    *) printf '%s %s\n' "$1" "$2" ;;
+  esac || exit 255
 }
 
 # It outlives a signal, which ends only what feeds it, so that the lines in its buffer are not lost.

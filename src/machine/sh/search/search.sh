@@ -1,19 +1,20 @@
 # Searches the files below a path, in the order of their names. Which files those are never depends on what matches
 # their lines, which is ripgrep where there is one, and else grep.
 #
-# Arguments: PATH FILTER GLOB UNIGNORED RUST EXTENDED OPTIONS LINES BYTES BATCH
+# Arguments: PATH FILTER GLOB UNIGNORED RUST EXTENDED OPTIONS LINES WIDTH BYTES BATCH
 #   FILTER     "keep" or "drop": what becomes of the paths that GLOB matches
 #   GLOB       an extended regex for paths, as `printf %b` reads it
 #   UNIGNORED  see list-files.sh
 #   RUST       the pattern for ripgrep; empty to list files
 #   EXTENDED   the pattern for grep, as `printf %b` reads it; empty if there is none
 #   OPTIONS    for both programs, such as "-C 2"
-#   LINES, BYTES  the most to print
+#   LINES      the most lines to print; WIDTH, the most bytes of each, if any; BYTES, the most in all
 #   BATCH      the text of search-batch.sh
 # Output: the matcher and the lister on one line, and then what search-batch.sh prints.
 #   After SIGINT or SIGTERM it still prints all that it has found.
 # Status: 2 with the cause as its output, 3 if only ripgrep could run the pattern, 4 with the path's kind as its output
-root=$1 filter=$2 glob=$3 unignored=$4 rust=$5 extended=$6 options=$7 most_lines=$8 most_bytes=$9 batch=${10}
+root=$1 filter=$2 glob=$3 unignored=$4 rust=$5 extended=$6 options=$7
+most_lines=$8 width=$9 most_bytes=${10} batch=${11}
 . ../files/classify.sh
 . ./list-files.sh
 
@@ -60,6 +61,10 @@ select_paths() (
   grep -E "$@" -e "$(printf %b "$glob")" | sort | tr '\n\001' '\000\n'
 )
 
+cut_lines() {
+  if [ -n "$width" ]; then exec cut -b "1-$width"; else exec cat; fi
+}
+
 search_all() {
   if [ "$kind" = file ]; then
     sh -c "$batch" sh named "$root"
@@ -73,6 +78,6 @@ search_all() {
 
 search_all | (
   trap '' INT TERM
-  head -n "$most_lines" | head -c "$most_bytes"
+  head -n "$most_lines" | cut_lines | head -c "$most_bytes"
 )
 exit 0
