@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { needs } from '../support/hosts.js';
 import { newPerson } from '../support/world.js';
 import { startGitHub } from './github.js';
 import { handoffFiles, newRepository, writeFiles } from './repository.js';
@@ -131,7 +132,7 @@ test("another tool's landing lock, and an origin that refuses, are not refusals 
 });
 
 test('a pull request is read through the real gh: its head, its base and its state', async (context) => {
-  context.skip(!existsSync('/usr/bin/gh'), 'needs gh');
+  needs(context, 'gh');
   const coordinator = newCoordinator();
   const { epic, land } = coordinator;
   const open = await startGitHub(coordinator);
@@ -149,7 +150,7 @@ test('a pull request is read through the real gh: its head, its base and its sta
 });
 
 test("a cloud worker's pull request is found by the whole id, whatever its branch is called", async (context) => {
-  context.skip(!existsSync('/usr/bin/gh'), 'needs gh');
+  needs(context, 'gh');
   const coordinator = newCoordinator();
   const { epic, land, envhop } = coordinator;
   const open = await startGitHub(coordinator);

@@ -1,7 +1,10 @@
 // Real git repositories for a coordinator and its workers.
+
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { afterAll } from 'vitest';
 
 export function writeFiles(folder, files) {
   for (const [name, content] of Object.entries(files)) {
@@ -9,6 +12,17 @@ export function writeFiles(folder, files) {
     const text = typeof content === 'string' ? content : JSON.stringify(content);
     writeFileSync(join(folder, name), text, { mode: text.startsWith('#!') ? 0o755 : 0o644 });
   }
+}
+
+/** For a test file that needs no lab. Returns a maker of users with a home and a project, which go when it ends. */
+export function plainUsers() {
+  const root = realpathSync(mkdtempSync(join(tmpdir(), 'envhop-test-')));
+  afterAll(() => rmSync(root, { recursive: true }));
+  return () => {
+    const home = mkdtempSync(join(root, 'user-'));
+    mkdirSync(join(home, 'project'));
+    return { home, project: join(home, 'project'), env: { HOME: home, PATH: process.env.PATH } };
+  };
 }
 
 /** Makes the user's project a repository with one commit on main, pushed to a bare origin. */
