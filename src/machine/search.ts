@@ -1,10 +1,12 @@
 // Runs a search in a target, with ripgrep or with grep.
+
 import { EnvhopError } from '../base/error.ts';
 import { scriptArgv } from '../base/script.ts';
 import { plainLine } from '../base/text.ts';
 import { dropError } from '../base/trace.ts';
 import { isKind, wrongKind } from './files.ts';
 import type { Machine } from './machine.ts';
+import { cannot } from './sh/files/errors.ts';
 import SEARCH from './sh/search/search.sh';
 import SEARCH_BATCH from './sh/search/search-batch.sh';
 
@@ -15,7 +17,7 @@ export const MAX_SEARCH_BYTES = 8e6;
 const CUT_BYTES = 4200;
 /** How long a search that was stopped has to print what it had found. */
 const FLUSH_MS = 3000;
-const [FAILED, NEEDS_RIPGREP, WRONG_KIND] = [2, 3, 4];
+const STATUS = { badPattern: 2, needsRipgrep: 3, wrongKind: 4, missingProgram: 5 };
 
 /** A POSIX extended regex over bytes: each character of the string stands for one byte. */
 export type ByteRegex = string;
@@ -118,12 +120,18 @@ const escaped = (regex: ByteRegex): string =>
   regex.replace(/[^ -~]|\\/g, (byte) => `\\0${byte.charCodeAt(0).toString(8).padStart(3, '0')}`);
 
 function failure({ root, pattern }: SearchRequest, status: number | undefined, output: string): EnvhopError {
-  const kind = output.trim();
-  if (status === NEEDS_RIPGREP && pattern?.grep instanceof EnvhopError) return pattern.grep;
-  if (status === WRONG_KIND && isKind(kind)) return wrongKind(root, kind);
-  if (status === WRONG_KIND)
-    return new EnvhopError('no-permission', `Cannot search ${plainLine(root)}: Permission denied.`);
-  return new EnvhopError(status === FAILED ? 'invalid-input' : 'failed', `Cannot search: ${plainLine(output)}`);
+  const said = plainLine(output);
+  if (status === STATUS.needsRipgrep && pattern?.grep instanceof EnvhopError) return pattern.grep;
+  if (status === STATUS.missingProgram) {
+    return new EnvhopError(
+      'missing-program',
+      `Cannot search: the target has no ${said}. Install it, or use a command.`,
+    );
+  }
+  if (status === STATUS.wrongKind) {
+    return isKind(said) ? wrongKind(root, said) : cannot('search', root, 'Permission denied');
+  }
+  return new EnvhopError(status === STATUS.badPattern ? 'invalid-input' : 'failed', `Cannot search: ${said}`);
 }
 
 function parseOutput(output: Buffer, { cutsLines, maxLines }: SearchLimits): SearchOutput {

@@ -1,5 +1,5 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import { mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
@@ -26,6 +26,12 @@ function provide(shell, context, name, path) {
   context.skip(!path, `needs ${name}`);
   symlinkSync(path, join(shell.bin, name));
   context.onTestFinished(() => rmSync(join(shell.bin, name)));
+}
+
+function hide(shell, context, name) {
+  const [path, aside] = [join(shell.bin, name), join(shell.bin, 'aside')];
+  renameSync(path, aside);
+  context.onTestFinished(() => renameSync(aside, path));
 }
 
 const sorted = (output) => output.match(/(?<=^\.\/).*/gm)?.sort() ?? [];
@@ -119,6 +125,16 @@ describeShells((shell) => {
       expect(await found({ glob: '*.log' })).toBe('repo/a.log repo/inner/c.log repo/src/b.log');
     });
 
+    test('without git, ripgrep leaves out ignored files, and else a note says that they are in', async (context) => {
+      const { lines } = open(context, { '.git/HEAD': '', '.gitignore': 'out\n', out: 'needle', a: 'needle' });
+      if (hasOwnGit) hide(shell, context, 'git');
+      const note = '[Files that .gitignore names are included, since the target has neither git nor ripgrep.]';
+      expect(await lines({ pattern: 'needle' })).toEqual([
+        'a:1:needle',
+        ...(matcher === 'rg' ? [] : ['out:1:needle', note]),
+      ]);
+    });
+
     test('UTF-16 is searched where there is iconv', async (context) => {
       const text = Buffer.from('\ufeffone\r\nGrüße 上\r\n', 'utf16le');
       const { lines } = open(context, { be: Buffer.from(text).swap16(), le: text });
@@ -165,6 +181,11 @@ describeShells(
         expect((await lines({ glob })).sort()).toEqual(sorted(ripgrep('--files', '--hidden', '-g', glob).stdout));
       });
       await fc.assert(property, { seed: SEED, numRuns: RUNS, examples: [['!*.c'], ['lib/*.js']] });
+    });
+
+    test('a missing program is an error, and not a search that found nothing', async (context) => {
+      hide(shell, context, 'xargs');
+      await expect(newProject(shell, { a: 'needle' }).search({ pattern: 'needle' })).rejects.toThrow('has no xargs');
     });
 
     test('lines that only grep takes for matches hide none that are', async () => {

@@ -12,7 +12,8 @@
 #   BATCH      the text of search-batch.sh
 # Output: the matcher and the lister on one line, and then what search-batch.sh prints.
 #   After SIGINT or SIGTERM it still prints all that it has found.
-# Status: 2 with the cause as its output, 3 if only ripgrep could run the pattern, 4 with the path's kind as its output
+# Status: 2 with the cause as its output, 3 if only ripgrep could run the pattern, 4 with the path's kind as its output,
+#   5 with the name of a missing program
 root=$1 filter=$2 glob=$3 unignored=$4 rust=$5 extended=$6 options=$7
 most_lines=$8 width=$9 most_bytes=${10} batch=${11}
 . ../files/classify.sh
@@ -31,6 +32,16 @@ if [ "$kind" != file ] && [ "$kind" != folder ]; then
   echo "$kind"
   exit 4
 fi
+
+# In a pipeline, a program that is missing would look like a search that found nothing.
+programs='cut head od tr'
+[ "$kind" = file ] || programs="$programs find grep sed sort xargs"
+for program in $programs; do
+  if ! command -v "$program" >/dev/null; then
+    echo "$program"
+    exit 5
+  fi
+done
 
 # A bad pattern shows on empty input. After that, complaints are only about files that cannot be read.
 if [ -z "$rust" ]; then
