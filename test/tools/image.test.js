@@ -49,7 +49,7 @@ test('an image that a client would refuse is scaled down, and still looks the sa
   expect(cornersOf(plot.image)).toEqual(['100', '111']);
 
   const photo = await view('photo.jpg', Buffer.concat([jpeg.subarray(0, 2), TURNED, jpeg.subarray(2)]));
-  expect(photo.text).toContain('to 600x900');
+  expect(photo.text).toContain('900x600, scaled down to 420x630');
   expect(cornersOf(photo.image)[1]).toBe('100');
 
   const strip = await view('strip.png', newImage(9000, 2).get_bytes());

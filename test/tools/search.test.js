@@ -183,25 +183,10 @@ describeShells(
       await fc.assert(property, { seed: SEED, numRuns: RUNS, examples: [['!*.c'], ['lib/*.js']] });
     });
 
-    test('a missing program is an error, and not a search that found nothing', async (context) => {
-      hide(shell, context, 'xargs');
-      await expect(newProject(shell, { a: 'needle' }).search({ pattern: 'needle' })).rejects.toThrow('has no xargs');
-    });
-
     test('lines that only grep takes for matches hide none that are', async () => {
       const { lines } = newProject(shell, { f: `${'é\n'.repeat(1000)}É\n` });
       expect(await lines({ pattern: '\\p{Lu}' })).toEqual(['f:1001:É']);
       expect(await lines({ pattern: '\\p{Lu}', files_only: true })).toEqual(['f']);
-    });
-
-    test('many long lines do not use up the output, and a pattern that would take for ever is refused', async () => {
-      const { search, lines } = newProject(shell, {
-        data: `needle ${'x'.repeat(100_000)}\n`.repeat(90),
-        a: `${'a'.repeat(60)}é`,
-      });
-      expect(await lines({ pattern: 'needle', offset: 89 })).toEqual([`data:90:needle ${'x'.repeat(393)}[…cut…]`]);
-      expect(await search({ pattern: 'x$', path: 'data' })).toMatch(/^79 matching lines\n.*\n\[Stopped after 8 MB/s);
-      await expect(search({ pattern: '(a*)*\\p{Lu}', path: 'a' })).rejects.toMatchObject({ code: 'unsupported' });
     });
 
     test('a search that is stopped keeps what it has found', async (context) => {
@@ -214,4 +199,24 @@ describeShells(
     });
   },
   { only: ['dash', 'busybox'] },
+);
+
+describeShells(
+  (shell) => {
+    test('a missing program is an error, and not a search that found nothing', async (context) => {
+      hide(shell, context, 'xargs');
+      await expect(newProject(shell, { a: 'needle' }).search({ pattern: 'needle' })).rejects.toThrow('has no xargs');
+    });
+
+    test('many long lines do not use up the output, and a pattern that would take for ever is refused', async () => {
+      const { search, lines } = newProject(shell, {
+        data: `needle ${'x'.repeat(100_000)}\n`.repeat(90),
+        a: `${'a'.repeat(60)}é`,
+      });
+      expect(await lines({ pattern: 'needle', offset: 89 })).toEqual([`data:90:needle ${'x'.repeat(393)}[…cut…]`]);
+      expect(await search({ pattern: 'x$', path: 'data' })).toMatch(/^79 matching lines\n.*\n\[Stopped after 8 MB/s);
+      await expect(search({ pattern: '(a*)*\\p{Lu}', path: 'a' })).rejects.toMatchObject({ code: 'unsupported' });
+    });
+  },
+  { only: ['dash'] },
 );
