@@ -31,5 +31,9 @@ export const esbuildShellLoader = {
 
 export const viteShellLoader = {
   name: 'shell-scripts',
-  load: (path) => (path.endsWith('.sh') ? moduleOf(path) : undefined),
+  load(path) {
+    // The build takes these as plain text, by their import attribute.
+    if (/\.(zsh|fish)$/.test(path)) return `export default ${JSON.stringify(readFileSync(path, 'utf8'))};`;
+    return path.endsWith('.sh') ? moduleOf(path) : undefined;
+  },
 };

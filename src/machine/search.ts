@@ -103,7 +103,7 @@ export async function searchFiles(
     return { ...found, stoppedBy: found.stoppedBy ?? (isLate ? 'time' : undefined) };
   } finally {
     if (isLate || job.state.exit === undefined) await job.end().catch(dropError('ending a search'));
-    job.site.release(job);
+    job.release();
   }
 }
 

@@ -1,11 +1,12 @@
 import * as z from 'zod';
+import { dropError } from '../base/trace.ts';
 import type { Target } from '../hops/target.ts';
-import { adviceFor } from '../policy/advisory.ts';
 import { withoutFileContents } from '../policy/redact.ts';
+import { hintFor } from '../threads/hints.ts';
+import type { Thread } from '../threads/thread.ts';
 import type { Session } from '../tools/exec/session.ts';
 import type { Sessions } from '../tools/exec/sessions.ts';
 import { inTarget, type Parts, type Visit } from './target-tool.ts';
-import type { Thread } from './thread.ts';
 import type { Tool } from './tool.ts';
 
 interface CommandParts extends Parts {
@@ -14,6 +15,10 @@ interface CommandParts extends Parts {
 }
 
 const LONGEST_WAIT_MS = 300_000;
+/** The official SDKs, and most clients with them, cancel a call after 60 s. */
+const LONGEST_CALL_MS = 52_000;
+/** Clients that wait for as long as a call takes. */
+const PATIENT_CLIENTS = ['claude-code'];
 const COMMAND_WAIT_MS = 10_000;
 const POLL_WAIT_MS = 5000;
 const TYPING_WAIT_MS = 500;
@@ -24,11 +29,15 @@ const waitSchema = z.number().min(0).optional();
 export function commandTools(parts: CommandParts): Tool[] {
   const { sessions, access } = parts;
   /** Commands that the person allowed one time, so that they can be followed to their end. */
-  const invited = new WeakMap<Session, Thread>();
+  const allowedOnce = new WeakMap<Session, Thread>();
 
-  const report = (session: Session, ms: number, { signal, note, target }: Visit) =>
+  /** `since` is when the call came: connecting and logging in count against a client's limit too. */
+  const report = (session: Session, ms: number, since: number, { client = '', signal, note, target }: Visit) =>
     sessions.report(session, {
-      ms: Math.min(ms, LONGEST_WAIT_MS),
+      ms: Math.min(
+        ms,
+        PATIENT_CLIENTS.includes(client) ? LONGEST_WAIT_MS : since + LONGEST_CALL_MS - performance.now(),
+      ),
       signal,
       note: (message) => note(`[${target.id}] ${message}`),
     });
@@ -44,19 +53,21 @@ export function commandTools(parts: CommandParts): Tool[] {
         cmd: z.string().min(1),
         workdir: z.string().optional(),
         tty: z.boolean().optional().describe('Use a terminal, to type into it'),
-        yield_time_ms: waitSchema.describe('Wait; default 10000, at most 300000'),
+        yield_time_ms: waitSchema.describe('Wait; default 10000, at most 300000 or what the client allows'),
         detach: z.boolean().optional().describe('Keep it running after this conversation'),
       }),
       logged: ({ cmd }) => ({ action: 'command', detail: withoutFileContents(cmd) }),
       async run({ yield_time_ms: ms = COMMAND_WAIT_MS, ...command }, visit) {
+        const since = performance.now();
         const { thread, target, signal } = visit;
         const [label, env] = [withoutFileContents(command.cmd), parts.variablesIn(target)];
         const session = await sessions.start({ ...command, label, env }, await visit.enter());
-        if (!access.isGranted(target)) invited.set(session, thread);
+        if (!access.isGranted(target)) allowedOnce.set(session, thread);
         try {
-          return (await report(session, ms, visit)) + adviceLine(command.cmd, visit);
+          const result = await report(session, ms, since, visit);
+          return [result, hintFor(thread, command.cmd, target)].filter(Boolean).join('\n');
         } finally {
-          if (signal.aborted) sessions.cancel(session).catch(() => {});
+          if (signal.aborted) sessions.cancel(session).catch(dropError('ending a cancelled command'));
         }
       },
     },
@@ -77,26 +88,19 @@ export function commandTools(parts: CommandParts): Tool[] {
       // What is typed may be a password.
       logged: ({ session_id: id }) => ({ action: 'input', detail: `to ${sessions.find(id).label}` }),
       async run({ session_id: id, chars, yield_time_ms: ms }, visit) {
+        const since = performance.now();
         const { thread, target } = visit;
         const session = sessions.find(id);
-        if (invited.get(session) === thread) access.refuseDenied(target);
+        if (allowedOnce.get(session) === thread) access.refuseDenied(target);
         else await access.permit(thread, [target], visit);
-        if (chars) await session.type(chars);
-        return report(session, ms ?? (chars ? TYPING_WAIT_MS : POLL_WAIT_MS), visit);
+        if (chars) {
+          visit.logStart();
+          await session.type(chars);
+        }
+        return report(session, ms ?? (chars ? TYPING_WAIT_MS : POLL_WAIT_MS), since, visit);
       },
     },
     parts,
   );
   return [execCommand, writeStdin];
-}
-
-function adviceLine(command: string, { thread: { journal }, target }: Visit): string {
-  const advice = adviceFor(command, target, journal.advised);
-  if (!advice) return '';
-  try {
-    journal.noteAdvice(advice.target.id);
-  } catch {
-    // The command has run, and a full disk here must not hide its result.
-  }
-  return `\n${advice.hint}`;
 }

@@ -2,10 +2,9 @@ import { EnvhopError } from '../../base/error.ts';
 import { quote } from '../../base/quote.ts';
 import { visibleLine } from '../../base/visible.ts';
 import { resolveTarget } from '../../hops/names.ts';
-import type { ListedJob } from '../../machine/jobs.ts';
+import type { Job, ListedJob } from '../../machine/jobs.ts';
 import type { Machines } from '../../machine/machines.ts';
-import { END_JOBS } from '../../machine/sh/jobs/control.ts';
-import { forgetSpool, registeredSpools } from '../../machine/sh/jobs/register.ts';
+import { forgetSpool, registeredSpools } from '../../machine/spool-register.ts';
 import { printColumns } from '../columns.ts';
 import { type Command, wholeNumber } from '../command.ts';
 import { enter } from '../enter.ts';
@@ -105,15 +104,16 @@ async function print(machines: Machines, id: string, options: On & { bytes: numb
 
 function end(machines: Machines, ids: string[], options: On): Promise<number> {
   return eachNamed(machines, ids, options, async (job) => {
-    await onEachPart(machines, job, END_JOBS);
+    await onEachPart(machines, job, (part) => part.end());
     return job.running ? 'Ended' : 'Had ended:';
   });
 }
 
 function detach(machines: Machines, ids: string[], options: On): Promise<number> {
   return eachNamed(machines, ids, options, async (job) => {
-    if (job.isServer) throw new EnvhopError("Codex's own runtime ends with its conversation. Use `envhop jobs run`.");
-    await onEachPart(machines, job, 'true >"$1/detached"');
+    if (job.isServer)
+      throw new EnvhopError('unsupported', "Codex's own runtime ends with its conversation. Use `envhop jobs run`.");
+    await onEachPart(machines, job, (part) => part.detach());
     return 'Detached';
   });
 }
@@ -124,11 +124,8 @@ async function eachNamed(machines: Machines, ids: string[], { on }: On, act: (jo
   return 0;
 }
 
-async function onEachPart(machines: Machines, job: ListedJob, script: string): Promise<void> {
-  for (const { target, folder } of job.berth ? [job.berth, job] : [job]) {
-    const { status } = await (await enter(machines, target)).link.run(script, [folder]);
-    if (status !== 0) throw new EnvhopError(`The files of job ${job.id} in ${target.id} are gone.`);
-  }
+async function onEachPart(machines: Machines, job: ListedJob, act: (part: Job) => Promise<void>): Promise<void> {
+  for (const part of job.inner ? [job.inner, job] : [job]) await act((await enter(machines, part.target)).jobAt(part));
 }
 
 async function start(machines: Machines, id: string, options: { cwd: string; argv: string[] }): Promise<number> {
@@ -143,6 +140,6 @@ async function start(machines: Machines, id: string, options: { cwd: string; arg
 }
 
 function forget(id: string): number {
-  for (const spool of registeredSpools().get(resolveTarget(id).id) ?? []) forgetSpool(spool);
+  for (const spool of registeredSpools().spools.get(resolveTarget(id).id) ?? []) forgetSpool(spool);
   return 0;
 }

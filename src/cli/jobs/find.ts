@@ -3,18 +3,17 @@ import { plainLine } from '../../base/text.ts';
 import { parseTarget, type Target } from '../../hops/target.ts';
 import type { ListedJob } from '../../machine/jobs.ts';
 import type { Machines } from '../../machine/machines.ts';
-import { forgetSpool, registeredSpools } from '../../machine/sh/jobs/register.ts';
+import { forgetSpool, registeredSpools } from '../../machine/spool-register.ts';
 import { enter } from '../enter.ts';
 
-export const targetOfJob = (job: ListedJob): Target => (job.berth ?? job).target;
+export const targetOfJob = (job: ListedJob): Target => (job.inner ?? job).target;
 
 /** Looks in `only`, or else wherever this machine has left a spool. A target that cannot be asked is a problem. */
 export async function findJobs(machines: Machines, only?: Target): Promise<{ jobs: ListedJob[]; problems: string[] }> {
-  const registered = registeredSpools();
+  const { spools: registered, problems } = registeredSpools();
   // A command's terminal may be held further out.
   const isOnTheWay = (id: string) => !only || id === 'local' || only.id.startsWith(`${id}>`);
   const ids = new Set([...(only ? [only.id] : []), ...[...registered.keys()].filter(isOnTheWay)]);
-  const problems: string[] = [];
   const look = async (id: string) => {
     try {
       const { spools, jobs } = await (await enter(machines, parseTarget(id))).listJobs();
@@ -39,6 +38,7 @@ export async function requireJobs(machines: Machines, ids: readonly string[], on
   return ids.map((id) => {
     const job = jobs.find((one) => one.id === id);
     if (job) return job;
-    throw new EnvhopError([`There is no job ${plainLine(id, 40)}. See \`envhop jobs --all\`.`, ...problems].join(' '));
+    const message = `There is no job ${plainLine(id, 40)}. See \`envhop jobs --all\`.`;
+    throw new EnvhopError('not-found', [message, ...problems].join(' '));
   });
 }

@@ -1,8 +1,8 @@
 import { stripVTControlCharacters } from 'node:util';
 import { inertLines, inertOutput, megabytes } from '../../base/text.ts';
-import type { Job } from '../../machine/jobs.ts';
-import { HEAD_BYTES } from '../../machine/sh/jobs/runner.ts';
+import { type Job, KEPT_HEAD_BYTES } from '../../machine/jobs.ts';
 import { MAX_TEXT } from '../tool.ts';
+import { withoutRedraws } from './redraws.ts';
 
 export interface Output {
   readonly text: string;
@@ -13,20 +13,27 @@ export interface Output {
 }
 
 const HALF = MAX_TEXT / 2;
+/** Output that is mostly redraws is read whole up to this size, so that the real lines among them are found. */
+const MOST_REDRAWN = 4 << 20;
 
 /** What a job has printed since `from`: all of it, or its head and its tail. Only those cross the link. */
 export async function readOutput(job: Job, from: number, onTerminal: boolean): Promise<Output> {
-  const clean = (bytes: Buffer) =>
-    onTerminal
-      ? inertOutput(bytes.toString())
-      : inertLines(stripVTControlCharacters(bytes.toString()).replace(/\r+(?![\r\n])/g, '\n'));
+  const clean = (bytes: Buffer) => {
+    const text = withoutRedraws(bytes.toString());
+    return onTerminal ? inertOutput(text) : inertLines(stripVTControlCharacters(text).replace(/\r+(?![\r\n])/g, '\n'));
+  };
   const { closed } = job.state;
-  const first = await job.read(from, MAX_TEXT);
-  if (first.start === from && first.total - from <= MAX_TEXT) {
-    const bytes = closed ? first.bytes : wholeAtEnd(first.bytes);
+  const whole = (read: Buffer): Output => {
+    const bytes = closed ? read : wholeAtEnd(read);
     return { text: clean(bytes), next: from + bytes.length, cut: false };
-  }
+  };
+  const first = await job.read(from, MAX_TEXT);
+  if (first.start === from && first.total - from <= MAX_TEXT) return whole(first.bytes);
   const last = await job.read(Math.max(first.start, first.total - HALF), HALF);
+  if (first.start === from && first.total - from <= MOST_REDRAWN && [first.bytes, last.bytes].some(isMostlyRedraws)) {
+    const all = whole((await job.read(from, first.total - from)).bytes);
+    if (Buffer.byteLength(all.text) <= MAX_TEXT) return all;
+  }
   const head = first.start === from ? wholeAtEnd(toLastLine(first.bytes.subarray(0, HALF))) : Buffer.alloc(0);
   const rest = closed ? last.bytes : wholeAtEnd(last.bytes);
   const tail = fromFirstLine(rest);
@@ -35,10 +42,15 @@ export async function readOutput(job: Job, from: number, onTerminal: boolean): P
   return { text: `${clean(head).replace(/(?<=[^\n])$/, '\n')}${gap}\n${clean(tail)}`, next, cut: true };
 }
 
-function whereKept({ folder, site }: Job, total: number): string {
-  const file = `${folder}/out.0 in ${site.target.id}`;
-  if (total <= HEAD_BYTES) return `Use read_file or search on ${file} for all of the output.`;
-  return `Use read_file or search on ${file} for the first ${megabytes(HEAD_BYTES)}; for all, send the output to a file.`;
+function isMostlyRedraws(bytes: Buffer): boolean {
+  const text = bytes.toString();
+  return withoutRedraws(text).length < text.length / 2;
+}
+
+function whereKept({ outputFile, target }: Job, total: number): string {
+  const file = `${outputFile} in ${target.id}`;
+  if (total <= KEPT_HEAD_BYTES) return `Use read_file or search on ${file} for all of the output.`;
+  return `Use read_file or search on ${file} for the first ${megabytes(KEPT_HEAD_BYTES)}; for all, send the output to a file.`;
 }
 
 /** Lines are kept whole unless one is very long. */

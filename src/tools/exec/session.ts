@@ -1,9 +1,11 @@
+import pLimit from 'p-limit';
 import { EnvhopError } from '../../base/error.ts';
+import { dropError } from '../../base/trace.ts';
 import type { Target } from '../../hops/target.ts';
 import type { Job } from '../../machine/jobs.ts';
-import { HopError, LinkLostError } from '../../machine/machine.ts';
+import { HopError, LinkLostError, type Machine } from '../../machine/machine.ts';
 import { throughOutages } from '../../machine/outages.ts';
-import { type Output, readOutput } from './output.ts';
+import { readOutput } from './output.ts';
 
 export interface Waiting {
   readonly ms: number;
@@ -13,69 +15,96 @@ export interface Waiting {
 }
 
 const CTRL_C = '\x03';
+/** Many programs take a second Ctrl-C as "at once". One that outlives that too will never listen. */
+const MOST_INTERRUPTS = 2;
 /** A cancelled command is still ended if its link comes back within this time. */
 const END_WITHIN_MS = 10 * 60_000;
+const NOT_FOUND = 127;
+const SECRET_PROMPT = /\b(password|passphrase|passcode|verification code)\b[^\n]{0,200}: ?$/i;
 
 /** A command, and how much of its output has been shown. */
 export class Session {
   /** Some of its output was left out of a result, so its files are worth keeping. */
   cut = false;
   shown = 0;
-  #turn: Promise<unknown> = Promise.resolve();
+  #interrupts = 0;
+  /** So that two calls never show the same bytes. */
+  readonly #oneAtATime = pLimit(1);
 
   constructor(
     readonly id: number,
-    readonly target: Target,
+    private readonly machine: Machine,
     readonly job: Job,
     private readonly onTerminal: boolean,
     /** Its command, as one short line. */
     readonly label: string,
   ) {}
 
+  get target(): Target {
+    return this.machine.target;
+  }
+
   async type(chars: string): Promise<void> {
     if (this.job.state.exit !== undefined) return;
     if (this.onTerminal) return this.job.write(Buffer.from(chars));
-    if (chars === CTRL_C) return this.job.interrupt();
+    if (chars === CTRL_C) return this.#interrupts++ < MOST_INTERRUPTS ? this.job.interrupt() : this.job.end();
     throw new EnvhopError(
+      'invalid-input',
       'This command has no terminal, so it takes only Ctrl-C (\\u0003). Start it with tty to type.',
     );
   }
 
   /** Waits for the command's end, and returns its state and what it has printed since the last time. */
   async follow({ ms, signal, note }: Waiting): Promise<{ exit: number | undefined; text: string }> {
-    const deadline = performance.now() + ms;
-    const attempt = async () => {
-      await this.job.wait(deadline - performance.now(), signal);
-      // Taken first: the output is then at least as new as the state.
-      const { exit } = this.job.state;
-      return { exit, text: (await this.#readOn(signal)).text };
+    let text = '';
+    const read = async () => {
+      text += await this.#oneAtATime(() => this.#readOn(signal));
+      return text !== '';
     };
-    const onOutage = () => note('link lost, reconnecting');
-    return throughOutages(attempt, { deadline: () => deadline, signal, onOutage }).catch((error: unknown) => {
-      if (!(error instanceof LinkLostError || error instanceof HopError)) throw error;
+    try {
+      const exit = await this.job.follow({ read, ms, signal, onOutage: () => note('link lost, reconnecting') });
+      return { exit, text };
+    } catch (error) {
+      if (!(error instanceof EnvhopError && (error.retryable || error instanceof HopError))) throw error;
       const reason = error instanceof HopError ? ` (${error.explanation.cause})` : '';
+      const isLink = error instanceof HopError || error instanceof LinkLostError;
+      const cause = isLink ? `Lost the link to ${this.target.id}${reason}` : `${this.target.id} is too busy to answer`;
       throw new EnvhopError(
-        `Lost the link to ${this.target.id}${reason}, so the command's outcome is unknown. It may still be running: ` +
+        error.code,
+        `${cause}, so the command's outcome is unknown. It may still be running: ` +
           `do not repeat it. write_stdin with session_id ${this.id} reconnects and goes on with its output.`,
+        { cause: error },
       );
-    });
+    }
   }
 
-  async end(): Promise<void> {
+  /** What may explain a result. */
+  async hint(exit: number | undefined, text: string): Promise<string | undefined> {
+    if (this.#interrupts === MOST_INTERRUPTS && exit === undefined) return '[One more Ctrl-C ends it by force.]';
+    if (exit === undefined && this.onTerminal && SECRET_PROMPT.test(text.slice(-300))) {
+      return '[It waits for a secret, and the person does not see this terminal. Never guess: ask them, or send Ctrl-C.]';
+    }
+    if (exit !== NOT_FOUND || this.machine.failure) return undefined;
+    const login = await this.machine.loginEnvironment().catch(dropError('explaining a missing program'));
+    return login?.problem && `[${login.problem}]`;
+  }
+
+  /** Returns whether it was ended. */
+  endUnlessDetached(): Promise<boolean> {
     const deadline = performance.now() + END_WITHIN_MS;
-    await throughOutages(() => this.job.end(), { deadline: () => deadline });
+    const end = async () => {
+      if (await this.job.isDetached()) return false;
+      await this.job.end();
+      return true;
+    };
+    return throughOutages(end, { deadline: () => deadline });
   }
 
-  /** One read at a time, so that two calls never show the same bytes. */
-  #readOn(signal: AbortSignal): Promise<Output> {
-    const read = this.#turn.then(async () => {
-      const output = await readOutput(this.job, this.shown, this.onTerminal);
-      signal.throwIfAborted();
-      this.shown = output.next;
-      this.cut ||= output.cut;
-      return output;
-    });
-    this.#turn = read.catch(() => {});
-    return read;
+  async #readOn(signal: AbortSignal): Promise<string> {
+    const output = await readOutput(this.job, this.shown, this.onTerminal);
+    signal.throwIfAborted();
+    this.shown = output.next;
+    this.cut ||= output.cut;
+    return output.text;
   }
 }

@@ -1,9 +1,7 @@
 import { randomInt } from 'node:crypto';
-import { EnvhopError } from '../../base/error.ts';
-import { plainLine } from '../../base/text.ts';
-import { JobLostError } from '../../machine/sh/jobs/job.ts';
-import { HEAD_BYTES } from '../../machine/sh/jobs/runner.ts';
-import { shellArgv } from '../../machine/sh/jobs/spec.ts';
+import { EnvhopError, hasCode } from '../../base/error.ts';
+import { visibleLine } from '../../base/visible.ts';
+import { KEPT_HEAD_BYTES } from '../../machine/jobs.ts';
 import { type Context, pathIn } from '../tool.ts';
 import { Session, type Waiting } from './session.ts';
 
@@ -23,17 +21,20 @@ const MAX_COMMAND = 1e6;
 const KEPT_BYTES = 32e6;
 
 /** Nobody is there to turn a page or to read colours. */
-const UNATTENDED = { PAGER: 'cat', GIT_PAGER: 'cat', NO_COLOR: '1', TERM: 'dumb' };
+const UNATTENDED = { PAGER: 'cat', GIT_PAGER: 'cat', GH_PAGER: 'cat', MANPAGER: 'cat', NO_COLOR: '1', TERM: 'dumb' };
 
 /** The commands whose end has not been reported yet. */
 export class Sessions {
   readonly #open = new Map<number, Session>();
   readonly #kept: Session[] = [];
+  /** Commands that are on their way count against the limit too. */
+  #starting = 0;
 
   find(id: number): Session {
     const session = this.#open.get(id);
     if (session) return session;
     throw new EnvhopError(
+      'not-found',
       `There is no session ${id}: its end has been reported, or envhop was restarted. \`envhop jobs\` lists what still runs.`,
     );
   }
@@ -43,18 +44,24 @@ export class Sessions {
   }
 
   async start({ cmd, label, workdir, tty = false, detach, env }: Command, context: Context): Promise<Session> {
-    if (Buffer.byteLength(cmd) > MAX_COMMAND) throw new EnvhopError('The command is over 1 MB. Write it to a file.');
-    this.#makeRoom();
+    if (Buffer.byteLength(cmd) > MAX_COMMAND) {
+      throw new EnvhopError('over-limit', 'The command is over 1 MB. Write it to a file.');
+    }
     const { machine, signal } = context;
-    const argv = shellArgv((await machine.open()).facts.shell, cmd);
     const cwd = workdir ? pathIn(context, workdir) : context.cwd;
-    const spec = { argv, cwd, label, env: { ...UNATTENDED, ...env }, terminal: tty, detached: detach };
-    const job = await machine.startJob(spec, signal);
+    const spec = { shellCommand: cmd, cwd, label, env: { ...UNATTENDED, ...env }, terminal: tty, detached: detach };
+    this.#makeRoom();
+    this.#starting++;
+    const job = await machine.startJob(spec, signal).catch((error: unknown) => {
+      this.#starting--;
+      throw error;
+    });
+    this.#starting--;
     let id: number;
     // Not a counter: after a restart, an id from before must not name another command.
     do id = randomInt(10_000, 100_000);
     while (this.#open.has(id));
-    const session = new Session(id, machine.target, job, tty, plainLine(label, 200));
+    const session = new Session(id, machine, job, tty, visibleLine(label, 200));
     this.#open.set(id, session);
     return session;
   }
@@ -62,35 +69,37 @@ export class Sessions {
   /** Returns a result's text: the state on its first line, then the output. */
   async report(session: Session, waiting: Waiting): Promise<string> {
     const { exit, text } = await session.follow(waiting).catch((error: unknown) => {
-      if (error instanceof JobLostError) this.#retire(session);
+      if (hasCode(error, 'job-lost')) this.#retire(session);
       throw error;
     });
     if (exit !== undefined) this.#retire(session);
     const state = exit === undefined ? `running, session_id ${session.id}` : `exit ${exit}`;
-    return [state, session.job.remark, text].filter(Boolean).join('\n');
+    return [state, session.job.remark, await session.hint(exit, text), text].filter(Boolean).join('\n');
   }
 
+  /** A detached command goes on, since a client also cancels a call that only took too long. */
   async cancel(session: Session): Promise<void> {
-    await session.end();
-    this.#retire(session);
+    if (await session.endUnlessDetached()) this.#retire(session);
   }
 
   #retire(session: Session): void {
     if (!this.#open.delete(session.id)) return;
     if (session.cut) this.#kept.push(session);
-    else session.job.site.release(session.job);
-    const sizeOf = ({ shown }: Session) => Math.min(shown, 2 * HEAD_BYTES);
+    else session.job.release();
+    const sizeOf = ({ shown }: Session) => Math.min(shown, 2 * KEPT_HEAD_BYTES);
     while (this.#kept.reduce((sum, kept) => sum + sizeOf(kept), 0) > KEPT_BYTES) {
-      const oldest = this.#kept.shift();
-      oldest?.job.site.release(oldest.job);
+      this.#kept.shift()?.job.release();
     }
   }
 
   #makeRoom(): void {
-    if (this.#open.size < MAX_SESSIONS) return;
+    if (this.#open.size + this.#starting < MAX_SESSIONS) return;
     const ended = [...this.#open.values()].find(({ job }) => job.state.exit !== undefined);
     if (!ended)
-      throw new EnvhopError(`Nothing ran: ${MAX_SESSIONS} commands are running, which is the limit. End some.`);
+      throw new EnvhopError(
+        'over-limit',
+        `Nothing ran: ${MAX_SESSIONS} commands are running, which is the limit. End some.`,
+      );
     this.#retire(ended);
   }
 }

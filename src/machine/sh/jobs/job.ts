@@ -1,10 +1,21 @@
 import { posix } from 'node:path';
 import { EnvhopError } from '../../../base/error.ts';
 import { printfWord } from '../../../base/quote.ts';
-import { DRAINED, END_JOBS, FORESTALL, POLL, SIGNAL } from './control.ts';
-import { type JobState, parsePoll, parseState, type Slice } from './report.ts';
-import { NOTICE_BYTES } from './runner.ts';
-import type { Site } from './site.ts';
+import type { Script } from '../../../base/script.ts';
+import type { Target } from '../../../hops/target.ts';
+import type { Reply } from '../../../link/shell.ts';
+import type { FollowOptions, Job, JobState, Slice } from '../../jobs.ts';
+import { throughOutages } from '../../outages.ts';
+import CANCEL_IF_NOT_STARTED from './control/cancel-if-not-started.sh';
+import DETACH from './control/detach.sh';
+import DRAINED from './control/drained.sh';
+import END from './control/end.sh';
+import IS_DETACHED from './control/is-detached.sh';
+import POLL from './control/poll.sh';
+import RESTORE from './control/restore.sh';
+import SIGNAL from './control/signal.sh';
+import WRITE from './control/write.sh';
+import { type FolderState, parsePoll, parseState } from './report.ts';
 
 /** With the deadline of the poll, this notices a dead link within 15 s. */
 const HEARTBEAT_MS = 3000;
@@ -12,150 +23,181 @@ const DRAIN_MS = 25;
 const DRAIN_POLLS = 100;
 /** At most this much of an ended command's output can still be on its way to the spool. */
 const IN_PIPE_BYTES = 1 << 17;
+/** As spool/relay.sh has it. */
+const NOTICE_BYTES = 32_000;
+/** Where printf is a program, its argument holds at most 128 KB, and a byte may take four. */
+const WRITE_BYTES = 30_000;
+/** Ending a large tree of processes takes its time. */
+const END_SECONDS = 60;
 const FIRST_SIGNAL_CODE = 129;
 const KILLED = 137;
+const GONE = 3;
+const STATE_ONLY = -1;
 
-/** A job that cannot be followed any further. */
-export class JobLostError extends EnvhopError {
-  override readonly name = 'JobLostError';
+/** How a job reaches its target, over whichever link is up. */
+export interface JobHost {
+  readonly target: Target;
+  run(script: Script, args: readonly string[], seconds?: number): Promise<Reply>;
+  interruptSignal(): Promise<'INT' | 'TERM'>;
+  /** A spool that was made again lacks its way to this link. */
+  listenAgain(): void;
+  /** Nothing reads or writes its folder any more. */
+  discard(job: SpooledJob): void;
 }
 
-/** A command that runs in a target, apart from any link. Its output is read by offset, so none is read twice. */
-export class Job {
-  state: JobState = { closed: false, lossy: false };
+export interface JobDetails {
+  readonly label?: string;
+  readonly detached?: boolean;
+  /** Its output is elsewhere than in its own folder. */
+  readonly outputFolder?: string;
+  /** It keeps files of its own in its folder, so it is lost when that is deleted. */
+  readonly needsFolder?: boolean;
+  /** For a job that only carries a terminal: the command on it, which may be further in. */
+  readonly inner?: SpooledJob;
+}
+
+/** A job as its folder in a spool shows it. */
+export class SpooledJob implements Job {
+  state: JobState = { closed: false };
   /** The link broke before it confirmed the start. */
-  inDoubt = false;
-  /** Nobody will read its output again. */
-  released = false;
-  /** For a job that only carries a terminal: the folder of the command on it, which may lie further in. */
-  berth: { readonly site: Site; readonly folder: string } | undefined;
+  isInDoubt = false;
+  /** Its runner's process, once that is known to have started it. */
+  pid = '';
+  #isReleased = false;
+  #isLossy = false;
+  #isRestored = false;
+  #wasCutOff = false;
+  #typedAt = -Infinity;
   /** All of a short output, as its notice brought it. */
   #whole: Buffer | undefined;
-  #wasCutOff = false;
   readonly #waiters = new Set<() => void>();
 
   constructor(
-    readonly site: Site,
+    private readonly host: JobHost,
     readonly folder: string,
+    readonly details: JobDetails = {},
   ) {}
 
   get id(): string {
     return posix.basename(this.folder);
   }
 
-  /** What its exit code and output do not say. */
+  get target(): Target {
+    return this.host.target;
+  }
+
+  get outputFile(): string {
+    return `${this.folder}/out.0`;
+  }
+
   get remark(): string | undefined {
-    if (this.state.lossy) return '[The disk there was full, so some output is missing.]';
-    const reaper = this.site.target.hops.find((hop) => hop.endsJobs)?.endsJobs;
+    if (this.#isLossy) return '[The disk there was full, so some output is missing.]';
+    if (this.#isRestored)
+      return "[Something deleted this command's files there, so some output may be missing or late.]";
+    const reaper = this.target.hops.find((hop) => hop.endsJobs)?.endsJobs;
     if (!reaper || !this.#wasCutOff || (this.state.exit ?? 0) < FIRST_SIGNAL_CODE) return undefined;
     return `[${reaper} ended this command when the link broke. Its output so far is complete; the rest of it never ran.]`;
   }
 
-  /** Waits until the command has exited and its output is in the spool, for at most `ms`. Throws if the link breaks. */
+  async follow(options: FollowOptions): Promise<number | undefined> {
+    const { read, live, untilClosed, ms = Infinity, signal, whenConnected, onOutage } = options;
+    const deadline = performance.now() + ms;
+    const left = () => deadline - performance.now();
+    const isOver = ({ exit, closed }: JobState) => (untilClosed ? closed : exit !== undefined);
+    let printedAt = performance.now();
+    const step = async () => {
+      await whenConnected?.();
+      if (live && !isOver(this.state)) await this.changed(Math.min(this.#pauseAfter(printedAt), left()), signal);
+      await this.wait(live ? 0 : left(), signal);
+      // Taken first: the output is then at least as new as the state.
+      const { state } = this;
+      if (await read()) printedAt = performance.now();
+      return state;
+    };
+    for (;;) {
+      const state = await throughOutages(step, { deadline: () => deadline, signal, onOutage });
+      if (isOver(state) || left() <= 0) return state.exit;
+    }
+  }
+
   async wait(ms: number, signal?: AbortSignal): Promise<void> {
     const deadline = performance.now() + ms;
-    if (this.inDoubt) await this.#poll(0, 0);
+    if (this.isInDoubt) await this.#poll(0, STATE_ONLY);
     while (this.state.exit === undefined) {
       const left = deadline - performance.now();
       if (left <= 0) return;
       await this.changed(Math.min(left, HEARTBEAT_MS), signal);
-      if (this.state.exit === undefined && performance.now() < deadline) await this.#poll(0, 0);
+      if (this.state.exit === undefined && performance.now() < deadline) await this.#poll(0, STATE_ONLY);
     }
     await this.#drain(signal);
   }
 
-  /** Returns up to `most` bytes that follow each other. */
   async read(from: number, most: number): Promise<Slice> {
     if (this.#whole) return { start: from, bytes: this.#whole.subarray(from, from + most), total: this.#whole.length };
-    let slice = await this.#poll(from, most);
+    let slice = await this.#readOnce(from, most);
     while (slice.bytes.length < most && slice.start + slice.bytes.length < slice.total) {
       const end = slice.start + slice.bytes.length;
-      const next = await this.#poll(end, most - slice.bytes.length);
+      const next = await this.#readOnce(end, most - slice.bytes.length);
       if (next.start > end || next.bytes.length === 0) break;
       slice = { start: slice.start, bytes: Buffer.concat([slice.bytes, next.bytes]), total: next.total };
     }
     return slice;
   }
 
-  /** Only for a job that was started with `input`. */
   async write(bytes: Buffer): Promise<void> {
-    const station = await this.site.station();
-    await station.run(`printf ${printfWord(bytes)} 1<>"$1/input"`, [this.folder]);
-  }
-
-  /** What Ctrl-C is to a command with no terminal. */
-  async interrupt(): Promise<void> {
-    const station = await this.site.station();
-    await station.run(SIGNAL, [this.folder, station.deaf ? 'TERM' : 'INT']);
-  }
-
-  /** Ends the command and all that it started. */
-  async end(): Promise<void> {
-    for (const { site, folder } of this.berth ? [this.berth, this] : [this]) {
-      await (await site.station()).shell.run(END_JOBS, [folder]);
+    for (let from = 0; from < bytes.length; from += WRITE_BYTES) {
+      const format = printfWord(bytes.subarray(from, from + WRITE_BYTES)).slice(1, -1);
+      const send = async () => (await this.host.run(WRITE, [this.folder, format])).status;
+      let status = await send();
+      if (status === GONE && (await this.#restore())) status = await send();
+      if (status === GONE)
+        throw new EnvhopError('conflict', "Something deleted this command's input, so it takes no more.");
     }
+    this.#typedAt = performance.now();
+    this.#wake();
   }
 
-  /** The person may detach it at any time, with `envhop jobs`. */
+  async interrupt(): Promise<void> {
+    const args = [this.folder, await this.host.interruptSignal()];
+    if ((await this.host.run(SIGNAL, args)).status !== 0 && (await this.#restore())) await this.host.run(SIGNAL, args);
+  }
+
+  async end(): Promise<void> {
+    await this.details.inner?.end();
+    await this.host.run(END, [this.folder, this.pid], END_SECONDS);
+  }
+
+  async detach(): Promise<void> {
+    await this.details.inner?.detach();
+    if ((await this.host.run(DETACH, [this.folder])).status !== 0) throw this.#gone();
+  }
+
   async isDetached(): Promise<boolean> {
-    return (await (await this.site.station()).run('[ -e "$1/detached" ]', [this.folder])).status === 0;
+    return this.details.detached || (await this.host.run(IS_DETACHED, [this.folder])).status === 0;
+  }
+
+  release(): void {
+    this.#isReleased = true;
+    if (!this.state.closed) return;
+    const { inner } = this.details;
+    inner?.host.discard(inner);
+    this.host.discard(this);
   }
 
   /** Takes a notice from the job's runner. The last one brings the start of the output. */
   hear(names: string, output: Buffer | undefined): void {
     this.#update(parseState(names));
     if (output && output.length < NOTICE_BYTES) this.#whole = output;
-    this.wake();
+    this.#wake();
+    if (this.#isReleased) this.release();
   }
 
   hearOfLostLink(): void {
     this.#wasCutOff ||= this.state.exit === undefined;
-    this.wake();
+    this.#wake();
   }
 
-  wake(): void {
-    for (const waiter of this.#waiters) waiter();
-  }
-
-  /** A process in the background may hold the output open for ever, so its closing cannot be waited for. */
-  async #drain(signal: AbortSignal | undefined): Promise<void> {
-    let before: number | undefined;
-    for (let polls = 0; polls < DRAIN_POLLS && !this.state.closed; polls++) {
-      await this.changed(DRAIN_MS, signal);
-      if (this.state.closed) return;
-      const station = await this.site.station();
-      const [drained, { total }] = await Promise.all([station.run(DRAINED, [this.folder]), this.#poll(0, 0)]);
-      before ??= total;
-      if (drained.status === 0 || total - before > IN_PIPE_BYTES) return;
-    }
-  }
-
-  async #poll(from: number, most: number): Promise<Slice> {
-    const station = await this.site.station();
-    if (this.inDoubt && (await station.run(FORESTALL, [this.folder])).status === 0) {
-      throw new JobLostError('The link broke before the command started, so it never ran. It is safe to run it again.');
-    }
-    this.inDoubt = false;
-    const { status, stdout } = await station.run(POLL, [this.folder, String(from), String(most)]);
-    if (status !== 0) {
-      throw new JobLostError(
-        `The command's files in ${this.site.target.id} are gone, as after a restart. Its outcome is unknown; check before repeating it.`,
-      );
-    }
-    const { state, slice } = parsePoll(stdout, from, most);
-    // A runner outlives all but SIGKILL, which it then shared with its command.
-    this.#update(state.running || state.closed ? state : { ...state, closed: true });
-    return slice;
-  }
-
-  /** Polls and notices travel apart, so either may be the older. */
-  #update({ exit, closed, lossy }: JobState): void {
-    const was = this.state;
-    const known = was.exit ?? exit ?? (closed ? KILLED : undefined);
-    this.state = { exit: known, closed: was.closed || closed, lossy: was.lossy || lossy };
-  }
-
-  /** Waits for a notice, or the loss of the link, for at most `ms`. */
+  /** Waits for a notice, typed keys or the loss of the link, for at most `ms`. */
   changed(ms: number, signal?: AbortSignal): Promise<void> {
     signal?.throwIfAborted();
     return new Promise((resolve, reject) => {
@@ -166,9 +208,83 @@ export class Job {
         if (signal?.aborted) reject(signal.reason);
         else resolve();
       };
-      const timer = setTimeout(done, ms);
+      const timer = setTimeout(done, Math.max(ms, 0));
       this.#waiters.add(done);
       signal?.addEventListener('abort', done);
     });
+  }
+
+  #wake(): void {
+    for (const waiter of this.#waiters) waiter();
+  }
+
+  /** An exit is announced, but output has to be asked for: soon after keys or other output, and else seldom. */
+  #pauseAfter(printedAt: number): number {
+    const since = (time: number, least: number) => Math.max((performance.now() - time) / 4, least);
+    return Math.min(since(this.#typedAt, 20), since(printedAt, 100), 1000);
+  }
+
+  /** A process in the background may hold the output open for ever, so its closing cannot be waited for. */
+  async #drain(signal: AbortSignal | undefined): Promise<void> {
+    let before: number | undefined;
+    for (let polls = 0; polls < DRAIN_POLLS && !this.state.closed; polls++) {
+      await this.changed(DRAIN_MS, signal);
+      if (this.state.closed) return;
+      const [drained, { total }] = await Promise.all([this.host.run(DRAINED, [this.folder]), this.#poll(0, 0)]);
+      before ??= total;
+      if (drained.status === 0 || total - before > IN_PIPE_BYTES) return;
+    }
+  }
+
+  async #readOnce(from: number, most: number): Promise<Slice> {
+    const { outputFolder } = this.details;
+    if (!outputFolder) return this.#poll(from, most);
+    const [, { slice }] = await Promise.all([this.#poll(0, STATE_ONLY), this.#ask(outputFolder, from, most)]);
+    return slice;
+  }
+
+  async #poll(from: number, most: number): Promise<Slice> {
+    if (this.isInDoubt && (await this.host.run(CANCEL_IF_NOT_STARTED, [this.folder])).status === 0) {
+      const advice = 'It is safe to run it again.';
+      throw new EnvhopError('job-lost', `The link broke before the command started, so it never ran. ${advice}`);
+    }
+    this.isInDoubt = false;
+    const { state, slice } = await this.#ask(this.folder, from, most);
+    // A runner outlives all but SIGKILL, which it then shared with its command.
+    this.#update(state.running ? state : { ...state, closed: true });
+    return slice;
+  }
+
+  async #ask(folder: string, from: number, most: number): Promise<ReturnType<typeof parsePoll>> {
+    const ask = () => this.host.run(POLL, [folder, String(from), String(most)]);
+    let { status, stdout } = await ask();
+    if (status === GONE && (await this.#restore())) ({ status, stdout } = await ask());
+    if (status === GONE) throw this.#gone();
+    if (status === 0) return parsePoll(stdout, from, most);
+    throw new EnvhopError('busy', `${this.target.id} cannot report on the command, as when it can start no process.`);
+  }
+
+  /** Returns whether another try is worth it. The runner may have made the folder again by itself. */
+  async #restore(): Promise<boolean> {
+    const { needsFolder, label = '', detached } = this.details;
+    if (needsFolder || !this.pid) return false;
+    const { status } = await this.host.run(RESTORE, [this.folder, this.pid, label, detached ? 'yes' : '']);
+    if (status === 0) this.host.listenAgain();
+    return true;
+  }
+
+  #gone(): EnvhopError {
+    return new EnvhopError(
+      'job-lost',
+      `The command's files in ${this.target.id} are gone, as after a restart. Its outcome is unknown; check before repeating it.`,
+    );
+  }
+
+  /** Polls and notices travel apart, so either may be the older. */
+  #update({ exit, closed, lossy, restored }: FolderState): void {
+    const was = this.state;
+    this.state = { exit: was.exit ?? exit ?? (closed ? KILLED : undefined), closed: was.closed || closed };
+    this.#isLossy ||= lossy;
+    if (!was.closed) this.#isRestored = restored;
   }
 }

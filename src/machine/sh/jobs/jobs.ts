@@ -1,36 +1,28 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { dropError } from '../../../base/trace.ts';
 import type { Link } from '../../../link/link.ts';
 import type { Links } from '../../../link/links.ts';
-import type { Job } from './job.ts';
-import { Site } from './site.ts';
-import type { JobSpec } from './spec.ts';
-import { startOnTerminal } from './terminal.ts';
+import { TargetJobs } from './target-jobs.ts';
 
 /** Neither a person nor a client waits long for envhop to go. */
 const CLOSE_MS = 8000;
 
 /** The commands that this process runs in targets. */
 export class Jobs {
-  readonly #sites = new Map<string, Site>();
+  readonly #byTarget = new Map<string, TargetJobs>();
 
   constructor(private readonly links: Links) {}
 
-  /** Starts over this very link, so that a command never follows a name to something that has replaced it. */
-  async start(link: Link, spec: JobSpec, signal?: AbortSignal): Promise<Job> {
-    if (!spec.skipLogin) await this.in(link).logIn(link);
-    signal?.throwIfAborted();
-    return spec.terminal ? startOnTerminal((on) => this.in(on), link, spec) : this.in(link).start(link, spec);
-  }
-
-  in({ target }: Link): Site {
-    const site = this.#sites.get(target.id) ?? new Site(this.links, target);
-    this.#sites.set(target.id, site);
-    return site;
+  in({ target }: Link): TargetJobs {
+    const jobs = this.#byTarget.get(target.id) ?? new TargetJobs(this.links, target);
+    this.#byTarget.set(target.id, jobs);
+    return jobs;
   }
 
   /** Ends every job that is not detached. Call it before closing the links. */
   async close(): Promise<void> {
-    const closed = Promise.allSettled([...this.#sites.values()].map((site) => site.close()));
-    await Promise.race([closed, sleep(CLOSE_MS, undefined, { ref: false })]);
+    const closed = [...this.#byTarget.values()].map((jobs) => jobs.close().catch(dropError('closing a spool')));
+    this.#byTarget.clear();
+    await Promise.race([Promise.all(closed), sleep(CLOSE_MS, undefined, { ref: false })]);
   }
 }

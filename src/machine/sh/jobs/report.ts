@@ -1,31 +1,24 @@
+// Reads what control/poll.sh and spool/relay.sh say of a job.
 import { EnvhopError } from '../../../base/error.ts';
+import type { JobState, Slice } from '../../jobs.ts';
 
-/** What a job's folder says of it. */
-export interface JobState {
-  /** The command's exit code; 128 plus the signal, if one ended it. */
-  readonly exit?: number;
-  /** Nothing can add to the output any more. A background process keeps it open past the exit. */
-  readonly closed: boolean;
+/** What the names of a job's files say of it. */
+export interface FolderState extends JobState {
   /** The disk was full at some time, so that some output is missing and uncounted. */
   readonly lossy: boolean;
+  /** The folder was deleted and made again, and some of its output is not back. */
+  readonly restored: boolean;
+  readonly running: boolean;
 }
 
-/** A run of a job's output. */
-export interface Slice {
-  /** Past the offset that was asked for, if the bytes there are no longer kept. */
-  readonly start: number;
-  readonly bytes: Buffer;
-  /** How much the job has printed in all. */
-  readonly total: number;
-}
-
-export function parseState(names: string): JobState & { readonly running: boolean } {
+export function parseState(names: string): FolderState {
   const words = names.split(' ');
   const code = words.map((word) => /^exit\.(\d{1,3})$/.exec(word)?.[1]).find(Boolean);
   return {
     exit: code === undefined ? undefined : Number(code),
     closed: words.includes('closed'),
     lossy: words.includes('lossy'),
+    restored: words.includes('restored'),
     running: words.includes('running'),
   };
 }
@@ -38,11 +31,11 @@ export function splitReport(report: Buffer): [first: string, second: string, byt
   return [report.toString('utf8', 0, first), report.toString('utf8', first + 1, second), report.subarray(second + 1)];
 }
 
-export function parsePoll(reply: Buffer, from: number, most: number) {
+export function parsePoll(reply: Buffer, from: number, most: number): { state: FolderState; slice: Slice } {
   const [names, numbers, bytes] = splitReport(reply);
   const [, start, total] = (/^(\d{1,15}) (\d{1,15})$/.exec(numbers) ?? []).map(Number);
-  if (start === undefined || total === undefined || start < from || bytes.length > most) {
-    throw new EnvhopError("The target's report on the command made no sense.");
+  if (start === undefined || total === undefined || start < from || bytes.length > Math.max(most, 0)) {
+    throw new EnvhopError('bad-reply', "The target's report on the command made no sense.");
   }
   // The output may have grown between its measuring and its reading.
   const slice: Slice = { start, bytes, total: bytes.length > 0 ? Math.max(total, start + bytes.length) : total };

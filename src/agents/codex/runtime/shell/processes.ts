@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { asJobCommand } from '../../../../machine/jobs.ts';
 import type { Reconnector } from '../../../../machine/reconnector.ts';
 import { withoutFileContents } from '../../../../policy/redact.ts';
 import type { Json } from '../../protocol.ts';
@@ -6,7 +7,7 @@ import { INVALID_REQUEST, RpcError } from '../../rpc.ts';
 import type { Runtime } from '../runtime.ts';
 import { pathSchema } from './paths.ts';
 import { Process } from './process.ts';
-import { policySchema, variablesFor } from './variables.ts';
+import { inheritsUnder, policySchema, variablesFor } from './variables.ts';
 
 const idSchema = z.object({ processId: z.string() });
 
@@ -25,7 +26,7 @@ export class Processes {
 
   constructor(
     private readonly reconnector: Reconnector,
-    private readonly variableNames: readonly string[],
+    _variableNames: readonly string[],
     private readonly notify: Runtime['onNotification'],
   ) {}
 
@@ -33,9 +34,8 @@ export class Processes {
     const { processId, argv, cwd, tty, pipeStdin, env, envPolicy } = startSchema.parse(params);
     if (this.#running.has(processId)) throw new RpcError(INVALID_REQUEST, `process ${processId} already exists`);
     const label = withoutFileContents(argv.at(-1) ?? '');
-    // Codex starts a login shell itself, if it wants one.
-    const spec = { argv, cwd, label, terminal: tty, input: pipeStdin && !tty, skipLogin: true };
-    const variables = variablesFor(this.variableNames, envPolicy, env);
+    const spec = { ...asJobCommand(argv), cwd, label, terminal: tty, input: pipeStdin && !tty };
+    const variables = { env: variablesFor([], envPolicy, env).env, inherits: inheritsUnder(envPolicy) };
     const job = await (await this.reconnector.machine()).startJob({ ...spec, ...variables });
     const process = new Process(this.reconnector, job, tty ? 'pty' : 'stdout', tty || pipeStdin);
     this.#running.set(processId, process);

@@ -15,24 +15,33 @@ const CORE = 'PATH SHELL TMPDIR TEMP TMP HOME LANG LC_ALL LC_CTYPE LOGNAME USER'
 const SECRETS = ['*KEY*', '*SECRET*', '*TOKEN*'];
 
 const isName = (name: string): boolean => /^[A-Za-z_]\w*$/.test(name);
-const matches = (name: string, patterns: readonly string[]): boolean =>
-  picomatch.isMatch(name, patterns.filter(Boolean), { nocase: true });
 
-/** Applies Codex's `shell_environment_policy` to the target's own variables, of which only the names are known here. */
+/** Compiled once, since it is asked about every variable of every command. */
+function matcher(patterns: readonly string[]): (name: string) => boolean {
+  const given = patterns.filter(Boolean);
+  return given.length > 0 ? picomatch(given, { nocase: true }) : () => false;
+}
+
+const includedBy = (policy: Policy) => (policy.includeOnly.length > 0 ? matcher(policy.includeOnly) : () => true);
+
+/** Whether Codex's `shell_environment_policy` lets a variable of the target's through. */
+export function inheritsUnder(policy: Policy | null | undefined): (name: string) => boolean {
+  if (!policy || policy.inherit === 'none') return () => false;
+  const isExcluded = matcher([...policy.exclude, ...(policy.ignoreDefaultExcludes ? [] : SECRETS)]);
+  const isIncluded = includedBy(policy);
+  return (name) => (policy.inherit === 'all' || CORE.includes(name)) && !isExcluded(name) && isIncluded(name);
+}
+
+/** Applies that policy to the target's own variables, of which only the names are known here. */
 export function variablesFor(
   inherited: readonly string[],
   policy: Policy | null | undefined,
   own: Record<string, string>,
 ) {
-  const isIncluded = (name: string) => !policy?.includeOnly.length || matches(name, policy.includeOnly);
-  const isKept = (name: string) =>
-    policy &&
-    (policy.inherit === 'all' || (policy.inherit === 'core' && CORE.includes(name))) &&
-    !matches(name, [...policy.exclude, ...(policy.ignoreDefaultExcludes ? [] : SECRETS)]) &&
-    isIncluded(name);
-  const set = Object.entries(policy?.set ?? {}).filter(([name]) => isIncluded(name));
+  const inherits = inheritsUnder(policy);
+  const set = policy ? Object.entries(policy.set).filter(([name]) => includedBy(policy)(name)) : [];
   return {
-    unset: inherited.filter((name) => isName(name) && !isKept(name)),
+    unset: inherited.filter((name) => isName(name) && !inherits(name)),
     env: Object.fromEntries([...set, ...Object.entries(own)].filter(([name]) => isName(name))),
   };
 }

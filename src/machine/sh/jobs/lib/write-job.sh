@@ -1,0 +1,12 @@
+# write_job JOB START LABEL DETACHED
+# Puts a command in a job's folder. Source this file.
+write_job() {
+  printf '%s\n' "$2" >"$1/start" || return
+  [ -z "$4" ] || true >"$1/detached" || return
+  # Whoever makes `command` first decides whether the job runs: see cancel-if-not-started.sh.
+  set -C
+  printf %s "$3" >"$1/command"
+  written=$?
+  set +C
+  return "$written"
+} 2>/dev/null

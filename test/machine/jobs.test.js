@@ -1,0 +1,99 @@
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { expect, test } from 'vitest';
+import { newMarker, readAll, runJob, sleeperPids, sleepers } from '../support/jobs.js';
+import { describeShells } from '../support/shells.js';
+
+describeShells((shell) => {
+  const start = (shellCommand, more, machine = shell.machine) =>
+    machine.startJob({ shellCommand, cwd: shell.home, label: shellCommand, ...more });
+  const run = (command, more) => runJob(shell.machine, command, { cwd: shell.home, ...more });
+  const until = (check) => expect.poll(check, { interval: 50, timeout: 20_000 });
+
+  test('a job returns its exit code and both streams, with bytes and arguments unchanged', async () => {
+    await shell.machine.checkJobs();
+    expect((await shell.machine.loginEnvironment()).problem).toBeUndefined();
+    expect(await run('echo a; echo b >&2; exit 3')).toEqual({ exit: 3, output: 'a\nb\n' });
+    expect(await run('kill -9 $$')).toEqual({ exit: 137, output: '' });
+    expect(await run(String.raw`printf ' a\\\000b\n\n'`)).toEqual({ exit: 0, output: ' a\\\0b\n\n' });
+    const awkward = "' $x `y` \\ \n 日本";
+    const argv = ['sh', '-c', 'printf %s "$1$GIVEN"; cat; pwd', 'sh', awkward];
+    const cwd = shell.newFolder();
+    expect((await run(argv, { cwd, env: { GIVEN: awkward } })).output).toBe(`${awkward}${awkward}${cwd}\n`);
+    const long = (await run('seq 100000')).output;
+    expect([long.length, long.slice(-7)]).toEqual([588_895, '100000\n']);
+    await expect(start('true', { cwd: join(cwd, 'gone') })).rejects.toMatchObject({ code: 'not-found' });
+  });
+
+  test('a job takes input, is listed, is followed by another envhop, and ends on Ctrl-C', async () => {
+    const job = await start('read -r line; printf "%s\\n" "got $line"; sleep 600; echo late', { input: true });
+    await job.write(Buffer.from('-100% \\n\n'));
+    await until(() => readAll(job)).toBe('got -100% \\n\n');
+    const other = shell.newMachines().to(job.target);
+    const listed = (await other.listJobs()).jobs.find(({ id }) => id === job.id);
+    expect(listed).toMatchObject({ running: true, detached: false, command: expect.stringMatching(/^read -r/) });
+    const followed = other.jobAt(listed);
+    const exit = followed.follow({ live: true, read: () => readAll(followed).then(() => false) });
+    await job.interrupt();
+    expect(await exit).toBe(['busybox'].includes(shell.name) ? 143 : 130);
+    expect(await readAll(job)).not.toContain('late');
+  });
+
+  test('ending a job ends its children, its orphans and what ignores signals, and no other job', async () => {
+    const [marker, other] = [newMarker(), newMarker()];
+    await start(`sleep ${other}`);
+    const job = await start(`(sleep ${marker} &); (trap '' TERM HUP; sleep ${marker}) & sleep ${marker}; echo late`);
+    await until(() => sleepers(marker)).toBe(3);
+    await job.end();
+    await until(() => sleepers(marker)).toBe(0);
+    expect([sleepers(other), await readAll(job)]).toEqual([1, expect.not.stringContaining('late')]);
+  });
+
+  test('closing ends jobs and hangs up on what they left, but spares nohup and detached jobs', async () => {
+    const machines = shell.newMachines();
+    const machine = machines.to(shell.machine.target);
+    const markers = Array.from({ length: 4 }, newMarker);
+    const [plain, behind, nohup, detached] = markers;
+    await start(`sleep ${plain}`, {}, machine);
+    await runJob(machine, `{ sleep ${behind} & (trap '' HUP; exec sleep ${nohup}) & } >/dev/null 2>&1`, {
+      cwd: shell.home,
+    });
+    const kept = await start(`sleep ${detached}`, { detached: true }, machine);
+    await until(() => markers.map(sleepers)).toEqual([1, 1, 1, 1]);
+    await machines.close();
+    await until(() => markers.map(sleepers)).toEqual([0, 0, 1, 1]);
+    await shell.machine.jobAt(kept).end();
+    for (const pid of sleeperPids(nohup)) process.kill(pid);
+    await until(() => markers.map(sleepers)).toEqual([0, 0, 0, 0]);
+  });
+
+  test('a job goes on when its link is lost, and the next link hears of its end', async () => {
+    const cwd = shell.newFolder();
+    const job = await start('echo one; until [ -e go ]; do sleep 0.05; done; echo two; exit 4', { cwd });
+    await shell.machine.close();
+    await until(() => readAll(job)).toBe('one\n');
+    writeFileSync(join(cwd, 'go'), '');
+    expect([await job.follow({ read: async () => false }), await readAll(job)]).toEqual([4, 'one\ntwo\n']);
+  });
+
+  test('jobs outlive the deletion of their spool, and so does the login environment', async () => {
+    const cwd = shell.newFolder();
+    writeFileSync(join(shell.home, '.profile'), `${readFileSync(join(shell.home, '.profile'))}export KEPT=yes\n`);
+    const machine = shell.newMachines().to(shell.machine.target);
+    const marker = newMarker();
+    const sleeper = await start(`sleep ${marker}`, {}, machine);
+    const job = await start('echo one; until [ -e go ]; do sleep 0.05; done; echo two; exit 4', { cwd }, machine);
+    await until(() => readAll(job)).toBe('one\n');
+    const spool = dirname(job.folder);
+    expect([dirname(spool), basename(spool)]).toEqual([shell.tmp, expect.stringMatching(/^envhop-jobs1-/)]);
+    rmSync(spool, { recursive: true, maxRetries: 5 });
+
+    expect(await runJob(machine, 'echo $KEPT', { cwd })).toEqual({ exit: 0, output: 'yes\n' });
+    expect(await job.follow({ read: () => readAll(job).then(Boolean), ms: 0 })).toBeUndefined();
+    writeFileSync(join(cwd, 'go'), '');
+    expect([await job.follow({ read: async () => false }), await readAll(job)]).toEqual([4, 'one\ntwo\n']);
+    expect([job.remark, existsSync(job.outputFile)]).toEqual([undefined, true]);
+    await sleeper.end();
+    await until(() => sleepers(marker)).toBe(0);
+  });
+});
