@@ -36,7 +36,7 @@ export interface SearchLimits {
   readonly firstOnly: boolean;
   /** Only the first few kilobytes of each line. */
   readonly cutsLines: boolean;
-  /** Of the output, in which each file's name takes one too. */
+  /** Of the output, in which a file's name may take one before each of its lines. */
   readonly maxLines: number;
 }
 
@@ -140,12 +140,15 @@ function parseOutput(output: Buffer, { cutsLines, maxLines }: SearchLimits): Sea
   // A limit may have ended the last row anywhere.
   rows.pop();
   const files: (FoundFile & { lines: FoundLine[] })[] = [];
+  let lastName = '';
   for (const row of rows) {
-    const [start = '', word, number, mark] = /^(?:(text|binary|utf-16) |(\d{1,15})([:-]))/.exec(row) ?? [];
+    const [start = '', word, number, mark] = /^(?:(binary|utf-16) |(\d{1,15})([:-]))/.exec(row) ?? [];
     const bytes = Buffer.from(row.slice(start.length), 'latin1');
-    if (word) {
+    if (word || /^[./]/.test(row)) {
+      const path = bytes.toString().replaceAll('\x01', '\n');
       const skipped = word === 'binary' || word === 'utf-16' ? word : undefined;
-      files.push({ path: bytes.toString().replaceAll('\x01', '\n'), skipped, lines: [] });
+      if (row !== lastName) files.push({ path, skipped, lines: [] });
+      lastName = row;
     } else if (number) {
       const isCut = cutsLines && row.length >= CUT_BYTES;
       files.at(-1)?.lines.push({ number: Number(number), isMatch: mark === ':', bytes, isCut });

@@ -73,8 +73,8 @@ async function findPage(
   regex: RegExp | undefined,
 ): Promise<{ output: SearchOutput; results: Results }> {
   const deadline = performance.now() + request.seconds * 1000;
-  // A match takes a line and perhaps its file's name, and with context also those lines and a separator.
-  const linesPerMatch = view.context > 0 ? 2 * view.context + 3 : 2;
+  // Each line that is found may come with its file's name, and each group of them with a separator.
+  const linesPerMatch = view.context > 0 ? 4 * view.context + 3 : 2;
   const maxLines = Math.min((view.offset + PAGE_SIZE + 1) * linesPerMatch, MAX_SEARCH_BYTES);
   let limits: SearchLimits = { firstOnly: view.show === 'files', cutsLines: true, maxLines };
   for (;;) {

@@ -20,9 +20,6 @@ export interface Workplace {
   readonly home: string;
 }
 
-/** @deprecated Use `Workplace`. */
-export type Spot = Workplace;
-
 export interface Context extends Workplace {
   readonly signal: AbortSignal;
 }

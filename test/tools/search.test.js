@@ -156,7 +156,9 @@ describeShells(
         fc.pre(status !== 2);
         expect(numbers(await lines({ pattern }))).toEqual(numbers(stdout.match(/^\.\/f:\d+/gm) ?? []));
       });
-      const examples = ['(?i)foo', 'a\\tb', '\\x46oo', '\\p{Lu}oo', '\\bfoo\\b', '^.{3}$'].map((one) => [one]);
+      const examples = ['(?i)foo', 'a\\tb', '\\x46oo', '\\p{Lu}oo', '\\bfoo\\b', '^.{3}$', '([^a]foo)+', '(.foo)+'].map(
+        (one) => [one],
+      );
       await fc.assert(property, { seed: SEED, numRuns: RUNS + examples.length, examples });
     });
 

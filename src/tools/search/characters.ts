@@ -28,8 +28,8 @@ export function union(sets: readonly CharacterSet[]): CharacterSet {
   return { source: `[${sets.map(({ source }) => source).join('')}]`, nonAscii: isListed ? listed : undefined };
 }
 
-/** A byte that is not UTF-8 is read as a lone surrogate, which nothing matches. */
-export const complement = ({ source }: CharacterSet): CharacterSet => broad(`[^${source}\\p{Cs}]`);
+/** Not written with `[^`, which Node 20 gets wrong in a repeated group. */
+export const complement = ({ source }: CharacterSet): CharacterSet => broad(`[${ANY.source}--${source}]`);
 
 export const intersection = (left: CharacterSet, right: CharacterSet): CharacterSet => ({
   source: `[${left.source}&&${right.source}]`,
@@ -39,7 +39,8 @@ export const intersection = (left: CharacterSet, right: CharacterSet): Character
 export const difference = (left: CharacterSet, right: CharacterSet): CharacterSet =>
   intersection(left, complement(right));
 
-export const ANY = broad('[^\\p{Cs}]');
+/** A byte that is not UTF-8 is read as a lone surrogate, which nothing matches. */
+export const ANY = broad('\\P{Cs}');
 export const WORD = broad('[\\p{Alphabetic}\\p{M}\\p{Nd}\\p{Pc}\\p{Join_Control}]');
 export const DIGIT = broad('\\p{Nd}');
 export const SPACE = broad('\\p{White_Space}');
