@@ -6,7 +6,7 @@ import {
   type ParseOptionsResult,
 } from 'commander';
 import { visibleLine } from '../base/visible.ts';
-import { UsageError } from './usage.ts';
+import { refuseAlteredWords, UsageError } from './usage.ts';
 
 /** What a file in `commands/` exports. */
 export interface CommandFile {
@@ -127,6 +127,7 @@ export class Command extends Commander {
     const own = words.slice(0, dashes);
     this.#refuseFlagsAsValues(words.slice(0, dashes + 1));
     if (!this.#commandAfterDashes) return super.parseOptions(words);
+    refuseAlteredWords(words);
     const [parsed, argv] = [super.parseOptions(own), words.slice(dashes + 1)];
     const lacksCommand = this.#commandAfterDashes === 'required' && argv.length === 0;
     // An unknown flag, or --help, has its own answer.

@@ -1,4 +1,4 @@
-import type { Progress } from '../tools/copy/copy.ts';
+import type { Progress } from '../machine/copy.ts';
 
 const BAR_COLUMNS = 24;
 const UNITS = ['B', 'kB', 'MB', 'GB', 'TB'];

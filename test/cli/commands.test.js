@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { which } from '../../lab/programs.js';
 import { splitLocation } from '../../src/hops/location.ts';
 import { BOX, IN_BOX, needs, newAlias, newBareHost, newFolder, onHost, unique } from '../support/hosts.js';
 import { inTerminal } from '../support/terminal.js';
@@ -114,6 +115,34 @@ test('doctor shows what the way to a target leaves out, which exec does not prin
   const id = `ssh:${newAlias('h1', 'RemoteForward 45871 localhost:45871')}`;
   expect((await envhop(['doctor', id])).stdout).toMatch(new RegExp(`^! ${id} .*ssh_forwards`, 'm'));
   expect(await envhop(['exec', id, '--', 'true'])).toMatchObject({ code: 0, stderr: '' });
+});
+
+describe('doctor', () => {
+  async function jobChecks(person, env) {
+    const { stdout, code } = await person.envhop(['doctor', '--json', 'local'], { env });
+    return [code, ...JSON.parse(stdout).filter(({ subject }) => ['jobs', 'environment'].includes(subject))];
+  }
+
+  test('starts a job, and says what of the login environment it could not capture', async () => {
+    const person = newPerson();
+    writeFileSync(join(person.home, '.bash_profile'), '. ~/.bashrc\n');
+    writeFileSync(join(person.home, '.bashrc'), 'case $- in *i*) exit ;; esac\n');
+    // With no TERM, as under an editor, this machine's start-up files have not run yet.
+    expect(await jobChecks(person, { SHELL: which('bash'), TERM: undefined })).toMatchObject([
+      0,
+      { subject: 'jobs', state: 'ok' },
+      { subject: 'environment', state: 'note', detail: expect.stringContaining('exit or start another program') },
+    ]);
+  });
+
+  test('fails where the link works and no job can start', async () => {
+    const person = newPerson();
+    const bin = join(person.home, 'bin');
+    mkdirSync(bin);
+    writeFileSync(join(bin, 'mkfifo'), '#!/bin/sh\necho "mkfifo: not supported" >&2; exit 1\n', { mode: 0o755 });
+    const checks = await jobChecks(person, { PATH: `${bin}:${person.env.PATH}` });
+    expect(checks).toMatchObject([1, { subject: 'jobs', state: 'fail' }]);
+  });
 });
 
 test('colour is for a terminal, and NO_COLOR turns it off', async (context) => {

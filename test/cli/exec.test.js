@@ -1,11 +1,22 @@
-import { randomBytes } from 'node:crypto';
+import { randomBytes, randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { basename, join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { lab } from '../../lab/lab.js';
-import { BOX, IN_BOX, inContainer, needs, newAlias, newContainer, newFolder, onHost, WHERE } from '../support/hosts.js';
+import {
+  BOX,
+  IN_BOX,
+  inContainer,
+  needs,
+  newAlias,
+  newContainer,
+  newFolder,
+  onHost,
+  unique,
+  WHERE,
+} from '../support/hosts.js';
 import { newPerson } from '../support/world.js';
 
 const { address } = lab.hosts.h1;
@@ -55,6 +66,18 @@ describe('--cwd', () => {
   });
 });
 
+test('an argument that is not UTF-8 is refused, and a typed U+FFFD is not', async (context) => {
+  needs(context, 'linux');
+  const { shell, envhop } = newPerson();
+  const stderr = expect.stringContaining('is not UTF-8');
+  expect(await shell(`envhop exec local -- echo "$(printf 'caf\\351')"`)).toMatchObject({
+    code: 2,
+    stdout: '',
+    stderr,
+  });
+  expect((await envhop(['exec', 'local', '--', 'echo', '\ufffd'])).stdout).toBe('\ufffd\n');
+});
+
 test('death by a signal, a missing program and exit 255 are results, with no words added', async () => {
   const { envhop } = newPerson();
   expect(await envhop(['exec', 'ssh:h1', '--', 'sh', '-c', 'kill -9 $$'])).toMatchObject({ code: 137, stderr: '' });
@@ -72,26 +95,29 @@ test("a host's entry for interactive use, a jump host and login noise do not get
 });
 
 test.for([
-  ['SIGINT', 130],
-  ['SIGTERM', 143],
-])('%s reaches the command and its children in a container', async ([signal, code], context) => {
-  needs(context, 'docker');
-  const sleep = `sleep ${7000 + code}`;
-  const { child, result } = newPerson().start(['envhop', 'exec', IN_BOX.h1, '--', 'sh', '-c', `${sleep} | cat`]);
-  const processes = () => inContainer('h1', BOX.h1, 'ps');
-  await expect.poll(processes).toMatch(new RegExp(`${sleep}$`, 'm'));
+  ['SIGINT', 'on a host', 130],
+  ['SIGTERM', 'in a container', 143],
+])('%s reaches the command and its children %s', async ([signal, place, code], context) => {
+  const isHost = place === 'on a host';
+  if (!isHost) needs(context, 'docker');
+  const sleep = `sleep ${randomInt(1e6, 1e7)}`;
+  const id = isHost ? 'ssh:h1' : IN_BOX.h1;
+  const { child, result } = newPerson().start(['envhop', 'exec', id, '--', 'sh', '-c', `${sleep} | cat`]);
+  const processes = () => (isHost ? onHost('h1', 'ps -A -o args=') : inContainer('h1', BOX.h1, 'ps -o args'));
+  const running = new RegExp(`^${sleep}$`, 'm');
+  await expect.poll(processes).toMatch(running);
   child.kill(signal);
   expect((await result).code).toBe(code);
-  await expect.poll(processes).not.toContain(sleep);
+  await expect.poll(processes).not.toMatch(running);
 });
 
-test('a reader that stops early ends the command', async (context) => {
-  needs(context, 'docker');
-  expect(await newPerson().shell(`envhop exec '${IN_BOX.h1}' -- yes endless | head -1`)).toMatchObject({
-    stdout: 'endless\n',
+test('a reader that stops early ends the command', async () => {
+  const word = unique('endless');
+  expect(await newPerson().shell(`envhop exec ssh:h1 -- yes ${word} | head -1`)).toMatchObject({
+    stdout: `${word}\n`,
     stderr: '',
   });
-  await expect.poll(() => inContainer('h1', BOX.h1, 'ps')).not.toContain('yes endless');
+  await expect.poll(() => onHost('h1', 'ps -A -o args=')).not.toContain(`yes ${word}`);
 });
 
 test('a link that breaks is 255, and says that the outcome is unknown', async (context) => {

@@ -7,7 +7,10 @@ _envhop() {
   COMPREPLY=()
   while IFS= read -r offer; do
     [ -z "$offer" ] || COMPREPLY+=("$offer")
-    [[ $offer != *[:/] ]] || compopt -o nospace 2>/dev/null
   done <<<"$offers"
+  if [[ ${#COMPREPLY[@]} = 1 && $offers = *[:/] ]]; then
+    # More follows, so no space may. bash 3.2 has no compopt, but adds none while there are two offers.
+    compopt -o nospace 2>/dev/null || COMPREPLY+=("$offers ")
+  fi
 }
 complete -o default -F _envhop envhop

@@ -51,19 +51,34 @@ async function checkLink(machine: Machine): Promise<Check> {
 }
 
 async function* checkRequirements(machine: Machine): AsyncGenerator<Check> {
-  if ((await machine.open()).facts.scratch === '') {
-    const advice = 'Make /tmp or /dev/shm writable there, or set TMPDIR.';
-    yield {
-      subject: 'scratch',
-      state: 'fail',
-      detail: "no folder can be written, and an agent's commands need one",
-      advice,
-    };
-  }
   for (const [program, use] of Object.entries(PROGRAMS)) {
     if (await machine.findProgram(program)) continue;
     yield { subject: program, state: 'note', detail: `missing, and needed for ${use}`, advice: 'Install it there.' };
   }
+  yield* checkJobs(machine);
+}
+
+/** An agent's every command is a job, which needs more of a target than the link does. */
+async function* checkJobs(machine: Machine): AsyncGenerator<Check> {
+  if ((await machine.open()).facts.scratch === '') {
+    const detail = "no folder can be written, and an agent's commands need one";
+    yield { subject: 'scratch', state: 'fail', detail, advice: 'Make /tmp or /dev/shm writable there, or set TMPDIR.' };
+    return;
+  }
+  try {
+    await machine.checkJobs();
+  } catch (error) {
+    if (!(error instanceof EnvhopError)) throw error;
+    yield { subject: 'jobs', state: 'fail', detail: error.message };
+    return;
+  }
+  yield { subject: 'jobs', state: 'ok', detail: 'a test command ran' };
+  const { problem } = await machine.loginEnvironment();
+  yield {
+    subject: 'environment',
+    state: problem ? 'note' : 'ok',
+    detail: problem ?? "commands get the account's login environment",
+  };
 }
 
 function checkGrant(target: Target): Check {

@@ -1,1 +1,0 @@
-export type { Progress } from '../../machine/copy.ts';
