@@ -9,7 +9,7 @@ import { viewImage } from '../tools/image.ts';
 import { applyPatch } from '../tools/patch/apply.ts';
 import { readFile } from '../tools/read.ts';
 import { search } from '../tools/search.ts';
-import { type Context, count, type FileTool, MAX_TEXT } from '../tools/tool.ts';
+import { count, type FileTool, MAX_TEXT } from '../tools/tool.ts';
 import { writeFile } from '../tools/write.ts';
 import { inTarget, type Parts, type Visit } from './target-tool.ts';
 import type { Tool } from './tool.ts';
@@ -89,15 +89,9 @@ type Side = ReturnType<typeof splitLocation>;
 const asWritten = ({ target, path }: Side): string => (target ? `${target.id}:${path}` : path);
 
 async function enterAll(from: readonly Side[], to: Side, visit: Visit) {
-  const entered = new Map<string, [Context, Context]>();
-  const enter = async ({ target = visit.target }: Side) => {
-    const pair = entered.get(target.id) ?? (await visit.enterEach([target, to.target ?? visit.target]));
-    entered.set(target.id, pair);
-    return pair;
-  };
-  const sources: Location[] = [];
-  for (const side of from) sources.push({ ...(await enter(side))[0], path: side.path });
-  return { sources, destination: { ...(await enter(from[0] ?? to))[1], path: to.path } };
+  const contextOf = await visit.enterEach([...from, to].map(({ target = visit.target }) => target));
+  const locate = ({ target = visit.target, path }: Side): Location => ({ ...contextOf(target), path });
+  return { sources: from.map(locate), destination: locate(to) };
 }
 
 function summaryOf({ files, bytes, path, skipped, notes }: Copied, to: Location): string {

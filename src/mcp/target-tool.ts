@@ -3,9 +3,11 @@ import * as z from 'zod';
 import { EnvhopError, messageOf, reworded } from '../base/error.ts';
 import { resolveTarget } from '../hops/names.ts';
 import type { Target } from '../hops/target.ts';
+import type { Machine } from '../machine/machine.ts';
 import { type AuditEvent, record, recordStart } from '../policy/audit.ts';
 import { AnswersPending } from '../threads/agent.ts';
 import type { Entry } from '../threads/entry.ts';
+import { recoveryNotes } from '../threads/notes.ts';
 import type { Switcher } from '../threads/switcher.ts';
 import type { Thread } from '../threads/thread.ts';
 import type { Context, Picture } from '../tools/tool.ts';
@@ -23,8 +25,8 @@ export interface Visit extends ToolCall {
   readonly target: Target;
   /** Checks the grant, opens the link and logs the start. */
   enter(): Promise<Context>;
-  /** The same for a call that spans two targets. The person is asked about both at once. */
-  enterEach(targets: readonly [Target, Target]): Promise<[Context, Context]>;
+  /** The same for a call that spans targets. The person is asked about all at once. Returns the way to each. */
+  enterEach(targets: readonly Target[]): Promise<(target: Target) => Context>;
   /** For a call that acts without entering. */
   logStart(): void;
 }
@@ -47,6 +49,7 @@ export function inTarget<Input>(tool: TargetTool<Input>, parts: Parts): Tool {
     const thread = await parts.identify(call);
     let target = thread.place.target;
     let event: Omit<AuditEvent, 'target'> | undefined;
+    const entered = new Set<Machine>();
     thread.toolsRunning++;
     try {
       const given = withoutNulls(raw);
@@ -62,19 +65,20 @@ export function inTarget<Input>(tool: TargetTool<Input>, parts: Parts): Tool {
         if (!event || event.call || tool.effect === 'read') return;
         event = { ...event, call: recordStart({ ...event, target: target.id }) };
       };
-      const result = await tool.run(input, visitOf({ ...call, thread, target, logStart }, parts));
+      const result = await tool.run(input, visitOf({ ...call, thread, target, logStart }, parts, entered));
       const text = typeof result === 'string' ? result : result.text;
       const outcome = tool.effect === 'command' ? text.split('\n', 1)[0] : 'done';
       // The reply does not wait for the disk.
       if (event) setImmediate(record, { ...event, target: target.id, result: outcome });
-      const labelled = `[${target.id}] ${text}`;
+      const labelled = await withNotes(`[${target.id}] ${text}`, entered);
       return typeof result === 'string' ? labelled : { ...result, text: labelled };
     } catch (error) {
+      if (error instanceof AnswersPending) throw error;
       // Only the first line: a failed patch goes on to quote its lines.
       const reason = error instanceof EnvhopError ? error.message.split('\n', 1)[0] : 'failed';
       const result = call.signal.aborted ? 'cancelled' : reason;
-      if (event && !(error instanceof AnswersPending)) record({ ...event, target: target.id, result });
-      throw reworded(error, `[${target.id}] ${messageOf(error)}`);
+      if (event) record({ ...event, target: target.id, result });
+      throw reworded(error, await withNotes(`[${target.id}] ${messageOf(error)}`, entered));
     } finally {
       thread.toolsRunning--;
     }
@@ -98,20 +102,27 @@ async function currentTarget(thread: Thread, { switcher }: Parts): Promise<Targe
   throw new EnvhopError('refused', `Nothing ran: ${notice} Send it again, if it is still right.`);
 }
 
-function visitOf(call: Omit<Visit, 'enter' | 'enterEach'>, { access }: Parts): Visit {
+/** After a restart there, the next visit to a target is a call like any other. */
+async function withNotes(text: string, machines: ReadonlySet<Machine>): Promise<string> {
+  const notes = (await Promise.all([...machines].map(recoveryNotes))).flat();
+  return notes.length === 0 ? text : [text.replace(/\n$/, ''), ...notes].join('\n');
+}
+
+function visitOf(call: Omit<Visit, 'enter' | 'enterEach'>, { access }: Parts, entered: Set<Machine>): Visit {
   const { thread, signal } = call;
-  async function reach(target: Target, all: readonly Target[]): Promise<Context> {
-    const workplace = await access.reach(thread, target, () => access.permit(thread, all, call));
+  async function enterEach(targets: readonly Target[]) {
+    // Nothing connects until all are allowed. The call keeps its answers, so nobody is asked twice.
+    if (targets.some(({ id }) => id !== targets[0]?.id)) await access.permit(thread, targets, call);
+    const contexts = new Map<string, Context>();
+    for (const target of targets) {
+      if (contexts.has(target.id)) continue;
+      const workplace = await access.reach(thread, target, () => access.permit(thread, [target], call));
+      entered.add(workplace.machine);
+      contexts.set(target.id, { ...workplace, signal });
+    }
     signal.throwIfAborted();
-    return { ...workplace, signal };
-  }
-  const started = <Entered>(entered: Entered): Entered => {
     call.logStart();
-    return entered;
-  };
-  return {
-    ...call,
-    enter: async () => started(await reach(call.target, [call.target])),
-    enterEach: async (targets) => started([await reach(targets[0], targets), await reach(targets[1], targets)]),
-  };
+    return ({ id }: Target) => contexts.get(id) as Context;
+  }
+  return { ...call, enterEach, enter: async () => (await enterEach([call.target]))(call.target) };
 }

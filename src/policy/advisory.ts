@@ -2,7 +2,7 @@ import { EnvhopError } from '../base/error.ts';
 import { traceDropped } from '../base/trace.ts';
 import { escapeText } from '../hops/free-text.ts';
 import { parseHop, type Target, targetOf } from '../hops/target.ts';
-import { type Passage, UNKNOWN } from './shell/events.ts';
+import { type RouteStep, UNKNOWN } from './shell/events.ts';
 import { commandsIn } from './shell/walk.ts';
 
 export interface Advice {
@@ -12,7 +12,7 @@ export interface Advice {
 
 interface Visit {
   readonly target: Target;
-  readonly route: readonly Passage[];
+  readonly route: readonly RouteStep[];
 }
 
 /** Most commands name no client, and are not parsed at all. */
@@ -46,7 +46,7 @@ function visitsOf(commandLine: string, current: Target): Visit[] {
   return [...visits.values()];
 }
 
-function targetAlong(route: readonly Passage[], current: Target): Target | undefined {
+function targetAlong(route: readonly RouteStep[], current: Target): Target | undefined {
   // Nothing can be entered through a container that is gone.
   if (route.length === 0 || route.slice(0, -1).some(({ image }) => image)) return undefined;
   if (route.some(({ hop }) => hop?.includes(escapeText(UNKNOWN)))) return undefined;
@@ -62,7 +62,7 @@ function targetAlong(route: readonly Passage[], current: Target): Target | undef
 function hintFor({ target, route }: Visit): string {
   const call = `env_switch(${JSON.stringify({ target: target.id })})`;
   const { image, hop = '' } = route.at(-1) ?? {};
-  const needs = route.find((passage) => passage.needs)?.needs;
+  const needs = route.find((step) => step.needs)?.needs;
   const [client, name] = hop.split(':');
   const start = image ? `keep a container running (${client} run -d --name ${name} ${image} sleep infinity) and ` : '';
   const caveat = needs ? ` The ${needs} must be in the ssh config.` : '';

@@ -100,6 +100,7 @@ export class Entry<T extends Thread = Thread> {
     if (isOwn && isReplaced(place, identity)) throw replaced(target);
     if (changed && !once) await this.#permitAgain(target, open, permit);
 
+    machine.recoverChanges();
     const known = thread.placeIn(target);
     let cwd = known && !isReplaced(known, identity) ? known.cwd : facts.cwd;
     // A thread that was started in a target learns only now what that is.

@@ -1,7 +1,27 @@
+// What the person and the model must know about a target, a sentence each.
+import { dropError } from '../base/trace.ts';
+import { isLocal } from '../hops/target.ts';
 import type { Machine } from '../machine/machine.ts';
 
-/** What the person and the model must know about an open target, a sentence each. */
+/** Starts what `notesAbout` has to wait for, so that it runs beside the rest of a switch. */
+export function prepareNotes(machine: Machine): void {
+  machine.recoverChanges();
+  void loginProblem(machine);
+}
+
 export async function notesAbout(machine: Machine): Promise<string[]> {
-  const { notes } = await machine.open();
-  return [...notes];
+  const [{ notes }, login] = await Promise.all([machine.open(), loginProblem(machine)]);
+  return [...notes, ...(login ? [login] : []), ...(await recoveryNotes(machine))];
+}
+
+/** What became of changes that an earlier link left half done. Each note is given out once, to whoever asks first. */
+export async function recoveryNotes(machine: Machine | undefined): Promise<string[]> {
+  if (!machine || machine.failure) return [];
+  return (await machine.takeRecoveryNotes().catch(dropError('recovering interrupted changes'))) ?? [];
+}
+
+/** Where no job can start, the first command says why. */
+async function loginProblem(machine: Machine): Promise<string | undefined> {
+  if (isLocal(machine.target)) return undefined;
+  return (await machine.loginEnvironment().catch(dropError('capturing the login environment')))?.problem;
 }

@@ -6,7 +6,7 @@ import type { Agent } from './agent.ts';
 import { serveControl } from './control.ts';
 import { Entry } from './entry.ts';
 import type { LaunchOptions } from './launch-options.ts';
-import { notesAbout } from './notes.ts';
+import { notesAbout, prepareNotes } from './notes.ts';
 import { Reports } from './reports.ts';
 import { Switcher } from './switcher.ts';
 import type { Thread } from './thread.ts';
@@ -52,6 +52,7 @@ export class ThreadService<T extends Thread = Thread> {
     if (!isLocal(target)) this.entry.refuseDenied(target);
     const machine = this.parts.machines.to(target);
     const { identity, facts } = await machine.open();
+    prepareNotes(machine);
     this.threads.start = { target, identity, cwd: await machine.resolveFolder(cwd, facts.cwd) };
     this.startNotes = await notesAbout(machine);
     for (const note of this.startNotes) console.error(`envhop: ${target.id}: ${note}`);

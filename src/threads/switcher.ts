@@ -8,7 +8,7 @@ import { record } from '../policy/audit.ts';
 import { type Agent, AnswersPending, type Ask } from './agent.ts';
 import type { Entry } from './entry.ts';
 import type { Moved, ThreadEvents } from './events.ts';
-import { notesAbout } from './notes.ts';
+import { notesAbout, prepareNotes } from './notes.ts';
 import { isReplaced, type Place, type Places } from './place.ts';
 import type { Thread } from './thread.ts';
 
@@ -75,6 +75,7 @@ export class Switcher<T extends Thread = Thread> {
   async #move(thread: T, move: Move, isCancelled: () => boolean): Promise<string[]> {
     const { target } = move;
     const { machine, open, once } = await this.entry.open(thread, target, () => this.#permit(thread, move));
+    prepareNotes(machine);
     const { cwd, notes } = await this.#chooseFolder(thread, move, machine, open);
     if (!isLocal(target)) await this.agent.connect?.(thread, target);
     notes.push(...(await notesAbout(machine)));

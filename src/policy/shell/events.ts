@@ -15,9 +15,6 @@ export interface RouteStep {
   readonly image?: string;
 }
 
-/** @deprecated Import `RouteStep`. */
-export type Passage = RouteStep;
-
 /** One program that the text would start. A wrapper comes first, then what it wraps. */
 export interface Command {
   readonly kind: 'command';

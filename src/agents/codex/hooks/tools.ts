@@ -4,6 +4,7 @@ import { dropError } from '../../../base/trace.ts';
 import { isLocal } from '../../../hops/target.ts';
 import type { Tool } from '../../../mcp/tool.ts';
 import { hintFor } from '../../../threads/hints.ts';
+import { recoveryNotes } from '../../../threads/notes.ts';
 import type { AppServer } from '../app-server.ts';
 import { APP_SERVER } from '../methods.ts';
 import type { Json } from '../protocol.ts';
@@ -52,9 +53,11 @@ export function hookTools({ server, threads, guard, marks, selection, userHooks 
       const hookEventName = 'PreToolUse';
       try {
         const updatedInput = await guard.judge(thread, use);
-        if (updatedInput) return { hookEventName, permissionDecision: 'allow', updatedInput };
-        // The model reads this with the command's result.
-        const additionalContext = use.tool === 'Bash' && hintFor(thread, String(use.input.command));
+        const hint = use.tool === 'Bash' && hintFor(thread, String(use.input.command));
+        const notes = isLocal(thread.place.target) || thread.staleStep ? [] : await recoveryNotes(thread.machine);
+        // The model reads this with the call's result.
+        const additionalContext = [hint, ...notes].filter(Boolean).join('\n') || undefined;
+        if (updatedInput) return { hookEventName, permissionDecision: 'allow', updatedInput, additionalContext };
         return additionalContext ? { hookEventName, additionalContext } : undefined;
       } catch (error) {
         if (!(error instanceof EnvhopError)) throw error;

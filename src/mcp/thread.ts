@@ -1,2 +1,0 @@
-/** @deprecated Import it from threads/. */
-export type { Thread } from '../threads/thread.ts';
