@@ -53,6 +53,7 @@ test("each subagent has its own target, and starts in its parent's", async () =>
   const seen = {};
   const nested = world.model.turn(async (agent) => {
     expect(await agent.bash(WHERE)).toContain('you are in ssh:h2');
+    expect(await agent.envhop('env_list', {})).toContain('local (the main thread)');
     seen.nested = await agent.exec(WHERE);
   });
   const subagents = ['ssh:h1', 'ssh:h2'].map((target, index) =>

@@ -29,7 +29,9 @@ test('filters by target, thread and time, and shows hostile text as text', async
   command('x'.repeat(2005), { thread: 'long' });
   expect(await log.details('--thread', 'long')).toEqual([`${'x'.repeat(2000)}… (5 more characters)`]);
   expect(await log.details('--since', '2999-01-01')).toEqual([]);
-  expect((await log.envhop(['log', '--thread', 'xyz'])).stdout).toMatch(/^.* \[ssh:h1\] command other ↵ forged\n$/);
+  expect((await log.envhop(['log', '--thread', 'xyz'])).stdout).toMatch(
+    /^.* \[ssh:h1\] command other␛\[2J ↵ forged\n$/,
+  );
   expect(await log.envhop(['log', '--since', 'lunch'])).toMatchObject({ code: 2, stdout: '' });
 });
 
