@@ -10,12 +10,12 @@ const [count, seed] = [Number(values.count), Number(values.seed)];
 if (![count, seed].every(Number.isInteger)) throw new Error('--count and --seed take whole numbers.');
 if (lab.kind !== 'namespaces') throw new Error('The campaign needs the namespace lab, which needs root on Linux.');
 
-const tally = { struck: 0, table: {}, broken: [], notes: {} };
+const tally = { struck: 0, table: {}, broken: [], recovered: 0 };
 const lanes = ['mcp', ...Object.keys(CLIENTS)];
 await Promise.all(lanes.map((client, index) => runLane(client, seed * lanes.length + index, tally, count)));
 
 console.log(`${tally.struck} faults with seed ${seed}, each during a call. Codex's model is scripted.`);
 console.table(tally.table);
-for (const [note, times] of Object.entries(tally.notes)) console.log(`${times} times: ${note}`);
+console.log(`${tally.recovered} times, a change was half done or had left files until the next visit.`);
 console.log(tally.broken.length === 0 ? 'No promise was broken.' : `Broken:\n${tally.broken.join('\n')}`);
 process.exit(tally.broken.length === 0 ? 0 : 1);

@@ -6,7 +6,7 @@ import { connectMcp, sessionOf } from '../lab/mcp.js';
 const ALLOW = ['--allow', 'ssh:*>docker:*'];
 
 async function mcp({ user }) {
-  const server = await connectMcp(['envhop', 'mcp', ...ALLOW], user);
+  const server = await connectMcp(['envhop', 'mcp', ...ALLOW, '--allow', 'local'], user);
   const call = async (name, input) => (await server.call(name, input, { thread: 'campaign' })).text;
   return {
     pid: server.pid,
@@ -14,6 +14,7 @@ async function mcp({ user }) {
     switch: (target) => call('env_switch', { target }),
     write: (path, content) => call('write_file', { path, content }),
     patch: (patch) => call('apply_patch', { patch }),
+    copy: (from, to) => call('copy', { from, to }),
     async run(cmd) {
       let said = await call('exec_command', { cmd });
       for (let last = said; /session_id \d/.test(last); said += `\n${last}`)
@@ -23,13 +24,13 @@ async function mcp({ user }) {
   };
 }
 
-const codex = (runtime) => async (site) => {
+const codex = (runtime) => async (bed) => {
   const run = await driveCodex(['envhop', 'codex', ...ALLOW, '--runtime', runtime], {
-    user: site.user,
-    resume: site.thread,
+    user: bed.user,
+    resume: bed.thread,
   });
   const { agent } = run;
-  site.thread = agent.thread;
+  bed.thread = agent.thread;
   const ended = run.exited.then(() => Promise.reject(new Error('envhop has ended.')));
   ended.catch(() => {});
   const unlessEnded = (work) => Promise.race([work, ended]);

@@ -1,7 +1,7 @@
 import { appendFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { processesOf } from '../lab/lab.js';
-import { sh } from './site.js';
+import { sh } from './test-bed.js';
 
 function kill(pid) {
   try {

@@ -2,20 +2,20 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { processesOf } from '../lab/lab.js';
 import { CLIENTS } from './clients.js';
 import { FAULTS } from './faults.js';
-import { newSite, sh } from './site.js';
+import { newTestBed, sh } from './test-bed.js';
 import { worksFor } from './works.js';
 
 const HANG_MS = 120_000;
 const TRIES = 40;
 
-/** One client on a site of its own, until the campaign has had `count` faults. */
+/** One client on a test bed of its own, until the campaign has had `count` faults. */
 export async function runLane(kind, seed, tally, count) {
   const random = seeded(seed);
   const pick = (object) => Object.entries(object)[Math.floor(random() * Object.keys(object).length)];
-  const site = await newSite(kind !== 'mcp');
+  const bed = await newTestBed(kind !== 'mcp');
   const longest = {};
-  let client = await CLIENTS[kind](site);
-  let [place] = site.places;
+  let client = await CLIENTS[kind](bed);
+  let [place] = bed.places;
   await client.switch(place.id);
 
   while (tally.struck < count) {
@@ -24,12 +24,7 @@ export async function runLane(kind, seed, tally, count) {
     const mayBeIn = (places) => {
       possible = places;
     };
-    // Nothing can tidy up after a shell that is killed with its container.
-    const note = (what) => {
-      if (faultName !== 'restart the container') return what;
-      tally.notes[`${what} by a restart`] = (tally.notes[`${what} by a restart`] ?? 0) + 1;
-    };
-    const work = newWork({ site, client, place, random, mayBeIn, note });
+    const work = newWork({ bed, client, place, random, mayBeIn });
     const started = performance.now();
     const result = work.start().catch(String);
     const ended = await Promise.race([
@@ -39,7 +34,7 @@ export async function runLane(kind, seed, tally, count) {
     // Work that ends first only shows how long it takes.
     const struck = ended === undefined;
     if (!struck) longest[workName] = performance.now() - started;
-    const mend = struck && (await strike(site, { pid: work.pid ?? client.pid, place }));
+    const mend = struck && (await strike(bed, { pid: work.pid ?? client.pid, place }));
     const said = await Promise.race([result, sleep(HANG_MS, 'It hangs.', { ref: false })]);
     if (typeof mend === 'function') mend();
     if (struck) {
@@ -50,9 +45,9 @@ export async function runLane(kind, seed, tally, count) {
     // What was already on its way may still take effect.
     if (struck) await sleep(400);
     const problems = [said === 'It hangs.' && said, work.check(said)];
-    if ((struck && faultName === 'kill envhop' && !work.pid) || said === 'It hangs.')
-      client = await CLIENTS[kind](site);
-    const found = await whereIs(client, site);
+    if ((struck && faultName === 'kill envhop' && !work.pid) || said === 'It hangs.') client = await CLIENTS[kind](bed);
+    const found = await whereIs(client, bed);
+    problems.push(await work.checkAfterVisit?.(said, () => tally.recovered++));
     if (!possible.includes(found)) problems.push(`afterwards the thread is in ${found.name ?? found}`);
     for (const problem of problems.filter(Boolean))
       tally.broken.push(`${kind}, ${workName}, ${struck ? faultName : 'no fault'}: ${problem}\n  ${said.slice(-400)}`);
@@ -60,9 +55,9 @@ export async function runLane(kind, seed, tally, count) {
     place = found;
   }
   await client.close();
-  const left = await processesLeft(site);
+  const left = await processesLeft(bed);
   if (left) tally.broken.push(`${kind}: processes are left:\n${left}`);
-  await site.close();
+  await bed.close();
 }
 
 /** Asks as a model would, again and again: envhop has to recover by itself. */

@@ -24,10 +24,10 @@ export interface FileOperations {
   /** Makes all of the changes that `plan` works out, or none. It plans again if a file changed since it was read. */
   changeFiles(plan: () => Promise<readonly Change[]>, signal?: AbortSignal): Promise<void>;
   /**
-   * Finishes or undoes the changes and copies that were killed halfway. It is done once for a link, ahead of whatever is
-   * asked later, so nobody has to wait for it. Reading or changing a file does it too.
+   * Finishes or undoes the changes and copies that were killed halfway. It is done once for a link, ahead of later
+   * requests, so only a caller that starts a stream has to wait for it. It never rejects. File operations do it too.
    */
-  recoverChanges(): void;
+  recoverChanges(): Promise<void>;
   /** Does the same, and returns what it came to in sentences, each of which is given out only once. */
   takeRecoveryNotes(): Promise<string[]>;
   /** Lists what such changes left behind. With `recover` it finishes or undoes them, which removes that. */

@@ -91,7 +91,9 @@ const asWritten = ({ target, path }: Side): string => (target ? `${target.id}:${
 async function enterAll(from: readonly Side[], to: Side, visit: Visit) {
   const contextOf = await visit.enterEach([...from, to].map(({ target = visit.target }) => target));
   const locate = ({ target = visit.target, path }: Side): Location => ({ ...contextOf(target), path });
-  return { sources: from.map(locate), destination: locate(to) };
+  const sources = from.map(locate);
+  await Promise.all(sources.map(({ machine }) => machine.recoverChanges()));
+  return { sources, destination: locate(to) };
 }
 
 function summaryOf({ files, bytes, path, skipped, notes }: Copied, to: Location): string {

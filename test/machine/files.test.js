@@ -138,3 +138,17 @@ describeShells((shell) => {
     }
   });
 });
+
+describeShells(
+  (shell) => {
+    test('locks that a killed change of another account left are broken, after one wait', async () => {
+      const { at, sh } = filledFolder(
+        shell,
+        'for d in 1 2 3 4 5 6 7; do mkdir $d; echo stranger >$d/.envhop-lock; done',
+      );
+      await change(shell.machine, Object.fromEntries([...'1234567'].map((folder) => [at(`${folder}/f`), 'x'])));
+      expect(sh('cat */f; find . -name ".envhop*"')).toBe('xxxxxxx');
+    });
+  },
+  { only: ['busybox'] },
+);

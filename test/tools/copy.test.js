@@ -132,6 +132,16 @@ test('a full disk leaves the old content, and no stray file', async (context) =>
   expect(await onHost('h1', `docker exec ${name} sh -c 'ls -A /small; cat /small/file'`)).toBe('file\nold');
 });
 
+test('a merge overwrites a file that is mounted', async (context) => {
+  needs(context, 'docker');
+  const bound = `${await newFolder('h1')}/bound`;
+  await onHost('h1', `echo old >${bound}`);
+  const name = await newContainer('h1', `--volume '${bound}:/to/a b'`);
+  const { here } = newProject('mkdir src; echo new >"src/a b"; echo new >src/c');
+  await copy(here('src/.'), at(`ssh:h1>docker:${name}`, '/to'));
+  expect(await onHost('h1', `cat ${bound}; docker exec ${name} ls -A /to`)).toBe('new\na b\nc');
+});
+
 test('a folder with a file that cannot be read is not copied at all', async () => {
   const folder = await newFolder('h1');
   await onHost('h1', `cd ${folder}; touch open shut; chmod 0 shut`);

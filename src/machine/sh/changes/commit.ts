@@ -8,8 +8,10 @@ import type { Link } from '../../../link/link.ts';
 import { finish } from '../../../link/stream.ts';
 import { type Change, wrongKind } from '../../files.ts';
 import { cannot } from '../files/errors.ts';
+import CALL_COMMIT from './call-commit.sh';
 import { sumFor } from './checksum.ts';
 import COMMIT from './commit.sh';
+import DEFINE_COMMIT from './define-commit.sh';
 import type { Recovery } from './recovery.ts';
 import { outcomeOfFailure, parseReports } from './reports.ts';
 
@@ -42,11 +44,12 @@ export async function changeFiles(
   plan: () => Promise<readonly Change[]>,
   signal?: AbortSignal,
 ): Promise<void> {
-  recovery.start();
+  void recovery.start();
   const deadline = performance.now() + RETRY_SECONDS * 1000;
   let hasRecovered = false;
   for (let tries = 1; ; tries++) {
-    const steps = stepsOf(await plan());
+    const [, changes] = await Promise.all([defineCommit(link), plan()]);
+    const steps = stepsOf(changes);
     if (steps.length === 0) return;
     const checksum = await recovery.once();
     signal?.throwIfAborted();
@@ -61,6 +64,14 @@ export async function changeFiles(
     hasRecovered = status === MUST_RECOVER;
     await (hasRecovered ? recovery.run() : sleep(Math.random() * Math.min(10 * tries, MAX_PAUSE_MS)));
   }
+}
+
+const defined = new WeakMap<Link, Promise<unknown>>();
+
+function defineCommit(link: Link): Promise<unknown> {
+  const defining = defined.get(link) ?? link.open().then(({ shell }) => shell.runInPlace(DEFINE_COMMIT, [COMMIT.text]));
+  defined.set(link, defining);
+  return defining;
 }
 
 /** In the order of their locks. Within a folder removals come first, since a folder may take the name of a file. */
@@ -112,7 +123,7 @@ async function send(link: Link, argumentsFor: (bytes: string) => string[], conte
   const bytes = parts.reduce((sum, { content }) => sum + content.length, 0);
   if (bytes <= INLINE_CHARACTERS) {
     const pieces = parts.flatMap(({ step, content }) => formatsOf(content).flatMap((format) => [step, format]));
-    if (pieces.join('').length <= INLINE_CHARACTERS) return link.run(COMMIT, [...argumentsFor(''), ...pieces]);
+    if (pieces.join('').length <= INLINE_CHARACTERS) return link.run(CALL_COMMIT, [...argumentsFor(''), ...pieces]);
   }
   const lengths = parts.flatMap(({ step, content }) => [step, String(content.length)]);
   const stream = await link.stream(COMMIT, [...argumentsFor(String(bytes)), ...lengths]);

@@ -35,10 +35,15 @@ overwrite_with() {
   cat "$1" 1<>"$file" && dd if=/dev/null of="$file" bs=1 seek=$(($(wc -c <"$1"))) 2>/dev/null
 }
 
+# A tree is the first step, but is installed after the others.
+is_last_step() {
+  [ "$step" = "$steps" ] && [ "$how_1" != tree ]
+}
+
 replace_file() {
   if [ "$flag" != in-place ]; then
-    # A lone step has nothing to undo. A file that is mounted shows only by refusing this.
-    { [ "$steps" = 1 ] || ln "$file" "$stem.old"; } 2>/dev/null && mv -f "$stem.new" "$file" 2>/dev/null && return
+    # Nothing can fail after the last step. A file that is mounted shows only by refusing this.
+    { is_last_step || ln "$file" "$stem.old"; } 2>/dev/null && mv -f "$stem.new" "$file" 2>/dev/null && return
     rm -f "$stem.old"
   fi
   if [ ! -e "$stem.copy" ]; then

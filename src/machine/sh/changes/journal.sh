@@ -2,8 +2,8 @@
 # hidden file, and removed after the last.
 #
 # Its name is .envhop-journal1.PID.START.ID.HOST, where 1 is the version, and PID and START identify the process.
-# Its first line is the phase: prepare, install, reverse or cleanup. All have one length, so that a phase can be written
-# on a full disk. The fields of each step follow. A name may hold newlines, so each field ends with a line that holds ID.
+# Its first line is the phase: prepare, install, reverse or cleanup. All have one length, so that one can be written
+# on a full disk. The fields of each step follow. A name may hold newlines, so each field ends with a line of only ID.
 # shellcheck disable=SC2034,SC2154 # The scripts that source this one share its variables.
 . ./steps.sh
 
@@ -40,12 +40,21 @@ write_step() {
   printf "%s\\n$id\\n" "$how" "$file" "$folder" "$sum" "$mode"
 }
 
+write_journal() {
+  { echo prepare && each_step write_step; } >"$journal"
+} 2>/dev/null
+
 # Writes the steps to the first folder with room. If there is none, the change goes without a journal.
 begin_journal() {
   [ -d "$own_folder" ] || (umask 077 && mkdir -p "$own_folder") 2>/dev/null
   for kept_in in "$own_folder" /var/tmp /tmp /dev/shm; do
     journal=$kept_in/.envhop-journal1.$owner.$id.$host spare=$kept_in/.envhop-$id-spare
-    if (umask 077 && set -C && { echo prepare && each_step write_step; } >"$journal") 2>/dev/null; then return; fi
+    if [ "$kept_in" = "$own_folder" ]; then
+      # That folder is private, which saves a subshell.
+      write_journal && return
+    else
+      (umask 077 && set -C && write_journal) && return
+    fi
     [ ! -e "$journal" ] || rm -f "$journal"
   done
   journal='' spare=/dev/null/none

@@ -1,7 +1,8 @@
 # Lists what interrupted changes have left, and changes none of it.
 #
 # Arguments: none
-# Output: reports, each ended by a NUL: "unused KILOBYTES PATH", or "shared ..." for another host's or version's journal.
+# Output: reports, each ended by a NUL: "unused KILOBYTES PATH", or the same with "shared" for a journal of another
+#   host or version.
 # shellcheck disable=SC2317 # Its functions are called by name.
 . ./read-journal.sh
 

@@ -4,18 +4,21 @@
 
 read_holder() {
   holder=
-  { read -r holder <"$1"; } 2>/dev/null
+  { [ -f "$1" ] && read -r holder <"$1"; } 2>/dev/null
 }
 
 # holds_lock FOLDER
 # shellcheck disable=SC3067 # Every shell that envhop supports has -O.
 holds_lock() {
-  read_holder "$1/.envhop-lock"
-  [ "$holder" = "$id" ] || { [ -O "$1/.envhop-lock" ] && [ ! -s "$1/.envhop-lock" ]; }
+  set -- "$1/.envhop-lock"
+  read_holder "$1"
+  [ "$holder" = "$id" ] || { [ -f "$1" ] && [ -O "$1" ] && [ ! -s "$1" ]; }
 }
 
-# lock FOLDER. A holder that shows no progress for about ten seconds was killed where no journal of ours tells of it.
+# lock FOLDER. One holder that stays for ten seconds was killed where no journal of this account tells of it.
 lock() {
+  # To open a pipe of that name would block.
+  if [ -L "$1/.envhop-lock" ] || [ -p "$1/.envhop-lock" ]; then return 0; fi
   waited=0 seen=
   set -C
   # On a full disk it stays empty.
@@ -23,14 +26,25 @@ lock() {
     read_holder "$1/.envhop-lock"
     if [ "$holder" = "$id" ]; then break; fi
     if [ "$holder" != "$seen" ]; then waited=0 seen=$holder; fi
-    if [ "$waited" -ge 500 ]; then
+    if [ "$waited" -ge 10000 ] || [ "$holder" = "${dead_holder-none}" ]; then
+      dead_holder=${holder:-none}
       # If that fails too, only the checksum guards this change.
       rm -f "$1/.envhop-lock" && echo "$id" >"$1/.envhop-lock"
       break
     fi
-    if sleep 0.02; then waited=$((waited + 1)); else sleep 1 && waited=$((waited + 50)); fi
+    pause
   done 2>/dev/null
   set +C
+}
+
+# Adds to `waited`, in milliseconds. Not every `sleep` takes a fraction.
+pause() {
+  if [ "$waited" -lt 500 ] && sleep 0.02; then waited=$((waited + 20))
+  elif sleep 0.25; then waited=$((waited + 250))
+  else
+    sleep 1
+    waited=$((waited + 1000))
+  fi
 }
 
 # Steps come sorted by folder, so two changes never wait for each other.

@@ -1,7 +1,8 @@
 # Installs a `tree` step. Its STEM.new holds `data`, which is the tree, and `whole`, which lists pairs of a mode and a
 # folder, each ended by a NUL: those that must stay writable until they are in place.
 #
-# Only real folders are entered, and a rename or a new link never follows a symbolic link, so nothing is written outside.
+# Only real folders are entered, and neither a rename nor a new link follows a symbolic link. So nothing is written
+# outside.
 # The functions run in `data`, where `root` is the tree's path and each entry's name starts with "./".
 # shellcheck disable=SC2034,SC2154 # The variables are those of steps.sh.
 # shellcheck disable=SC3013,SC3065,SC3067 # Every shell that envhop supports has -ef, -nt, -k and -O.
@@ -27,8 +28,14 @@ check_merge() {
 check_folder() {
   shared_folders=$((shared_folders + 1))
   on_folder "$1"
-  if [ ! -x "$root/$1" ]; then problem="no-permission this account may not enter $root${1#.}"; return; fi
-  if [ ! -w "$root/$1" ]; then set -- "$1" closed; elif [ -k "$root/$1" ]; then set -- "$1" sticky; else set -- "$1" open; fi
+  if [ ! -x "$root/$1" ]; then
+    problem="no-permission this account may not enter $root${1#.}"
+    return
+  fi
+  if [ ! -w "$root/$1" ]; then set -- "$1" closed
+  elif [ -k "$root/$1" ]; then set -- "$1" sticky
+  else set -- "$1" open
+  fi
   for entry in "$1"/* "$1"/.[!.]* "$1"/..?*; do
     there=$root${entry#.}
     if [ -L "$entry" ]; then check_link "$2"
@@ -79,7 +86,7 @@ is_in_place() {
   fi
 }
 
-# move_entries FOLDER ONLY renames all that is below FOLDER into place. With "/" for ONLY, just the folders that are new.
+# move_entries FOLDER ONLY renames all that is below FOLDER into place. With "/" for ONLY, just the new folders.
 move_entries() {
   for entry in "$1"/*/ "$1"/.[!.]*/ "$1"/..?*/; do
     entry=${entry%/}

@@ -45,7 +45,8 @@ resume_step() {
   if [ "$how" = remove ] && { [ -e "$stem.old" ] || [ -L "$stem.old" ]; }; then return 0; fi
   if [ ! -e "$stem.new" ]; then
     # It is in place, unless something has removed the hidden files.
-    if [ ! -e "$file" ] || { [ ! -e "$stem.old" ] && has_old_sum; } || [ "$file" -ef "$stem.old" ]; then outcome=unfinished; fi
+    if [ ! -e "$file" ] || [ "$file" -ef "$stem.old" ]; then outcome=unfinished; fi
+    if [ ! -e "$stem.old" ] && has_old_sum; then outcome=unfinished; fi
     return 0
   fi
   if ! is_as_it_was; then
@@ -60,9 +61,7 @@ resume_step() {
 resume_tree() {
   use_step 1
   [ "$how" = tree ] || return 0
-  if [ ! -d "$stem.new" ]; then outcome=unfinished
-  elif ! resume_merge; then outcome=unfinished
-  fi
+  if [ ! -d "$stem.new" ] || ! resume_merge; then outcome=unfinished; fi
 }
 
 undo_unless_changed() {

@@ -23,8 +23,8 @@ export class Recovery {
   }
 
   /** The link answers in order, so nothing that is asked later has to wait for this. */
-  start(): void {
-    if (!this.#first) this.once().catch(dropError('recovering interrupted changes'));
+  async start(): Promise<void> {
+    await this.once().catch(dropError('recovering interrupted changes'));
   }
 
   async run(): Promise<string> {
@@ -34,7 +34,7 @@ export class Recovery {
   }
 
   async takeNotes(): Promise<string[]> {
-    await this.once().catch(dropError('recovering interrupted changes'));
+    await this.start();
     return this.#notes.splice(0);
   }
 

@@ -34,7 +34,7 @@ on_file() {
   if [ "$2" = fixed ]; then add_fixed "$1"; fi
 }
 
-# A file that a rename must not replace: it is read-only, has other names, or lies in a folder that cannot be changed.
+# A file that a rename must not replace: it is read-only or mounted, has other names, or its folder cannot be changed.
 add_fixed() {
   printf "%s\\n$id\\n" "$1" >>"$stage/fixed" && printf '%s\000' "$1" >>"$stage/fixed0" ||
     problem='no-space the disk is full'
@@ -42,7 +42,10 @@ add_fixed() {
 
 prepare_merge() {
   check_merge || give_up "${problem:-failed it cannot be read back}"
-  if [ "$shared_files" -gt 0 ]; then add_linked_files; fi
+  if [ "$shared_files" -gt 0 ]; then
+    add_linked_files
+    add_mounted_files
+  fi
   if [ -f "$stage/fixed" ] && ! drop_if_all_alike; then
     while read_field; do stage_fixed "$field"; done <"$stage/fixed"
   fi
@@ -57,6 +60,15 @@ add_linked_files() {
   while read_field; do
     if [ -f "$field" ] && [ ! -L "$field" ]; then add_fixed "$field"; fi
   done <"$stage/linked"
+}
+
+add_mounted_files() {
+  [ -r /proc/self/mountinfo ] || return 0
+  while read -r _ _ _ _ mounted _; do
+    case $mounted in *\\*) mounted=$(printf %b "$mounted") ;; esac
+    case $mounted in "$root"/*) entry=.${mounted#"$root"} ;; *) continue ;; esac
+    if [ -f "$entry" ] && [ ! -L "$entry" ]; then add_fixed "$entry"; fi
+  done </proc/self/mountinfo
 }
 
 # Most such files, like git's objects, are the same on both sides. Two programs can tell that of all at once.

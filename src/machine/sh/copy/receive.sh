@@ -6,7 +6,7 @@
 # Input: the line "folder" or "file SIZE MODE [sparse]". Once "ready" is reported, the archive or the bytes.
 # Output: reports, each ended by a NUL. First those of recovery.sh, and then:
 #   error CODE SENTENCE   it has stopped, and changed nothing
-#   repository PATH       a .git that is there. Before "ready" it is at the top, and afterwards it is about to be changed.
+#   repository PATH       a .git that is there: before "ready" the one at the top, and later each that is to change
 #   holes                 sparse files can be made here
 #   stage FOLDER          the real path of the folder that is written in
 #   ready PATH            the path of the copy

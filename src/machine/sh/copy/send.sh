@@ -2,7 +2,8 @@
 #
 # Arguments: BASE PATH, which may start with ~, or be relative to BASE
 # Output: one report ended by a NUL, and then the file's bytes or the folder's archive. The report is
-#   "file SIZE MODE BLOCKS", "folder REAL-PATH", "repository REAL-PATH" for a folder with a .git, or "error CODE SENTENCE".
+#   "file SIZE MODE BLOCKS", "folder REAL-PATH", "repository REAL-PATH" for a folder with a .git, or
+#   "error CODE SENTENCE".
 # Descriptors: 2 has tar's remarks.
 base=$1 place=$2
 . ./locate.sh

@@ -12,7 +12,7 @@ export function fileOperations(link: Link): FileOperations {
   // Any two names may be one file, so plans on one link would only make each other stale.
   const inTurn = pLimit(1);
   const recovered = (): Link => {
-    recovery.start();
+    void recovery.start();
     return link;
   };
   const change: FileOperations['changeFiles'] = (plan, signal) => inTurn(changeFiles, link, recovery, plan, signal);

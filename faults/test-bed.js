@@ -10,12 +10,8 @@ export const sh = async (command) =>
   (await promisify(execFile)('sh', ['-c', command], { env: { PATH: lab.path } })).stdout.trim();
 
 /** With `roomyCache`, Codex's runtime has a disk that is never filled. */
-export async function newSite(roomyCache) {
-  const [user, wire, dir] = [
-    newUser(),
-    await startWire('h1', { roundTripMs: 10 }),
-    mkdtempSync(join(lab.dir, 'site-')),
-  ];
+export async function newTestBed(roomyCache) {
+  const [user, wire, dir] = [newUser(), await startWire('h1', { roundTripMs: 10 }), mkdtempSync(join(lab.dir, 'bed-'))];
   const [ledger, disk, cache] = ['ledger', 'disk', 'cache'].map((name) => join(dir, name));
   for (const folder of [ledger, disk, cache, user.env.ENVHOP_HOME]) mkdirSync(folder);
   for (const folder of [dir, ledger]) chmodSync(folder, 0o777);
@@ -36,6 +32,7 @@ export async function newSite(roomyCache) {
       name,
       id: `${wire.id}>docker:${name}`,
       work: join(seen, name, 'work'),
+      tmp: join(seen, name, 'tmp'),
       cache: join(seen, name, 'cache'),
     });
   }
