@@ -77,16 +77,20 @@ async function findPage(
   const linesPerMatch = view.context > 0 ? 4 * view.context + 3 : 2;
   const maxLines = Math.min((view.offset + PAGE_SIZE + 1) * linesPerMatch, MAX_SEARCH_BYTES);
   let limits: SearchLimits = { firstOnly: view.show === 'files', cutsLines: true, maxLines };
+  let earlier: { output: SearchOutput; results: Results } | undefined;
   for (;;) {
     const seconds = Math.max(1, (deadline - performance.now()) / 1000);
     const output = await searchFiles(machine, { ...request, ...limits, seconds }, signal);
     const results = resultsOf(output, view, regex);
+    // ripgrep had found them all, and only where to cut their lines was not known.
+    if (earlier && !output.usedGrep && results.count < earlier.results.count && output.stoppedBy) return earlier;
     const wider = {
       firstOnly: limits.firstOnly && !results.hadFalseMatch,
       cutsLines: limits.cutsLines && !results.needsWholeLines,
       maxLines: output.stoppedBy === 'lines' && !results.hasMore ? MAX_SEARCH_BYTES : limits.maxLines,
     };
     if (output.stoppedBy === 'time' || isDeepStrictEqual(wider, limits)) return { output, results };
+    earlier = wider.maxLines === limits.maxLines ? { output, results } : undefined;
     limits = wider;
   }
 }

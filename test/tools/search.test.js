@@ -210,7 +210,7 @@ describeShells(
       await expect(newProject(shell, { a: 'needle' }).search({ pattern: 'needle' })).rejects.toThrow('has no xargs');
     });
 
-    test('many long lines do not use up the output, and a pattern that would take for ever is refused', async () => {
+    test('many long lines do not use up the output, and a pattern that would take for ever is refused', async (context) => {
       const { search, lines } = newProject(shell, {
         data: `needle ${'x'.repeat(100_000)}\n`.repeat(90),
         a: `${'a'.repeat(60)}é`,
@@ -218,6 +218,8 @@ describeShells(
       expect(await lines({ pattern: 'needle', offset: 89 })).toEqual([`data:90:needle ${'x'.repeat(393)}[…cut…]`]);
       expect(await search({ pattern: 'x$', path: 'data' })).toMatch(/^79 matching lines\n.*\n\[Stopped after 8 MB/s);
       await expect(search({ pattern: '(a*)*\\p{Lu}', path: 'a' })).rejects.toMatchObject({ code: 'unsupported' });
+      provide(shell, context, 'rg', RG);
+      expect(await search({ pattern: 'x$', path: 'data' })).toMatch(/^84 matching lines\n.*\n\[There are more/s);
     });
   },
   { only: ['dash'] },
