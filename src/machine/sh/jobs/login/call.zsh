@@ -2,6 +2,8 @@
 #
 # Arguments: FUNCTION [ARGUMENT]...
 # Output, status and descriptors 0, 1 and 2: the function's own. Descriptor 9 is report-call.sh's output.
+# The functions were saved with their aliases expanded.
+unsetopt aliases
 source $ENVHOP_LOGIN/definitions.zsh 2>/dev/null
 "$@" 9>&-
 envhop_status=$?

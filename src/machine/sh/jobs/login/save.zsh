@@ -31,7 +31,9 @@ envhop_options=(${(f)"$(\builtin setopt)"})
     for envhop_name in ${(k)functions}; do
       [[ $envhop_name == _* && $functions[$envhop_name] == 'builtin autoload -X'* ]] || typeset -f -- $envhop_name
     done
-    print -r -- setopt ${envhop_options:#(|no)(interactive|login|monitor|zle|shinstdin|rcs|globalrcs|errexit)}
+    for envhop_name in ${envhop_options:#(|no)(interactive|login|monitor|zle|shinstdin|rcs|globalrcs|errexit)}; do
+      print -r -- setopt $envhop_name
+    done
   } >$ENVHOP_LOGIN/definitions.zsh
 
   {
