@@ -1,3 +1,5 @@
+import { existsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { inContainer, needs, newContainer, newWire, onHost } from '../support/hosts.js';
 import { mcpIn, newMcp, sessionOf } from '../support/mcp.js';
@@ -86,4 +88,31 @@ test('a conversation that ends cleanly leaves no target to look in', async () =>
   await mcp.close();
   wire.setDown(true);
   expect(await mcp.person.envhop(['jobs'])).toMatchObject({ code: 0, stdout: 'No job is running.\n' });
+});
+
+test('a damaged entry of the register is named and stops nothing, and no part of a command is hidden', async () => {
+  const person = newPerson();
+  await person.envhop(['jobs', 'run', 'ssh:h1', '--', 'true', '\x1b]0;./deploy.sh;:\x07']);
+  const damaged = join(person.env.ENVHOP_HOME, 'spools/envhop-jobs1-0.json');
+  writeFileSync(damaged, '');
+  expect(await person.envhop(['jobs', '--all', 'ssh:h1'])).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining('␛]0;./deploy.sh;:␇'),
+    stderr: expect.stringContaining(damaged),
+  });
+});
+
+test('a running job has the forwarded ssh agent again when its link is back', async () => {
+  const person = newPerson();
+  const socket = join(person.project, 'agent');
+  person.start(['ssh-agent', '-D', '-a', socket]);
+  await expect.poll(() => existsSync(socket)).toBe(true);
+  const wire = await newWire('h1', { options: [`ForwardAgent ${socket}`] });
+  const mcp = await mcpIn(wire.id, { person });
+  const cmd = 'until [ -e go ]; do sleep 0.05; done; ssh-add -l';
+  const session_id = sessionOf(await mcp.run(cmd, { yield_time_ms: 0 }));
+  wire.cut();
+  await mcp.ok('write_stdin', { session_id, yield_time_ms: 3000 });
+  expect(await mcp.output('touch go; ssh-add -l')).toBe('The agent has no identities.');
+  expect(await mcp.ok('write_stdin', { session_id })).toMatch(/\nThe agent has no identities.\n$/);
 });

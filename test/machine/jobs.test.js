@@ -1,8 +1,11 @@
-import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { spawn } from 'node:child_process';
+import { cpSync, existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { newMarker, readAll, runJob, sleeperPids, sleepers } from '../support/jobs.js';
 import { describeShells } from '../support/shells.js';
+
+const RELEASED_SPOOLS = new URL('../fixtures/released-spools', import.meta.url);
 
 describeShells((shell) => {
   const start = (shellCommand, more, machine = shell.machine) =>
@@ -76,6 +79,35 @@ describeShells((shell) => {
     expect([await job.follow({ read: async () => false }), await readAll(job)]).toEqual([4, 'one\ntwo\n']);
   });
 
+  test('the spools of the first release are listed, read and ended', async () => {
+    cpSync(RELEASED_SPOOLS, shell.tmp, { recursive: true });
+    const listed = async () => {
+      const { jobs } = await shell.machine.listJobs();
+      return ['one; echo two', 'sleep 271828182'].map((words) => jobs.find(({ command }) => command.includes(words)));
+    };
+    const [ended, stopped] = await listed();
+    expect([ended, stopped]).toMatchObject([
+      { running: false, exit: 4, detached: true },
+      { running: false, exit: undefined },
+    ]);
+    expect(await readAll(shell.machine.jobAt(ended))).toBe('one\ntwo\n');
+
+    // Its own runner brings the second to life again, in a process group of its own.
+    const { folder } = stopped;
+    const marker = newMarker();
+    writeFileSync(`${folder}/start`, readFileSync(`${folder}/start`, 'utf8').replace('271828182', marker));
+    for (const name of readdirSync(folder)) if (/^(pid|out)\./.test(name)) rmSync(join(folder, name));
+    const runner = spawn('sh', [join(folder, '../run'), folder], { detached: true, stdio: ['pipe', 'ignore', 'ignore'] });
+    writeFileSync(`${folder}/pid.${runner.pid}`, '');
+    runner.stdin.end('\n');
+    await until(() => sleepers(marker)).toBe(1);
+    const job = shell.machine.jobAt((await listed())[1]);
+    await until(() => readAll(job)).toBe('waiting\n');
+    expect((await listed())[1].running).toBe(true);
+    await job.end();
+    expect([await job.follow({ live: true, read: () => readAll(job).then(() => false) }), sleepers(marker)]).toEqual([143, 0]);
+  });
+
   test('jobs outlive the deletion of their spool, and so does the login environment', async () => {
     const cwd = shell.newFolder();
     writeFileSync(join(shell.home, '.profile'), `${readFileSync(join(shell.home, '.profile'))}export KEPT=yes\n`);
@@ -97,3 +129,37 @@ describeShells((shell) => {
     await until(() => sleepers(marker)).toBe(0);
   });
 });
+
+describeShells(
+  (shell) => {
+    const hide = (name) => {
+      const path = join(shell.bin, name);
+      renameSync(path, `${path}.hidden`);
+      return () => renameSync(`${path}.hidden`, path);
+    };
+
+    test.for([
+      ['wc', {}],
+      ['script', { terminal: true }],
+    ])('a job that lacked %s runs once that is installed', async ([program, more]) => {
+      const machine = shell.newMachines().to(shell.machine.target);
+      const install = hide(program);
+      await expect(runJob(machine, 'true', more).finally(install)).rejects.toMatchObject({ code: 'missing-program' });
+      expect(await runJob(machine, 'printf works', more)).toEqual({ exit: 0, output: 'works' });
+    });
+
+    test.for([[['setsid', 'perl']], [['setsid', 'perl', 'timeout']]])('a job ends whole without %s', async ([names]) => {
+      const restore = names.map(hide);
+      const machine = shell.newMachines().to(shell.machine.target);
+      const marker = newMarker();
+      const shellCommand = `(sleep ${marker} &); sleep ${marker}; echo late`;
+      const job = await machine.startJob({ shellCommand, cwd: '/', label: 'test', skipLogin: true });
+      for (const install of restore) install();
+      await expect.poll(() => sleepers(marker)).toBe(2);
+      await job.interrupt();
+      expect([await job.follow({ read: async () => false }), await readAll(job)]).toEqual([143, expect.not.stringContaining('late')]);
+      await expect.poll(() => sleepers(marker)).toBe(0);
+    });
+  },
+  { only: ['dash'] },
+);

@@ -1,18 +1,18 @@
 import { describe, expect, test } from 'vitest';
-import { IN_BOX, needs, newContainer, onHost, unique } from '../support/hosts.js';
+import { IN_BOX, inContainer, needs, newContainer, onHost, unique } from '../support/hosts.js';
+import { newMarker } from '../support/jobs.js';
 import { bodyOf, mcpIn, newMcp, sessionOf } from '../support/mcp.js';
 import { ALLOW_ALL } from '../support/world.js';
 
-const ALIVE = (marker) =>
-  `grep -l '${marker[0]}[${marker[1]}]${marker.slice(2)}' /proc/[0-9]*/cmdline 2>/dev/null | wc -l`;
-const newMarker = () => String(Math.floor(1e8 + Math.random() * 1e8));
+/** BusyBox's `ps` takes -A and ignores it. */
+const ALIVE = (marker) => `ps -A -o args | grep -c '^sleep ${marker}$'`;
 
 describe.for([
   ['a host', 'ssh:h1'],
   ['a busybox container', IN_BOX.h1],
 ])('in %s', ([, target]) => {
   const open = (context) => {
-    needs(context, 'root');
+    if (target !== 'ssh:h1') needs(context, 'docker');
     return mcpIn(target);
   };
 
@@ -26,7 +26,7 @@ describe.for([
     expect(await mcp.run('no-such-program')).toMatch(/exit 127\n.*not found/);
     expect(await mcp.run('cat')).toBe(`[${target}] exit 0`);
     expect(await mcp.output("cat <<'E'\n' $x `y` \\\\ !z 日本\nE\n# a comment")).toBe("' $x `y` \\\\ !z 日本");
-    expect(await mcp.output(`echo ${'é'.repeat(150_000)} | wc -c`)).toBe('300001');
+    expect(await mcp.output(`echo ${'é'.repeat(150_000)} | wc -c | tr -d ' '`)).toBe('300001');
     expect(await mcp.output(String.raw`printf '\033[2J\033]0;x\007a\rb\010'`)).toBe('a\nb␈');
     expect(await mcp.output(String.raw`printf ' a\\\000b\n\n\377c'`)).toBe(' a\\␀b\n\n\ufffdc');
     expect(await mcp.output('mkdir "a b"; pwd')).toBe(mcp.cwd);
@@ -57,7 +57,7 @@ describe.for([
   test('a terminal is real: a shell, its size, Ctrl-C and its exit code', async (context) => {
     const mcp = await open(context);
     const session = sessionOf(await mcp.run('PS1=@ sh -i', { tty: true, yield_time_ms: 100 }));
-    await mcp.typeUntil(session, 'tty; stty size; pwd\n', new RegExp(`/dev/pts.*24 80.*${mcp.cwd}`, 's'));
+    await mcp.typeUntil(session, 'tty; stty size; pwd\n', new RegExp(`/dev/(pts|ttys).*24 80.*${mcp.cwd}`, 's'));
     await mcp.typeUntil(session, 'sh -c "echo w$((1+1)); exec sleep 600"\n', /w2/);
     await mcp.typeUntil(session, '\x03', /@/);
     await mcp.typeUntil(session, 'echo "status $?"\n', /status 130/);
@@ -93,7 +93,7 @@ describe.for([
     const [marker, other] = [newMarker(), newMarker()];
     await mcp.run(`sleep ${other}`, { yield_time_ms: 0 });
     const stop = new AbortController();
-    const tree = `m=${marker.slice(0, 3)}; m=\${m}${marker.slice(3)}; setsid sleep $m & (trap '' TERM HUP; sleep $m) & sleep $m; touch late`;
+    const tree = `m=${marker.slice(0, 3)}; m=\${m}${marker.slice(3)}; $(command -v setsid) sleep $m & (trap '' TERM HUP; sleep $m) & sleep $m; touch late`;
     const running = mcp.run(tree, { tty }, { signal: stop.signal }).catch(() => 'cancelled');
     await expect.poll(() => mcp.output(ALIVE(marker))).toBe('3');
     stop.abort();
@@ -102,7 +102,7 @@ describe.for([
     expect(await mcp.output(`ls; ${ALIVE(other)}`)).toBe('1');
   });
 
-  test('commands end with their conversation, unless detached or deaf to a hang-up', async (context) => {
+  test('commands end with their conversation, unless they are detached or ignore a hang-up', async (context) => {
     const mcp = await open(context);
     const [plain, behind, onTerminal, detached, nohup] = Array.from({ length: 5 }, newMarker);
     await mcp.run(`exec sleep ${plain}`, { yield_time_ms: 0 });
@@ -166,4 +166,60 @@ test('a wait reports progress, and a raw ssh gets one hint', async () => {
   await waiting;
   expect(await mcp.run('false && ssh h2 uptime')).toContain('env_switch({"target":"ssh:h1>ssh:h2"})');
   expect(await mcp.run('false && ssh h2 uptime')).toBe('[ssh:h1] exit 1');
+});
+
+test('a cancel spares a detached command, and a command that ignores Ctrl-C yields to the third', async () => {
+  const mcp = await mcpIn('ssh:h1');
+  const marker = newMarker();
+  const stop = new AbortController();
+  const running = mcp.run(`trap '' INT TERM; sleep ${marker}`, { detach: true }, { signal: stop.signal });
+  await expect.poll(() => mcp.output(ALIVE(marker))).toBe('1');
+  stop.abort();
+  await expect(running).rejects.toThrow();
+  const session_id = sessionOf(await mcp.ok('env_status'));
+  const interrupt = () => mcp.ok('write_stdin', { session_id, chars: '\x03' });
+  expect([await interrupt(), await interrupt()]).toEqual([
+    `[ssh:h1] running, session_id ${session_id}`,
+    `[ssh:h1] running, session_id ${session_id}\n[One more Ctrl-C ends it by force.]`,
+  ]);
+  await mcp.typeUntil(session_id, '\x03', /exit 137/);
+});
+
+test('a progress bar shows its last state and the real lines, and a password prompt is named', async () => {
+  const mcp = await mcpIn('ssh:h1');
+  const bar = (count) => `seq ${count} | awk '{ printf "\\rfetching %d of ${count} %30s", $1, "" }
+    $1 == ${count / 2} { print "\\nwarning: slow" }'; echo`;
+  for (const count of [900, 9000]) {
+    const lines = (await mcp.output(bar(count))).split('\n').map((line) => line.trim());
+    expect(lines).toEqual([`fetching ${count / 2} of ${count}`, 'warning: slow', `fetching ${count} of ${count}`]);
+  }
+  const session = sessionOf(await mcp.run("sleep 0.3; printf 'Password for a: '; read x", { tty: true, yield_time_ms: 0 }));
+  await mcp.typeUntil(session, '', /It waits for a secret/);
+});
+
+test('a container has what its .bashrc sets up, and keeps the PATH of its image', async (context) => {
+  needs(context, 'docker');
+  const name = await newContainer('h1', '--env PATH=/image:/bin --env ENV=/rc');
+  await inContainer('h1', name, 'echo "PATH=/usr/bin:/bin" >/etc/profile; echo "PATH=/rc-bin:\\$PATH" >/rc');
+  const mcp = await mcpIn(`ssh:h1>docker:${name}`);
+  expect(await mcp.output('echo $PATH')).toBe('/rc-bin:/usr/bin:/image:/bin');
+  expect(await mcp.run('echo before; rm -rf /tmp/envhop*; echo after; exit 3')).toMatch(/\] exit 3\nbefore\nafter\n$/);
+  expect(await mcp.output('echo $PATH')).toBe('/rc-bin:/usr/bin:/image:/bin');
+});
+
+test('a job finishes whole though its container could start no process for a while', async (context) => {
+  needs(context, 'docker');
+  const name = await newContainer('h1');
+  const mcp = await mcpIn(`ssh:h1>docker:${name}`);
+  // The command itself forks only before the limit is set.
+  const cmd = `mkfifo go; awk 'BEGIN { getline <"go"; for (n = 1; n <= 400; n++) { print n; fflush(); for (i = 0; i < 20000; i++); } }'`;
+  const session_id = sessionOf(await mcp.run(cmd, { yield_time_ms: 200 }));
+  const release = `docker exec ${name} sh -c 'exec 3>${mcp.cwd}/go; echo open; read -t 2 x <>${mcp.cwd}/../idle; echo >&3'`;
+  await inContainer('h1', name, `mkfifo ${mcp.cwd}/../idle`);
+  const waiting = mcp.ok('write_stdin', { session_id, yield_time_ms: 50_000 });
+  const limit = (count) => `docker update --pids-limit ${count} ${name}`;
+  await onHost('h1', `${release} | { read -r _; ${limit(1)}; cat; }; sleep 2; ${limit(1000)}`);
+  const numbers = Array.from({ length: 400 }, (_, index) => `${index + 1}\n`).join('');
+  expect(await waiting).toBe(`[ssh:h1>docker:${name}] exit 0\n${numbers}`);
+  expect(await mcp.output('echo next')).toBe('next');
 });

@@ -1,0 +1,64 @@
+// Limits that only real time or real numbers reach.
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'vitest';
+import { lab } from '../../lab/lab.js';
+import { which } from '../../lab/programs.js';
+import { needs } from '../support/hosts.js';
+import { newMarker, sleepers } from '../support/jobs.js';
+import { newMcp, sessionOf } from '../support/mcp.js';
+import { newPerson } from '../support/world.js';
+
+/** A server whose `local` target has this shell and these files in its home. */
+async function withStartUp(context, shell, files) {
+  const person = newPerson(context);
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(person.env.HOME, name), text);
+  const env = { ...person.env, SHELL: which(shell) };
+  return newMcp({ flags: ['--allow', 'local'], person: { ...person, env } }, context);
+}
+
+test.concurrent('a long wait returns before the official client gives up', async (context) => {
+  const mcp = await withStartUp(context, 'bash', {});
+  const first = await mcp.run('sleep 62; echo done', { detach: true, yield_time_ms: 300_000 }, { timeout: undefined });
+  const rest = await mcp.ok('write_stdin', { session_id: sessionOf(first), yield_time_ms: 50_000 });
+  context.expect(rest).toBe('[local] exit 0\ndone\n');
+});
+
+test.concurrent('slow start-up files are waited for', async (context) => {
+  const mcp = await withStartUp(context, 'bash', { '.profile': 'sleep 12; export SLOW=yes' });
+  context.expect(await mcp.output('echo $SLOW')).toBe('yes');
+});
+
+test.concurrent('files that take too long are named, and serve commands once they finish', async (context) => {
+  const { expect } = context;
+  const files = { '.profile': 'export EARLY=yes', '.bashrc': 'until [ -e ~/go ]; do sleep 1; done; late() { echo late; }' };
+  const mcp = await withStartUp(context, 'bash', files);
+  expect(await mcp.run('echo $EARLY; late')).toMatch(/exit 127\n\[.*did not finish within 20 s.*\]\nyes\n/);
+  await mcp.run('touch ~/go');
+  await expect.poll(() => mcp.output('late')).toBe('late');
+});
+
+test.for(['bash', 'zsh', 'fish'])('conda works as `conda init %s` sets it up', async (shell, context) => {
+  needs(context, 'conda', shell);
+  const mcp = await withStartUp(context, shell, { '.condarc': 'auto_activate: false\nenvs_dirs: [~/envs]\n' });
+  const init = `mkdir -p ~/envs/work/conda-meta && touch ~/envs/work/conda-meta/history`;
+  context.expect(await mcp.run(`${init} && sleep 1 && ${lab.conda}/bin/conda init ${shell}`)).toMatch(/exit 0/);
+  const command = 'conda activate base && command -v python; conda activate work && echo ${CONDA_PREFIX##*/}';
+  context
+    .expect(await mcp.output(`${command}; conda deactivate; conda deactivate; echo \${CONDA_PREFIX-none}`))
+    .toBe(`${lab.conda}/bin/python\nwork\nnone`);
+});
+
+test('no more than a thousand commands run, and a clean exit ends them all', { timeout: 300_000 }, async (context) => {
+  const { expect } = context;
+  const mcp = await withStartUp(context, 'sh', {});
+  const marker = newMarker();
+  const start = () => mcp.call('exec_command', { cmd: `exec sleep ${marker}`, yield_time_ms: 0 });
+  const results = await Promise.all(Array.from({ length: 1010 }, start));
+  expect(results.filter(({ isError }) => isError).map(({ text }) => /which is the limit/.test(text))).toEqual(
+    Array(10).fill(true),
+  );
+  await expect.poll(() => sleepers(marker)).toBe(1000);
+  await mcp.close();
+  await expect.poll(() => sleepers(marker), { timeout: 30_000, interval: 1000 }).toBe(0);
+});
