@@ -39,14 +39,18 @@ check_later() {
   echo "check $envhop_attached" >&3
 }
 
-while :; do
-  case $envhop_event in
-    pid*) envhop_pid=${envhop_event#* } ;;
-    attached*) envhop_attached=${envhop_event#* } ;;
-    "left $envhop_attached") check_later ;;
-    "check $envhop_attached") if has_children; then check_later; else end_program; fi ;;
-    stop) end_program ;;
-    ended) finish ;;
-  esac
-  read -r envhop_event <&3 || finish
-done
+follow_events() {
+  while :; do
+    case $envhop_event in
+      pid*) envhop_pid=${envhop_event#* } ;;
+      attached*) envhop_attached=${envhop_event#* } ;;
+      "left $envhop_attached") check_later ;;
+      "check $envhop_attached") if has_children; then check_later; else end_program; fi ;;
+      stop) end_program ;;
+      ended) finish ;;
+    esac
+    read -r envhop_event <&3 || finish
+  done
+}
+
+keep_running follow_events

@@ -37,20 +37,24 @@ start_next_file_if_due() {
   done
 }
 
-[ -w "out.$envhop_start" ] || discard_the_rest
-exec 4>>"out.$envhop_start"
-reads=0
-# dd is the one portable reader that writes at once and reads nothing ahead. With no report, it never started.
-while report=$(exec dd bs=65536 count=1 2>&1 >&4) || [ -z "$report" ]; do
-  case $report in
-    0+0*)
-      [ ! -e attached ] || true >ended
-      wake_reader ended
-      finish
-      ;;
-  esac
-  wake_reader || [ -e attached ] || discard_the_rest
-  reads=$((reads + 1))
-  [ $((reads % 16)) != 0 ] || start_next_file_if_due
-done
-discard_the_rest
+store_output() {
+  [ -w "out.$envhop_start" ] || discard_the_rest
+  exec 4>>"out.$envhop_start"
+  reads=0
+  # dd is the one portable reader that writes at once and reads nothing ahead. With no report, it never started.
+  while report=$(exec dd bs=65536 count=1 2>&1 >&4) || [ -z "$report" ]; do
+    case $report in
+      0+0*)
+        [ ! -e attached ] || true >ended
+        wake_reader ended
+        finish
+        ;;
+    esac
+    wake_reader || [ -e attached ] || discard_the_rest
+    reads=$((reads + 1))
+    [ $((reads % 16)) != 0 ] || start_next_file_if_due
+  done
+  discard_the_rest
+}
+
+keep_running store_output
