@@ -97,7 +97,10 @@ describeShells((shell) => {
     const marker = newMarker();
     writeFileSync(`${folder}/start`, readFileSync(`${folder}/start`, 'utf8').replace('271828182', marker));
     for (const name of readdirSync(folder)) if (/^(pid|out)\./.test(name)) rmSync(join(folder, name));
-    const runner = spawn('sh', [join(folder, '../run'), folder], { detached: true, stdio: ['pipe', 'ignore', 'ignore'] });
+    const runner = spawn('sh', [join(folder, '../run'), folder], {
+      detached: true,
+      stdio: ['pipe', 'ignore', 'ignore'],
+    });
     writeFileSync(`${folder}/pid.${runner.pid}`, '');
     runner.stdin.end('\n');
     await until(() => sleepers(marker)).toBe(1);
@@ -105,7 +108,9 @@ describeShells((shell) => {
     await until(() => readAll(job)).toBe('waiting\n');
     expect((await listed())[1].running).toBe(true);
     await job.end();
-    expect([await job.follow({ live: true, read: () => readAll(job).then(() => false) }), sleepers(marker)]).toEqual([143, 0]);
+    expect([await job.follow({ live: true, read: () => readAll(job).then(() => false) }), sleepers(marker)]).toEqual([
+      143, 0,
+    ]);
   });
 
   test('jobs outlive the deletion of their spool, and so does the login environment', async () => {
@@ -148,18 +153,24 @@ describeShells(
       expect(await runJob(machine, 'printf works', more)).toEqual({ exit: 0, output: 'works' });
     });
 
-    test.for([[['setsid', 'perl']], [['setsid', 'perl', 'timeout']]])('a job ends whole without %s', async ([names]) => {
-      const restore = names.map(hide);
-      const machine = shell.newMachines().to(shell.machine.target);
-      const marker = newMarker();
-      const shellCommand = `(sleep ${marker} &); sleep ${marker}; echo late`;
-      const job = await machine.startJob({ shellCommand, cwd: '/', label: 'test', skipLogin: true });
-      for (const install of restore) install();
-      await expect.poll(() => sleepers(marker)).toBe(2);
-      await job.interrupt();
-      expect([await job.follow({ read: async () => false }), await readAll(job)]).toEqual([143, expect.not.stringContaining('late')]);
-      await expect.poll(() => sleepers(marker)).toBe(0);
-    });
+    test.for([[['setsid', 'perl']], [['setsid', 'perl', 'timeout']]])(
+      'a job ends whole without %s',
+      async ([names]) => {
+        const restore = names.map(hide);
+        const machine = shell.newMachines().to(shell.machine.target);
+        const marker = newMarker();
+        const shellCommand = `(sleep ${marker} &); sleep ${marker}; echo late`;
+        const job = await machine.startJob({ shellCommand, cwd: '/', label: 'test', skipLogin: true });
+        for (const install of restore) install();
+        await expect.poll(() => sleepers(marker)).toBe(2);
+        await job.interrupt();
+        expect([await job.follow({ read: async () => false }), await readAll(job)]).toEqual([
+          143,
+          expect.not.stringContaining('late'),
+        ]);
+        await expect.poll(() => sleepers(marker)).toBe(0);
+      },
+    );
   },
   { only: ['dash'] },
 );

@@ -25,7 +25,8 @@ const FILES = {
   },
   zsh: { '.zprofile': 'export FROM_LOGIN=yes LEFT=1', '.zshrc': `[[ $TERM = dumb ]] && return\n${POSIX_RC}` },
   fish: {
-    '.config/fish/functions/greet.fish': 'function greet; cat | read -l rest; echo "hello $argv[1] $rest"; return 3; end',
+    '.config/fish/functions/greet.fish':
+      'function greet; cat | read -l rest; echo "hello $argv[1] $rest"; return 3; end',
     '.config/fish/config.fish': `status is-login; and set -gx FROM_LOGIN yes; and set -gx LEFT 1
       if status is-interactive
         echo noise; echo noise >&2; echo ran >>~/runs
@@ -49,8 +50,12 @@ describe.for(['bash', 'zsh', 'fish', ...EXTRA_BASHES])('an account whose shell i
       "tool works\nyes|it's here|0027\nloud it\n",
     );
     expect(await output(`echo there | greet "a 'b"; echo $?`)).toBe("hello a 'b there\n3\n");
-    expect(await output('enter-env "x y"; sh -c \'echo "$ENTERED|${LEFT-gone}|$PWD"\'')).toBe(`x y|gone|${home}/tools\n`);
-    expect(await output('touch f; rm f; ls f 2>/dev/null; env | grep -E "^(BASH_ENV|HISTFILE|ENVHOP_(LOGIN|DEF|BASH))"')).toBe('');
+    expect(await output('enter-env "x y"; sh -c \'echo "$ENTERED|${LEFT-gone}|$PWD"\'')).toBe(
+      `x y|gone|${home}/tools\n`,
+    );
+    expect(
+      await output('touch f; rm f; ls f 2>/dev/null; env | grep -E "^(BASH_ENV|HISTFILE|ENVHOP_(LOGIN|DEF|BASH))"'),
+    ).toBe('');
     expect(await output(['tool'])).toBe('tool works\n');
     expect([readFileSync(join(home, 'runs'), 'utf8'), (await login()).problem]).toEqual(['ran\n', undefined]);
     expect(['.bash_history', '.zsh_history'].filter((file) => existsSync(join(home, file)))).toEqual([]);
@@ -65,7 +70,8 @@ describe.for(['bash', 'zsh', 'fish', ...EXTRA_BASHES])('an account whose shell i
       'modules/thing/1.0': '#%Module\nprepend-path PATH $env(HOME)/tools\nsetenv THING one',
       ...TOOL,
     });
-    const command = 'module load thing && tool && echo $THING; module unload thing; command -v tool; echo ${THING-none}';
+    const command =
+      'module load thing && tool && echo $THING; module unload thing; command -v tool; echo ${THING-none}';
     expect(await output(command)).toBe('tool works\none\nnone\n');
     expect(await output('module load missing 2>/dev/null; echo $?')).toBe('1\n');
   });
@@ -129,7 +135,10 @@ test("the caller's variables and policy win, and so does what a terminal had whe
 });
 
 test('a command that is no job gets the same, or else runs as it was asked for', async () => {
-  const { home, login } = newAccount('bash', { '.profile': 'export P=login', '.bashrc': `${POSIX_RC}export A=rc B=rc` });
+  const { home, login } = newAccount('bash', {
+    '.profile': 'export P=login',
+    '.bashrc': `${POSIX_RC}export A=rc B=rc`,
+  });
   const { wrap, file } = await login();
   const env = { A: 'secret' };
   const argv = ['/bin/bash', '-lc', 'echo "$P $A ${B-none} ${PATH%%:*} ${PATH##*:}"; type -t greet'];

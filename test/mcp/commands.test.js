@@ -193,7 +193,9 @@ test('a progress bar shows its last state and the real lines, and a password pro
     const lines = (await mcp.output(bar(count))).split('\n').map((line) => line.trim());
     expect(lines).toEqual([`fetching ${count / 2} of ${count}`, 'warning: slow', `fetching ${count} of ${count}`]);
   }
-  const session = sessionOf(await mcp.run("sleep 0.3; printf 'Password for a: '; read x", { tty: true, yield_time_ms: 0 }));
+  const session = sessionOf(
+    await mcp.run("sleep 0.3; printf 'Password for a: '; read x", { tty: true, yield_time_ms: 0 }),
+  );
   await mcp.typeUntil(session, '', /It waits for a secret/);
 });
 

@@ -31,7 +31,10 @@ test.concurrent('slow start-up files are waited for', async (context) => {
 
 test.concurrent('files that take too long are named, and serve commands once they finish', async (context) => {
   const { expect } = context;
-  const files = { '.profile': 'export EARLY=yes', '.bashrc': 'until [ -e ~/go ]; do sleep 1; done; late() { echo late; }' };
+  const files = {
+    '.profile': 'export EARLY=yes',
+    '.bashrc': 'until [ -e ~/go ]; do sleep 1; done; late() { echo late; }',
+  };
   const mcp = await withStartUp(context, 'bash', files);
   expect(await mcp.run('echo $EARLY; late')).toMatch(/exit 127\n\[.*did not finish within 20 s.*\]\nyes\n/);
   await mcp.run('touch ~/go');
