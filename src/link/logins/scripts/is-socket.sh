@@ -1,4 +1,4 @@
-# Arguments: PATH
+# Arguments: SOCKET
 # Output: none. Fails unless a socket is there.
-path=$1
-[ -S "$path" ]
+socket=$1
+[ -S "$socket" ]
