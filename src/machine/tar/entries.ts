@@ -43,6 +43,15 @@ export class Bytes {
     for (let left = count; left > 0; left -= pieces.at(-1)?.length ?? 0) pieces.push(await this.some(left));
     return Buffer.concat(pieces);
   }
+
+  /** Looks at the next bytes, and leaves them to be read. */
+  async startsWith(text: string): Promise<boolean> {
+    if (this.#held.length < text.length) {
+      const start = await this.exactly(text.length);
+      this.#held = Buffer.concat([start, this.#held]);
+    }
+    return this.#held.toString('latin1', 0, text.length) === text;
+  }
 }
 
 /** Reads the next entry's header, with any long name that precedes it. Its content is the caller's to read. */

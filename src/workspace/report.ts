@@ -1,0 +1,26 @@
+import type { Problem } from './copies.ts';
+
+export interface FileChange {
+  /** From the project's folder, as ordinary text. */
+  readonly path: string;
+  readonly change: 'added' | 'changed' | 'deleted' | 'merged';
+}
+
+/** What one sync did, or in a dry run would do. */
+export interface SyncReport {
+  readonly target: string;
+  /** The copy's real path there. */
+  readonly folder: string;
+  /** The copy was made, or filled again. */
+  readonly isNew: boolean;
+  readonly sent: readonly FileChange[];
+  readonly cameHome: readonly FileChange[];
+  /** How many changes in the copy wait for a pull, apart from conflicts and held files. */
+  readonly waiting: number;
+  readonly conflicts: readonly Problem[];
+  readonly held: readonly Problem[];
+  /** Why nothing came home. */
+  readonly refusal?: string;
+  /** What else the person should know, a sentence or two each. */
+  readonly notes: readonly string[];
+}

@@ -1,0 +1,19 @@
+import type { Progress } from '../machine/copy.ts';
+import type { Problem } from './copies.ts';
+
+export interface SyncRequest {
+  readonly push?: boolean;
+  readonly pull?: boolean;
+  readonly dryRun?: boolean;
+  /** Lifts the hold on files and the limit on deletions. */
+  readonly force?: boolean;
+  /** Files and folders whose conflicts are settled for this machine's version, or for the copy's. */
+  readonly ours?: readonly string[];
+  readonly theirs?: readonly string[];
+  /** Asks the person whether these held files may come home. Without it they wait. */
+  confirmHeld?(held: readonly Problem[]): Promise<boolean>;
+  onProgress?(progress: Progress): void;
+  /** Another sync of the project is running. */
+  onWait?(): void;
+  readonly signal?: AbortSignal;
+}
