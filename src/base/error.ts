@@ -50,15 +50,13 @@ export type ErrorCode = keyof typeof RETRY_CAN_HELP;
 /** A failure whose message is written for the person or the model: it says what happened and what to do next. */
 export class EnvhopError extends Error {
   override readonly name: string = 'EnvhopError';
-  readonly code: ErrorCode;
 
-  constructor(code: ErrorCode, message: string, options?: ErrorOptions);
-  /** @deprecated Give a code. */
-  constructor(message: string, options?: ErrorOptions);
-  constructor(first: string, second?: string | ErrorOptions, options?: ErrorOptions) {
-    if (typeof second === 'string') super(second, options);
-    else super(first, second);
-    this.code = typeof second === 'string' ? (first as ErrorCode) : 'failed';
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
   }
 
   get retryable(): boolean {

@@ -4,7 +4,7 @@ import { writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 
-export const OWNER_FILE = '.owner';
+const OWNER_FILE = '.owner';
 
 export function claimFolder(folder: string): void {
   writeFileSync(join(folder, OWNER_FILE), `1 ${process.pid} ${hostname()}\n`);

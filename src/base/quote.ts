@@ -10,9 +10,9 @@ export function quote(...words: readonly string[]): string {
 }
 
 /** One shell command that runs a script of envhop's with data as `$1`, `$2` and so on. */
-export function withArguments(script: Script | string, args: readonly string[]): string {
+export function withArguments(script: Script, args: readonly string[]): string {
   // Through eval, a syntax error fails that script and not the shell that reads it.
-  return `set -- ${quote(...args)}; eval ${quote(typeof script === 'string' ? script : script.text)}`;
+  return `set -- ${quote(...args)}; eval ${quote(script.text)}`;
 }
 
 /** The one argument with which `printf` prints exactly these bytes. Data travels so, since a shell reads ahead. */

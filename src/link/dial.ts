@@ -12,8 +12,6 @@ import { paced } from './pace.ts';
 import CALL_CLIENT from './scripts/call-client.sh';
 import GREET from './scripts/greet.sh';
 
-export { newNonce };
-
 /** A running `sh` in a target, past all login noise. */
 export interface Channel extends Omit<Client, 'spawnError'> {
   /** The far shell's process id. */

@@ -74,7 +74,7 @@ export class Link implements NearSide {
     return this.#opening;
   }
 
-  async run(script: Script | string, args?: readonly string[], seconds?: number): Promise<Reply> {
+  async run(script: Script, args?: readonly string[], seconds?: number): Promise<Reply> {
     return (await this.open()).shell.run(script, args, seconds);
   }
 
@@ -83,11 +83,7 @@ export class Link implements NearSide {
   }
 
   /** Runs a script on streams of its own, so that bulk data never blocks the shell. */
-  async stream(
-    script: Script | string,
-    args: readonly string[] = [],
-    options: StreamOptions = {},
-  ): Promise<SideStream> {
+  async stream(script: Script, args: readonly string[] = [], options: StreamOptions = {}): Promise<SideStream> {
     if (this.options.oneStream || !this.hop) await this.#prepare().catch((error) => this.#fail(error));
     else await this.open();
     // The name may mean something else by now, which only a new link would notice.

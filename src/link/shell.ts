@@ -41,7 +41,7 @@ export class Shell {
   }
 
   /** Runs a short script of envhop's own, in a subshell with no stdin. Never a command from a person or a model. */
-  run(script: Script | string, args: readonly string[] = [], seconds = REPLY_SECONDS): Promise<Reply> {
+  run(script: Script, args: readonly string[] = [], seconds = REPLY_SECONDS): Promise<Reply> {
     const body = `{ ${withArguments(script, args)}; } 2>&1 >&3 3>&- 8>&- 9>&- </dev/null`;
     return this.#request(`{ said=$(${body}); } 3>&1`, seconds, script);
   }
@@ -50,7 +50,7 @@ export class Shell {
    * Runs a script in the live shell itself, which keeps its variables, its children and descriptors 8 and 9.
    * The script must not read stdin, exit, or let a special builtin fail. What it leaves in `said` is its stderr.
    */
-  runInPlace(script: Script | string, args: readonly string[] = [], seconds = REPLY_SECONDS): Promise<Reply> {
+  runInPlace(script: Script, args: readonly string[] = [], seconds = REPLY_SECONDS): Promise<Reply> {
     return this.#request(`said=; ${withArguments(script, args)}`, seconds, script);
   }
 
@@ -73,12 +73,12 @@ export class Shell {
     this.#channel.destroy();
   }
 
-  #request(command: string, seconds: number, script?: Script | string): Promise<Reply> {
+  #request(command: string, seconds: number, script?: Script): Promise<Reply> {
     const nonce = newNonce();
     this.#channel.stdin.write(`${command}; printf '${nonce}%s %s${nonce}' "$?" "$said"\n`);
     const reply = this.#queue.then(() => this.#readReply(nonce, seconds));
     this.#queue = Promise.allSettled([reply]);
-    if (script && isTracing()) void this.#trace(typeof script === 'string' ? '' : script.name, reply);
+    if (script && isTracing()) void this.#trace(script.name, reply);
     return reply;
   }
 

@@ -32,12 +32,12 @@ interface StreamLink {
 
 export async function openStream(
   target: Target,
-  script: Script | string,
+  script: Script,
   args: readonly string[],
   link: StreamLink,
 ): Promise<SideStream> {
   const [nonce, started] = [newNonce(), performance.now()];
-  const { name, text } = typeof script === 'string' ? { name: '', text: script } : script;
+  const { name, text } = script;
   const channel = await link.dial({ script: STREAM, args: [nonce, text, ...args] });
   let stderr!: Readable;
   const status = new Promise<number>((resolve, reject) => {

@@ -2,24 +2,18 @@ import { posix } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { EnvhopError, reworded } from '../base/error.ts';
 import { dropError, traceDropped } from '../base/trace.ts';
-import { HopError, LinkLostError, type Machine } from './machine.ts';
+import { HopError, LinkLostError } from './machine.ts';
 import { newChangeId } from './sh/changes/commit.ts';
 import { shownPath } from './sh/changes/reports.ts';
 import { batched, Tally } from './sh/copy/content.ts';
 import { Destination } from './sh/copy/destination.ts';
-import { End } from './sh/copy/end.ts';
+import { End, type Location } from './sh/copy/end.ts';
 import MEASURE from './sh/copy/measure.sh';
 import RECEIVE from './sh/copy/receive.sh';
 import SEND from './sh/copy/send.sh';
 import { openSource, takeRemark } from './sh/copy/source.ts';
 
-export interface Location {
-  readonly machine: Machine;
-  /** Absolute, or from `~`, or from `cwd`. */
-  readonly path: string;
-  /** By default, where the target's last hop lands. */
-  readonly cwd?: string;
-}
+export type { Location };
 
 export interface Progress {
   readonly bytes: number;

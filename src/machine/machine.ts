@@ -3,7 +3,6 @@ import type { EnvhopError } from '../base/error.ts';
 import type { Pin } from '../hops/pin.ts';
 import type { Target } from '../hops/target.ts';
 import type { Facts } from '../link/facts.ts';
-import type { Link } from '../link/link.ts';
 import type { FileOperations } from './files.ts';
 import type { JobOperations } from './jobs.ts';
 import type { ProgramOperations } from './programs.ts';
@@ -18,8 +17,6 @@ export interface Machine extends ProgramOperations, FileOperations, JobOperation
   readonly parent: Machine | undefined;
   /** Why it is of no more use. */
   readonly failure: EnvhopError | undefined;
-  /** @deprecated Use a typed operation. */
-  readonly link: Link;
   open(): Promise<OpenMachine>;
   /** One round trip. */
   ping(): Promise<void>;

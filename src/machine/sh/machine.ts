@@ -13,7 +13,6 @@ export function shMachine(link: Link, parent: Machine | undefined, jobs: Jobs): 
     ...jobOperations(link, jobs),
     target: link.target,
     parent,
-    link,
     get failure() {
       return link.failure;
     },

@@ -1,4 +1,5 @@
 # The one way to put staged steps in place, all or none. Each function can be run again after it was cut short.
+# Source this file.
 # shellcheck disable=SC2034,SC2154 # The variables are those of steps.sh.
 . ./journal.sh
 . ./lock.sh

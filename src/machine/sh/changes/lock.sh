@@ -1,5 +1,6 @@
 # Orders changes from all envhops, accounts and containers that share a folder. A lock is a file there that holds the
 # change's id. It is held from the last look at the old content until the new one is in place.
+# Source this file.
 # shellcheck disable=SC2154 # The variables are those of steps.sh.
 
 read_holder() {

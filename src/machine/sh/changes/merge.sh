@@ -4,6 +4,7 @@
 # Only real folders are entered, and neither a rename nor a new link follows a symbolic link. So nothing is written
 # outside.
 # The functions run in `data`, where `root` is the tree's path and each entry's name starts with "./".
+# Source this file.
 # shellcheck disable=SC2034,SC2154 # The variables are those of steps.sh.
 # shellcheck disable=SC3013,SC3065,SC3067 # Every shell that envhop supports has -ef, -nt, -k and -O.
 

@@ -1,4 +1,5 @@
 # Gets steps ready, without changing anything that is not hidden.
+# Source this file.
 # shellcheck disable=SC2154 # The variables are those of steps.sh.
 . ./lock.sh
 . ./install.sh

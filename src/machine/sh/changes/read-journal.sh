@@ -1,3 +1,4 @@
+# Reads the journal of a change. Source this file.
 # shellcheck disable=SC2034,SC2154 # The variables are those of steps.sh.
 . ./journal.sh
 

@@ -2,6 +2,7 @@
 # by something else is left as it is.
 # Reports: "kept FILE" and "saved PATH" for single files; then "finished", "undone" or "unfinished", with the number of
 #   steps and the first file.
+# Source this file.
 # shellcheck disable=SC2154,SC2030,SC2031 # The variables are those of steps.sh, and each journal has its own.
 # shellcheck disable=SC3013 # Every shell that envhop supports has -nt.
 . ./read-journal.sh

@@ -4,10 +4,18 @@ import type { Script } from '../../../base/script.ts';
 import { plainLine } from '../../../base/text.ts';
 import { dropError } from '../../../base/trace.ts';
 import { visibleLine } from '../../../base/visible.ts';
-import type { Location } from '../../copy.ts';
+import type { Machine } from '../../machine.ts';
 import type { Process } from '../../programs.ts';
 import { parseReport, type Report } from '../changes/reports.ts';
 import { codeOf } from '../files/errors.ts';
+
+export interface Location {
+  readonly machine: Machine;
+  /** Absolute, or from `~`, or from `cwd`. */
+  readonly path: string;
+  /** By default, where the target's last hop lands. */
+  readonly cwd?: string;
+}
 
 const MAX_FIELD = 8192;
 const CLEAN_UP_MS = 3000;

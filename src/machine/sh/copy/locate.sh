@@ -1,4 +1,5 @@
 # Makes `place` absolute from `base`, and defines how a copy's scripts answer.
+# Source this file.
 # shellcheck disable=SC2154 # The caller sets `base`.
 unset CDPATH TAR_OPTIONS
 export LC_ALL=C

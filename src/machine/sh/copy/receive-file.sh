@@ -1,3 +1,4 @@
+# The part of receive.sh that takes one file. Source this file.
 # shellcheck disable=SC2154 # The variables are those of receive.sh and steps.sh.
 receive_file() {
   case $place in */ | */.) fail not-found "there is no folder ${place%.}" ;; esac

@@ -1,3 +1,4 @@
+# The part of receive.sh that takes a folder. Source this file.
 # shellcheck disable=SC2154 # The variables are those of receive.sh, steps.sh and merge.sh.
 # shellcheck disable=SC2317 # Some functions are called by name.
 receive_folder() {

@@ -1,6 +1,7 @@
 # classify PATH
 # Sets `kind` to what the path leads to: file, folder, pipe, socket, device, missing, or barred if a folder on the way
 # cannot be entered. It opens nothing, so a pipe or a device cannot block it.
+# Source this file.
 # shellcheck disable=SC2034 # `kind` is for the caller.
 classify() {
   if [ -f "$1" ]; then kind='file'

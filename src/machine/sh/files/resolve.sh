@@ -2,6 +2,7 @@
 # Follows the links in an absolute path, whose end need not exist. Sets `real` to where it leads, `folder` to the
 # nearest folder above that which exists, and `own` to the real path of the name itself. It sets `kind` only to barred
 # or loop, and changes the working directory.
+# Source this file.
 # shellcheck disable=SC2034 # These are for the caller.
 resolve() {
   resolve_folder "$1"

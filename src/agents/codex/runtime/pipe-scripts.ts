@@ -1,1 +1,0 @@
-export { pipeFolder } from '../../../machine/piped-job.ts';
