@@ -1,5 +1,5 @@
 import { tailOf } from '../base/reader.ts';
-import { dropError } from '../base/trace.ts';
+import { dropError, traceDropped } from '../base/trace.ts';
 import type { Explanation, Hop, LookUp, Meaning } from '../hops/hop.ts';
 import { explainFailure } from './errors.ts';
 import { clientArguments, type NearSide, type StreamOptions } from './near-side.ts';
@@ -27,7 +27,10 @@ export async function lookUp(
   }, options.seconds * 1000);
   const words = tailOf(stream.stderr).catch(dropError('reading what a look-up said'));
   try {
-    const answer = await stream.stdout.until('\0', MAX_ANSWER).catch(() => endStream(stream));
+    const answer = await stream.stdout.until('\0', MAX_ANSWER).catch((error) => {
+      traceDropped("reading a look-up's answer", error);
+      endStream(stream);
+    });
     if (answer) return read(answer.toString());
     const said = (await words) ?? '';
     if (late) return hop.explain(said) ?? silent(hop, options.seconds);

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { socketFolder } from '../../base/folders.ts';
+import { dropError } from '../../base/trace.ts';
 
 const RELAY = `const socket = require('node:net').connect(process.argv[1]);
 process.stdin.pipe(socket).pipe(process.stdout);
@@ -13,7 +14,9 @@ socket.on('end', () => process.stdin.destroy());`;
  */
 export async function relayTo(name: string, serve: (socket: Socket) => void): Promise<[string, ...string[]]> {
   const path = join(socketFolder(), name);
-  const server = createServer({ allowHalfOpen: true }, (socket) => serve(socket.on('error', () => socket.destroy())));
+  const server = createServer({ allowHalfOpen: true }, (socket) =>
+    serve(socket.on('error', dropError('relaying to Claude Code'))),
+  );
   await once(server.listen(path).unref(), 'listening');
   return [process.execPath, '-e', RELAY, path];
 }

@@ -41,7 +41,7 @@ export class LoginServer {
     const [socket, shortcut] = [join(socketFolder(), name), join(loginsFolder(), name)];
     const turns = pLimit(1);
     const server = createServer((client) => {
-      client.on('error', () => client.destroy());
+      client.on('error', dropError('talking to envhop login'));
       void turns(() => this.#serve(client));
     });
     await once(server.listen(socket).unref(), 'listening');

@@ -1,7 +1,7 @@
 import { closeSync, openSync, writeSync } from 'node:fs';
 import { ReadStream } from 'node:tty';
 import pLimit from 'p-limit';
-import { traceDropped } from '../../base/trace.ts';
+import { dropError, traceDropped } from '../../base/trace.ts';
 import { pauseAgent } from './pause-agent.ts';
 import type { Notice, Prompter } from './person.ts';
 import { isGivingUp, readLine } from './read-line.ts';
@@ -73,6 +73,6 @@ async function takeTerminal(launcher: number | undefined, release: () => void): 
 /** Between questions too it is read, so that what is typed early reaches no one else. */
 function openKeyboard(): ReadStream {
   const keyboard = new ReadStream(openSync('/dev/tty', 'r'));
-  keyboard.on('error', () => keyboard.destroy());
+  keyboard.on('error', dropError('reading the keyboard'));
   return keyboard.setRawMode(true).setEncoding('utf8').resume();
 }

@@ -4,6 +4,7 @@ import { machine, type } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { EnvhopError, reworded } from '../../../base/error.ts';
+import { traceDropped } from '../../../base/trace.ts';
 import { hostPlatform, type Platform } from '../runtime/platform.ts';
 import { downloadFolder, hasFiles, markInUse } from './downloads.ts';
 import { PINNED_VERSION } from './pinned.ts';
@@ -52,7 +53,8 @@ function envhopFolder(): string {
 export function packageBeside(file: string, { npm, triple }: Platform): string | undefined {
   try {
     return dirname(createRequire(file).resolve(`@openai/codex-${npm}/vendor/${triple}/codex-package.json`));
-  } catch {
+  } catch (error) {
+    traceDropped("finding Codex's native program", error);
     return undefined;
   }
 }
@@ -60,7 +62,8 @@ export function packageBeside(file: string, { npm, triple }: Platform): string |
 export function versionOf(packageFolder: string): unknown {
   try {
     return JSON.parse(readFileSync(`${packageFolder}/codex-package.json`, 'utf8')).version;
-  } catch {
+  } catch (error) {
+    traceDropped("reading a Codex package's version", error);
     return undefined;
   }
 }
