@@ -4,7 +4,7 @@ import { viteShellLoader } from './scripts/shell-loader.js';
 
 const ALL = ['test/**/*.test.js'];
 const CLUSTERS = ['test/clusters/**'];
-const SLOW = ['test/**/*.slow.test.js', 'test/faults.test.js', 'test/cli/install.test.js'];
+const SLOW = ['test/**/*.slow.test.js'];
 const globalSetup = 'test/support/set-up.js';
 
 /** By `--mode`. */

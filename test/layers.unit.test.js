@@ -81,3 +81,7 @@ test('each script starts with a header that names its arguments, or says that it
   const headerOf = (file) => /^(?:#.*\n)*/.exec(textOf(file))[0];
   expect(scripts.filter((file) => !/Arguments|[Ss]ource|(Part|The end) of `/.test(headerOf(file)))).toEqual([]);
 });
+
+test("no script uses `command exec`, which can end a Mac's bash 3.2", () => {
+  expect(scripts.filter((file) => /\bcommand exec\b/.test(textOf(file).replace(/^\s*#.*$/gm, '')))).toEqual([]);
+});

@@ -35,7 +35,14 @@ describe('cp', () => {
       `mkdir ${one}; echo a >${one}/a; echo b >${two}; envhop cp --json ${one} ${two} box:${folder}`,
     );
     expect(JSON.parse(sent.stdout)).toEqual(
-      [one, two].map((name) => ({ target: 'ssh:h1', path: `${folder}/${name}`, files: 1, bytes: 2, skipped: [] })),
+      [one, two].map((name) => ({
+        target: 'ssh:h1',
+        path: `${folder}/${name}`,
+        files: 1,
+        bytes: 2,
+        skipped: [],
+        notes: [],
+      })),
     );
     expect(await envhop(['cp', `box:${folder}/${one}`, 'ssh:h2:'])).toMatchObject({ code: 0, stdout: '', stderr: '' });
     expect(await onHost('h2', `cat ${one}/a`)).toBe('a');

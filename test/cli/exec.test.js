@@ -162,14 +162,19 @@ describe('a target that cannot be reached gives one line with its cause and next
     );
   });
 
-  test('a port that never answers, within the time-out that the user set', async () => {
+  test("a port that never answers, within the time-out of the user's ssh config", async () => {
     const server = createServer(() => {});
     await once(server.listen(0, '127.0.0.1'), 'listening');
     onTestFinished(() => void server.close());
-    const person = newPerson();
+    const alias = newAlias('h1', 'HostName 127.0.0.1', `Port ${server.address().port}`, 'ConnectTimeout 1');
+    expect(await failure(`ssh:${alias}`)).toContain('the host does not answer');
+  });
+
+  test('a proxy that never answers, within connect_timeout', async () => {
+    const [person, alias] = [newPerson(), newAlias('h1', 'ProxyCommand sh -c "cat >/dev/null"')];
     mkdirSync(person.env.ENVHOP_HOME);
     writeFileSync(join(person.env.ENVHOP_HOME, 'config.toml'), '\ufeff# Impatient\r\n\r\nconnect_timeout = 1\r\n');
-    expect(await failure(`ssh:127.0.0.1:${server.address().port}`, person)).toMatch(/does not answer|within 1 s/);
+    expect(await failure(`ssh:${alias}`, person)).toContain('did not finish within 1 s');
   });
 
   test('a missing, paused or stopped container, and a name that only starts an id', async (context) => {
