@@ -88,7 +88,7 @@ host() {
   mount --bind "$host/root" /root
   mount --make-rshared /
   mkdir -p /var/{cache,lib}/containers
-  for folder in /run /tmp /opt /dev/shm /var/{cache,lib}/containers /var/log; do mount -t tmpfs tmpfs $folder; done
+  for folder in /run /tmp /opt /dev/shm /var/{cache,lib}/containers /var/log; do mount -t tmpfs tmpfs "$folder"; done
   chmod 755 /run
   # The rest is the machine's own, which a host's root, or a test that goes wrong, must not change.
   mount -o remount,bind,ro /

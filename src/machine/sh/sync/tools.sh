@@ -3,6 +3,7 @@
 # hasher          the command that prints the SHA-1 of each file, or of its input
 # stat_flag, stat_format   make stat print `MODE SIZE CTIME INODE NAME//`, with the mode in hex. No path holds "//".
 # own             the copy's folder for envhop's own files
+# shellcheck disable=SC2034 # These are for the caller.
 export LC_ALL=C
 unset CDPATH TAR_OPTIONS
 own=.envhop-sync
