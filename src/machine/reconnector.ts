@@ -2,7 +2,7 @@ import { EventEmitter } from 'node:events';
 import { EnvhopError } from '../base/error.ts';
 import { dropError } from '../base/trace.ts';
 import type { Target } from '../hops/target.ts';
-import type { Machine } from './machine.ts';
+import type { Machine, OpenMachine } from './machine.ts';
 import { HopError, LinkLostError } from './machine.ts';
 import type { Machines } from './machines.ts';
 import { throughOutages } from './outages.ts';
@@ -60,7 +60,7 @@ export class Reconnector extends EventEmitter<{ change: [] }> {
     });
   }
 
-  /** `through`, for a caller that cannot wait for ever. Once it has been told of a failure, nothing more is tried. */
+  /** `retry`, for a caller that cannot wait for ever. Once it has been told of a failure, nothing more is tried. */
   retryWithinLimit<Result>(attempt: (machine: Machine) => Promise<Result>): Promise<Result> {
     const waiting = new AbortController();
     const unlessAbandoned = (machine: Machine) => {
@@ -78,28 +78,36 @@ export class Reconnector extends EventEmitter<{ change: [] }> {
     for (let { lost } = await (await this.#machine).open(); ; ) {
       const outage = await lost;
       this.outage = outage;
-      this.#machine = this.#reconnect();
+      // Whoever waited for the machine must find the outage over.
+      this.#machine = this.#reconnect().then((back) => {
+        this.outage = undefined;
+        lost = back.lost;
+        return back.machine;
+      });
       this.emit('change');
       const timer = setInterval(() => {
         for (const reject of this.#waiting) reject(outage);
       }, PATIENCE_MS);
       try {
-        ({ lost } = await (await this.#machine).open());
+        await this.#machine;
       } finally {
         clearInterval(timer);
       }
-      this.outage = undefined;
       this.emit('change');
     }
   }
 
-  #reconnect(): Promise<Machine> {
+  #reconnect(): Promise<{ machine: Machine; lost: OpenMachine['lost'] }> {
     const { signal } = this.#stopping;
     const attempt = async () => {
       signal.throwIfAborted();
       const machine = this.machines.to(this.target);
-      if ((await machine.open()).identity === this.identity) return machine;
-      throw new EnvhopError('replaced', `${this.target.id} was recreated, and what ran in the old one is gone.`);
+      const { identity, lost } = await machine.open();
+      if (identity !== this.identity)
+        throw new EnvhopError('replaced', `${this.target.id} was recreated, and what ran in the old one is gone.`);
+      // What broke the link may have cut a change short, and no command may see half of it.
+      await machine.recoverChanges();
+      return { machine, lost };
     };
     return throughOutages(attempt, { deadline: () => Infinity, signal });
   }
