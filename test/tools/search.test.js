@@ -219,7 +219,10 @@ describeShells(
       expect(await search({ pattern: 'x$', path: 'data' })).toMatch(/^79 matching lines\n.*\n\[Stopped after 8 MB/s);
       await expect(search({ pattern: '(a*)*\\p{Lu}', path: 'a' })).rejects.toMatchObject({ code: 'unsupported' });
       provide(shell, context, 'rg', RG);
-      expect(await search({ pattern: 'x$', path: 'data' })).toMatch(/^84 matching lines\n.*\n\[There are more/s);
+      // A full page, of more lines than came whole. So each shows its start, and that it goes on.
+      expect(await search({ pattern: 'x$', path: 'data' })).toMatch(
+        /^86 matching lines\n(data:\d+:needle x+\[…cut…\]\n){86}\[There are more/,
+      );
     });
   },
   { only: ['dash'] },

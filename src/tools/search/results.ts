@@ -45,9 +45,10 @@ export function pageOf({ files, usedGrep }: SearchOutput, view: View, regex: Reg
       if (!isMatch || !regex || !(usedGrep || needsPosition)) return { number, text, isMatch, position: 0 };
       const found = regex.exec(text);
       // Near the cut, `$` and `\b` mean nothing, and too little is left to show.
-      if (isCut) needsWholeLines ||= !found || found.index + found[0].length > text.length - MAX_COLUMNS;
-      else hadFalseMatch ||= usedGrep && !found;
-      return { number, text, isMatch: !usedGrep || found !== null, position: found?.index ?? 0 };
+      const isUnsure = isCut && (!found || found.index + found[0].length > text.length - MAX_COLUMNS);
+      needsWholeLines ||= isUnsure;
+      hadFalseMatch ||= !isCut && usedGrep && !found;
+      return { number, text, isMatch: !usedGrep || found !== null, position: isUnsure ? 0 : (found?.index ?? 0) };
     });
     if (view.show === 'lines') addLines(page, nameOf(file), lines, view.context);
     else if (view.show === 'paths' || lines.some(({ isMatch }) => isMatch)) page.add(() => [nameOf(file)]);
