@@ -8,17 +8,15 @@ export interface Environment {
   readonly shellPath: string;
   readonly hasRipgrep: boolean;
   readonly temporaryFolder: string;
-  readonly variableNames: readonly string[];
 }
 
 /** One round trip. */
 export async function describeEnvironment(machine: Machine): Promise<Environment> {
   const { stdout } = await machine.run({ script: DESCRIBE });
-  const [shell = '', ripgrep, temporaryFolder = '', names = ''] = stdout.toString().split('\0');
+  const [shell = '', ripgrep, temporaryFolder = ''] = stdout.toString().split('\0');
   return {
     shellPath: plainLine(shell, 4096),
     hasRipgrep: Boolean(ripgrep),
     temporaryFolder,
-    variableNames: names.split('\n'),
   };
 }

@@ -126,9 +126,10 @@ export interface LoginEnvironment {
   readonly problem: string | undefined;
   /** Every exported variable that a command gets. */
   readonly variableNames: readonly string[];
-  /** A file in the target without which `wrap` adds nothing. `prepareJobs` makes up for its loss. */
-  readonly file: string;
-  /** Returns the argv that gives this environment to a command that is no job of its own. */
+  /**
+   * Returns the argv that gives this environment to a command that is no job of its own. If the captured files are gone,
+   * the command runs without it, and `prepareJobs` makes them again.
+   */
   wrap(command: WrappedCommand): string[];
 }
 
@@ -140,8 +141,6 @@ export interface WrappedCommand {
   readonly env?: Readonly<Record<string, string>>;
   /** Names of variables to take away. */
   readonly unset?: readonly string[];
-  /** To search for programs after those on PATH. */
-  readonly programsFolders?: readonly string[];
   /** The job that starts it. What it leaves in the background is then treated as that job's. */
   readonly partOf?: JobLocation;
 }

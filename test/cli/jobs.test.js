@@ -107,7 +107,7 @@ test('a running job has the forwarded ssh agent again when its link is back', as
   const socket = join(person.project, 'agent');
   person.start(['ssh-agent', '-D', '-a', socket]);
   await expect.poll(() => existsSync(socket)).toBe(true);
-  const wire = await newWire('h1', { options: [`ForwardAgent ${socket}`] });
+  const wire = await newWire('h1', { options: ['ForwardAgent yes', `IdentityAgent ${socket}`] });
   const mcp = await mcpIn(wire.id, { person });
   const cmd = 'until [ -e go ]; do sleep 0.05; done; ssh-add -l';
   const session_id = sessionOf(await mcp.run(cmd, { yield_time_ms: 0 }));

@@ -139,15 +139,20 @@ test('a command that is no job gets the same, or else runs as it was asked for',
     '.profile': 'export P=login',
     '.bashrc': `${POSIX_RC}export A=rc B=rc`,
   });
-  const { wrap, file } = await login();
+  const { wrap } = await login();
   const env = { A: 'secret' };
-  const argv = ['/bin/bash', '-lc', 'echo "$P $A ${B-none} ${PATH%%:*} ${PATH##*:}"; type -t greet'];
-  const [program, ...args] = wrap({ argv, env, unset: ['B'], programsFolders: ['/last'] });
+  const argv = ['/bin/bash', '-lc', `echo "$P $A \${B-none} \${PATH%%:*}"; type -t greet #${'x'.repeat(110_000)}`];
+  const [program, ...args] = wrap({ argv, env, unset: ['B'] });
   const run = () => spawnSync(program, args, { env: { ...process.env, ...env, PATH: `/first:${process.env.PATH}` } });
   expect(args.join(' ')).not.toContain('secret');
-  expect(`${run().stdout}${readFileSync(join(home, 'runs'))}`).toBe('login secret none /first /last\nfunction\nran\n');
-  rmSync(file);
-  expect(`${run().stdout}`).toMatch(/^login secret none \S+ \S+\n$/);
+  expect(`${run().stdout}${readFileSync(join(home, 'runs'))}`).toBe('login secret none /first\nfunction\nran\n');
+  rmSync(
+    join(
+      args.find((arg) => /^\/.*\/login\.\w+$/.test(arg)),
+      'variables',
+    ),
+  );
+  expect(`${run().stdout}`).toMatch(/^login secret none \S+\n$/);
 });
 
 test('with no terminal, an editor fails at once and says why, unless it needs no person', async () => {

@@ -5,12 +5,14 @@ import { EnvhopError } from '../../../base/error.ts';
 import { OverflowError } from '../../../base/reader.ts';
 import { lastLine, plainLine } from '../../../base/text.ts';
 import { dropError } from '../../../base/trace.ts';
-import { LinkLostError } from '../../../machine/machine.ts';
+import { describeEnvironment } from '../../../machine/environment.ts';
+import { LinkLostError, type Machine } from '../../../machine/machine.ts';
 import { PipedJob } from '../../../machine/piped-job.ts';
 import type { Reconnector } from '../../../machine/reconnector.ts';
 import { EXEC_SERVER } from '../methods.ts';
 import { isObject, type Json } from '../protocol.ts';
 import { INTERNAL_ERROR, Rpc, RpcError } from '../rpc.ts';
+import { RuntimeLogin } from './login.ts';
 import {
   DamagedError,
   type EnvironmentInfo,
@@ -35,6 +37,7 @@ export class ExecServer implements Runtime {
   info!: EnvironmentInfo;
   onNotification: Runtime['onNotification'] = () => {};
   readonly #rpc: Rpc;
+  readonly #login: RuntimeLogin;
   /** The commands that have not exited. */
   readonly #running = new Set<unknown>();
 
@@ -75,9 +78,13 @@ export class ExecServer implements Runtime {
     readonly hasRipgrep: boolean,
   ) {
     this.#rpc = new Rpc((text) => pipe.write(`${asAscii(text)}\n`));
+    this.#login = new RuntimeLogin(reconnector, pipe.job);
     this.#rpc.handlers = {
       notification: (method, params) => {
-        if (method === EXEC_SERVER.processExited && isObject(params)) this.#running.delete(params.processId);
+        if (method === EXEC_SERVER.processExited && isObject(params)) {
+          this.#running.delete(params.processId);
+          this.#login.noteExit(params.processId);
+        }
         this.onNotification(method, params);
       },
     };
@@ -95,7 +102,8 @@ export class ExecServer implements Runtime {
     const isStart = method === EXEC_SERVER.processStart && !this.#running.has(params.processId);
     if (isStart) this.#running.add(params.processId);
     try {
-      return await this.reconnector.withOutageLimit(this.#rpc.request(method, params));
+      const sent = isStart ? await this.reconnector.withOutageLimit(this.#login.apply(params)) : params;
+      return await this.reconnector.withOutageLimit(this.#rpc.request(method, sent));
     } catch (error) {
       const isOutage = error === this.reconnector.outage;
       // Its caller is told that it failed, so it must not run when the link is back.
@@ -117,10 +125,13 @@ export class ExecServer implements Runtime {
   }
 
   async #initialize(version: string): Promise<void> {
-    const hello = await this.request(EXEC_SERVER.initialize, { clientName: 'envhop' });
+    const [hello, shell] = await Promise.all([
+      this.request(EXEC_SERVER.initialize, { clientName: 'envhop' }),
+      this.reconnector.retry(commandShell),
+    ]);
     const { environmentInfo: info } = helloSchema.parse(hello);
     if (info.executorVersion !== version) throw new Error(`it is version ${info.executorVersion}, not ${version}`);
-    this.info = info;
+    this.info = { ...info, shell };
     this.#rpc.notify(EXEC_SERVER.initialized, {});
   }
 
@@ -170,6 +181,12 @@ export class ExecServer implements Runtime {
   get #targetId(): string {
     return this.reconnector.target.id;
   }
+}
+
+/** The server names the account's own shell. But commands run in bash or sh, which can read the captured login. */
+async function commandShell(machine: Machine): Promise<EnvironmentInfo['shell']> {
+  const [{ facts }, { shellPath }] = await Promise.all([machine.open(), describeEnvironment(machine)]);
+  return { name: facts.shell, path: shellPath };
 }
 
 const asAscii = (json: string): string =>

@@ -28,12 +28,13 @@ interface Entry {
   readonly shell: ShellName;
   readonly command: JobCommand;
   readonly terminal: boolean | undefined;
+  /** A shell's line came as one argument, and enter-if-there.sh needs it so. */
+  readonly isOneArgument?: boolean;
   readonly cwd?: string;
   readonly input?: string;
   readonly mark?: string;
   readonly keep?: readonly string[];
   readonly unset?: readonly string[];
-  readonly programsFolders?: readonly string[];
   readonly env?: Readonly<Record<string, string>>;
 }
 
@@ -58,13 +59,14 @@ export function startScript(spec: CommandSpec, folder: string, shell: ShellName,
 }
 
 export function wrapCommand(wrapped: WrappedCommand, shell: ShellName, login: Login): string[] {
-  const { argv, terminal, env = {}, unset, programsFolders, partOf } = wrapped;
+  const { argv, terminal, env = {}, unset, partOf } = wrapped;
   const command = asJobCommand(argv);
   const [program = '', flags = ''] = 'shellCommand' in command ? argv : [];
   const args = entryArguments({
-    ...{ spool: login.spool, login, shell, command, terminal, unset, programsFolders },
+    ...{ spool: login.spool, login, shell, command, terminal, unset },
     mark: partOf && markOf(partOf.folder),
     keep: Object.keys(env),
+    isOneArgument: true,
   });
   return scriptArgv(ENTER_IF_THERE, program, flags, ...args);
 }
@@ -72,17 +74,7 @@ export function wrapCommand(wrapped: WrappedCommand, shell: ShellName, login: Lo
 const markOf = (folder: string): string => folder.split('/').slice(-2).join('/');
 
 function entryArguments(entry: Entry): string[] {
-  const {
-    spool,
-    login,
-    terminal,
-    cwd = '',
-    input = '',
-    mark = '',
-    keep = [],
-    unset = [],
-    programsFolders = [],
-  } = entry;
+  const { spool, login, terminal, cwd = '', input = '', mark = '', keep = [], unset = [] } = entry;
   const isUnattended = login !== undefined && !terminal;
   const env = { ...(isUnattended && unattendedVariables(spool)), ...entry.env };
   const editors = isUnattended ? OTHER_EDITORS.filter((name) => login.variableNames.includes(name)) : [];
@@ -90,7 +82,7 @@ function entryArguments(entry: Entry): string[] {
   const names = (list: readonly string[]) => list.filter(isVariableName).join(' ');
   return [
     ...[spool, login?.folder ?? '', readsDefinitions ? 'yes' : '', cwd, input, mark],
-    ...[names(keep), names([...unset, ...editors]), programsFolders.join(':')],
+    ...[names(keep), names([...unset, ...editors])],
     ...Object.entries(env).map(([name, value]) => `${name}=${value}`),
     ...['--', ...argv],
   ];
@@ -102,7 +94,10 @@ function unattendedVariables(spool: string): Record<string, string> {
   return { EDITOR: editor('other'), VISUAL: editor('other'), GIT_EDITOR: editor('git'), GIT_TERMINAL_PROMPT: '0' };
 }
 
-function programOf({ command, shell, login }: Entry): { argv: readonly string[]; readsDefinitions: boolean } {
+function programOf({ command, shell, login, isOneArgument }: Entry): {
+  argv: readonly string[];
+  readsDefinitions: boolean;
+} {
   const has = (trait: string) => login?.traits.includes(trait) ?? false;
   if ('argv' in command) {
     // Only bash can hand on a function, as a script that says `module load` needs.
@@ -111,17 +106,17 @@ function programOf({ command, shell, login }: Entry): { argv: readonly string[];
     return { argv, readsDefinitions: viaBash };
   }
   if (shell === 'bash')
-    return { argv: shellArgv(shell, command.shellCommand), readsDefinitions: Boolean(login?.folder) };
+    return { argv: shellArgv(shell, command.shellCommand, isOneArgument), readsDefinitions: Boolean(login?.folder) };
   // sh has nothing like BASH_ENV. An alias holds only from the next line on.
   const file = quote(`${login?.folder}/definitions`);
   const first = has('sh-definitions') ? `[ ! -r ${file} ] || . ${file}\n` : '';
-  return { argv: shellArgv(shell, first + command.shellCommand), readsDefinitions: false };
+  return { argv: shellArgv(shell, first + command.shellCommand, isOneArgument), readsDefinitions: false };
 }
 
 /** `--norc`, because under sshd bash would read .bashrc, and print whatever that does. */
-function shellArgv(shell: ShellName, line: string): string[] {
+function shellArgv(shell: ShellName, line: string, isOneArgument = false): string[] {
   const start = shell === 'bash' ? ['bash', '--norc', '-c'] : ['sh', '-c'];
-  if (Buffer.byteLength(line) <= MAX_ARGUMENT) return [...start, line];
+  if (isOneArgument || Buffer.byteLength(line) <= MAX_ARGUMENT) return [...start, line];
   const pieces = line.match(/.{1,25000}/gsu) ?? [];
   return [...start, `eval "set --; $(printf %s "$@")"`, shell, ...pieces];
 }

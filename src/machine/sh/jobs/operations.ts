@@ -20,7 +20,6 @@ export const jobOperations = (link: Link, jobs: Jobs): JobOperations => ({
     return {
       problem: login.problem,
       variableNames: login.variableNames,
-      file: login.folder ? `${login.folder}/variables` : `${login.spool}/enter`,
       wrap: (command) => wrapCommand(command, facts.shell, login),
     };
   },

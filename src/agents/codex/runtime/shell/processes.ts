@@ -5,9 +5,9 @@ import { withoutFileContents } from '../../../../policy/redact.ts';
 import type { Json } from '../../protocol.ts';
 import { INVALID_REQUEST, RpcError } from '../../rpc.ts';
 import type { Runtime } from '../runtime.ts';
+import { givenVariables, inheritsUnder, policySchema } from '../variables.ts';
 import { pathSchema } from './paths.ts';
 import { Process } from './process.ts';
-import { inheritsUnder, policySchema, variablesFor } from './variables.ts';
 
 const idSchema = z.object({ processId: z.string() });
 
@@ -26,7 +26,6 @@ export class Processes {
 
   constructor(
     private readonly reconnector: Reconnector,
-    _variableNames: readonly string[],
     private readonly notify: Runtime['onNotification'],
   ) {}
 
@@ -35,7 +34,7 @@ export class Processes {
     if (this.#running.has(processId)) throw new RpcError(INVALID_REQUEST, `process ${processId} already exists`);
     const label = withoutFileContents(argv.at(-1) ?? '');
     const spec = { ...asJobCommand(argv), cwd, label, terminal: tty, input: pipeStdin && !tty };
-    const variables = { env: variablesFor([], envPolicy, env).env, inherits: inheritsUnder(envPolicy) };
+    const variables = { env: givenVariables(envPolicy, env), inherits: inheritsUnder(envPolicy) };
     const job = await (await this.reconnector.machine()).startJob({ ...spec, ...variables });
     const process = new Process(this.reconnector, job, tty ? 'pty' : 'stdout', tty || pipeStdin);
     this.#running.set(processId, process);

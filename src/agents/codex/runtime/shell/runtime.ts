@@ -38,18 +38,15 @@ export class ShellRuntime implements Runtime {
     };
     // A failure shows when the first command starts.
     machine.prepareJobs({ skipLogin: true }).catch(dropError('preparing the first job'));
-    return new ShellRuntime(reconnector, info, found.hasRipgrep, found.variableNames);
+    return new ShellRuntime(reconnector, info, found.hasRipgrep);
   }
 
   private constructor(
     private readonly reconnector: Reconnector,
     readonly info: EnvironmentInfo,
     readonly hasRipgrep: boolean,
-    variableNames: readonly string[],
   ) {
-    this.#processes = new Processes(reconnector, variableNames, (method, params) =>
-      this.onNotification(method, params),
-    );
+    this.#processes = new Processes(reconnector, (method, params) => this.onNotification(method, params));
   }
 
   async request(method: string, params: Json): Promise<unknown> {

@@ -24,24 +24,20 @@ function matcher(patterns: readonly string[]): (name: string) => boolean {
 
 const includedBy = (policy: Policy) => (policy.includeOnly.length > 0 ? matcher(policy.includeOnly) : () => true);
 
-/** Whether Codex's `shell_environment_policy` lets a variable of the target's through. */
+/**
+ * Whether Codex's `shell_environment_policy` lets a variable of the target's through. PATH always passes, since under
+ * Codex alone the login files would set it again.
+ */
 export function inheritsUnder(policy: Policy | null | undefined): (name: string) => boolean {
-  if (!policy || policy.inherit === 'none') return () => false;
+  if (!policy || policy.inherit === 'none') return (name) => name === 'PATH';
   const isExcluded = matcher([...policy.exclude, ...(policy.ignoreDefaultExcludes ? [] : SECRETS)]);
   const isIncluded = includedBy(policy);
-  return (name) => (policy.inherit === 'all' || CORE.includes(name)) && !isExcluded(name) && isIncluded(name);
+  return (name) =>
+    name === 'PATH' || ((policy.inherit === 'all' || CORE.includes(name)) && !isExcluded(name) && isIncluded(name));
 }
 
-/** Applies that policy to the target's own variables, of which only the names are known here. */
-export function variablesFor(
-  inherited: readonly string[],
-  policy: Policy | null | undefined,
-  own: Record<string, string>,
-) {
-  const inherits = inheritsUnder(policy);
+/** The variables that the policy and the request itself set. */
+export function givenVariables(policy: Policy | null | undefined, own: Record<string, string>): Record<string, string> {
   const set = policy ? Object.entries(policy.set).filter(([name]) => includedBy(policy)(name)) : [];
-  return {
-    unset: inherited.filter((name) => isName(name) && !inherits(name)),
-    env: Object.fromEntries([...set, ...Object.entries(own)].filter(([name]) => isName(name))),
-  };
+  return Object.fromEntries([...set, ...Object.entries(own)].filter(([name]) => isName(name)));
 }
