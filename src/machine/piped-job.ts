@@ -122,7 +122,7 @@ export class PipedJob {
         for await (const chunk of attachment?.stdout.rest() ?? []) {
           failingSince = undefined;
           this.#received += chunk.length;
-          void this.#acknowledge(machine);
+          void this.#acknowledge();
           yield chunk;
         }
         const ending = ENDINGS.get(await attachment?.status.catch(dropError('following a piped job')));
@@ -168,18 +168,18 @@ export class PipedJob {
   }
 
   /** Lets both ends forget what has crossed. */
-  async #acknowledge(machine: Machine): Promise<void> {
+  async #acknowledge(): Promise<void> {
     if (this.#acknowledging || this.#received - this.#acknowledged + this.#outbox.size < ACKNOWLEDGE_BYTES) return;
     this.#acknowledging = true;
     const received = this.#received;
-    const reply = await machine
-      .run({ script: ACKNOWLEDGE, args: [this.#folder, String(received)] })
+    const reply = await this.reconnector
+      .retry((machine) => machine.run({ script: ACKNOWLEDGE, args: [this.#folder, String(received)] }))
       .catch(dropError("acknowledging a piped job's output"));
     this.#acknowledging = false;
     if (!reply) return;
     this.#acknowledged = received;
     this.#outbox.confirm(Number(/^\d{1,15}$/m.exec(reply.stdout.toString())?.[0] ?? 0));
-    if (this.#received - received >= ACKNOWLEDGE_BYTES) await this.#acknowledge(machine);
+    if (this.#received - received >= ACKNOWLEDGE_BYTES) await this.#acknowledge();
   }
 
   /** A job that is killed cannot say so itself. */

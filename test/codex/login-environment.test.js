@@ -82,3 +82,22 @@ describe.for(['codex', 'shell'])('with the %s runtime', (kind) => {
     expect((await running.result).output).toBe('began\nThe agent has no identities.\n');
   });
 });
+
+test('`envhop exec` has none of it, as `ssh HOST COMMAND` has none', async (context) => {
+  needs(context, 'root', MODULES);
+  const { id } = await accountWith('bash');
+  const command = 'echo "${MY_TOKEN-none} ${GIT_EDITOR-none}"; command -v tool greet';
+  expect((await newPerson().envhop(['exec', id, '--', 'sh', '-c', command])).stdout).toBe('none none\n');
+});
+
+test("a command in Codex's sandbox cannot have a start-up file run outside it", async (context) => {
+  needs(context, 'root');
+  const { id, alias } = await newHostAccount('bash', { '.bashrc': 'echo ran >>~/runs' });
+  const { run } = await openRuntime('codex', id);
+  await run('true', { sandboxed: true });
+  await onHost(alias, 'touch .bashrc');
+  await run('true', { sandboxed: true });
+  expect((await run('cat runs', { sandboxed: true })).output).toBe('ran\n');
+  await run('true');
+  expect((await run('cat runs', { sandboxed: true })).output).toBe('ran\nran\n');
+});

@@ -1,9 +1,11 @@
 // The shell that makes a change is killed at each program that it starts, as a container's restart would kill it.
 // BusyBox's shell can start its own programs without PATH, so test/tools/restart.test.js has its turn.
+import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { LOCAL } from '../../src/hops/target.ts';
 import { copy } from '../../src/machine/copy.ts';
+import { Reconnector } from '../../src/machine/reconnector.ts';
 import { describeShells } from '../support/shells.js';
 import { change, filledFolder, intercept } from './file-support.js';
 
@@ -135,6 +137,20 @@ function declare(shell) {
     const removed = await visit((machine) => machine.findInterruptedChanges({ recover: true }));
     expect(removed).toEqual(listed.map((leftover) => ({ ...leftover, state: 'removed' })));
     expect(sh('cat b; ls -A')).toBe('old\n121a\nb\n');
+  });
+
+  test('a link that comes back recovers before anything uses it', async ({ onTestFinished }) => {
+    const kill = newKiller(['mv']);
+    const { at, sh } = filledFolder(shell, 'echo old >a; echo old >b');
+    const machines = shell.newMachines();
+    const machine = machines.to(LOCAL);
+    const reconnector = new Reconnector(machines, machine, (await machine.open()).identity);
+    onTestFinished(() => reconnector.stop());
+    await kill(2, () => change(machine, { [at('a')]: 'new', [at('b')]: 'new' }));
+    expect(sh('cat a b')).toBe('newold\n');
+    await Promise.all([once(reconnector, 'change'), machine.close()]);
+    await reconnector.machine();
+    expect([reconnector.outage, sh('cat a b; ls -A')]).toEqual([undefined, 'newnewa\nb\n']);
   });
 
   test('a change that is still running is left alone', async () => {

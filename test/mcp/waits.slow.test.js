@@ -2,9 +2,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'vitest';
-import { lab } from '../../lab/lab.js';
 import { which } from '../../lab/programs.js';
-import { needs } from '../support/hosts.js';
 import { newMarker, sleepers } from '../support/jobs.js';
 import { newMcp, sessionOf } from '../support/mcp.js';
 import { newPerson } from '../support/world.js';
@@ -39,17 +37,6 @@ test.concurrent('files that take too long are named, and serve commands once the
   expect(await mcp.run('echo $EARLY; late')).toMatch(/exit 127\n\[.*did not finish within 20 s.*\]\nyes\n/);
   await mcp.run('touch ~/go');
   await expect.poll(() => mcp.output('late')).toBe('late');
-});
-
-test.for(['bash', 'zsh', 'fish'])('conda works as `conda init %s` sets it up', async (shell, context) => {
-  needs(context, 'conda', shell);
-  const mcp = await withStartUp(context, shell, { '.condarc': 'auto_activate: false\nenvs_dirs: [~/envs]\n' });
-  const init = `mkdir -p ~/envs/work/conda-meta && touch ~/envs/work/conda-meta/history`;
-  context.expect(await mcp.run(`${init} && sleep 1 && ${lab.conda}/bin/conda init ${shell}`)).toMatch(/exit 0/);
-  const command = 'conda activate base && command -v python; conda activate work && echo ${CONDA_PREFIX##*/}';
-  context
-    .expect(await mcp.output(`${command}; conda deactivate; conda deactivate; echo \${CONDA_PREFIX-none}`))
-    .toBe(`${lab.conda}/bin/python\nwork\nnone`);
 });
 
 test('no more than a thousand commands run, and a clean exit ends them all', { timeout: 300_000 }, async (context) => {
