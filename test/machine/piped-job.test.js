@@ -36,11 +36,12 @@ describeShells((shell) => {
 
   test.concurrent('each byte crosses once and in order, through lost links, and old output is removed', async (context) => {
     const { pipe, breakLink } = await start(context, ['cat']);
-    const lines = Array.from({ length: 24 }, (_, index) => `${index} ${`-n \\c '%s" $x `.repeat(6000)}`);
+    // A file holds up to 2 MB, and the reader acknowledges each MB. So only past 3 MB must the first file go.
+    const lines = Array.from({ length: 40 }, (_, index) => `${index} ${`-n \\c '%s" $x `.repeat(6000)}`);
     for (const line of lines) pipe.write(`${line}\n`);
     for (const [index, line] of lines.entries()) {
       expect((await nextLine(pipe)) === line, `line ${index}`).toBe(true);
-      if (index % 12 === 1) await breakLink();
+      if (index % 20 === 1) await breakLink();
     }
     await context.expect.poll(() => readdirSync(pipeFolder(pipe.job.folder))).not.toContain('out.0');
   });
