@@ -21,6 +21,7 @@ const { metafile } = await build({
   outdir: 'dist',
   // Each command is a chunk of its own, so that a start loads only what it uses.
   splitting: true,
+  inject: ['scripts/common-chunk.js'],
   format: 'esm',
   banner: { js: COMMONJS_GLOBALS },
   // write-file-atomic only hashes the first into its temporary names. photon finds its WebAssembly by the second.
