@@ -63,6 +63,13 @@ test('a spool is bounded, and goes once it is stale', async (context) => {
   expect([await listed(person), await inContainer('h1', name, 'ls /tmp | grep jobs || :')]).toEqual([[], '']);
 });
 
+test('a job whose dd is killed goes on, and is not said to have filled the disk', async (context) => {
+  needs(context, 'docker');
+  const mcp = await mcpIn(`ssh:h1>docker:${await newContainer('h1')}`);
+  const killCopiers = 'until pidof dd >/dev/null; do sleep .1; done; sleep 1; kill -KILL $(pidof dd); sleep 1';
+  expect(await mcp.run(`${killCopiers}; echo after`)).toMatch(/ exit 0\nafter\n$/);
+});
+
 test('over MCP, a frozen link ends the call as unknown, and the next goes on with no byte lost', async () => {
   const wire = await newWire('h1');
   const mcp = await mcpIn(wire.id);

@@ -85,7 +85,8 @@ copy_some() {
   if report=$(exec dd bs=65536 count=32 2>&1 >>"$file"); then
     reads=${report%% records in*}
     reads=$((${reads##*[!0-9+]}))
-  elif [ -e "$file" ]; then
+  elif [ "$?" != 137 ] && [ -e "$file" ]; then
+    # 137 is no failed write: Slurm and the like kill a job's processes one by one, and dd may come first.
     true >"$envhop_job/lossy"
   fi
   if [ ! -e "$file" ]; then
