@@ -34,6 +34,12 @@ export function createProgram(): Command {
   add('disconnect', 'Close the connections that keep_connection kept open', () => import('./commands/disconnect.ts'));
   add('login', 'Answer a password prompt for an envhop that has no terminal', () => import('./commands/login.ts'));
 
+  program.commandsGroup('Workspaces:');
+  add('push', 'Copy this project to a target, or send what has changed', () => import('./commands/push.ts'));
+  add('pull', "Bring the copy's changes home", () => import('./commands/pull.ts'));
+  add('diff', 'Show what a pull would change', () => import('./commands/diff.ts'));
+  add('undo', 'Take back the last pull', () => import('./commands/undo.ts'));
+
   program.commandsGroup('Grants:');
   add('allow', 'Let agents enter the targets that match a pattern', () => import('./commands/allow.ts'));
   add('deny', 'Keep agents out of them, whatever else allows it', () => import('./commands/deny.ts'));

@@ -31,13 +31,16 @@ export interface ScanRequest extends CallOptions {
   readonly name: string;
   /** Tells this project's marker from those of others. */
   readonly project: string;
-  /** If the copy has this id, only what has changed since that second is reported. */
+  /** If the copy's marker has this id and at least this count, only what has changed since that second is reported. */
   readonly id: string;
+  readonly count: number;
   readonly since: number;
   /** Folders not to enter. */
   readonly skipped: readonly string[];
   /** For a further look during one sync: the paths to report, with all that they hold. */
   readonly only?: readonly string[];
+  /** How many levels to report, for a copy that is too large to list whole. */
+  readonly depth?: number;
 }
 
 export interface Scan {
@@ -69,8 +72,9 @@ export async function scanFolder(machine: Machine, request: ScanRequest): Promis
     '-prune',
     '-o',
   ];
-  const input = [Buffer.from(`set -- ${quote(...(only?.map(dotted) ?? ['.']), ...leftOut)}`, 'latin1')];
-  const args = [folder, name, project, id, String(since), ...(only ? ['again'] : [])];
+  const limit = request.depth ? ['-maxdepth', String(request.depth)] : [];
+  const input = [Buffer.from(`set -- ${quote(...(only?.map(dotted) ?? ['.']), ...limit, ...leftOut)}`, 'latin1')];
+  const args = [folder, name, project, id, String(request.count), String(since), ...(only ? ['again'] : [])];
   const reply = await exchange(machine, { ...request, script: SCAN, args, input });
   const parts = await partsOf(
     reply,
@@ -164,14 +168,14 @@ export type Sent = { readonly path: string } & (
 
 /** A step is taken only if what is at its path has the `expected` hash, or with none, if nothing is there. */
 export type Step =
-  | { readonly verb: 'put' | 'remove'; readonly path: string; readonly expected: string | undefined }
+  | { readonly verb: 'put'; readonly path: string; readonly expected: string | undefined }
+  | { readonly verb: 'remove'; readonly path: string; readonly expected: string }
   | { readonly verb: 'remove_if_empty'; readonly path: string };
 
 export interface ApplyRequest extends CallOptions {
   readonly folder: string;
   readonly project: string;
-  /** To write, for a copy that has none or gets another. */
-  readonly marker: Scan['marker'];
+  readonly marker: NonNullable<Scan['marker']>;
   /** The copy has no files yet. */
   readonly isNew: boolean;
   /** What `put` steps move into place. A folder comes before what it holds. */
@@ -194,20 +198,32 @@ export async function applyChanges(machine: Machine, request: ApplyRequest): Pro
     yield* entryBlocks('data', { path: '', kind: 'folder' });
     for (const entry of request.entries) yield* entryBlocks(`data/${entry.path}`, entry);
     steps = request.steps();
-    const plan = Buffer.from(steps.map(stepLine).join(''), 'latin1');
+    const plan = Buffer.from(planOf(steps), 'latin1');
     yield* entryBlocks('plan', { path: '', kind: 'file', mode: 0o600, size: plan.length, content: [plan] });
     yield Buffer.alloc(2 * BLOCK);
   }
-  const args = [folder, project, marker ? `${marker.id} ${marker.count}` : '', isNew ? 'new' : ''];
+  const args = [folder, project, `${marker.id} ${marker.count}`, isNew ? 'new' : ''];
   const reply = await exchange(machine, { ...request, script: APPLY, args, input: joined(archive()) });
   const [now, folders = '', numbers = ''] = await partsOf(reply, MAX_LISTING_BYTES, (parts) => parts[3] === 'end');
   const notTaken = numbers.split('\n').flatMap((number) => (number ? (steps[Number(number)] ?? []) : []));
   return { notTaken, now: secondIn(now?.trim()), folders: parseRecords(folders) };
 }
 
-function stepLine(step: Step, index: number): string {
-  if (step.verb === 'remove_if_empty') return `${step.verb} ${quote(dotted(step.path))}\n`;
-  return `${step.verb} ${index} ${quote(dotted(step.path), step.expected ?? '-')}\n`;
+const MAX_MOVED_AT_ONCE = 200;
+
+/** Neighbouring new files of one folder share a line, and so a process. */
+function planOf(steps: readonly Step[]): string {
+  let [plan, adding, added] = ['', '', 0];
+  for (const [index, step] of steps.entries()) {
+    const path = dotted(step.path);
+    const folder = step.verb === 'put' && !step.expected ? path.slice(0, path.lastIndexOf('/')) : '';
+    if (folder !== adding || added === MAX_MOVED_AT_ONCE) added = 0;
+    adding = folder;
+    if (step.verb === 'remove_if_empty') plan += `\n${step.verb} ${quote(path)}`;
+    else if (step.expected) plan += `\n${step.verb} ${index} ${quote(path, step.expected)}`;
+    else plan += `${added++ === 0 ? `\nadd ${quote(folder)} ${index}` : ''} ${quote(path.slice(folder.length + 1))}`;
+  }
+  return `${plan}\n`;
 }
 
 const ZEROS = Buffer.alloc(BLOCK);

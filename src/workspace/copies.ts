@@ -17,8 +17,6 @@ const copySchema = z.object({
   asked: z.string(),
   /** Two targets that share a disk may lead to one copy, and then have one id. */
   id: z.string().regex(/^\w+$/),
-  /** What the target's id meant. */
-  identity: z.string(),
   conflicts: z.array(problemSchema),
   held: z.array(problemSchema),
 });

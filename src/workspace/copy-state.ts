@@ -6,7 +6,7 @@ import writeFileAtomic from 'write-file-atomic';
 import { EnvhopError } from '../base/error.ts';
 import { traceDropped } from '../base/trace.ts';
 import { BaseContents } from './base-contents.ts';
-import type { Change, Version } from './version.ts';
+import { type Change, isSame, type Version } from './version.ts';
 
 /** A file as both sides last had it. */
 export interface BaseFile extends Version {
@@ -29,17 +29,25 @@ export interface CopyFacts {
   /** Whatever changed there before this second is known. */
   since: number;
   scanMs: number;
-  /** A digest of the ignore rules under which the copy was last scanned. */
-  rules: string;
   /** Large ignored folders, which a scan does not enter. */
   skipped: string[];
-  /** Folders there whose `.gitignore` ignores itself, and so never comes home. */
-  selfIgnored: string[];
   /** Paths that the next scan looks at again, however old they are. */
   doubtful: string[];
   /** Names the file of `BaseContents`. */
   contents: string;
 }
+
+export const MARKS = {
+  ignoredFile: 'ignored',
+  ignoredFolder: 'ignored/',
+  /** Its own `.gitignore` ignores all of it, and so never comes home. */
+  selfIgnored: 'self-ignored/',
+  /** A pipe, a socket or a device. */
+  special: 'special',
+} as const;
+
+export const isIgnoredFolder = (mark: string | undefined): boolean => mark?.endsWith('/') ?? false;
+export const isFolder = (mark: string | undefined): boolean => mark !== undefined && /^\d*$|\/$/.test(mark);
 
 const VERSION = 1;
 /** The file is written anew when its lines hold this many more entries than twice what they add up to. */
@@ -74,22 +82,20 @@ class SavedMap<Value> extends Map<string, Value> {
   }
 }
 
-const TABLES = ['base', 'there', 'folders', 'intents'] as const;
+const TABLES = ['base', 'there', 'others', 'intents'] as const;
 
 export class CopyState {
   readonly base = new SavedMap<BaseFile>();
   /** Where the copy differs from the base. */
   readonly there = new SavedMap<Change>();
-  /** The inode of each folder there, and of anything else that does not travel for its kind. */
-  readonly folders = new SavedMap<string>();
+  /** What else is there: the inode of each folder, or one of `MARKS`. Nothing is known inside an ignored folder. */
+  readonly others = new SavedMap<string>();
   readonly intents = new SavedMap<Intent>();
   facts: CopyFacts = {
     count: 0,
     since: 0,
     scanMs: 0,
-    rules: '',
     skipped: [],
-    selfIgnored: [],
     doubtful: [],
     contents: '0',
   };
@@ -118,9 +124,22 @@ export class CopyState {
     return this.there.has(path) ? (this.there.get(path) ?? undefined) : this.base.get(path);
   }
 
+  setRemote(path: string, version: Change): void {
+    if (isSame(version, this.base.get(path))) this.there.delete(path);
+    else this.there.set(path, version && { mode: version.mode, size: version.size, hash: version.hash });
+  }
+
+  /** What the copy is known to have stays as it is. */
   setBase(path: string, file: BaseFile | null): void {
+    const remote = this.remote(path) ?? null;
     if (file) this.base.set(path, file);
     else this.base.delete(path);
+    this.setRemote(path, remote);
+  }
+
+  /** Keeps `content` for later merges. */
+  baseOf({ mode, size, hash }: Version, content: Buffer | undefined, stamp = ''): BaseFile {
+    return { mode, size, hash, stamp, storedAt: content ? this.contents.add(content) : -1 };
   }
 
   save(): void {

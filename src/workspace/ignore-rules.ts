@@ -22,6 +22,7 @@ export const isRuleFile = (path: string): boolean => folded(nameOf(path)) === '.
 export class IgnoreRules {
   /** The project's own folder, and each submodule or other repository inside it. Outer ones come first. */
   repositories = [''];
+  #last: { outputs: string[]; listing: Listing } | undefined;
   readonly #isIncluded: (path: string) => boolean;
   readonly #isExcluded: (path: string) => boolean;
 
@@ -33,20 +34,28 @@ export class IgnoreRules {
     this.#isExcluded = matcherOf(settings.exclude);
   }
 
+  /** Returns the same object for as long as git lists the same names. */
   async list(): Promise<Listing> {
+    const outputsOf = (repository: string) =>
+      Promise.all([
+        this.#git(repository, ['ls-files', '-z', '-t', '--stage']),
+        this.#git(repository, ['ls-files', '-z', '--others', '--exclude-standard']),
+        this.#included(repository),
+      ]);
+    const own = await outputsOf('');
+    if (this.#last?.outputs.every((output, index) => output === own[index])) return this.#last.listing;
     const listing = { paths: new Set<string>(), sparse: new Set<string>() };
     const repositories = [''];
     const files = new LocalFiles(this.project.root);
+    let hasInner = false;
     const add = (path: string) => isReserved(path) || this.#isExcluded(path) || listing.paths.add(path);
+    const enter = (path: string) => {
+      hasInner = true;
+      const isRepository = files.look(childOf(path, '.git')) !== undefined && !this.#isExcluded(childOf(path, '_'));
+      if (isRepository && !repositories.includes(path)) repositories.push(path);
+    };
     for (const repository of repositories) {
-      const [tracked, others] = await Promise.all([
-        this.#git(repository, ['ls-files', '-z', '-t', '--stage']),
-        this.#git(repository, ['ls-files', '-z', '--others', '--exclude-standard']),
-      ]);
-      const enter = (path: string) => {
-        const isRepository = files.look(childOf(path, '.git')) !== undefined && !this.#isExcluded(childOf(path, '_'));
-        if (isRepository && !repositories.includes(path)) repositories.push(path);
-      };
+      const [tracked, others, included] = repository ? await outputsOf(repository) : own;
       for (const line of namesIn(tracked)) {
         const path = childOf(repository, line.slice(line.indexOf('\t') + 1));
         if (line.startsWith('160000', 2)) enter(path);
@@ -57,9 +66,12 @@ export class IgnoreRules {
         if (name.endsWith('/')) enter(childOf(repository, name.slice(0, -1)));
         else add(childOf(repository, name));
       }
-      for (const path of await this.#included(repository)) add(path);
+      for (const path of namesIn(included).map((name) => childOf(repository, name))) {
+        if (!path.endsWith('/') && this.#isIncluded(path)) add(path);
+      }
     }
     this.repositories = repositories;
+    this.#last = hasInner ? undefined : { outputs: own, listing };
     return listing;
   }
 
@@ -110,14 +122,12 @@ export class IgnoreRules {
     });
   }
 
-  async #included(repository: string): Promise<string[]> {
-    if (this.settings.include.length === 0) return [];
+  /** git's list of the files that `include` may mean. */
+  async #included(repository: string): Promise<string> {
+    if (this.settings.include.length === 0) return '';
     // In a repository further in, the patterns start too far out for git.
     const globs = repository ? [] : globsOf(this.settings.include).map((glob) => `:(glob)${glob}`);
-    const names = namesIn(await this.#git(repository, ['ls-files', '-z', '--others', '--', ...globs]));
-    return names
-      .map((name) => childOf(repository, name))
-      .filter((path) => !path.endsWith('/') && this.#isIncluded(path));
+    return this.#git(repository, ['ls-files', '-z', '--others', '--', ...globs]);
   }
 
   #mayIncludeWithin(folder: string): boolean {

@@ -1,7 +1,17 @@
-import { closeSync, constants, fstatSync, lstatSync, openSync, readlinkSync, readSync, type Stats } from 'node:fs';
+import {
+  closeSync,
+  constants,
+  fstatSync,
+  lstatSync,
+  openSync,
+  readdirSync,
+  readlinkSync,
+  readSync,
+  type Stats,
+} from 'node:fs';
 import { EnvhopError, hasCode, messageOf } from '../base/error.ts';
 import { visibleLine } from '../base/visible.ts';
-import { onDisk, parentOf, toText } from './paths.ts';
+import { nameOf, onDisk, parentOf, toText } from './paths.ts';
 import { hashOfLink, LINK, newHash, type Version } from './version.ts';
 
 /** A file or a link on this machine, as `lstat` shows it. */
@@ -48,6 +58,21 @@ export class LocalFiles {
   file(path: string): LocalFile | undefined {
     const found = this.look(path);
     return typeof found === 'object' ? found : undefined;
+  }
+
+  /** A disk that ignores letter case finds a file under other spellings too. */
+  hasExactName(path: string): boolean {
+    const names = this.#unlessGone(path, () => readdirSync(onDisk(this.root, parentOf(path)), 'latin1')) ?? [];
+    return names.includes(nameOf(path)) && (!path.includes('/') || this.hasExactName(parentOf(path)));
+  }
+
+  /** Tries one of these files under another spelling. */
+  ignoresCase(paths: Iterable<string>): boolean {
+    for (const path of paths) {
+      const other = path.replace(/[a-z]/g, (letter) => letter.toUpperCase());
+      if (other !== path) return this.file(other) !== undefined && !this.hasExactName(other);
+    }
+    return process.platform === 'darwin';
   }
 
   readLink(path: string): string | undefined {

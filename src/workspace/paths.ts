@@ -39,6 +39,7 @@ export const TEMPORARY_PREFIX = '.envhop-pull-';
 
 /** These never travel: git's own folder under any spelling that a disk could take for it, and envhop's own files. */
 export const isReserved = (path: string): boolean =>
+  /git|envhop|[\x80-\xff]/i.test(path) &&
   /(^|[/\\])(\.git|git~1)([/\\:]|$)|^\.envhop-sync(\/|$)|(^|\/)\.envhop-pull-/.test(folded(path));
 
 const isAscii = (path: string): boolean => !/[\x80-\xff]/.test(path);

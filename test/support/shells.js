@@ -13,7 +13,7 @@ const COMMON = words(`[ awk base64 basename cat chgrp chmod chown cksum cmp comm
   env expr false find fold git grep gzip gunzip head hostname id kill ln ls mkdir mkfifo mktemp mv nice nohup od paste
   pgrep pkill printenv printf ps pwd readlink rm rmdir script sed seq sleep sort split stat stty sync tail tee test
   touch tr true tty uname uniq wc which whoami xargs yes`);
-const LINUX = words('flock getent md5sum nproc realpath setsid sha256sum stdbuf tac tar timeout truncate');
+const LINUX = words('flock getent md5sum nproc realpath setsid sha1sum sha256sum stdbuf tac tar timeout truncate');
 const MAC = words('perl realpath shasum');
 const READ_PROC = ['ps', 'pgrep', 'pkill'];
 
@@ -30,7 +30,7 @@ export const SET_UPS = [
   { name: 'dash', sh: 'dash', programs: [...COMMON, ...LINUX, 'bash', 'perl'] },
   { name: 'busybox', sh: 'busybox' },
   likeMac('mac', process.platform === 'darwin' ? '/bin/bash' : 'bash'),
-  { name: 'bsd', sh: 'mksh', programs: COMMON, renamed: { tar: 'bsdtar' }, hidesProc: true },
+  { name: 'bsd', sh: 'mksh', programs: [...COMMON, 'openssl'], renamed: { tar: 'bsdtar' }, hidesProc: true },
   { name: 'zsh', sh: 'zsh', programs: [...COMMON, ...LINUX] },
   ...(process.env.ENVHOP_TEST_SHELLS?.split(delimiter).filter(Boolean) ?? []).map((path) => likeMac(path, path)),
 ];

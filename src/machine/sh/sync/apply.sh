@@ -2,7 +2,7 @@
 # as it was last seen.
 #
 # Arguments: FOLDER PROJECT MARKER NEW
-#   PROJECT, MARKER  the name of the marker that scan.sh reads, and its text; that is empty to leave it
+#   PROJECT, MARKER  the name of the marker that scan.sh reads, and its new text
 #   NEW              "new" for a copy that has no files yet
 # Descriptor 0: a tar archive. Its last entry, `plan`, calls the functions below on the files in `data`.
 # Output, each part ended by a NUL: for a new copy, the second by which all had arrived and a record of tools.sh for
@@ -11,9 +11,7 @@ folder=$1 project=$2 marker=$3 new=$4
 . ./tools.sh
 
 (umask 077 && mkdir -p "$folder") && cd "$folder" || exit
-if [ ! -f "$own/.gitignore" ]; then
-  mkdir -p "$own" && echo '*' >"$own/.gitignore" || exit
-fi
+[ -f "$own/.gitignore" ] || { mkdir -p "$own" && echo '*' >"$own/.gitignore"; } || exit
 # Syncs of one project take turns, so an earlier folder is that of one which was killed.
 stage=$own/$project.$$
 rm -rf "$own/$project".*
@@ -26,7 +24,7 @@ if [ ! -f "$stage/plan" ]; then
 fi
 
 trap '' HUP INT PIPE TERM
-[ -z "$marker" ] || echo "$marker" >"$own/$project" || exit
+write_marker "$project" "$marker" || exit
 [ -z "$new" ] || stat "$stat_flag" "$stat_format" "$own/$project" | awk '{ print $3 }'
 printf '\000'
 [ -z "$new" ] || (cd "$stage/data" && find . -type d -exec stat "$stat_flag" "$stat_format" {} +)
@@ -63,15 +61,35 @@ remove_if_empty() {
   is_unchanged "$1" - || :
 }
 
-# put STEP PATH HASH, for a file, a link or a whole new folder
+# put STEP PATH HASH, in the place of a file or a link
 put() {
   if is_unchanged "$2" "$3"; then
-    [ -d "${2%/*}" ] || mkdir -p "${2%/*}"
     # mv would go into a folder that a link leads to.
     [ ! -d "$2" ] || rm -f "$2"
     if mv -f "$stage/data/$2" "$2"; then return; fi
   fi
   echo "$1"
+}
+
+# add FOLDER FIRST_STEP NAME..., for new files, links and whole folders
+add() {
+  into=$1 step=$2 names=$(($# - 2))
+  shift 2
+  for name; do
+    if is_unchanged "$into/$name" -; then set -- "$@" "$stage/data/$into/$name"; fi
+  done
+  move_after "$names" "$@"
+  for name; do
+    [ "$names" -gt 0 ] || break
+    if [ -e "$stage/data/$into/$name" ] || [ -L "$stage/data/$into/$name" ]; then echo "$step"; fi
+    step=$((step + 1)) names=$((names - 1))
+  done
+}
+
+# move_after COUNT WORD...: moves all but the first COUNT into the folder of `add`.
+move_after() {
+  shift $(($1 + 1))
+  [ $# = 0 ] || { { [ -d "$into" ] || mkdir -p "$into"; } && mv -f "$@" "$into/"; }
 }
 
 # shellcheck source=/dev/null

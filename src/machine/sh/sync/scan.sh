@@ -1,9 +1,10 @@
 # Reports what has changed in a copy. A file's ctime tells, since no program can set that.
 #
-# Arguments: FOLDER NAME PROJECT ID SINCE [again]
+# Arguments: FOLDER NAME PROJECT ID COUNT SINCE [again]
 #   FOLDER, NAME  as for locate.sh
-#   PROJECT       names the marker in the copy, which reads "ID COUNT". Each scan adds one to the count.
-#   ID, SINCE     if the marker has this id, only what has changed since this second is reported. Else all is.
+#   PROJECT       names the marker in the copy, which reads "ID COUNT"
+#   ID, COUNT     if the marker has this id and at least this count, its count grows by one, and only what has changed
+#   SINCE         since this second is reported. Else all is.
 #   again         a further look during one sync, which leaves the marker alone
 # Descriptor 0: shell text that sets this script's arguments to find's: where to start, and what to leave out.
 # Output, each part ended by a NUL:
@@ -11,11 +12,11 @@
 #   the second from which it reports; "folds" if the disk ignores letter case
 #   for each changed folder that can be read: its path, the path of each entry, and an empty part. Then an empty part.
 #   a record of tools.sh for each changed entry; the lines that hash the small changed files; "end"
-folder=$1 name=$2 project=$3 id=$4 since=$5 again=${6-}
+folder=$1 name=$2 project=$3 id=$4 least=$5 since=$6 again=${7-}
 . ./tools.sh
 . ./locate.sh
 
-need_programs awk find stat tar tr xargs "${hasher%% *}"
+need_programs awk find stat tar tr xargs
 eval "$(cat)"
 locate "$folder" "$name"
 printf '%s\000' "$copy" "$(cd -P "${HOME:-/}" 2>/dev/null && pwd)"
@@ -26,17 +27,20 @@ fi
 cd "$copy" || exit
 
 clock=$(date +%s) now=$clock marker='' folds=''
-if [ -f "$own/$project" ] && read -r found count <"$own/$project"; then
+file=$own/$project
+[ -f "$file" ] || file=.git/envhop-sync-$project
+if [ -f "$file" ] && read -r found count <"$file"; then
   marker="$found $count"
   case $count in '' | *[!0-9]*) marker= ;; esac
 fi
+if [ -n "$marker" ] && [ "$found" = "$id" ] && [ "$count" -ge "$least" ]; then count=$((count + 1)); else since=0; fi
 # The time is the disk's, which on a network is not this machine's.
-if [ -n "$marker" ] && [ -z "$again" ] && echo "$found $((count + 1))" 2>/dev/null 1<>"$own/$project"; then
-  marker="$found $((count + 1))"
+if [ -n "$marker" ] && [ -z "$again" ] && write_marker "$project" "$found $count" 2>/dev/null; then
+  marker="$found $count"
   now=$(stat "$stat_flag" "$stat_format" "$own/$project" | awk '{ print $3 }')
 fi
-[ "${marker% *}" = "$id" ] && [ "$since" -le "$now" ] || since=0
-[ ! -e .ENVHOP-SYNC ] && [ ! -d /System/Library ] || folds=folds
+[ "$since" -le "$now" ] || since=0
+[ ! -e .ENVHOP-SYNC ] || folds=folds
 printf '%s\000' present "$marker" "$now" "$since" "$folds"
 
 # Most of the time would go to stat, which -cmin spares all but the latest files. BSD's rounds up to whole minutes.

@@ -14,8 +14,11 @@ elif command -v shasum >/dev/null; then
   hasher=shasum
 elif command -v sha1 >/dev/null; then
   hasher='sha1 -r'
-else
+elif command -v openssl >/dev/null; then
   hasher='openssl dgst -sha1 -r'
+else
+  echo 'it has none of sha1sum, shasum, sha1 and openssl' >&2
+  exit 1
 fi
 
 if stat -c %i / >/dev/null 2>&1; then
@@ -23,6 +26,16 @@ if stat -c %i / >/dev/null 2>&1; then
 else
   stat_flag=-f stat_format='%Xp %z %c %i %N//'
 fi
+
+# write_marker NAME TEXT. `git clean -x` would remove it, so a repository keeps a spare.
+write_marker() {
+  if [ ! -f "$own/.gitignore" ]; then
+    mkdir -p "$own" && echo '*' >"$own/.gitignore" || return
+  fi
+  # It is written in place, and so is never empty. Only its first line counts.
+  echo "$2" 1<>"$own/$1" || return
+  [ ! -d .git ] || echo "$2" 1<>".git/envhop-sync-$1" || :
+}
 
 need_programs() {
   for program; do
