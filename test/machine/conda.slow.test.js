@@ -19,7 +19,7 @@ const filesFor = (shell) => ({
 });
 
 const COMMAND = `conda activate base && command -v python; conda activate work && echo \${CONDA_PREFIX##*/}
-module load thing && echo $THING; conda deactivate; conda deactivate; echo \${CONDA_PREFIX-none}`;
+module load thing && echo $THING; conda deactivate; conda deactivate; echo \${CONDA_PREFIX:-none}`;
 
 async function expectBothToWork(id, { sandboxed }) {
   const output = `${lab.conda}/bin/python\nwork\none\nnone`;

@@ -29,7 +29,9 @@ test("an edit of a large file does not take the container's memory", async () =>
   const mcp = await newMcp();
   await mcp.ok('env_switch', { target: `ssh:h1>docker:${name}` });
   await mcp.run(`{ yes "it's 50% done" | head -c 20000000; echo last; } >large`);
-  const watch = 'touch /ready; until [ -e /done ]; do grep -h VmHWM /proc/[0-9]*/status; sleep 0.02; done 2>/dev/null';
+  // Each `docker exec` begins as the engine's own runc, which takes 10 MB whatever it is to run.
+  const peaks = `cat /proc/[0-9]*/status | awk "/^Name:/ { own = !/runc/ } own && /^VmHWM/"`;
+  const watch = `touch /ready; until [ -e /done ]; do ${peaks}; sleep 0.02; done 2>/dev/null`;
   const peak = inContainer('h1', name, `{ ${watch}; } | tr -dc "0-9\\n" | sort -n | tail -n 1`);
   await inContainer('h1', name, 'until [ -e /ready ]; do sleep 0.02; done');
   await mcp.ok('edit_file', { path: 'large', old_string: 'last', new_string: 'final' });
