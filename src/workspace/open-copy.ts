@@ -19,7 +19,8 @@ export class OpenCopy {
   state: CopyState;
   /** Its real path, once it has been scanned. */
   folder: string;
-  exists = false;
+  /** Its real path at the last sync. */
+  readonly knownFolder: string | undefined;
   ignoresCase = false;
   /** The marker there names `state`. */
   isMarked = false;
@@ -36,7 +37,7 @@ export class OpenCopy {
     const copy = known.copies.find(
       (one) => one.target === machine.target.id && (one.asked === asked || one.folder === asked),
     );
-    this.folder = asked;
+    [this.folder, this.knownFolder] = [asked, copy?.folder];
     this.state = copy && remembered?.id === copy.id && remembered.isCurrent ? remembered : this.#stateOf(copy?.id);
   }
 
@@ -50,7 +51,7 @@ export class OpenCopy {
       return this.#scan({});
     });
     this.#refuseTooWide(scan);
-    [this.folder, this.exists, this.ignoresCase] = [scan.folder, scan.exists, scan.ignoresCase];
+    [this.folder, this.ignoresCase] = [scan.folder, scan.ignoresCase];
     const { id, count = 0 } = scan.marker ?? {};
     this.isMarked = id === assumed.id && count >= assumed.facts.count;
     if (this.isMarked) {
@@ -84,7 +85,7 @@ export class OpenCopy {
       marker,
       signal,
     });
-    [this.state.facts.count, this.isMarked, this.exists] = [marker.count, true, true];
+    [this.state.facts.count, this.isMarked] = [marker.count, true];
     return applied;
   }
 

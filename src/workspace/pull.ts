@@ -2,7 +2,6 @@
 import { visibleLine } from '../base/visible.ts';
 import { MARKS } from './copy-state.ts';
 import { QUICK, textOf } from './downloads.ts';
-import { Holds } from './held.ts';
 import { isRuleFile, type RuleChanges } from './ignore-rules.ts';
 import { caseClashes } from './letter-case.ts';
 import { areTooManyDeletions } from './limits.ts';
@@ -14,7 +13,7 @@ import { contentNeeded } from './reconcile.ts';
 import type { RemoteChanges } from './remote-changes.ts';
 import type { FileChange } from './report.ts';
 import type { Sync } from './sync.ts';
-import { isLink, LINK } from './version.ts';
+import { isLink } from './version.ts';
 
 export interface PullPlan {
   /** Deletions come first, since one may make room for a folder or for another spelling. */
@@ -123,14 +122,8 @@ export function changeOf({ path, before, after }: PulledFile, isMerged: boolean)
   return { path: toText(path), change: isMerged ? 'merged' : !after ? 'deleted' : before ? 'changed' : 'added' };
 }
 
-export function holdsOf({ project, rules, tree }: Sync): Promise<Holds> {
-  const links = [];
-  for (const [path, { mode }] of tree.files) if (mode === LINK) links.push(path);
-  return Holds.of(project, rules.repositories, links);
-}
-
 async function reasonsToHold(sync: Sync, changes: readonly PulledFile[]): Promise<Map<string, string>> {
-  const holds = await holdsOf(sync);
+  const holds = await sync.holdsOf();
   const reasons = new Map<string, string>();
   for (const { path, after } of changes) {
     const reason = holds.reasonFor(path, isLink(after) ? after?.source : undefined);

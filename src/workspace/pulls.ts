@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import * as z from 'zod';
 import { StateFile } from '../config/state-file.ts';
+import { branchMoveSchema } from './commits/commits.ts';
 import type { BaseFile } from './copy-state.ts';
 import { LocalFiles } from './local-files.ts';
 import { type LocalWrite, writeLocally } from './local-writes.ts';
@@ -28,8 +29,7 @@ const pullSchema = z.object({
       base: versionSchema.extend({ stamp: z.string(), storedAt: z.int() }).nullable(),
     }),
   ),
-  /** For `commits/`. */
-  branch: z.unknown().optional(),
+  branch: branchMoveSchema.optional(),
 });
 
 export type Pull = z.infer<typeof pullSchema>;

@@ -15,6 +15,8 @@ export interface SyncReport {
   readonly isNew: boolean;
   readonly sent: readonly FileChange[];
   readonly cameHome: readonly FileChange[];
+  /** The commits that came home on the copy's branch. `notes` tells of those that could not move the local one. */
+  readonly commits?: { readonly count: number; readonly branch: string; readonly movedLocalBranch: boolean };
   /** How many changes in the copy wait for a pull, apart from conflicts and held files. */
   readonly waiting: number;
   readonly conflicts: readonly Problem[];

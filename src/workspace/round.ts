@@ -1,37 +1,23 @@
 // One round of a sync, under the project's lock: look at both sides, then pull, then push.
 import { EnvhopError } from '../base/error.ts';
-import type { Machine } from '../machine/machine.ts';
 import { type Copies, type Problem, saveCopy } from './copies.ts';
 import { Downloads } from './downloads.ts';
-import { forgetDeletions, isEmptied } from './emptied.ts';
-import type { IgnoreRules } from './ignore-rules.ts';
-import { settleLocalIntents, settleRemoteIntents } from './intents.ts';
-import { caseClashes } from './letter-case.ts';
+import { forgetDeletions } from './emptied.ts';
+import { settleRemoteIntents } from './intents.ts';
 import { findLocalChanges } from './local-changes.ts';
-import type { LocalTree } from './local-tree.ts';
 import type { Staged } from './local-writes.ts';
-import type { OpenCopy } from './open-copy.ts';
+import { lookAtBothSides } from './look.ts';
 import { toBytes, toText } from './paths.ts';
-import type { Project } from './project.ts';
 import { applyPull, changeOf, conflictsOf, fetchIncoming, type PullPlan, planPull } from './pull.ts';
 import { type PulledFile, PullRecord } from './pulls.ts';
 import { applyPush, changesOf, planPush } from './push.ts';
 import { contentNeeded, reconcile } from './reconcile.ts';
-import { RemoteChanges } from './remote-changes.ts';
 import type { FileChange, SyncReport } from './report.ts';
 import { settleConflicts } from './settle.ts';
-import type { Sync } from './sync.ts';
-import type { SyncRequest } from './sync-request.ts';
+import type { Setting, Sync } from './sync.ts';
 
-export interface RoundContext {
-  readonly project: Project;
-  readonly machine: Machine;
-  readonly request: SyncRequest;
-  readonly signal: AbortSignal;
-  readonly rules: IgnoreRules;
-  readonly tree: LocalTree;
+export interface RoundContext extends Setting {
   readonly known: Copies;
-  readonly copy: OpenCopy;
   /** The copy's folder as it was asked for. */
   readonly asked: string;
   /** Of an earlier round of this sync, so that one undo takes back both. */
@@ -48,23 +34,21 @@ export interface Round {
 export async function runRound(context: RoundContext): Promise<Round> {
   const { project, machine, request, rules, tree, copy, known } = context;
   const target = machine.target.id;
-  const { remote, isEmpty } = await lookAtBothSides(context);
+  const { remote, isEmpty, isStranger, ...found } = await lookAtBothSides(context);
   const { state, folder } = copy;
   const earlier = known.copies.find((one) => one.target === target && one.folder === folder);
   const notes: string[] = [];
   const nothing = { target, folder, isNew: false, sent: [], cameHome: [], waiting: 0, conflicts: [], held: [], notes };
-  if (!request.push && !earlier && !copy.isMarked) {
+  if (!request.push && !earlier && isStranger) {
     throw new EnvhopError('not-found', `The project has no copy at ${folder} in ${target}. Make one with envhop push.`);
   }
-  const isLost = copy.isMarked ? isEmptied(state) : isEmpty;
-  if (isLost && !request.push) {
+  if (isEmpty && !request.push) {
     const refusal = `The copy in ${target} is missing or empty, so nothing came home. A push fills it again.`;
     return { report: { ...nothing, refusal }, held: [] };
   }
-  if (isLost) forgetDeletions(state);
-  if (earlier && isLost && tree.files.size > 0)
-    notes.push(`The copy in ${target} was missing or empty, and is filled again.`);
-  if (earlier && !isLost && !copy.isMarked) {
+  if (isEmpty) forgetDeletions(state);
+  if (earlier && isEmpty) notes.push(`The copy in ${target} was missing or empty, and is filled again.`);
+  else if (earlier && isStranger) {
     notes.push(`The copy in ${target} is not the one of the last sync, so each file that differs is a conflict.`);
   }
 
@@ -73,7 +57,16 @@ export async function runRound(context: RoundContext): Promise<Round> {
   await downloads.fetch([...state.intents.keys()].filter((path) => state.remote(path)?.hash === ''));
   settleRemoteIntents(state);
   const here = await findLocalChanges(project.root, tree, state, rules);
-  const sync: Sync = { ...context, state, here, downloads, conflicts: new Map(), overruled: new Set(), notes };
+  const sync: Sync = {
+    ...context,
+    ...found,
+    state,
+    here,
+    downloads,
+    conflicts: new Map(),
+    overruled: new Set(),
+    notes,
+  };
   await downloads.hash(contentNeeded(sync));
   const ignored = request.pull ? await fetchIncoming(sync, remote) : new Set<string>();
   await downloads.fetch(contentNeeded(sync));
@@ -81,11 +74,24 @@ export async function runRound(context: RoundContext): Promise<Round> {
   const settled = settleConflicts(sync);
 
   const remember = (conflicts: Problem[], held: Problem[]) =>
-    saveCopy(project, known, { target, folder, asked: context.asked, id: state.id, conflicts, held });
+    saveCopy(project, known, {
+      target,
+      folder,
+      asked: earlier?.asked === '' ? '' : context.asked,
+      id: state.id,
+      conflicts,
+      held,
+    });
   // A copy that a killed sync leaves behind must be found again.
-  if (!copy.isMarked && !request.dryRun) await remember([], []);
+  if (isStranger && !request.dryRun) await remember([], []);
   const pulled = request.pull ? await pullFiles(sync, merges, { ...context, ignored }) : undefined;
-  const sent = await pushFiles(sync, request.push ? here.keys() : settled, merges, isEmpty && !copy.isMarked);
+  const sent = await pushFiles(sync, request.push ? here.keys() : settled, merges, isEmpty && isStranger);
+  if (request.push && !request.dryRun && sync.commits) {
+    state.save();
+    notes.push(...(await sync.commits.push()).notes);
+    // Now there may be a repository, which keeps a spare marker.
+    if (isEmpty) await copy.mark();
+  }
 
   const conflicts = problemsIn(sync.conflicts);
   const stillHeld = earlier?.held.filter(({ path }) => state.there.has(toBytes(path))) ?? [];
@@ -97,29 +103,9 @@ export async function runRound(context: RoundContext): Promise<Round> {
     state.save();
     await remember(conflicts, held);
   }
-  const { cameHome = [], refusal, record } = pulled ?? {};
-  const report = { ...nothing, isNew: isLost, sent, cameHome, waiting, conflicts, held, refusal };
+  const { cameHome = [], commits, refusal, record } = pulled ?? {};
+  const report = { ...nothing, isNew: isEmpty, sent, cameHome, commits, waiting, conflicts, held, refusal };
   return { report, held: pulled?.held ?? [], record };
-}
-
-async function lookAtBothSides({ project, request, rules, tree, copy }: RoundContext) {
-  const local = tree.refresh(rules);
-  const remote = new RemoteChanges(copy, rules, tree);
-  const scanCopy = () => copy.scan((top) => local.then(() => remote.skipIgnored(top)));
-  const scanning = scanCopy();
-  // Neither may go on after the lock is released.
-  await Promise.allSettled([local, scanning]);
-  await local;
-  let scan = await scanning;
-  const isEmpty = scan.entries.size <= 1;
-  // Only a copy with a marker can tell whether its disk ignores letter case.
-  if (!scan.marker && request.push && !request.dryRun && caseClashes([], [...tree.files.keys()]).size > 0) {
-    await copy.mark();
-    scan = await scanCopy();
-  }
-  settleLocalIntents(project.root, copy.state);
-  if (scan.exists) await remote.follow(scan);
-  return { remote, isEmpty };
 }
 
 async function pullFiles(
@@ -137,7 +123,18 @@ async function pullFiles(
   const cameHome = written.map((file) => changeOf(file, merges.has(file.path)));
   // A merge that is home now goes to the copy as any local change does.
   if (!request.dryRun) for (const { path } of written) merges.delete(path);
-  return { ...plan, cameHome, record };
+  const commits = plan.refusal ? undefined : await pullCommits(sync, record);
+  return { ...plan, cameHome, commits, record };
+}
+
+async function pullCommits({ commits, request, notes, holdsOf }: Sync, record: PullRecord) {
+  if (!commits) return undefined;
+  const holds = await holdsOf();
+  const reasonToHold = (path: string, link?: string) => (request.force ? undefined : holds.reasonFor(path, link));
+  const pulled = await commits.pull({ reasonToHold, dryRun: request.dryRun ?? false });
+  notes.push(...pulled.notes);
+  if (pulled.undo) await record.save({ branch: { refs: [...(record.pull.branch?.refs ?? []), ...pulled.undo.refs] } });
+  return pulled.arrived;
 }
 
 async function pushFiles(sync: Sync, paths: Iterable<string>, merges: ReadonlyMap<string, Staged>, isNew: boolean) {

@@ -11,9 +11,7 @@ export const filesOf = (count: number): string => `${count.toLocaleString('en')}
 
 /** Empty if nothing came home and nothing is wrong. */
 export function summaryOf(report: SyncReport): string[] {
-  const { target, cameHome } = report;
-  const arrival = cameHome.length > 0 ? [`${filesOf(cameHome.length)} came home from ${target}`] : [];
-  return [...arrival, ...report.notes.map((note) => visibleLine(note)), ...problemsOf(report)];
+  return [...arrivalOf(report, 'came'), ...report.notes.map((note) => visibleLine(note)), ...problemsOf(report)];
 }
 
 /** With the files that went each way. */
@@ -29,12 +27,15 @@ export function transfersOf(report: SyncReport, { dryRun = false, limit = MAX_FI
     lines.push(`${dryRun ? 'Would send' : 'Sent'} ${filesOf(sent.length)} to ${target}:${folder}`);
     if (dryRun || !isNew) lines.push(...changeLines(sent, limit));
   }
-  if (cameHome.length > 0) {
-    lines.push(`${filesOf(cameHome.length)} ${dryRun ? 'would come' : 'came'} home from ${target}`);
-    lines.push(...changeLines(cameHome, limit));
-  }
+  lines.push(...arrivalOf(report, dryRun ? 'would come' : 'came'), ...changeLines(cameHome, limit));
   if (waiting > 0 && !report.refusal) lines.push(`Changes to ${filesOf(waiting)} wait in ${target} for envhop pull.`);
   return lines;
+}
+
+function arrivalOf({ target, cameHome, commits }: SyncReport, verb: string): string[] {
+  const files = cameHome.length > 0 ? [filesOf(cameHome.length)] : [];
+  const things = [...files, ...(commits ? [`${commits.count} commit${commits.count === 1 ? '' : 's'}`] : [])];
+  return things.length > 0 ? [`${things.join(' and ')} ${verb} home from ${target}`] : [];
 }
 
 export const changeLines = (changes: readonly FileChange[], limit = MAX_FILES): string[] =>

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { EnvhopError } from '../base/error.ts';
+import { undoBranchMove } from './commits/commits.ts';
 import type { Problem } from './copies.ts';
 import { CopyState } from './copy-state.ts';
 import { settleLocalIntents } from './intents.ts';
@@ -20,7 +21,10 @@ export interface UndoReport {
   readonly target: string;
   readonly restored: readonly FileChange[];
   readonly refused: readonly Problem[];
-  readonly notes: readonly string[];
+  /** Those that are back where they were. */
+  readonly branches: readonly string[];
+  /** Why the branches are not. */
+  readonly refusal?: string;
 }
 
 const EDITED = 'it was edited since';
@@ -33,7 +37,7 @@ export function undoLastPull(
   return inTurn(project, options, async () => {
     const record = PullRecord.last(project);
     if (!record) throw new EnvhopError('not-found', `There is no pull to undo in ${project.root}.`);
-    const { target, copy, files } = record.pull;
+    const { target, copy = '', files, branch } = record.pull;
     const state =
       copy && existsSync(copyFolder(project, copy)) ? new CopyState(copy, copyFolder(project, copy)) : undefined;
     if (state) {
@@ -43,6 +47,7 @@ export function undoLastPull(
         state.intents.set(path, { side: 'here', result: before, base });
       state.save();
     }
+    const whyNot = branch && (await undoBranchMove(project, copyFolder(project, copy), branch));
     const restored: FileChange[] = [];
     const refused = new Map<(typeof files)[number], string>();
     for (const [index, file] of files.toReversed().entries()) {
@@ -65,9 +70,16 @@ export function undoLastPull(
     state?.save();
     await record.save({
       files: options.keepEdited ? [] : files.filter((file) => refused.has(file)),
-      branch: undefined,
+      branch: whyNot && !options.keepEdited ? branch : undefined,
     });
     const problems = [...refused].map(([{ path }, reason]) => ({ path: toText(path), reason }));
-    return { target, restored: restored.reverse(), refused: problems.reverse(), notes: [] };
+    const branches = branch && !whyNot ? branch.refs.map(({ ref }) => ref.replace(/^refs\/heads\//, '')) : [];
+    return {
+      target,
+      restored: restored.reverse(),
+      refused: problems.reverse(),
+      branches: [...new Set(branches)],
+      refusal: whyNot,
+    };
   });
 }

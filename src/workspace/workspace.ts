@@ -111,6 +111,7 @@ function joined(first: SyncReport, next: SyncReport): SyncReport {
     isNew: first.isNew || next.isNew,
     sent: [...first.sent, ...next.sent],
     cameHome: [...first.cameHome, ...next.cameHome],
+    commits: next.commits ?? first.commits,
     notes: [...new Set([...first.notes, ...next.notes])],
   };
 }

@@ -27,7 +27,10 @@ export function declare(command: Command): void {
     .option('--force', 'Take held files without asking, and any number of deletions')
     .option('--ours <path>', "Settle a conflict with this machine's version, on both sides; repeatable", repeatable)
     .option('--theirs <path>', "Settle a conflict with the copy's version; repeatable", repeatable)
-    .option('--json', 'Print {target, folder, isNew, sent, cameHome, waiting, conflicts, held, notes, refusal}')
+    .option(
+      '--json',
+      'Print {target, folder, isNew, sent, cameHome, commits, waiting, conflicts, held, notes, refusal}',
+    )
     .examples('envhop pull', 'envhop pull ssh:box --theirs src/app.py')
     .runs(pull);
 }

@@ -1,3 +1,4 @@
+import { visibleLine } from '../../base/visible.ts';
 import { findProject } from '../../workspace/project.ts';
 import { changeLines, filesOf, problemLines } from '../../workspace/summary.ts';
 import { undoLastPull } from '../../workspace/undo.ts';
@@ -12,20 +13,21 @@ export function declare(command: Command): void {
         'The changes stay in the copy. Run it again for the pull before, up to 20.',
     )
     .option('--keep-edited', 'Give up on the files that were edited since, so that earlier pulls can be undone')
-    .option('--json', 'Print {target, restored, refused, notes}')
+    .option('--json', 'Print {target, restored, refused, branches, refusal}')
     .runs(undo);
 }
 
 async function undo({ json, keepEdited }: { json?: true; keepEdited?: true }): Promise<number> {
   const report = await undoLastPull(findProject(process.cwd()), { keepEdited, onWait: sayWaiting() });
-  const { target, restored, refused, notes } = report;
-  const hasFailed = refused.length > 0 && !keepEdited;
+  const { target, restored, refused, branches, refusal } = report;
+  const hasFailed = (refused.length > 0 || refusal !== undefined) && !keepEdited;
   if (json) printJson(report);
   else {
     console.log(
       [`Put back ${filesOf(restored.length)} as before the pull from ${target}`, ...changeLines(restored)].join('\n'),
     );
-    for (const line of [...notes, ...problemLines('Not undone', refused, Infinity)]) warn(line);
+    for (const branch of branches) console.log(`Put back the branch ${visibleLine(branch)}`);
+    for (const line of [...problemLines('Not undone', refused, Infinity), ...(refusal ? [refusal] : [])]) warn(line);
     if (hasFailed) warn('Take those edits back and undo again, or keep them with: envhop undo --keep-edited');
   }
   return hasFailed ? 1 : 0;

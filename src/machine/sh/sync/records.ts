@@ -26,8 +26,8 @@ export function parseRecords(text: string): Map<string, ScannedEntry> {
     const [, hex = '', size, changedAt, inode = '', name = ''] =
       /^([0-9a-fA-F]{4}) (\d{1,15}) (\d{1,12}) (\d{1,20}) (.*)$/s.exec(record) ?? [];
     const [path, mode] = [plainPath(name), Number.parseInt(hex, 16)];
-    if (path === undefined) continue;
     const kind = KINDS[mode >> 12] ?? 'other';
+    if (path === undefined || (path === '' && kind !== 'folder')) continue;
     entries.set(path, { kind, mode: mode & 0o777, size: Number(size), changedAt: Number(changedAt), inode });
   }
   return entries;
