@@ -76,7 +76,8 @@ describe.for(['bash', 'zsh', 'fish', ...EXTRA_BASHES])('an account whose shell i
     expect(await output('module load missing 2>/dev/null; echo $?')).toBe('1\n');
   });
 
-  test.runIf(name !== 'bash')('is followed when .bashrc starts it', async (context) => {
+  if (name === 'bash') return;
+  test('is followed when .bashrc starts it', async (context) => {
     needs(context, shell);
     const { output } = newAccount('bash', { ...FILES[name], ...TOOL, '.bashrc': `export OUTER=1; exec ${shell}` });
     expect(await output('tool; shout $OUTER')).toBe('tool works\nloud 1\n');

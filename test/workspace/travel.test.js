@@ -13,6 +13,7 @@ import {
 } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import { needs } from '../support/hosts.js';
 import { describePairs, numbered, pathsOf } from './support.js';
 
 const ODD = [
@@ -93,7 +94,8 @@ describePairs(({ newPair, newPushedPair }) => {
     expect(here.read()).toEqual(there.read());
   });
 
-  test.skipIf(process.platform === 'darwin')('a name that is not UTF-8 keeps its bytes', async () => {
+  test('a name that is not UTF-8 keeps its bytes', async (context) => {
+    needs(context, 'linux');
     const { here, there, sync } = await newPushedPair({ a: '1' });
     const named = ({ root }, byte) => Buffer.concat([Buffer.from(`${root}/caf`), Buffer.from([byte])]);
     writeFileSync(named(here, 0xe9), 'here');
