@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { processesOf } from '../lab/lab.js';
 import { CLIENTS } from './clients.js';
 import { FAULTS } from './faults.js';
+import { seeded } from './random.js';
 import { newTestBed, sh } from './test-bed.js';
 import { worksFor } from './works.js';
 
@@ -83,13 +84,4 @@ async function processesLeft({ user, places }) {
       .join('\n');
   }
   return left;
-}
-
-/** Park and Miller's generator. */
-function seeded(seed) {
-  let state = (Math.abs(seed) * 7919 + 104_729) % 2_147_483_647;
-  return () => {
-    state = (state * 48_271) % 2_147_483_647;
-    return state / 2_147_483_647;
-  };
 }

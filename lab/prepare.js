@@ -23,6 +23,7 @@ const PACKAGES = [
   ['bash-completion', () => existsSync('/usr/share/bash-completion/bash_completion')],
   ['vim-tiny', () => which('vim.tiny')],
   ['ripgrep', () => existsSync('/usr/bin/rg')],
+  ['rsync', () => which('rsync')],
   ['sudo', () => which('sudo')],
   [
     'podman',

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Editor, START } from './random-edits.js';
+import { Editor, START } from '../../faults/random-edits.js';
 import { describePairs, pathsOf } from './support.js';
 
 const SEED = Number(process.env.FUZZ_SEED ?? 1);
