@@ -5,6 +5,7 @@
 #   host or version.
 # shellcheck disable=SC2317 # Its functions are called by name.
 . ./read-journal.sh
+. ./lock.sh
 
 # list WORD PATH
 list() {
@@ -16,9 +17,12 @@ list() {
 
 list_step() {
   for suffix in new old part copy all; do list unused "$stem.$suffix"; done
+  if [ "$folder" != "$previous" ] && holds_lock "$folder"; then list unused "$folder/.envhop-lock"; fi
+  previous=$folder
 }
 
 list_journal() {
+  previous=none
   read_journal "$1" && each_step list_step
   list unused "$1"
 }
