@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { cpSync, existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { newMarker, readAll, runJob, sleeperPids, sleepers } from '../support/jobs.js';
+import { newMarker, readAll, removeSpool, runJob, sleeperPids, sleepers } from '../support/jobs.js';
 import { describeShells } from '../support/shells.js';
 
 const RELEASED_SPOOLS = new URL('../fixtures/released-spools', import.meta.url);
@@ -83,11 +83,11 @@ describeShells((shell) => {
     cpSync(RELEASED_SPOOLS, shell.tmp, { recursive: true });
     const listed = async () => {
       const { jobs } = await shell.machine.listJobs();
-      return ['one; echo two', 'sleep 271828182'].map((words) => jobs.find(({ command }) => command.includes(words)));
+      return ['6e11eef9', '0d19d856'].map((wanted) => jobs.find(({ id }) => id === wanted));
     };
     const [ended, stopped] = await listed();
     expect([ended, stopped]).toMatchObject([
-      { running: false, exit: 4, detached: true },
+      { running: false, exit: 4, detached: true, command: expect.stringContaining('one; echo two') },
       { running: false, exit: undefined },
     ]);
     expect(await readAll(shell.machine.jobAt(ended))).toBe('one\ntwo\n');
@@ -123,7 +123,7 @@ describeShells((shell) => {
     await until(() => readAll(job)).toBe('one\n');
     const spool = dirname(job.folder);
     expect([dirname(spool), basename(spool)]).toEqual([shell.tmp, expect.stringMatching(/^envhop-jobs1-/)]);
-    rmSync(spool, { recursive: true, maxRetries: 5 });
+    removeSpool(spool);
 
     expect(await runJob(machine, 'echo $KEPT', { cwd })).toEqual({ exit: 0, output: 'yes\n' });
     expect(await job.follow({ read: () => readAll(job).then(Boolean), ms: 0 })).toBeUndefined();

@@ -1,8 +1,9 @@
-import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { PipedJob, pipeFolder } from '../../src/machine/piped-job.ts';
 import { Reconnector } from '../../src/machine/reconnector.ts';
+import { removeSpool } from '../support/jobs.js';
 import { describeShells } from '../support/shells.js';
 
 const nextLine = async (pipe) => (await pipe.output.until('\n', Infinity))?.toString();
@@ -55,7 +56,7 @@ describeShells((shell) => {
     const { pipe, echo, pid } = await start(context, ['cat']);
     expect(await echo('before')).toBe('before');
     const program = pid();
-    rmSync(dirname(pipe.job.folder), { recursive: true });
+    removeSpool(dirname(pipe.job.folder));
     const returned = new Promise((resolve) => {
       pipe.onFilesMissing = resolve;
     });

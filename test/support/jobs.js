@@ -1,5 +1,6 @@
 // Runs jobs on a `Machine` in the test's own process.
 import { execFileSync } from 'node:child_process';
+import { renameSync, rmSync } from 'node:fs';
 
 export const readAll = async (job) => (await job.read(0, 1 << 22)).bytes.toString();
 
@@ -29,3 +30,9 @@ export function sleeperPids(marker) {
 }
 
 export const sleepers = (marker) => sleeperPids(marker).length;
+
+/** It is renamed first, since envhop may be making the next job's folder in it just then. */
+export function removeSpool(spool) {
+  renameSync(spool, `${spool}.removed`);
+  rmSync(`${spool}.removed`, { recursive: true });
+}
