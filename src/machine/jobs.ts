@@ -141,6 +141,8 @@ export interface WrappedCommand {
   readonly env?: Readonly<Record<string, string>>;
   /** Names of variables to take away. */
   readonly unset?: readonly string[];
+  /** To search for programs after those on PATH. */
+  readonly programsFolders?: readonly string[];
   /** The job that starts it. What it leaves in the background is then treated as that job's. */
   readonly partOf?: JobLocation;
 }

@@ -101,3 +101,14 @@ test("a command in Codex's sandbox cannot have a start-up file run outside it", 
   await run('true');
   expect((await run('cat runs', { sandboxed: true })).output).toBe('ran\nran\n');
 });
+
+test("start-up files that replace PATH do not hide Codex's rg, and `envhop jobs` shows the bare command", async (context) => {
+  needs(context, 'root');
+  const { id } = await newHostAccount('bash', { '.bashrc': 'PATH=/usr/bin:/bin' });
+  const { remote, start } = await openRuntime('codex', id);
+  const line = 'type -ap rg; sleep 600; echo late';
+  const command = await start(line);
+  await expect.poll(() => command.output).toContain('/codex-path/rg\n');
+  const { jobs } = await (await remote.connection.reconnector.machine()).listJobs();
+  expect(jobs.map((job) => job.command)).toContain(`Codex's runtime: ${line}`);
+});

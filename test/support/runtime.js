@@ -55,7 +55,7 @@ export async function openRuntime(kind, id, person = newPerson()) {
       envPolicy: { ...POLICY, ...policy },
       sandbox: sandboxed ? READ_ONLY : null,
     };
-    await command.request('process/start', forTarget(request, info, {}));
+    await command.request('process/start', forTarget(request, {}));
     return command;
   }
 

@@ -43,10 +43,10 @@ export function createGate({ threads, entry, confinement, consent, variablesIn }
     const call = threads.find(request.metadata.threadId)?.calls.get(request.metadata.toolCallId);
     if (call?.target.id !== remote.target.id) throw misplaced(remote);
     if (params.tty) terminals.set(params.processId, call.thread);
-    const { runtime, sandboxProblem } = remote.current();
+    const { sandboxProblem } = remote.current();
     const action = `run \`${oneLine(request.argv.at(-1) ?? '')}\``;
     if (!readSandbox(params.sandbox)) await confinement.permitExempt(call, action, sandboxProblem);
-    return confined(remote, forTarget(request, runtime.info, variablesIn(remote.target)), call, action);
+    return confined(remote, forTarget(request, variablesIn(remote.target)), call, action);
   }
 
   /** Input to a terminal passes no hook, so the guard's checks are made here. */

@@ -102,7 +102,7 @@ export class ExecServer implements Runtime {
     const isStart = method === EXEC_SERVER.processStart && !this.#running.has(params.processId);
     if (isStart) this.#running.add(params.processId);
     try {
-      const sent = isStart ? await this.reconnector.withOutageLimit(this.#login.apply(params)) : params;
+      const sent = isStart ? await this.reconnector.withOutageLimit(this.#login.apply(params, this.info)) : params;
       return await this.reconnector.withOutageLimit(this.#rpc.request(method, sent));
     } catch (error) {
       const isOutage = error === this.reconnector.outage;

@@ -1,10 +1,12 @@
 // Gives the commands of Codex's own runtime the environment that a job has.
+import { fileURLToPath } from 'node:url';
 import * as z from 'zod';
 import { dropError } from '../../../base/trace.ts';
 import type { JobLocation } from '../../../machine/jobs.ts';
 import type { Reconnector } from '../../../machine/reconnector.ts';
 import { readSandbox } from '../bridge/sandbox.ts';
 import type { Json } from '../protocol.ts';
+import type { EnvironmentInfo } from './runtime.ts';
 import { givenVariables, inheritsUnder, policySchema } from './variables.ts';
 
 const startSchema = z.looseObject({
@@ -28,7 +30,7 @@ export class RuntimeLogin {
   }
 
   /** Returns the `process/start` to send in place of this one. */
-  async apply(params: Json): Promise<Json> {
+  async apply(params: Json, { prependPathDirs }: EnvironmentInfo): Promise<Json> {
     // The server's own snapshot of a shell would only repeat a part of this.
     const { shellSnapshot: _, ...start } = startSchema.parse(params);
     const { processId, argv, tty, env, envPolicy } = start;
@@ -38,7 +40,9 @@ export class RuntimeLogin {
     const unset = login.variableNames.filter((name) => !inherits(name));
     if (!readSandbox(params.sandbox)) this.#unconfined.add(processId);
     const command = { argv, terminal: tty, env: givenVariables(envPolicy, env), unset, partOf: this.server };
-    return { ...start, argv: login.wrap(command) };
+    // The login's PATH must not hide the `rg` that the model is told to use.
+    const programsFolders = prependPathDirs.map((url) => fileURLToPath(url));
+    return { ...start, argv: login.wrap({ ...command, programsFolders }) };
   }
 
   /**

@@ -35,6 +35,7 @@ interface Entry {
   readonly mark?: string;
   readonly keep?: readonly string[];
   readonly unset?: readonly string[];
+  readonly programsFolders?: readonly string[];
   readonly env?: Readonly<Record<string, string>>;
 }
 
@@ -59,11 +60,11 @@ export function startScript(spec: CommandSpec, folder: string, shell: ShellName,
 }
 
 export function wrapCommand(wrapped: WrappedCommand, shell: ShellName, login: Login): string[] {
-  const { argv, terminal, env = {}, unset, partOf } = wrapped;
+  const { argv, terminal, env = {}, unset, programsFolders, partOf } = wrapped;
   const command = asJobCommand(argv);
   const [program = '', flags = ''] = 'shellCommand' in command ? argv : [];
   const args = entryArguments({
-    ...{ spool: login.spool, login, shell, command, terminal, unset },
+    ...{ spool: login.spool, login, shell, command, terminal, unset, programsFolders },
     mark: partOf && markOf(partOf.folder),
     keep: Object.keys(env),
     isOneArgument: true,
@@ -82,7 +83,7 @@ function entryArguments(entry: Entry): string[] {
   const names = (list: readonly string[]) => list.filter(isVariableName).join(' ');
   return [
     ...[spool, login?.folder ?? '', readsDefinitions ? 'yes' : '', cwd, input, mark],
-    ...[names(keep), names([...unset, ...editors])],
+    ...[names(keep), names([...unset, ...editors]), entry.programsFolders?.join(':') ?? ''],
     ...Object.entries(env).map(([name, value]) => `${name}=${value}`),
     ...['--', ...argv],
   ];

@@ -1,6 +1,6 @@
 # Gives a command its environment and its folder, and becomes that command. A job's `start` sources it.
 #
-# Arguments: SPOOL LOGIN DEFINE FOLDER INPUT MARK KEEP UNSET [NAME=VALUE]... -- PROGRAM [ARGUMENT]...
+# Arguments: SPOOL LOGIN DEFINE FOLDER INPUT MARK KEEP UNSET PROGRAMS [NAME=VALUE]... -- PROGRAM [ARGUMENT]...
 #   LOGIN   the folder of a captured login environment, or empty
 #   DEFINE  "yes" if PROGRAM is a bash that is to have the login's functions and aliases too
 #   FOLDER  where to run it; empty to stay
@@ -8,12 +8,13 @@
 #   MARK    SPOOL_NAME/JOB_ID, with /detached for a detached job; or empty
 #   KEEP    names of inherited variables that the login must not change
 #   UNSET   names of variables to take away
+#   PROGRAMS  folders to add to the end of PATH, or empty
 # Output, status and descriptors 0, 1 and 2: the program's own.
 #
 # The names are long, since one that the account exports would reach the program with this script's value.
 envhop_spool=$1 envhop_login=$2 envhop_define=$3 envhop_folder=$4 envhop_input=$5 envhop_mark=$6
-envhop_keep=$7 envhop_unset=$8
-shift 8
+envhop_keep=$7 envhop_unset=$8 envhop_programs=$9
+shift 9
 
 [ -z "$envhop_input" ] || exec <>"$envhop_input"
 # Each new link points this at its own agent.
@@ -29,6 +30,7 @@ while [ "$1" != -- ]; do
 done
 shift
 for envhop_name in $envhop_keep; do eval "export $envhop_name=\"\$envhop_kept_$envhop_name\""; done
+[ -z "$envhop_programs" ] || export PATH="$PATH:$envhop_programs"
 
 # The last part is the job's session, by which a closing conversation knows what to hang up on.
 case $envhop_mark in
