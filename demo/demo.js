@@ -1,46 +1,78 @@
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
-import { lab, newUser, writeCodexConfig } from '../lab/lab.js';
+import { dockerRun, lab, newUser, unique, writeCodexConfig } from '../lab/lab.js';
 import { startModel } from '../lab/model.js';
-import { FLAGS, REQUEST, scriptScenario } from './scenario.js';
+import { fixTest, makeRepository } from './fix.js';
+import { FLAGS, REQUEST, scriptScenario } from './subagents.js';
 
 const hosts =
   lab.kind === 'namespaces' ? 'in private namespaces, each with its own Docker engine' : 'of yours on loopback';
 console.log(`envhop demo: real Codex, and two real SSH servers ${hosts}.`);
 console.log('The model is scripted: its calls are fixed, and every result below is what Codex returned to it.');
 if (!lab.dockerHost) console.log('No Docker engine answers, so containers are skipped: this is the host half alone.');
-console.log(`\n› ${REQUEST}\n`);
 
 const model = await startModel();
-const user = newUser();
-writeCodexConfig(user, model);
-const results = [];
-const prompt = scriptScenario(model, (who, action, result) => {
-  const output = result.replace(/^.*?Output:\n/s, '').trim();
-  results.push(output);
-  const lines = output === '{}' ? [] : output.split('\n').filter((line) => !/^(From now on|user |sys )/.test(line));
-  console.log(
-    [`${(who === 'main' ? 'main thread' : `subagent ${who}`).padEnd(12)} ${action}`, ...lines].join(
-      `\n${' '.repeat(15)}`,
-    ),
-  );
-});
+try {
+  await showFix();
+  await showSubagents();
+} catch (error) {
+  console.error(`\nThe demo failed: ${error.message}`, ...model.failures);
+  process.exitCode = 1;
+} finally {
+  model.close();
+}
 
-const options = { cwd: user.project, env: user.env, stdio: ['ignore', 'ignore', 'pipe'] };
-const codex = spawn('envhop', ['codex', ...FLAGS, prompt], options);
-const [log, [code]] = await Promise.all([text(codex.stderr), once(codex, 'exit')]);
-model.close();
+async function showFix() {
+  const user = newUser();
+  const git = makeRepository(user);
+  const container = lab.dockerHost && unique('app');
+  if (container) execFileSync('ssh', ['h1', dockerRun(container)], { env: user.env });
+  const target = container ? `ssh:h1>docker:${container}` : 'ssh:h1';
+  const request = `This repository's test fails in ${target}. Fix it there.`;
+  console.log(`\n› ${request}\n`);
 
-const benchmarks = results.filter((result) => /checksum \d+/.test(result)).length;
-if (code === 0 && benchmarks === 2 && results.at(-1) === 'running on this machine') {
+  const results = [];
+  const report = (action, result) => results.push(show('main thread', action, result));
+  const { prompt } = model.turn((agent) => fixTest(agent, target, report), request);
+  const flags = ['--allow', target, '--unconfined', target, 'exec', '--sandbox', 'workspace-write'];
+  const log = await runCodex(user, [...flags, prompt]);
+  const diff = git('diff');
+  console.log(`\n${log.match(/^envhop: .*came home.*/gm)?.join('\n')}\n\nOn this machine: $ git diff\n${diff}`);
+  const isFixed = /^FAIL/m.test(results[1]) && /^PASS/.test(results[3]) && diff.includes('+echo $((sum / $#))');
+  if (!isFixed || results[1].includes('.env\n')) throw new Error(`the fix is not home, or .env was sent.\n${log}`);
+  console.log(`The test was fixed in ${target}, and the fix is in the local repository. The ignored .env never left.`);
+}
+
+async function showSubagents() {
+  console.log(`\n› ${REQUEST}\n`);
+  const results = [];
+  const prompt = scriptScenario(model, (who, action, result) => {
+    results.push(show(who === 'main' ? 'main thread' : `subagent ${who}`, action, result));
+  });
+  const log = await runCodex(newUser(), [...FLAGS, prompt]);
+  const benchmarks = results.filter((result) => /checksum \d+/.test(result)).length;
+  if (benchmarks !== 2 || results.at(-1) !== 'running on this machine')
+    throw new Error(`${benchmarks} of 2 benchmarks ran.\n${log}`);
   console.log(
     `\nBoth benchmarks ran in their ${lab.dockerHost ? 'containers' : 'hosts'}, and the main thread stayed local.`,
   );
-} else {
-  console.error(
-    `\nThe demo failed: Codex exited with ${code}, and ${benchmarks} of 2 benchmarks ran.\n${log}`,
-    ...model.failures,
-  );
-  process.exitCode = 1;
+}
+
+/** Returns what envhop and Codex wrote on stderr. */
+async function runCodex(user, args) {
+  writeCodexConfig(user, model);
+  const options = { cwd: user.project, env: user.env, stdio: ['ignore', 'ignore', 'pipe'] };
+  const codex = spawn('envhop', ['codex', ...args], options);
+  const [log, [code]] = await Promise.all([text(codex.stderr), once(codex, 'exit')]);
+  if (code !== 0) throw new Error(`Codex exited with ${code}.\n${log}`);
+  return log;
+}
+
+/** Prints a call, and returns its output. */
+function show(who, action, result) {
+  const output = result.replace(/^.*?Output:\n/s, '').trim();
+  const lines = output === '{}' ? [] : output.split('\n').filter((line) => !/^(From now on|user |sys )/.test(line));
+  console.log([`${who.padEnd(12)} ${action}`, ...lines].join(`\n${' '.repeat(15)}`));
+  return output;
 }

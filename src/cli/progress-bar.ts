@@ -1,12 +1,7 @@
+import { formatBytes } from '../base/text.ts';
 import type { Progress } from '../machine/copy.ts';
 
 const BAR_COLUMNS = 24;
-const UNITS = ['B', 'kB', 'MB', 'GB', 'TB'];
-
-export function formatBytes(bytes: number): string {
-  const power = Math.min(UNITS.length - 1, Math.floor(Math.log10(Math.max(bytes, 1)) / 3));
-  return `${(bytes / 1000 ** power).toFixed(power === 0 ? 0 : 1)} ${UNITS[power]}`;
-}
 
 /** One line on stderr, drawn again in place. */
 export function progressBar(): { show(progress: Progress): void; clear(): void } {

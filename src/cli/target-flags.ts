@@ -1,9 +1,11 @@
+import { EnvhopError } from '../base/error.ts';
 import { plainLine } from '../base/text.ts';
 import { resolvePattern, resolveTarget } from '../hops/names.ts';
 import { patternOf } from '../hops/pattern.ts';
 import { isLocal } from '../hops/target.ts';
 import { refuseAgent } from '../policy/agent.ts';
 import type { LaunchOptions } from '../threads/launch-options.ts';
+import { readWorkerSettings } from '../workers/guard/worker-settings.ts';
 import { type Command, repeatable } from './command.ts';
 import { requireGrant } from './enter.ts';
 import { UsageError } from './usage.ts';
@@ -12,6 +14,7 @@ import { UsageError } from './usage.ts';
 export function declareTargetFlags(command: Command): Command {
   return command
     .option('--target <target>', 'Start in this target, and allow it for this run')
+    .option('--bring', 'Take the project around this folder along, start in its copy, and sync the two')
     .option('--target-cwd <dir>', 'The working folder there')
     .option('--target-env <name=value>', 'A variable for the commands that run there; repeatable', repeatable);
 }
@@ -19,22 +22,32 @@ export function declareTargetFlags(command: Command): Command {
 type Flag = '--allow' | '--unconfined' | '--target' | '--target-cwd' | '--target-env';
 
 /** Reads the flags that `codex`, `claude` and `mcp` share. */
-export async function readLaunchOptions(valuesOf: (flag: Flag) => readonly string[]): Promise<LaunchOptions> {
+export async function readLaunchOptions(
+  valuesOf: (flag: Flag) => readonly string[],
+  bring = false,
+): Promise<LaunchOptions> {
   const allow = valuesOf('--allow').map(resolvePattern);
   const unconfined = valuesOf('--unconfined').map(resolvePattern);
   if (allow.length + unconfined.length > 0) refuseAgent('--allow and --unconfined');
   const id = valuesOf('--target').at(-1);
   if (id === undefined) {
     const stray = (['--target-cwd', '--target-env'] as const).find((flag) => valuesOf(flag).length > 0);
-    if (stray) throw new UsageError(`${stray} needs --target.`);
+    if (stray || bring) throw new UsageError(`${stray ?? '--bring'} needs --target.`);
     return { allow, unconfined };
   }
   const [target, variables] = [resolveTarget(id), parseVariables(valuesOf('--target-env'))];
+  if (bring && isLocal(target))
+    throw new UsageError('--bring takes the project to another target. It is in local already.');
+  if (bring && readWorkerSettings())
+    throw new EnvhopError(
+      'refused',
+      'A worker cannot use --bring: its work stays in its worktree, where its guard is.',
+    );
   if (!isLocal(target)) {
     await requireGrant(target);
     allow.push(patternOf(target));
   }
-  return { allow, unconfined, start: { target, cwd: valuesOf('--target-cwd').at(-1), variables } };
+  return { allow, unconfined, start: { target, cwd: valuesOf('--target-cwd').at(-1), variables, bring } };
 }
 
 function parseVariables(assignments: readonly string[]): Record<string, string> {

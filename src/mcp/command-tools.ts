@@ -94,6 +94,7 @@ export function commandTools(parts: CommandParts): Tool[] {
         if (allowedOnce.get(session) === thread) access.refuseDenied(target);
         else await access.permit(thread, [target], visit);
         if (chars) {
+          await parts.workspaces.beforeCall(thread, target);
           visit.logStart();
           await session.type(chars);
         }

@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { type InputRequiredResult, inputRequired, inputResponse } from '@modelcontextprotocol/server';
 import type { Answer } from '../policy/consent.ts';
-import { AnswersPending } from '../threads/agent.ts';
+import { AnswersPending, type AskOptions } from '../threads/agent.ts';
 
 export class AnswerNeeded extends AnswersPending {
   constructor(readonly result: InputRequiredResult) {
@@ -13,12 +13,14 @@ export class AnswerNeeded extends AnswersPending {
 const LASTING: Record<string, Answer> = { once: 'once', 'for this session': 'session', always: 'always' };
 
 // A form with a field, because a client may accept an empty one without showing it.
-const formFor = (message: string) =>
+const formFor = (message: string, { isYesOrNo }: AskOptions) =>
   inputRequired.elicit({
     message,
     requestedSchema: {
       type: 'object',
-      properties: { allow: { type: 'string', title: 'Allow', enum: Object.keys(LASTING), default: 'once' } },
+      properties: isYesOrNo
+        ? { answer: { type: 'string', title: 'Answer', enum: ['yes', 'no'], default: 'yes' } }
+        : { allow: { type: 'string', title: 'Allow', enum: Object.keys(LASTING), default: 'once' } },
     },
   });
 
@@ -28,14 +30,16 @@ const keyOf = (question: string): string => createHash('sha256').update(question
 export async function elicit(
   questions: readonly string[],
   responses: Record<string, unknown> | undefined,
+  options: AskOptions = {},
 ): Promise<(Answer | undefined)[]> {
   return questions.map((question) => {
     const response = inputResponse(responses, keyOf(question));
     if (response.kind !== 'elicit') {
-      const inputRequests = Object.fromEntries(questions.map((one) => [keyOf(one), formFor(one)]));
+      const inputRequests = Object.fromEntries(questions.map((one) => [keyOf(one), formFor(one, options)]));
       throw new AnswerNeeded(inputRequired({ inputRequests }));
     }
     if (response.action !== 'accept') return response.action === 'decline' ? 'no' : undefined;
+    if (options.isYesOrNo) return response.content?.answer === 'no' ? 'no' : 'once';
     return Object.entries(LASTING).find(([choice]) => choice === response.content?.allow)?.[1] ?? 'once';
   });
 }

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { messageOf, reworded } from '../base/error.ts';
+import { dropError } from '../base/trace.ts';
 import type { ThreadService } from '../threads/service.ts';
 import type { Thread } from '../threads/thread.ts';
 import { switchInput, targetFrom } from './switch-input.ts';
@@ -22,9 +23,9 @@ or docker exec; then use your tools as usual, with that machine's paths. To work
 start it detached, then switch into it. It moves only you: each subagent starts where its parent is and switches for \
 itself. Make it the only call in its step.`;
 
-/** `env_switch`, `env_status` and `env_list`, for every agent. */
+/** `env_switch`, `env_sync`, `env_status` and `env_list`, for every agent. */
 export function envTools<T extends Thread>(service: ThreadService<T>, hooks: EnvToolHooks<T>): Tool[] {
-  const { agent, switcher, reports } = service;
+  const { agent, switcher, reports, workspaces } = service;
 
   /** Every result, an error too, starts with the target that the caller is in afterwards. */
   const labelled = (act: (thread: T, input: unknown, call: ToolCall) => Promise<string>): Tool['run'] =>
@@ -33,7 +34,7 @@ export function envTools<T extends Thread>(service: ThreadService<T>, hooks: Env
       const text = await act(thread, input, call).catch((error: unknown) => {
         throw reworded(error, `[${thread.place.target.id}] ${messageOf(error)}`);
       });
-      return `[${thread.place.target.id}] ${text}`;
+      return [`[${thread.place.target.id}] ${text}`, ...workspaces.takeNews(thread)].join('\n');
     };
 
   function status(thread: T, notes?: readonly string[]): Promise<string> {
@@ -51,8 +52,17 @@ export function envTools<T extends Thread>(service: ThreadService<T>, hooks: Env
         const target = targetFrom(input, thread.place.target);
         hooks.beforeSwitch?.(thread);
         note(`[${thread.place.target.id}] connecting to ${target.id}`);
-        const notes = await switcher.move(thread, { target, cwd: input.cwd, ask, signal });
+        const notes = await switcher.move(thread, { target, cwd: input.cwd, bring: input.bring, ask, signal, note });
         return `Switched. ${await status(thread, notes)}`;
+      }),
+    },
+    {
+      name: 'env_sync',
+      description: 'Sync the project that you brought now, both ways, and list what changed. Seldom needed.',
+      input: z.object({}),
+      run: labelled(async (thread, _, call) => {
+        await switcher.pending(thread)?.catch(dropError('waiting for a switch'));
+        return workspaces.syncNow(thread, call);
       }),
     },
     {

@@ -32,8 +32,9 @@ export function createServer(tools: readonly Tool[]): Server {
     try {
       const tool = tools.find(({ name }) => name === params.name);
       if (!tool) throw new EnvhopError('not-found', `There is no tool ${params.name}.`);
-      const ask: ToolCall['ask'] = (questions) => elicit(questions, mcpReq.inputResponses);
+      const ask: ToolCall['ask'] = (questions, options) => elicit(questions, mcpReq.inputResponses, options);
       const call = {
+        tool: tool.name,
         meta: mcpReq._meta,
         client: clientName(server, mcpReq),
         signal: mcpReq.signal,

@@ -21,12 +21,18 @@ const MAX_SESSIONS_SHOWN = 20;
 export class ToolService extends ThreadService {
   readonly sessions = new Sessions();
 
-  constructor(settings: Settings, launchOptions: LaunchOptions) {
+  constructor(
+    settings: Settings,
+    launchOptions: LaunchOptions,
+    own: Partial<Pick<Agent<Thread>, 'tell' | 'withdraw' | 'isReadOnly'>> = {},
+  ) {
     const agent: Agent<Thread> = {
       movedTools: "envhop's command and file tools",
       entryQuestion: (_, { id }) => `Let the agent run commands and change files in ${id}?`,
       describe: (thread) => this.#describe(thread),
       statusOf,
+      tell: (_, line) => console.error(`envhop: ${line}`),
+      ...own,
     };
     const [machines, consent] = [new Machines(settings), new Consent(launchOptions)];
     super({ agent, machines, consent, threads: new Threads(launchOptions.start), start: launchOptions.start });
@@ -43,8 +49,15 @@ export class ToolService extends ThreadService {
 
   /** `identify` says whose call it is, and may refuse it. */
   tools(identify: (call: ToolCall) => Promise<Thread>): Tool[] {
-    const { entry, switcher, sessions } = this;
-    const parts = { access: entry, switcher, sessions, identify, variablesIn: (one: Target) => this.variablesIn(one) };
+    const { entry, switcher, sessions, workspaces } = this;
+    const parts = {
+      access: entry,
+      switcher,
+      sessions,
+      workspaces,
+      identify,
+      variablesIn: (one: Target) => this.variablesIn(one),
+    };
     const afterStatus = (thread: Thread) => {
       thread.notice = undefined;
     };

@@ -18,6 +18,13 @@ export const switchInput = z.strictObject({
   container: optional(z.string().describe('Container name; on host, if given')),
   extend: optional(z.literal('current').describe('Go on from your current target instead of from local')),
   cwd: optional(z.string().describe('Working folder there; it must exist')),
+  bring: optional(
+    z
+      .boolean()
+      .describe(
+        'Take the local project along, to run or change it there. You start in its copy, and changes sync both ways',
+      ),
+  ),
 });
 
 type SwitchInput = z.infer<typeof switchInput>;

@@ -6,6 +6,7 @@ import type { Target } from '../hops/target.ts';
 import type { Machine } from '../machine/machine.ts';
 import { type AuditEvent, record, recordStart } from '../policy/audit.ts';
 import { AnswersPending } from '../threads/agent.ts';
+import type { Workspaces } from '../threads/bring/workspaces.ts';
 import type { Entry } from '../threads/entry.ts';
 import { recoveryNotes } from '../threads/notes.ts';
 import type { Switcher } from '../threads/switcher.ts';
@@ -16,6 +17,7 @@ import { parseInput, type Tool, type ToolCall, withoutNulls } from './tool.ts';
 export interface Parts {
   readonly access: Entry;
   readonly switcher: Switcher;
+  readonly workspaces: Workspaces;
   identify(call: ToolCall): Promise<Thread>;
 }
 
@@ -70,7 +72,7 @@ export function inTarget<Input>(tool: TargetTool<Input>, parts: Parts): Tool {
       const outcome = tool.effect === 'command' ? text.split('\n', 1)[0] : 'done';
       // The reply does not wait for the disk.
       if (event) setImmediate(record, { ...event, target: target.id, result: outcome });
-      const labelled = await withNotes(`[${target.id}] ${text}`, entered);
+      const labelled = await withNotes(`[${target.id}] ${text}`, entered, parts.workspaces.takeNews(thread));
       return typeof result === 'string' ? labelled : { ...result, text: labelled };
     } catch (error) {
       if (error instanceof AnswersPending) throw error;
@@ -78,9 +80,17 @@ export function inTarget<Input>(tool: TargetTool<Input>, parts: Parts): Tool {
       const reason = error instanceof EnvhopError ? error.message.split('\n', 1)[0] : 'failed';
       const result = call.signal.aborted ? 'cancelled' : reason;
       if (event) record({ ...event, target: target.id, result });
-      throw reworded(error, await withNotes(`[${target.id}] ${messageOf(error)}`, entered));
+      throw reworded(
+        error,
+        await withNotes(`[${target.id}] ${messageOf(error)}`, entered, parts.workspaces.takeNews(thread)),
+      );
     } finally {
       thread.toolsRunning--;
+      // A call that follows a command enters nothing, and the command may have written since the last one.
+      const reached = [...entered]
+        .map((machine) => machine.target)
+        .concat(tool.where && tool.effect === 'command' ? target : []);
+      if (tool.effect !== 'read') for (const one of reached) parts.workspaces.noteChange(thread, one);
     }
   }
   return { name: tool.name, description: tool.description, effect: tool.effect, input: schema, run };
@@ -103,12 +113,16 @@ async function currentTarget(thread: Thread, { switcher }: Parts): Promise<Targe
 }
 
 /** After a restart there, the next visit to a target is a call like any other. */
-async function withNotes(text: string, machines: ReadonlySet<Machine>): Promise<string> {
-  const notes = (await Promise.all([...machines].map(recoveryNotes))).flat();
+async function withNotes(text: string, machines: ReadonlySet<Machine>, news: readonly string[]): Promise<string> {
+  const notes = [...(await Promise.all([...machines].map(recoveryNotes))).flat(), ...news];
   return notes.length === 0 ? text : [text.replace(/\n$/, ''), ...notes].join('\n');
 }
 
-function visitOf(call: Omit<Visit, 'enter' | 'enterEach'>, { access }: Parts, entered: Set<Machine>): Visit {
+function visitOf(
+  call: Omit<Visit, 'enter' | 'enterEach'>,
+  { access, workspaces }: Parts,
+  entered: Set<Machine>,
+): Visit {
   const { thread, signal } = call;
   async function enterEach(targets: readonly Target[]) {
     // Nothing connects until all are allowed. The call keeps its answers, so nobody is asked twice.
@@ -117,6 +131,7 @@ function visitOf(call: Omit<Visit, 'enter' | 'enterEach'>, { access }: Parts, en
     for (const target of targets) {
       if (contexts.has(target.id)) continue;
       const workplace = await access.reach(thread, target, () => access.permit(thread, [target], call));
+      await workspaces.beforeCall(thread, target);
       entered.add(workplace.machine);
       contexts.set(target.id, { ...workplace, signal });
     }

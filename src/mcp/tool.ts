@@ -4,6 +4,8 @@ import type { Ask } from '../threads/agent.ts';
 import type { Picture } from '../tools/tool.ts';
 
 export interface ToolCall {
+  /** The tool's name. */
+  readonly tool: string;
   /** The request's `_meta`, which says who is calling. */
   readonly meta: unknown;
   /** What the client calls itself. */

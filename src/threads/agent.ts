@@ -6,7 +6,18 @@ import type { Place } from './place.ts';
 import type { Thread } from './thread.ts';
 
 /** Puts questions to the person. An answer is missing if nobody saw its question. */
-export type Ask = (questions: readonly string[]) => Promise<(Answer | undefined)[]>;
+export type Ask = (questions: readonly string[], options?: AskOptions) => Promise<(Answer | undefined)[]>;
+
+export interface AskOptions {
+  /** The person is not offered to say for how long. */
+  readonly isYesOrNo?: boolean;
+}
+
+/** Shows the person how something slow is getting on. */
+export interface Display {
+  readonly show: (text: string) => void;
+  end(): void;
+}
 
 /** Thrown by an `Ask` whose client sends the call again, with the answers. The call has not failed. */
 export class AnswersPending extends Error {
@@ -39,6 +50,14 @@ export interface Agent<T extends Thread> {
   connect?(thread: T, target: Target): Promise<void>;
   /** Points the agent's own tools at the thread's place. If it fails, the switch is undone. */
   follow?(thread: T): Promise<void>;
+  /** Shows the person a short message. */
+  tell(thread: T, message: string): void;
+  /** For an agent that cannot show a message at once: this one is no longer true. */
+  withdraw?(message: string): void;
+  /** For an agent that shows progress by itself, and not through the call that is waiting. */
+  progress?(thread: T, target: Target): Display;
+  /** Whether the thread's mode forbids it to change files on this machine. */
+  isReadOnly?(thread: T): boolean;
   /** What else to say of a switch that has taken effect. */
   notesOnSwitch?(thread: T, from: Place): Promise<string[]>;
   /** Throws, with the reason, if the target is not connected. */

@@ -71,8 +71,13 @@ export async function askGrantState(socket: string, { id }: Target, pins?: Pin[]
 }
 
 /** Waits for as long as the switch takes, which may include an install. */
-export async function askToSwitch({ socket }: Run, thread: string, { id }: Target, cwd?: string): Promise<SwitchReply> {
-  return switchReplySchema.parse(await ask(socket, { method: 'switch', thread, target: id, cwd }));
+export async function askToSwitch(
+  { socket }: Run,
+  thread: string,
+  { id }: Target,
+  { cwd, bring }: { cwd?: string; bring?: boolean } = {},
+): Promise<SwitchReply> {
+  return switchReplySchema.parse(await ask(socket, { method: 'switch', thread, target: id, cwd, bring }));
 }
 
 const replySchema = z.object({

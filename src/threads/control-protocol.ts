@@ -11,6 +11,8 @@ export const threadStatusSchema = z.object({
   name: z.string().optional(),
   target: z.string(),
   cwd: z.string(),
+  /** The local project that it has brought, and the folder of its copy. */
+  workspace: z.object({ project: z.string(), folder: z.string() }).optional(),
   /** What carries Codex's calls there. */
   runtime: z.enum(['codex', 'shell']).optional(),
   link: z.enum(['up', 'connecting', 'lost']),
@@ -44,7 +46,13 @@ const pinSchema = z.object({ name: z.string(), meaning: z.string(), hop: z.int()
 export const requestSchema = z.discriminatedUnion('method', [
   z.object({ method: z.literal('status') }),
   z.object({ method: z.literal('standing'), target: z.string(), pins: z.array(pinSchema).optional() }),
-  z.object({ method: z.literal('switch'), thread: z.string(), target: z.string(), cwd: z.string().optional() }),
+  z.object({
+    method: z.literal('switch'),
+    thread: z.string(),
+    target: z.string(),
+    cwd: z.string().optional(),
+    bring: z.boolean().optional(),
+  }),
 ]);
 
 export type ControlRequest = z.infer<typeof requestSchema>;

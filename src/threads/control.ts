@@ -9,13 +9,14 @@ import { parseTarget, type Target } from '../hops/target.ts';
 import { controlSocket } from '../policy/agent.ts';
 import type { GrantState } from '../policy/consent.ts';
 import { type RunStatus, requestSchema, runningFile, type SwitchReply, type ThreadStatus } from './control-protocol.ts';
+import type { Move } from './switcher.ts';
 
 export interface Controlled {
   /** `codex`, `claude` or `mcp`. */
   readonly client: string;
   threads(): readonly ThreadStatus[];
   /** The person's own move: it needs no grant, though a denial holds. Returns the notes on the new place. */
-  switchThread(threadId: string, target: Target, cwd: string | undefined): Promise<string[]>;
+  switchThread(threadId: string, move: Pick<Move, 'target' | 'cwd' | 'bring'>): Promise<string[]>;
   /** Whether an agent may run `envhop exec` and the like there. */
   mayUse(target: Target, pins?: readonly Pin[]): GrantState;
 }
@@ -44,7 +45,8 @@ async function act(raw: unknown, controlled: Controlled): Promise<RunStatus | Sw
   const request = requestSchema.parse(raw);
   if (request.method === 'standing') return controlled.mayUse(parseTarget(request.target), request.pins);
   if (request.method === 'status') return statusOf(controlled);
-  const notes = await controlled.switchThread(request.thread, parseTarget(request.target), request.cwd);
+  const { thread, target, cwd, bring } = request;
+  const notes = await controlled.switchThread(thread, { target: parseTarget(target), cwd, bring });
   return { ...statusOf(controlled), notes };
 }
 

@@ -1,5 +1,6 @@
 import pLimit from 'p-limit';
 import { EnvhopError } from '../base/error.ts';
+import { visibleLine } from '../base/visible.ts';
 import { patternOf } from '../hops/pattern.ts';
 import { isLocal, type Target } from '../hops/target.ts';
 import type { Machine, OpenMachine } from '../machine/machine.ts';
@@ -15,6 +16,12 @@ import type { Thread } from './thread.ts';
 /** Throws unless a target may be used. Resolves with true if the permission is for this one time. */
 export type Permit = () => Promise<boolean>;
 
+export interface PermitOptions {
+  readonly ask?: Ask;
+  /** Says what will be sent there. It is called only if the person has to be asked. */
+  readonly describe?: () => Promise<string>;
+}
+
 /** The entry check. No agent reaches a target but through it. */
 export class Entry<T extends Thread = Thread> {
   /** One round of questions at a time, since its answers may settle those that wait. */
@@ -27,7 +34,7 @@ export class Entry<T extends Thread = Thread> {
   ) {}
 
   /** A `Permit` for several targets, which asks at once about all that have no grant. `local` needs one too. */
-  async permit(thread: T, targets: readonly Target[], call: { readonly ask?: Ask } = {}): Promise<boolean> {
+  async permit(thread: T, targets: readonly Target[], call: PermitOptions = {}): Promise<boolean> {
     const wanted = [...new Map(targets.map((target) => [target.id, target])).values()];
     const findUnasked = () => wanted.filter((target) => !this.#mayUse(thread, target));
     const [first] = findUnasked();
@@ -36,7 +43,8 @@ export class Entry<T extends Thread = Thread> {
     if (!ask) throw notGranted(first, this.consent.lapse(first));
     return this.#oneAtATime(async () => {
       const unasked = findUnasked();
-      const answers = await ask(unasked.map((target) => this.#question(thread, target)));
+      const sent = unasked.length > 0 ? await call.describe?.() : undefined;
+      const answers = await ask(unasked.map((target) => this.#question(thread, target, sent)));
       for (const [index, target] of unasked.entries()) await this.#applyAnswer(thread, target, answers[index]);
       return answers.includes('once');
     });
@@ -74,6 +82,21 @@ export class Entry<T extends Thread = Thread> {
     }
   }
 
+  /** For what envhop does by itself in a place of the thread's. It asks nobody, and starts nothing there. */
+  async reachUnasked(thread: T, target: Target): Promise<Machine> {
+    const requirePermission = () => {
+      if (!this.#mayUse(thread, target)) throw notGranted(target, this.consent.lapse(target));
+    };
+    requirePermission();
+    const machine = this.machines.to(target);
+    const open = await machine.open();
+    await this.consent.notice(target, open);
+    const place = thread.placeIn(target);
+    if (place && isReplaced(place, open.identity)) throw replaced(target);
+    requirePermission();
+    return machine;
+  }
+
   /** Throws unless the thread may still work where it is. The agent's own tools need no grant for `local`. */
   async check(thread: T): Promise<void> {
     const { target } = thread.place;
@@ -106,7 +129,7 @@ export class Entry<T extends Thread = Thread> {
     // A thread that was started in a target learns only now what that is.
     if (isOwn && !known) cwd = await machine.resolveFolder(place.cwd, facts.cwd);
     const isNews = isOwn && (cwd !== place.cwd || identity !== place.identity);
-    if (isNews && thread.place === place) await thread.setPlace({ target, cwd, identity });
+    if (isNews && thread.place === place) await thread.setPlace({ ...place, cwd, identity });
     if (!isLocal(target)) await this.agent.connect?.(thread, target);
     return { machine, cwd, home: facts.home };
   }
@@ -124,8 +147,12 @@ export class Entry<T extends Thread = Thread> {
     return state === 'allowed' || (thread.allowedOnce && thread.isIn(target));
   }
 
-  #question(thread: T, target: Target): string {
-    return [this.consent.lapse(target), this.agent.entryQuestion(thread, target)].filter(Boolean).join(' ');
+  #question(thread: T, target: Target, sent: string | undefined): string {
+    const project = thread.placeIn(target)?.workspace?.project;
+    const synced = project && `The project ${visibleLine(project)} is synced with its copy there.`;
+    return [this.consent.lapse(target), this.agent.entryQuestion(thread, target), sent ?? synced]
+      .filter(Boolean)
+      .join(' ');
   }
 
   /** Logs the answer, keeps it for as long as the person said, and throws unless it is a yes. */

@@ -16,6 +16,8 @@ export interface LaunchOptions extends ConsentFlags {
   readonly start?: {
     readonly target: Target;
     readonly cwd: string | undefined;
+    /** The project goes along, and a relative `cwd` starts in its copy. */
+    readonly bring?: boolean;
     /** For the commands in that target, and no other. */
     readonly variables: Readonly<Record<string, string>>;
   };

@@ -2,6 +2,15 @@
 import { dropError } from '../base/trace.ts';
 import { isLocal } from '../hops/target.ts';
 import type { Machine } from '../machine/machine.ts';
+import type { Place } from './place.ts';
+
+export function aboutWorkspace({ workspace }: Place): string[] {
+  if (!workspace) return [];
+  const { folder, project } = workspace;
+  return [
+    `${folder} is a copy of the local project ${project}, without its ignored files. Changes sync both ways by themselves.`,
+  ];
+}
 
 /** Starts what `notesAbout` has to wait for, so that it runs beside the rest of a switch. */
 export function prepareNotes(machine: Machine): void {

@@ -4,12 +4,20 @@ import { stateFolder } from '../base/folders.ts';
 import { StateFile } from '../config/state-file.ts';
 import { isLocal, LOCAL, parseTarget, type Target } from '../hops/target.ts';
 
+/** A local project, and its copy in a place's target. */
+export interface PlaceWorkspace {
+  readonly project: string;
+  readonly folder: string;
+}
+
 /** Where a thread's tools run. */
 export interface Place {
   readonly target: Target;
   readonly cwd: string;
   /** What the target's id meant when the thread entered it. Empty while that is not known. */
   readonly identity: string;
+  /** There if the thread has brought its project. */
+  readonly workspace?: PlaceWorkspace;
 }
 
 /** Where a thread is, and where it last was in other targets, oldest first. */
@@ -26,7 +34,13 @@ export const isReplaced = (place: Place, identity: string): boolean =>
 
 const MAX_EARLIER = 50;
 
-const placeSchema = z.object({ target: z.string(), cwd: z.string().startsWith('/'), identity: z.string() });
+const absolutePath = z.string().startsWith('/');
+const placeSchema = z.object({
+  target: z.string(),
+  cwd: absolutePath,
+  identity: z.string(),
+  workspace: z.object({ project: absolutePath, folder: absolutePath }).optional(),
+});
 const fileSchema = placeSchema.extend({ earlier: z.array(placeSchema).default([]) });
 
 /** Each thread has files of its own, so that several envhops never write the same one. */
@@ -48,6 +62,11 @@ export function savePlaces(threadId: string, { place, earlier }: Places): Promis
 
 type SavedPlace = z.infer<typeof placeSchema>;
 
-const fromSaved = ({ target, cwd, identity }: SavedPlace): Place => ({ target: parseTarget(target), cwd, identity });
+const fromSaved = ({ target, cwd, identity, workspace }: SavedPlace): Place => ({
+  target: parseTarget(target),
+  cwd,
+  identity,
+  ...(workspace && { workspace }),
+});
 
-const toSaved = ({ target, cwd, identity }: Place): SavedPlace => ({ target: target.id, cwd, identity });
+const toSaved = ({ target, ...rest }: Place): SavedPlace => ({ target: target.id, ...rest });

@@ -4,7 +4,7 @@ import { childOf, isLocal, LOCAL } from '../hops/target.ts';
 import type { Machines } from '../machine/machines.ts';
 import type { Agent, Ask } from './agent.ts';
 import type { Entry } from './entry.ts';
-import { notesAbout } from './notes.ts';
+import { aboutWorkspace, notesAbout } from './notes.ts';
 import type { Thread } from './thread.ts';
 import type { Threads } from './threads.ts';
 
@@ -26,7 +26,12 @@ export class Reports<T extends Thread = Thread> {
       const { facts, shell, lines } = await this.agent.describe(thread);
       const { target, cwd } = thread.place;
       const first = `Folder ${cwd}, shell ${shell}, OS ${facts.os} ${facts.cpu}, user ${facts.user}.`;
-      return [first, ...lines, ...(notes ?? (await notesAbout(this.machines.to(target))))].join('\n');
+      return [
+        first,
+        ...aboutWorkspace(thread.place),
+        ...lines,
+        ...(notes ?? (await notesAbout(this.machines.to(target)))),
+      ].join('\n');
     } catch (error) {
       return `Folder ${thread.place.cwd}. Not connected. ${messageOf(error)} Each call tries again.`;
     }

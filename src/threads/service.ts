@@ -3,6 +3,8 @@ import type { Machines } from '../machine/machines.ts';
 import { agentEnvironment } from '../policy/agent.ts';
 import type { Consent } from '../policy/consent.ts';
 import type { Agent } from './agent.ts';
+import { folderInCopy } from './bring/arrival.ts';
+import { type Launch, Workspaces } from './bring/workspaces.ts';
 import { serveControl } from './control.ts';
 import { Entry } from './entry.ts';
 import type { LaunchOptions } from './launch-options.ts';
@@ -27,6 +29,7 @@ export class ThreadService<T extends Thread = Thread> {
   readonly entry: Entry<T>;
   readonly switcher: Switcher<T>;
   readonly reports: Reports<T>;
+  readonly workspaces: Workspaces<T>;
   /** What there is to know about the starting target, once `openStart` has reached it. */
   startNotes: readonly string[] = [];
   #closed: Promise<void> | undefined;
@@ -36,7 +39,8 @@ export class ThreadService<T extends Thread = Thread> {
     this.agent = agent;
     this.threads = threads;
     this.entry = new Entry(agent, consent, machines);
-    this.switcher = new Switcher(agent, this.entry, threads.events);
+    this.workspaces = new Workspaces(agent, this.entry, threads);
+    this.switcher = new Switcher(agent, this.entry, threads.events, this.workspaces);
     this.reports = new Reports(agent, this.entry, threads, machines);
   }
 
@@ -47,14 +51,17 @@ export class ThreadService<T extends Thread = Thread> {
   }
 
   /** Reaches the starting target while the terminal is still free for its notes, or for the reason why it cannot. */
-  async openStart(): Promise<void> {
+  async openStart(launch: Launch): Promise<void> {
     const { target, cwd } = this.threads.start;
     if (!isLocal(target)) this.entry.refuseDenied(target);
     const machine = this.parts.machines.to(target);
     const { identity, facts } = await machine.open();
     prepareNotes(machine);
-    this.threads.start = { target, identity, cwd: await machine.resolveFolder(cwd, facts.cwd) };
-    this.startNotes = await notesAbout(machine);
+    const { notes, ...where } = this.parts.start?.bring
+      ? await folderInCopy(await this.workspaces.bringAtLaunch(machine, launch), this.parts.start.cwd, machine)
+      : { cwd: await machine.resolveFolder(cwd, facts.cwd), notes: [] };
+    this.threads.start = { target, identity, ...where };
+    this.startNotes = [...notes, ...(await notesAbout(machine))];
     for (const note of this.startNotes) console.error(`envhop: ${target.id}: ${note}`);
   }
 
@@ -65,11 +72,11 @@ export class ThreadService<T extends Thread = Thread> {
       client,
       threads: () => shown().map((thread) => agent.statusOf(thread)),
       mayUse: (target, pins) => consent.use(target, pins),
-      switchThread: (id, target, cwd) => this.switcher.move(this.threads.get(id), { target, cwd, byPerson: true }),
+      switchThread: (id, move) => this.switcher.move(this.threads.get(id), { ...move, byPerson: true }),
     });
   }
 
-  /** Ends the turns, tells the listeners, ends the commands that are not detached, and closes the links. */
+  /** Ends the turns, brings changes home, tells the listeners, ends the commands that are not detached, and closes the links. */
   close(): Promise<void> {
     this.#closed ??= this.#close();
     return this.#closed;
@@ -77,7 +84,9 @@ export class ThreadService<T extends Thread = Thread> {
 
   async #close(): Promise<void> {
     const { threads, machines } = this.parts;
+    const synced = this.workspaces.close();
     for (const thread of threads.all()) thread.endTurn();
+    await synced;
     await threads.events.idle();
     await threads.events.emit('closing');
     await machines.close();

@@ -6,7 +6,9 @@ import { isLocal, type Target } from '../hops/target.ts';
 import type { Machine, OpenMachine } from '../machine/machine.ts';
 import { record } from '../policy/audit.ts';
 import { type Agent, AnswersPending, type Ask } from './agent.ts';
-import type { Entry } from './entry.ts';
+import { folderInCopy } from './bring/arrival.ts';
+import type { Workspaces } from './bring/workspaces.ts';
+import type { Entry, PermitOptions } from './entry.ts';
 import type { Moved, ThreadEvents } from './events.ts';
 import { notesAbout, prepareNotes } from './notes.ts';
 import { isReplaced, type Place, type Places } from './place.ts';
@@ -16,9 +18,13 @@ export interface Move {
   readonly target: Target;
   /** By default, where the thread last was in that target. */
   readonly cwd?: string;
+  /** Takes the conversation's project along. A relative `cwd` then starts in its copy. */
+  readonly bring?: boolean;
   /** The person's own move needs no grant, though a denial holds. */
   readonly byPerson?: boolean;
   readonly ask?: Ask;
+  /** Shows progress through the call that waits for the move. */
+  readonly note?: (message: string) => void;
   /** Ends the move if it has not taken effect yet, as the end of the thread's turn does. An install goes on. */
   readonly signal?: AbortSignal;
 }
@@ -32,6 +38,7 @@ export class Switcher<T extends Thread = Thread> {
     private readonly agent: Agent<T>,
     private readonly entry: Entry<T>,
     private readonly events: ThreadEvents<T>,
+    private readonly workspaces: Workspaces<T>,
   ) {}
 
   /** A failed move changes nothing. Resolves with what the person and the model must know about the new place. */
@@ -39,8 +46,8 @@ export class Switcher<T extends Thread = Thread> {
     const queue = this.#queues.get(thread) ?? pLimit(1);
     this.#queues.set(thread, queue);
     const signals = [move.signal, move.byPerson ? undefined : thread.turn?.ended.signal];
-    const isCancelled = () => signals.some((signal) => signal?.aborted);
-    const moved = queue(() => this.#logged(thread, move, isCancelled)).finally(() => {
+    const signal = AbortSignal.any(signals.filter((one) => one !== undefined));
+    const moved = queue(() => this.#logged(thread, { ...move, signal })).finally(() => {
       if (this.#pending.get(thread) === moved) this.#pending.delete(thread);
     });
     this.#pending.set(thread, moved);
@@ -59,11 +66,11 @@ export class Switcher<T extends Thread = Thread> {
     await this.#announce(thread, { from, byPerson: true, notes: [] });
   }
 
-  async #logged(thread: T, move: Move, isCancelled: () => boolean): Promise<string[]> {
+  async #logged(thread: T, move: Move): Promise<string[]> {
     const from = thread.place;
     const [detail, decision] = [`from ${from.target.id}`, move.byPerson ? 'by the person' : undefined];
     const event = { thread: thread.id, target: move.target.id, action: 'switch', detail, decision } as const;
-    const notes = await this.#move(thread, move, isCancelled).catch((error: unknown) => {
+    const notes = await this.#move(thread, move).catch((error: unknown) => {
       if (!(error instanceof AnswersPending)) record({ ...event, result: messageOf(error) });
       throw error;
     });
@@ -72,19 +79,28 @@ export class Switcher<T extends Thread = Thread> {
     return [...notes, ...((await this.agent.notesOnSwitch?.(thread, from)) ?? [])];
   }
 
-  async #move(thread: T, move: Move, isCancelled: () => boolean): Promise<string[]> {
-    const { target } = move;
-    const { machine, open, once } = await this.entry.open(thread, target, () => this.#permit(thread, move));
+  async #move(thread: T, move: Move): Promise<string[]> {
+    const { target, ask, signal } = move;
+    const project = move.bring ? await this.workspaces.prepare(thread, target, ask) : undefined;
+    const permit = () => this.#permit(thread, move, { ask, describe: project?.describe });
+    const { machine, open, once } = await this.entry.open(thread, target, permit);
     prepareNotes(machine);
-    const { cwd, notes } = await this.#chooseFolder(thread, move, machine, open);
+    // First, so that the next target gets what was done in this one.
+    if (!thread.isIn(target)) await this.workspaces.beforeLeaving(thread);
+    const brought = await project?.send(machine, move).catch((error: unknown) => {
+      throw signal?.aborted ? interrupted() : error;
+    });
+    const { notes, ...where } = brought
+      ? await folderInCopy(brought, move.cwd, machine)
+      : await this.#chooseFolder(thread, move, machine, open);
     if (!isLocal(target)) await this.agent.connect?.(thread, target);
     notes.push(...(await notesAbout(machine)));
-    if (isCancelled()) throw new EnvhopError('cancelled', 'The switch was interrupted.');
+    if (signal?.aborted) throw interrupted();
 
     const { places, allowedOnce, problem } = thread;
     const before = { allowedOnce, problem, machine: thread.machine };
     const after = { allowedOnce: once || (allowedOnce && thread.isIn(target)), problem: undefined, machine };
-    await thread.setPlace({ target, cwd, identity: open.identity });
+    await thread.setPlace({ target, identity: open.identity, ...where });
     Object.assign(thread, after);
     try {
       await this.agent.follow?.(thread);
@@ -96,9 +112,9 @@ export class Switcher<T extends Thread = Thread> {
     return notes;
   }
 
-  async #permit(thread: T, { target, byPerson, ask }: Move): Promise<boolean> {
+  async #permit(thread: T, { target, byPerson }: Move, options: PermitOptions): Promise<boolean> {
     if (isLocal(target)) return false;
-    if (!byPerson) return this.entry.permit(thread, [target], { ask });
+    if (!byPerson) return this.entry.permit(thread, [target], options);
     this.entry.refuseDenied(target);
     return !this.entry.isGranted(target);
   }
@@ -107,13 +123,15 @@ export class Switcher<T extends Thread = Thread> {
   async #chooseFolder(thread: T, { target, cwd }: Move, machine: Machine, { identity, facts }: OpenMachine) {
     const start = (isLocal(target) && this.agent.localFolder?.(thread)) || facts.cwd;
     const known = thread.placeIn(target);
-    const last = known && !isReplaced(known, identity) ? known.cwd : start;
+    const { cwd: last = start, workspace } = known && !isReplaced(known, identity) ? known : {};
+    // A project that was brought earlier stays with the thread.
+    const kept = workspace && { workspace };
     try {
-      return { cwd: await machine.resolveFolder(cwd ?? '.', last), notes: [] as string[] };
+      return { cwd: await machine.resolveFolder(cwd ?? '.', last), ...kept, notes: [] as string[] };
     } catch (error) {
       if (last === start || /^[/~]/.test(cwd ?? '') || machine.failure) throw error;
       const notes = cwd === undefined ? [`The earlier folder there, ${plainLine(last)}, is gone.`] : [];
-      return { cwd: await machine.resolveFolder(cwd ?? '.', start), notes };
+      return { cwd: await machine.resolveFolder(cwd ?? '.', start), ...kept, notes };
     }
   }
 
@@ -129,3 +147,5 @@ export class Switcher<T extends Thread = Thread> {
     await this.events.emit('switched', thread, moved);
   }
 }
+
+const interrupted = (): EnvhopError => new EnvhopError('cancelled', 'The switch was interrupted.');

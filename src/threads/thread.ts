@@ -108,9 +108,9 @@ export class Thread {
   }
 
   /** The part of its status that is the same under every agent. */
-  get summary(): Pick<ThreadStatus, 'id' | 'parent' | 'name' | 'target' | 'cwd'> {
+  get summary(): Pick<ThreadStatus, 'id' | 'parent' | 'name' | 'target' | 'cwd' | 'workspace'> {
     const { id, parent, name, place } = this;
-    return { id, parent: parent?.id, name, target: place.target.id, cwd: place.cwd };
+    return { id, parent: parent?.id, name, target: place.target.id, cwd: place.cwd, workspace: place.workspace };
   }
 
   #takePlaces({ place, earlier }: Places): void {

@@ -17,6 +17,8 @@ export class LocalTree {
   /** Touched paths that turned out not to travel, so that a growing log does not pass for a change each time. */
   readonly #unlisted = new Set<string>();
   #isWhole = false;
+  /** A refresh has taken changes from the watcher. Whoever sends them resets this. */
+  hasUnsent = false;
 
   constructor(
     private readonly root: string,
@@ -31,6 +33,7 @@ export class LocalTree {
     this.#isWhole = false;
     await this.#watcher?.hearAll();
     const heard = [...(this.#watcher?.touched ?? [])];
+    this.hasUnsent ||= this.#anyHasChanged(heard);
     const touched = this.#watcher?.take();
     const [listing, before] = [await rules.list(), this.listing];
     const { paths } = listing;
@@ -59,8 +62,12 @@ export class LocalTree {
 
   async hasSeenChanges(): Promise<boolean> {
     await this.#watcher?.hearAll();
+    return this.hasUnsent || this.#anyHasChanged([...(this.#watcher?.touched ?? [])]);
+  }
+
+  #anyHasChanged(touched: readonly string[]): boolean {
     const disk = new LocalFiles(this.root);
-    return [...(this.#watcher?.touched ?? [])].some((path) => {
+    return touched.some((path) => {
       const known = this.files.get(path);
       if (known) return known.stamp !== disk.file(path)?.stamp;
       return !isReserved(path) && !this.#unlisted.has(path) && disk.look(path) !== undefined;

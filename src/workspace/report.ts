@@ -6,6 +6,11 @@ export interface FileChange {
   readonly change: 'added' | 'changed' | 'deleted' | 'merged';
 }
 
+export interface HeldFile extends Problem {
+  /** Stands for this content at this path. */
+  readonly version: string;
+}
+
 /** What one sync did, or in a dry run would do. */
 export interface SyncReport {
   readonly target: string;

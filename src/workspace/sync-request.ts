@@ -17,6 +17,8 @@ export interface SyncRequest {
   onPreview?(files: readonly PulledFile[]): void;
   /** It gets the conflicts instead, as `theirs` would settle them. */
   readonly previewsConflicts?: boolean;
+  /** The versions of held files that the person has already said yes to. */
+  readonly agreed?: ReadonlySet<string>;
   onProgress?(progress: Progress): void;
   /** Another sync of the project is running. */
   onWait?(): void;

@@ -8,7 +8,7 @@ import { OpenCopy } from './open-copy.ts';
 import { toBytes, toText } from './paths.ts';
 import type { Project } from './project.ts';
 import type { PulledFile } from './pulls.ts';
-import type { SyncReport } from './report.ts';
+import type { HeldFile, SyncReport } from './report.ts';
 import { type Round, type RoundContext, runRound } from './round.ts';
 import { readWorkspaceSettings } from './settings.ts';
 import type { SyncRequest } from './sync-request.ts';
@@ -24,6 +24,8 @@ export interface WorkspaceOptions {
 
 /** A project and its copy in one target. */
 export class Workspace {
+  /** What the last sync's pull held back. */
+  held: readonly HeldFile[] = [];
   readonly #tree: LocalTree;
   /** Held files that the person said no to, each with its version. */
   readonly #declined = new Set<string>();
@@ -45,7 +47,8 @@ export class Workspace {
   }
 
   async sync(machine: Machine, request: SyncRequest): Promise<SyncReport> {
-    let round = await this.#round(machine, request, { record: undefined, isApproved: () => false });
+    const isAgreed = (file: PulledFile) => request.agreed?.has(versionKey(file)) ?? false;
+    let round = await this.#round(machine, request, { record: undefined, isApproved: isAgreed });
     if (request.dryRun) return round.report;
     const again = async (isApproved: RoundContext['isApproved']) => {
       const next = await this.#round(
@@ -66,7 +69,8 @@ export class Workspace {
     const areRulesNew = round.report.cameHome.some(
       ({ path, change }) => change !== 'added' && isRuleFile(toBytes(path)),
     );
-    if (areRulesNew) await again(() => false);
+    if (areRulesNew) await again(isAgreed);
+    this.held = round.held.map((file) => ({ path: toText(file.path), reason: file.reason, version: versionKey(file) }));
     return round.report;
   }
 
@@ -88,6 +92,7 @@ export class Workspace {
       // After a failure or a dry run, only the saved state is true.
       this.#state = undefined;
       const round = await runRound({ ...shared, ...rest, copy });
+      if (request.push && !request.dryRun) this.#tree.hasUnsent = false;
       if (!request.dryRun && !round.report.refusal) this.#state = copy.state;
       return round;
     });

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { FLAGS, scriptScenario } from '../../demo/scenario.js';
+import { FLAGS, scriptScenario } from '../../demo/subagents.js';
 import { addFile, CODE_MODEL, functionCall, PLAIN_MODEL } from '../../lab/agent.js';
 import { lab } from '../../lab/lab.js';
 import { needs, newFolder, onHost, WHERE } from '../support/hosts.js';

@@ -5,19 +5,36 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { shellWord } from '../../lab/programs.js';
 import { unique } from './hosts.js';
 
-export async function openTui(world, args = [], { columns = 150, ready = /\? for shortcuts/ } = {}) {
+/** Runs any agent's program in tmux. */
+export function openTerminal(world, argv, columns = 150) {
   const { expect, onTestFinished } = world.context;
   const socket = join(world.home, unique('tmux'));
   const tmux = (...words) =>
     execFileSync('tmux', ['-S', socket, '-f', '/dev/null', ...words], { env: world.env, encoding: 'utf8' });
-  const command = `${['envhop', 'codex', ...args].map(shellWord).join(' ')}; echo "exited with $?"; sleep 600`;
+  const command = `${argv.map(shellWord).join(' ')}; echo "exited with $?"; sleep 600`;
   tmux('new-session', '-d', '-x', String(columns), '-y', '60', '-c', world.project, 'sh', '-c', command);
   onTestFinished(() => void tmux('kill-server'));
 
   const screen = () => tmux('capture-pane', '-p', '-J').replace(/\s+$/gm, '');
-  const tui = {
+  return {
     tmux,
     screen,
+    press: (...keys) => void tmux('send-keys', ...keys),
+    async sees(pattern) {
+      await expect
+        .poll(() => (world.model.failures.length > 0 ? (pattern.source ?? pattern) : screen()))
+        .toMatch(pattern);
+      world.rethrow();
+    },
+  };
+}
+
+export async function openTui(world, args = [], { columns, ready = /\? for shortcuts/ } = {}) {
+  const { expect } = world.context;
+  const terminal = openTerminal(world, ['envhop', 'codex', ...args], columns);
+  const { tmux, screen } = terminal;
+  const tui = {
+    ...terminal,
     /** Looks only below the prompt. */
     async seesStatus(text) {
       const footer = () => screen().split('›').at(-1).split('\n').slice(1);
@@ -34,13 +51,6 @@ export async function openTui(world, args = [], { columns = 150, ready = /\? for
       await tui.type('/subagents');
       await tui.sees(/2\. /);
       tui.press(String(number));
-    },
-    press: (...keys) => void tmux('send-keys', ...keys),
-    async sees(pattern) {
-      await expect
-        .poll(() => (world.model.failures.length > 0 ? (pattern.source ?? pattern) : screen()))
-        .toMatch(pattern);
-      world.rethrow();
     },
     async type(line) {
       // An answer shows a moment before its turn ends, and until then Codex refuses most commands.

@@ -56,6 +56,17 @@ test.for([
   expect(await bash(command)).toBe('allowed');
 });
 
+test("a worker's agent cannot bring its worktree elsewhere, and any other can", async () => {
+  const call = (name, input, worker) => verdict({ tool_name: `mcp__envhop__${name}`, tool_input: input }, worker);
+  const bring = { target: 'ssh:box', bring: true };
+  expect(await call('env_switch', bring, {})).toContain("a worker's files stay in its worktree");
+  expect(await call('env_sync', {}, {})).toContain("a worker's files stay in its worktree");
+  expect([await call('env_switch', { target: 'ssh:box' }, {}), await call('env_switch', bring)]).toEqual([
+    'allowed',
+    'allowed',
+  ]);
+});
+
 const DENIED = {
   'the current branch is': ['git push origin main', 'git push origin HEAD HEAD:main', 'B=main; git push origin $B'],
   'integration branch': [

@@ -7,6 +7,7 @@ type TakenFlag = (typeof TAKEN)[number];
 
 export interface ClaudeArguments {
   readonly taken: Record<TakenFlag, string[]>;
+  readonly bring: boolean;
   /** What goes to Claude Code as it was typed. */
   readonly rest: readonly string[];
 }
@@ -30,8 +31,14 @@ export function parseArguments(argv: readonly string[]): ClaudeArguments {
   };
   const rest: string[] = [];
   const words = [...argv];
+  let bring = false;
   for (let word = words.shift(); word !== undefined; word = words.shift()) {
-    if (word === '--') return { taken, rest: [...rest, word, ...words] };
+    if (word === '--') return { taken, bring, rest: [...rest, word, ...words] };
+    if (nameOf(word) === '--bring') {
+      if (word !== '--bring') throw new EnvhopError('usage', '--bring takes no value.');
+      bring = true;
+      continue;
+    }
     const flag = TAKEN.find((name) => name === nameOf(word));
     if (!flag) {
       rest.push(word);
@@ -41,7 +48,7 @@ export function parseArguments(argv: readonly string[]): ClaudeArguments {
     if (!value) throw new EnvhopError('usage', `${flag} needs a value.`);
     taken[flag].push(value);
   }
-  return { taken, rest };
+  return { taken, bring, rest };
 }
 
 export const startsConversation = (args: ClaudeArguments): boolean =>

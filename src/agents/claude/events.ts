@@ -15,7 +15,9 @@ export const eventSchema = z.object({
     'SubagentStop',
     'PreToolUse',
     'PostToolBatch',
+    'UserPromptSubmit',
     'Stop',
+    'StopFailure',
     'ConfigChange',
   ]),
   session_id: z.string().min(1),
@@ -50,7 +52,9 @@ export function hookTable(relay: readonly string[]): Record<string, unknown[]> {
     SubagentStop: [{ hooks: [call] }],
     PreToolUse: [{ matcher, hooks: [{ ...call, onFailure: 'block' }] }],
     PostToolBatch: [{ hooks: [call] }],
+    UserPromptSubmit: [{ hooks: [call] }],
     Stop: [{ hooks: [call] }],
+    StopFailure: [{ hooks: [call] }],
     ConfigChange: [{ matcher: 'policy_settings', hooks: [call] }],
   };
 }

@@ -5,12 +5,17 @@ import type { ToolService } from '../../mcp/service.ts';
 import type { Tool } from '../../mcp/tool.ts';
 import { record } from '../../policy/audit.ts';
 import { withoutFileContents } from '../../policy/redact.ts';
+import type { Ask } from '../../threads/agent.ts';
 import { hintFor } from '../../threads/hints.ts';
 import type { LaunchOptions } from '../../threads/launch-options.ts';
+import { aboutWorkspace } from '../../threads/notes.ts';
 import type { Place } from '../../threads/place.ts';
 import type { Thread } from '../../threads/thread.ts';
 import type { Callers } from './callers.ts';
 import { eventSchema, type HookAnswer, type HookEvent } from './events.ts';
+import { endTurnIfInterrupted } from './interruptions.ts';
+import type { Messages } from './messages.ts';
+import type { Modes } from './modes.ts';
 import { LOCAL_TOOLS, TOOL_PREFIX } from './names.ts';
 import { permissionFor } from './permission.ts';
 import type { Rules } from './rules.ts';
@@ -20,12 +25,17 @@ interface Parts {
   readonly service: ToolService;
   readonly tools: readonly Tool[];
   readonly callers: Callers;
+  readonly messages: Messages;
+  readonly modes: Modes;
   /** As they are now. */
   rules(): Rules;
   readonly start: LaunchOptions['start'];
   /** Claude Code applies a new managed policy once this has resolved. */
   onPolicyChange(): Promise<void>;
 }
+
+/** The hooks whose `systemMessage` shows in the conversation. */
+const SHOW_MESSAGES = ['UserPromptSubmit', 'PostToolBatch', 'Stop'];
 
 /** Answers Claude Code's hooks. */
 export class Hooks {
@@ -36,14 +46,18 @@ export class Hooks {
     parts.service.threads.events.listen({ switched: (thread) => this.#switching.delete(thread) });
   }
 
-  async answer(raw: unknown): Promise<string> {
+  async answer(raw: unknown, ask?: Ask): Promise<string> {
+    const { service, messages, modes } = this.parts;
     const event = eventSchema.parse(raw);
-    const answer = await this.#handle(event);
+    modes.note(service.threads.find(event.agent_id || event.session_id), event);
+    const answer = await this.#handle(event, ask);
+    const systemMessage =
+      !event.agent_id && SHOW_MESSAGES.includes(event.hook_event_name) ? messages.take() : undefined;
     const hookSpecificOutput = { hookEventName: event.hook_event_name, ...answer };
-    return JSON.stringify(Object.values(answer).some(Boolean) ? { hookSpecificOutput } : {});
+    return JSON.stringify({ systemMessage, ...(Object.values(answer).some(Boolean) && { hookSpecificOutput }) });
   }
 
-  async #handle(event: HookEvent): Promise<HookAnswer> {
+  async #handle(event: HookEvent, ask: Ask | undefined): Promise<HookAnswer> {
     const { callers, service } = this.parts;
     switch (event.hook_event_name) {
       case 'SessionStart':
@@ -53,10 +67,15 @@ export class Hooks {
         return { additionalContext: whereabouts(service.threads.find(event.agent_id)?.place ?? callers.likelyPlace()) };
       case 'SubagentStop':
         callers.working.delete(event.agent_id);
-        service.threads.find(event.agent_id)?.endTurn();
+        await this.#endTurn(event.agent_id);
         return {};
+      case 'UserPromptSubmit':
+        return { additionalContext: await this.#beforePrompt(event) };
       case 'Stop':
-        service.threads.find(event.session_id)?.endTurn();
+        await this.#endTurn(event.session_id, ask);
+        return {};
+      case 'StopFailure':
+        await this.#endTurn(event.agent_id || event.session_id);
         return {};
       case 'ConfigChange':
         await this.parts.onPolicyChange();
@@ -76,13 +95,40 @@ export class Hooks {
     const isFirst = !callers.main;
     const thread = await callers.openSession(event);
     // `--target` is the person's word, also over where a resumed conversation was.
-    const moves = start && (thread.place.target.id !== start.target.id || start.cwd !== undefined);
+    const moves = start && (thread.place.target.id !== start.target.id || start.cwd !== undefined || start.bring);
     if (isFirst && moves && thread.place !== service.threads.start)
       await service.switcher.moveToStart(thread, service.threads.start);
     // The model is told here.
     thread.notice = undefined;
     const notes = isFirst && start ? service.startNotes : [];
     return [whereabouts(thread.place), ...notes].join(' ');
+  }
+
+  async #beforePrompt(event: HookEvent): Promise<string | undefined> {
+    const { service, callers } = this.parts;
+    const thread = await callers.find(event);
+    if (!thread?.place.workspace) return undefined;
+    this.#beginTurn(thread, event);
+    await service.workspaces.beforeTurn(thread);
+    return service.workspaces.takeNews(thread).join('\n');
+  }
+
+  #beginTurn(thread: Thread, event: HookEvent): void {
+    this.parts.modes.note(thread, event);
+    // A subagent has one turn until it stops, whatever the person types meanwhile.
+    thread.beginTurn(event.agent_id || event.prompt_id);
+    const hasWorkspace = thread.place.workspace || event.tool_input.bring;
+    if (hasWorkspace) void endTurnIfInterrupted(thread, transcriptOf(event));
+  }
+
+  /** The answer waits for the changes to be home, so that it can say so. */
+  async #endTurn(id: string, ask?: Ask): Promise<void> {
+    const { threads, workspaces } = this.parts.service;
+    const thread = threads.find(id);
+    if (!thread) return;
+    thread.endTurn();
+    await workspaces.afterTurn(thread);
+    await workspaces.askAboutHeld(thread, ask);
   }
 
   async #beforeCall(event: HookEvent): Promise<HookAnswer> {
@@ -92,8 +138,7 @@ export class Hooks {
     const thread = await callers.find(event, isSwitch);
     if (!thread)
       throw new EnvhopError('refused', 'Nothing ran: envhop cannot tell where you start. Call env_switch first.');
-    // A subagent has one turn until it stops, whatever the person types meanwhile.
-    thread.beginTurn(event.agent_id || event.prompt_id);
+    this.#beginTurn(thread, event);
     const { target } = thread.place;
     if (this.#switching.has(thread) && !isSwitch)
       throw new EnvhopError(
@@ -109,6 +154,9 @@ export class Hooks {
     return permissionFor({ event, tool, here }, rules());
   }
 }
+
+const transcriptOf = ({ transcript_path: path, agent_id: id }: HookEvent): string =>
+  id ? join(path.replace(/\.jsonl$/, ''), 'subagents', `agent-${id}.jsonl`) : path;
 
 const deny = (reason: string): HookAnswer => ({ permissionDecision: 'deny', permissionDecisionReason: reason });
 
@@ -136,7 +184,7 @@ function whereabouts(place: Place | undefined): string {
   const where = `envhop: your target is ${place.target.id}`;
   return isLocal(place.target)
     ? `${where}. ${toolsIn(place)}`
-    : `${where}, in the folder ${place.cwd}. ${toolsIn(place)}`;
+    : [`${where}, in the folder ${place.cwd}.`, ...aboutWorkspace(place), toolsIn(place)].join(' ');
 }
 
 export const toolsIn = ({ target }: Place): string =>

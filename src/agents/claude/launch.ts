@@ -11,13 +11,17 @@ import { ToolService } from '../../mcp/service.ts';
 import type { Tool } from '../../mcp/tool.ts';
 import { agentEnvironment } from '../../policy/agent.ts';
 import { readGrants } from '../../policy/grants.ts';
+import { projectToBring } from '../../threads/bring/arrival.ts';
 import type { LaunchOptions } from '../../threads/launch-options.ts';
+import { askOnTerminal, onStderr } from '../../threads/terminal.ts';
 import { type Ending, exitOnSignals, runClient } from '../client.ts';
 import { type ClaudeArguments, findFlag, refuseUnguarded, startsConversation, valueOfFlag } from './arguments.ts';
 import { Callers } from './callers.ts';
 import { HOOK_TOOL, hookTable } from './events.ts';
 import { requireHooks } from './hook-check.ts';
 import { Hooks, toolsIn } from './hooks.ts';
+import { Messages } from './messages.ts';
+import { Modes } from './modes.ts';
 import { SERVER_NAME } from './names.ts';
 import { relayTo } from './relay.ts';
 import { Rules } from './rules.ts';
@@ -27,6 +31,8 @@ import { givenSettings, type Settings } from './user-settings.ts';
 
 export async function launchClaude(args: ClaudeArguments, launchOptions: LaunchOptions): Promise<Ending> {
   if (!startsConversation(args)) return runPlain(args, launchOptions);
+  const { start } = launchOptions;
+  if (start?.bring) projectToBring(process.cwd(), start.target);
   const given = givenSettings(args);
   const readSaved = await savedSettingsReader(args);
   const saved = readSaved();
@@ -34,7 +40,13 @@ export async function launchClaude(args: ClaudeArguments, launchOptions: LaunchO
   // A damaged file is reported now, to the person, and not later to the model.
   readGrants();
   exitOnSignals();
-  const service = new ToolService(readSettings(), launchOptions);
+  const isInteractive = !findFlag(args, '--print', '-p') && process.stdout.isTTY === true;
+  const [messages, modes] = [new Messages(isInteractive), new Modes()];
+  const service = new ToolService(readSettings(), launchOptions, {
+    tell: (_, line) => messages.add(line),
+    withdraw: (line) => messages.withdraw(line),
+    isReadOnly: (thread) => modes.isReadOnly(thread),
+  });
   const checkHooks = () => requireHooks({ program: 'claude', cwd: process.cwd(), hook: 'mcp_tool', settings: given });
   let hooksLost: unknown;
   try {
@@ -46,8 +58,10 @@ export async function launchClaude(args: ClaudeArguments, launchOptions: LaunchO
       service,
       tools,
       callers,
+      messages,
+      modes,
       rules: () => new Rules(args, given, readSaved()),
-      start: launchOptions.start,
+      start,
       onPolicyChange: () =>
         checkHooks().catch((error: unknown) => {
           hooksLost = error;
@@ -56,10 +70,15 @@ export async function launchClaude(args: ClaudeArguments, launchOptions: LaunchO
           return new Promise<void>(() => {});
         }),
     });
-    const hookTool: Tool = { name: HOOK_TOOL, input: z.object({}), run: (event) => hooks.answer(event) };
+    const hookTool: Tool = {
+      name: HOOK_TOOL,
+      input: z.object({}),
+      run: (event, { ask }) => hooks.answer(event, isInteractive ? ask : undefined),
+    };
     await service.serveControl('claude', () => callers.live());
-    if (launchOptions.start) await service.openStart();
-    keepStatus(service, callers);
+    const ask = isInteractive ? askOnTerminal() : undefined;
+    if (start) await service.openStart({ folder: process.cwd(), ask, display: onStderr(start.target) });
+    keepStatus(service, callers, messages);
 
     const [command, ...rest] = await relayTo(
       'mcp',
@@ -74,6 +93,7 @@ export async function launchClaude(args: ClaudeArguments, launchOptions: LaunchO
     if (hooksLost) throw hooksLost;
     return ending;
   } finally {
+    messages.leaveScreen();
     await service.close();
   }
 }

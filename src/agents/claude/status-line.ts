@@ -8,6 +8,7 @@ import { isLocal } from '../../hops/target.ts';
 import type { ToolService } from '../../mcp/service.ts';
 import type { Thread } from '../../threads/thread.ts';
 import type { Callers } from './callers.ts';
+import type { Messages } from './messages.ts';
 import type { Settings } from './user-settings.ts';
 
 const REFRESH_SECONDS = 1;
@@ -17,10 +18,10 @@ const UPDATE_MS = 250;
 const statusFile = (): string => join(socketFolder(), 'status');
 
 /** Keeps that file current: at once after a switch, and soon after a link is lost. */
-export function keepStatus({ agent, threads }: ToolService, callers: Callers): void {
+export function keepStatus({ agent, threads }: ToolService, callers: Callers, messages: Messages): void {
   let shown: string | undefined;
   const update = () => {
-    const text = statusOf(agent, callers) ?? threads.start.target.id;
+    const text = [statusOf(agent, callers) ?? threads.start.target.id, messages.first].filter(Boolean).join(' · ');
     if (text === shown) return;
     try {
       writeFileSync(`${statusFile()}.new`, text);

@@ -32,6 +32,8 @@ export type ApprovalPolicy = z.infer<typeof approvalPolicySchema>;
 
 export const sandboxPolicySchema = z.looseObject({ type: z.string() });
 
+export const collaborationModeSchema = z.object({ mode: z.string() }).nullish();
+
 /** The reply to a request that starts, resumes or forks a thread. */
 export const openedThreadSchema = z.looseObject({
   thread: threadInfoSchema,
@@ -39,6 +41,7 @@ export const openedThreadSchema = z.looseObject({
   runtimeWorkspaceRoots: z.array(z.string()).nullish(),
   approvalPolicy: approvalPolicySchema,
   sandbox: sandboxPolicySchema,
+  collaborationMode: collaborationModeSchema,
 });
 
 export type OpenedThread = z.infer<typeof openedThreadSchema>;

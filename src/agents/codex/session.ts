@@ -5,6 +5,7 @@ import { envTools } from '../../mcp/env-tools.ts';
 import { Consent } from '../../policy/consent.ts';
 import type { LaunchOptions } from '../../threads/launch-options.ts';
 import { ThreadService } from '../../threads/service.ts';
+import { askOnTerminal, onStderr } from '../../threads/terminal.ts';
 import type { AppServer } from './app-server.ts';
 import { Approvals } from './approvals/approvals.ts';
 import { Confinement } from './approvals/confinement.ts';
@@ -27,7 +28,7 @@ import { Dialogs } from './proxy/dialogs.ts';
 import { createFilters } from './proxy/filters.ts';
 import { FlagTranslation } from './proxy/flag-translation.ts';
 import { Lifecycle } from './proxy/lifecycle.ts';
-import { onStderr, Progress } from './proxy/progress.ts';
+import { Progress } from './proxy/progress.ts';
 import { ClientProxy } from './proxy/proxy.ts';
 import { runtimeChooser } from './runtime/choice.ts';
 import { Packages } from './runtime/packages.ts';
@@ -84,13 +85,13 @@ export async function startSession({ args, plan, checked, settings, launchOption
     userHooks,
   });
   const service = new ThreadService({ agent, threads, consent, machines, start });
-  const { entry, switcher } = service;
+  const { entry, switcher, workspaces } = service;
   threads.events.listen({ ...tellOfMoves, closing: () => Promise.all([remotes.close(), packages.close()]) });
 
   const marks = new Marks();
   const confinement = new Confinement(consent, dialogs);
   const guard = new Guard(entry, marks, remotes, confinement);
-  const parts = { server, plan, threads, selection, entry, switcher, progress, userHooks, marks, guard };
+  const parts = { server, plan, threads, selection, entry, switcher, workspaces, progress, userHooks, marks, guard };
 
   const variablesIn = (target: Target) => service.variablesIn(target);
   const gate = createGate({ threads, entry, confinement, consent, variablesIn });
@@ -118,7 +119,11 @@ export async function startSession({ args, plan, checked, settings, launchOption
     async connectAhead(): Promise<void> {
       const { target } = threads.start;
       if (isLocal(target)) return;
-      await service.openStart();
+      await service.openStart({
+        folder: plan.cwd,
+        ask: plan.batch ? undefined : askOnTerminal(),
+        display: onStderr(target),
+      });
       // A guess, since there is no thread yet. Its first call puts a wrong one right.
       const mode = SANDBOX_MODES[plan.sandboxMode ?? checked.sandboxMode ?? ''] ?? 'workspaceWrite';
       await agent.startRuntime(target, { sandbox: agent.needsSandbox(mode, target) }, onStderr(target));

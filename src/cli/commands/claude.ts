@@ -19,6 +19,7 @@ export function declare(command: Command): void {
     .examples(
       'envhop claude',
       'envhop claude --target ssh:box+docker:app',
+      'envhop claude --target ssh:box --bring',
       'envhop claude --continue',
       "envhop claude --allow ssh:box -p 'Why is the disk on box full?' --allowedTools mcp__envhop",
     )
@@ -28,6 +29,9 @@ export function declare(command: Command): void {
 async function launch(argv: string[]): Promise<number> {
   refuseUnquotedTarget();
   const args = asUsage(() => parseArguments(argv));
-  const launchOptions = await readLaunchOptions((flag) => (flag === '--unconfined' ? [] : args.taken[flag]));
+  const launchOptions = await readLaunchOptions(
+    (flag) => (flag === '--unconfined' ? [] : args.taken[flag]),
+    args.bring,
+  );
   return endLike(await launchClaude(args, launchOptions));
 }

@@ -1,4 +1,5 @@
 import { downloadsFolder, downloadsInUse } from '../../agents/codex/install/downloads.ts';
+import { formatBytes } from '../../base/text.ts';
 import { visibleLine } from '../../base/visible.ts';
 import { resolveTarget } from '../../hops/names.ts';
 import { isLocal, LOCAL } from '../../hops/target.ts';
@@ -7,7 +8,6 @@ import type { Command } from '../command.ts';
 import { enter } from '../enter.ts';
 import { withMachines } from '../linking.ts';
 import { printJson } from '../print.ts';
-import { formatBytes } from '../progress-bar.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
 
 export function declare(command: Command): void {

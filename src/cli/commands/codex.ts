@@ -1,6 +1,6 @@
 import { Option } from 'commander';
 import { endLike } from '../../agents/client.ts';
-import { lacksValue, lastValue, parseArguments, valuesOf } from '../../agents/codex/launch/arguments.ts';
+import { hasFlag, lacksValue, lastValue, parseArguments, valuesOf } from '../../agents/codex/launch/arguments.ts';
 import { launchCodex } from '../../agents/codex/launch/launch.ts';
 import { RUNTIME_CHOICES } from '../../config/settings.ts';
 import { workersVet } from '../../workers/guard/vet.ts';
@@ -17,7 +17,7 @@ export function declare(command: Command): void {
   );
   command
     .description(
-      'Runs Codex with three more tools, with which each thread can move its shell, patch and image tools to a target. ' +
+      'Runs Codex with four more tools, with which each thread can move its shell, patch and image tools to a target. ' +
         'Every word but the options below goes to Codex; see `envhop codex help`.',
     )
     .argument('[codex-args...]')
@@ -29,6 +29,7 @@ export function declare(command: Command): void {
     .examples(
       'envhop codex',
       'envhop codex --target ssh:box+docker:app',
+      'envhop codex --target ssh:box --bring',
       'envhop codex resume --last',
       "envhop codex --allow ssh:box exec 'Why is the disk on box full?'",
       "envhop codex --allow 'ssh:gpu*' --allow 'ssh:gpu*>docker:*' --unconfined 'ssh:gpu*>docker:*'",
@@ -41,9 +42,10 @@ async function launch(argv: string[]): Promise<number> {
   const args = parseArguments(argv);
   const bare = args.flags.find(lacksValue);
   if (bare) throw new UsageError(`${bare.name} needs a value.`);
+  if (args.flags.some(({ words }) => words[0]?.startsWith('--bring='))) throw new UsageError('--bring takes no value.');
   const named = lastValue(args, '--runtime');
   const runtime = RUNTIME_CHOICES.find((choice) => choice === named);
   if (named !== undefined && !runtime) throw new UsageError('--runtime takes auto, codex or shell.');
-  const launchOptions = await readLaunchOptions((flag) => valuesOf(args, flag));
+  const launchOptions = await readLaunchOptions((flag) => valuesOf(args, flag), hasFlag(args, '--bring'));
   return endLike(await launchCodex(argv, args, { ...launchOptions, runtime, vet: workersVet() }));
 }

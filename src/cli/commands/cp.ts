@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { Option } from 'commander';
-import { plainLine } from '../../base/text.ts';
+import { formatBytes, plainLine } from '../../base/text.ts';
 import { splitLocation } from '../../hops/location.ts';
 import { isLocal, LOCAL, type Target } from '../../hops/target.ts';
 import { type Copied, type Location, shownLocation } from '../../machine/copy.ts';
@@ -10,7 +10,7 @@ import type { Command } from '../command.ts';
 import { enter } from '../enter.ts';
 import { withMachines } from '../linking.ts';
 import { printJson, warn } from '../print.ts';
-import { formatBytes, progressBar } from '../progress-bar.ts';
+import { progressBar } from '../progress-bar.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
 import { exitOn, handlingSignals } from '../signals.ts';
 import { UsageError } from '../usage.ts';

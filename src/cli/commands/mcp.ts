@@ -1,8 +1,10 @@
 import { exitCodeFor } from '../../base/exit-code.ts';
 import { readSettings } from '../../config/settings.ts';
+import { bringingAtStart } from '../../mcp/bring-at-start.ts';
 import { identifyByMeta } from '../../mcp/identify.ts';
 import { serveStreams } from '../../mcp/server.ts';
 import { ToolService } from '../../mcp/service.ts';
+import { projectToBring } from '../../threads/bring/arrival.ts';
 import { type Command, repeatable } from '../command.ts';
 import { warn } from '../print.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
@@ -24,13 +26,15 @@ export function declare(command: Command): void {
       'envhop mcp',
       "envhop mcp --allow 'ssh:gpu*' --allow 'ssh:gpu*>docker:*'",
       'envhop mcp --target ssh:box+docker:app --target-cwd /srv/app',
+      'envhop mcp --target ssh:box --bring',
     )
     .runs(() => serve(command));
 }
 
 async function serve(command: Command): Promise<number> {
   refuseUnquotedTarget();
-  const launchOptions = await readLaunchOptions((flag) => command.valuesOf(flag));
+  const launchOptions = await readLaunchOptions((flag) => command.valuesOf(flag), command.opts().bring);
+  if (launchOptions.start?.bring) projectToBring(process.cwd(), launchOptions.start.target);
   const service = new ToolService(readSettings(), launchOptions);
   await service.serveControl('mcp');
   if (process.stdin.isTTY) warn('This waits for an MCP client on stdin. See `envhop mcp --help`.');
@@ -39,7 +43,8 @@ async function serve(command: Command): Promise<number> {
   const stopped = new Promise<number>((resolve) => {
     stop = resolve;
   });
-  const served = serveStreams(service.tools(identifyByMeta(service.threads)), process.stdin, process.stdout);
+  const identify = bringingAtStart(service, launchOptions.start, identifyByMeta(service.threads));
+  const served = serveStreams(service.tools(identify), process.stdin, process.stdout);
   // A client closes stdin, and soon sends SIGTERM too. Neither may cut the ending of the commands short.
   return handlingSignals(
     (signal) => stop(exitCodeFor(signal)),

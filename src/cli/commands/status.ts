@@ -4,27 +4,41 @@ import type { ThreadStatus } from '../../threads/control-protocol.ts';
 import { colors } from '../colors.ts';
 import type { Command } from '../command.ts';
 import { printJson, warn } from '../print.ts';
+import { type Listed, listWorkspaces, workspaceLines } from '../workspace-list.ts';
 
 export function declare(command: Command): void {
   command
     .description(
-      'Draws each running envhop, with its threads and subagents, their targets and the health of each link.',
+      'Draws each running envhop, with its threads and subagents, their targets and the health of each link. ' +
+        'Then lists each workspace, with its conflicts and held files.',
     )
-    .option('--json', 'Print an array of {pid, client, cwd, threads}')
+    .option('--json', 'Print an array of {pid, client, cwd, threads, workspaces}')
+    .option('--workspaces', 'Only the workspaces. With --json, an array of {project, target, folder, conflicts, held}')
     .runs(status);
 }
 
 const LINK = { up: colors.green('link up'), connecting: colors.yellow('connecting'), lost: colors.red('link lost') };
 
-async function status({ json }: { json?: true }): Promise<number> {
-  const runs = (await findRuns(warn)).map(({ socket: _, ...run }) => run);
+async function status({ json, workspaces: only }: { json?: true; workspaces?: true }): Promise<number> {
+  const workspaces = listWorkspaces(warn);
+  if (only) {
+    if (json) printJson(workspaces);
+    else console.log(workspaceLines(workspaces).join('\n') || 'No project has a copy in a target.');
+    return 0;
+  }
+  const runs = (await findRuns(warn)).map(({ socket: _, ...run }) => {
+    const projects = run.threads.map(({ workspace }) => workspace?.project);
+    const isOwn = ({ project }: Listed) => projects.includes(project) || `${run.cwd}/`.startsWith(`${project}/`);
+    return { ...run, workspaces: workspaces.filter(isOwn) };
+  });
   if (json) printJson(runs);
-  else if (runs.length === 0) console.log('No envhop is running an agent.');
   else {
+    if (runs.length === 0) console.log('No envhop is running an agent.');
     for (const { pid, client, cwd, threads } of runs) {
       console.log(`${colors.bold(`envhop ${client}`)}  ${visibleLine(cwd)}  ${colors.dim(`process ${pid}`)}`);
       for (const line of branches(threads, undefined)) console.log(line);
     }
+    if (workspaces.length > 0) console.log(['', ...workspaceLines(workspaces)].join('\n'));
   }
   return 0;
 }

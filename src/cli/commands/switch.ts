@@ -17,16 +17,17 @@ export function declare(command: Command): void {
         'only one in this folder',
     )
     .option('--cwd <dir>', 'The working folder there')
-    .examples('envhop switch ssh:box+docker:app', 'envhop switch --thread 7f3a local')
+    .option('--bring', "Take the conversation's project along, and start in its copy")
+    .examples('envhop switch ssh:box+docker:app', 'envhop switch --bring ssh:box', 'envhop switch --thread 7f3a local')
     .runs(move);
 }
 
-async function move(id: string, options: { thread?: string; cwd?: string }): Promise<number> {
+async function move(id: string, options: { thread?: string; cwd?: string; bring?: true }): Promise<number> {
   refuseAgent('`envhop switch`');
   refuseUnquotedTarget();
   const target = resolveTarget(id);
   const { run, thread } = chooseThread(await askRuns(), { id: options.thread, cwd: process.cwd() });
-  const { threads, notes } = await askToSwitch(run, thread.id, target, options.cwd);
+  const { threads, notes } = await askToSwitch(run, thread.id, target, options);
   const cwd = threads.find((moved) => moved.id === thread.id)?.cwd ?? '';
   console.log(`Thread ${visibleLine(thread.id)} is now in ${target.id}, in ${visibleLine(cwd)}.`);
   for (const note of notes) warn(note);

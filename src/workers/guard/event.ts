@@ -17,6 +17,7 @@ export async function judgeEvent(text: string, worker: WorkerSettings | undefine
   const { event, tool, input } = parseEvent(text);
   const remote = worker?.remote;
   if (remote) refuseOtherTarget(tool, input, remote);
+  if (worker) refuseBring(tool, input);
   const linked = remote && !there ? lazyLink(remote) : undefined;
   const view = there ?? linked ?? localView;
   const context: Context = { view, rules: worker?.rules, switches: [], settings: new Map() };
@@ -75,6 +76,12 @@ function refuseOtherTarget(tool: string, input: Json, { target }: Remote): void 
   const elsewhere = typeof input.environment_id === 'string' && ![target, ''].includes(input.environment_id);
   if (!tool.endsWith('__env_switch') && !elsewhere) return;
   throw new Denial(`a worker stays in its target, ${target}`, 'go on in your worktree there, or end with BLOCKED');
+}
+
+/** Files and commits that come home from a copy pass no guard. */
+function refuseBring(tool: string, input: Json): void {
+  if (!tool.endsWith('__env_sync') && !(tool.endsWith('__env_switch') && input.bring)) return;
+  throw new Denial("a worker's files stay in its worktree", 'go on there without bring, or end with BLOCKED');
 }
 
 /** Most commands are judged by their text alone, and never load the link. */

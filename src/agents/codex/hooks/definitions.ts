@@ -44,6 +44,8 @@ export const OWN_HOOKS: HookTable = {
   ],
   // Codex lets this event block nothing. It only ever lifts a refusal, so its failure is safe.
   PreModelRequest: [own('before_step', { turn: '${turn_id}' }, { timeout: 60 })],
+  // A turn goes on without it: each call waits for the project's sync too.
+  UserPromptSubmit: [own('before_turn', { turn: '${turn_id}' }, { timeout: 60 })],
   SessionStart: [own('fresh_context', { event: 'SessionStart' })],
   SubagentStart: [own('fresh_context', { event: 'SubagentStart' })],
 };

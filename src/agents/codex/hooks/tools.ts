@@ -3,6 +3,7 @@ import { EnvhopError } from '../../../base/error.ts';
 import { dropError } from '../../../base/trace.ts';
 import { isLocal } from '../../../hops/target.ts';
 import type { Tool } from '../../../mcp/tool.ts';
+import type { Workspaces } from '../../../threads/bring/workspaces.ts';
 import { hintFor } from '../../../threads/hints.ts';
 import { recoveryNotes } from '../../../threads/notes.ts';
 import type { AppServer } from '../app-server.ts';
@@ -24,12 +25,13 @@ interface Parts {
   readonly marks: Marks;
   readonly selection: Selection;
   readonly userHooks: UserHooks;
+  readonly workspaces: Workspaces<CodexThread>;
 }
 
 const json = z.record(z.string(), z.unknown());
 
 /** The unlisted tools that envhop's hooks call. One that throws blocks the call or the step. */
-export function hookTools({ server, threads, guard, marks, selection, userHooks }: Parts): Tool[] {
+export function hookTools({ server, threads, guard, marks, selection, userHooks, workspaces }: Parts): Tool[] {
   const hook = <Input>(
     name: string,
     input: z.ZodType<Input>,
@@ -53,10 +55,15 @@ export function hookTools({ server, threads, guard, marks, selection, userHooks 
       const hookEventName = 'PreToolUse';
       try {
         const updatedInput = await guard.judge(thread, use);
+        if (thread.calls.has(use.call)) {
+          await workspaces.beforeCall(thread, thread.place.target);
+          workspaces.noteChange(thread, thread.place.target);
+        }
         const hint = use.tool === 'Bash' && hintFor(thread, String(use.input.command));
         const notes = isLocal(thread.place.target) || thread.staleStep ? [] : await recoveryNotes(thread.machine);
         // The model reads this with the call's result.
-        const additionalContext = [hint, ...notes].filter(Boolean).join('\n') || undefined;
+        const additionalContext =
+          [hint, ...notes, ...workspaces.takeNews(thread)].filter(Boolean).join('\n') || undefined;
         if (updatedInput) return { hookEventName, permissionDecision: 'allow', updatedInput, additionalContext };
         return additionalContext ? { hookEventName, additionalContext } : undefined;
       } catch (error) {
@@ -69,6 +76,13 @@ export function hookTools({ server, threads, guard, marks, selection, userHooks 
 
     hook('remote_command', z.object({ call: z.string(), remote: z.boolean() }), (_, { call, remote }) => {
       if (remote) marks.mark(call);
+    }),
+
+    hook('before_turn', z.object({ turn: z.string() }), async (thread, { turn }) => {
+      thread.beginTurn(turn);
+      await workspaces.beforeTurn(thread);
+      const additionalContext = workspaces.takeNews(thread).join('\n');
+      return additionalContext ? { hookEventName: 'UserPromptSubmit', additionalContext } : undefined;
     }),
 
     hook('before_step', z.object({ turn: z.string() }), async (thread, { turn }) => {

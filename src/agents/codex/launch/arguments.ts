@@ -37,15 +37,23 @@ const ALIASES: Record<string, string> = {
 };
 
 /** envhop's, not Codex's. */
-export const OWN_FLAGS = ['--allow', '--unconfined', '--target', '--target-cwd', '--target-env', '--runtime'];
+export const OWN_FLAGS = [
+  '--allow',
+  '--unconfined',
+  '--target',
+  '--bring',
+  '--target-cwd',
+  '--target-env',
+  '--runtime',
+];
 
 const words = (text: string) => new Set(text.split(/\s+/));
 
 const TAKES_VALUE = words(`--add-dir --ask-for-approval --base --cd --color --commit --config --cyber-access-program
   --disable --enable --env --image --local-provider --model --output-last-message --output-schema --profile --remote
-  --remote-auth-token-env --sandbox --thread-source --title ${OWN_FLAGS.join(' ')}`);
+  --remote-auth-token-env --sandbox --thread-source --title ${OWN_FLAGS.filter((flag) => flag !== '--bring').join(' ')}`);
 
-const TAKES_NO_VALUE = words(`--all --approve-for-me --cloud --dangerously-bypass-approvals-and-sandbox
+const TAKES_NO_VALUE = words(`--all --approve-for-me --bring --cloud --dangerously-bypass-approvals-and-sandbox
   --dangerously-bypass-hook-trust --ephemeral --help --ignore-rules --ignore-user-config --include-non-interactive --json
   --last --no-alt-screen --no-daemon --oss --search --skip-git-repo-check --strict-config --trust --version --worktree`);
 

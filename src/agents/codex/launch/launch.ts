@@ -3,6 +3,7 @@ import { EnvhopError } from '../../../base/error.ts';
 import { quote } from '../../../base/quote.ts';
 import { readSettings } from '../../../config/settings.ts';
 import { readGrants } from '../../../policy/grants.ts';
+import { projectToBring } from '../../../threads/bring/arrival.ts';
 import type { LaunchOptions } from '../../../threads/launch-options.ts';
 import { type Ending, exitOnSignals, runClient } from '../../client.ts';
 import { AppServer } from '../app-server.ts';
@@ -37,6 +38,7 @@ export async function launchCodex(
     return runPlain(argv, args);
 
   const plan = planLaunch(args);
+  if (launchOptions.start?.bring) projectToBring(plan.cwd, launchOptions.start.target);
   const settings = readSettings();
   // A damaged file is reported now, to the person, and not later to the model.
   readGrants();

@@ -5,6 +5,7 @@ import { dropError } from '../../../base/trace.ts';
 import type { Answer } from '../../../policy/consent.ts';
 import { SERVER_NAME } from '../hooks/definitions.ts';
 import { APP_SERVER } from '../methods.ts';
+import { isObject } from '../protocol.ts';
 import type { CodexThread } from '../threads/thread.ts';
 import type { ClientProxy } from './proxy.ts';
 
@@ -31,6 +32,11 @@ export class Dialogs {
 
   /** Anything but a clear yes is a no, and so is the end of the thread's turn. */
   async ask(thread: CodexThread, message: string, offerLasting: boolean): Promise<Answer> {
+    return (await this.answerTo(thread, message, offerLasting)) ?? 'no';
+  }
+
+  /** The same, but with no answer if the question was taken off the screen. */
+  async answerTo(thread: CodexThread, message: string, offerLasting: boolean): Promise<Answer | undefined> {
     const id = `envhop-${randomUUID()}`;
     const withdraw = () => this.proxy.withdraw(thread.id, id);
     const turnEnded = thread.turn?.ended.signal;
@@ -49,6 +55,7 @@ export class Dialogs {
       .request(APP_SERVER.mcpServerElicitationRequest, params, id)
       .catch(dropError('asking the person'));
     turnEnded?.removeEventListener('abort', withdraw);
+    if (!isObject(reply)) return undefined;
     const { data } = acceptedSchema.safeParse(reply);
     return data ? (offerLasting && data._meta?.persist) || 'once' : 'no';
   }

@@ -3,14 +3,18 @@ import { HOOK_TAG } from '../hooks/definitions.ts';
 import type { UserHooks } from '../hooks/user-hooks.ts';
 import { type AnyItem, anyItemSchema, mayAct, pathsIn } from '../labels/items.ts';
 import { APP_SERVER } from '../methods.ts';
-import { approvalPolicySchema, type Json, sandboxPolicySchema } from '../protocol.ts';
+import { approvalPolicySchema, collaborationModeSchema, type Json, sandboxPolicySchema } from '../protocol.ts';
 import type { CodexThread } from '../threads/thread.ts';
 import type { CallLog } from './call-log.ts';
 
 export const turnSchema = z.object({ turn: z.object({ id: z.string() }) });
 export const reviewSchema = z.object({ targetItemId: z.string().nullish(), review: z.object({ status: z.string() }) });
 export const settingsSchema = z.object({
-  threadSettings: z.object({ approvalPolicy: approvalPolicySchema, sandboxPolicy: sandboxPolicySchema }),
+  threadSettings: z.object({
+    approvalPolicy: approvalPolicySchema,
+    sandboxPolicy: sandboxPolicySchema,
+    collaborationMode: collaborationModeSchema,
+  }),
 });
 export const hookSchema = z.object({
   run: z.looseObject({
@@ -44,6 +48,7 @@ export function follow(thread: CodexThread, method: string, params: Json, callLo
       Object.assign(thread.conversation, {
         approvalPolicy: settings.approvalPolicy,
         sandbox: settings.sandboxPolicy.type,
+        isPlanning: settings.collaborationMode?.mode === 'plan',
       });
   }
 }

@@ -14,6 +14,7 @@ import type { Plan } from '../launch/plan.ts';
 import { APP_SERVER } from '../methods.ts';
 import {
   approvalPolicySchema,
+  collaborationModeSchema,
   type Json,
   openedThreadSchema,
   sandboxPolicySchema,
@@ -42,6 +43,7 @@ const changeSchema = z.object({
   cwd: z.string().nullish(),
   approvalPolicy: approvalPolicySchema.nullish(),
   sandboxPolicy: sandboxPolicySchema.nullish(),
+  collaborationMode: collaborationModeSchema,
 });
 
 /** The TUI shows neither progress nor a question until it has its thread, so a slow return goes on behind it. */
@@ -130,7 +132,7 @@ export class Lifecycle {
     const { start, threads } = this.parts;
     if (!start || this.latest) return undefined;
     // The folder as it was found at the launch, which does not depend on where a resumed thread was.
-    return { target: start.target, cwd: start.cwd && threads.start.cwd, byPerson: true };
+    return { target: start.target, cwd: start.cwd && threads.start.cwd, bring: start.bring, byPerson: true };
   }
 
   /** Goes back into the saved target. If that fails the thread stays there all the same, and its calls say why. */
@@ -161,7 +163,7 @@ export class Lifecycle {
 
   async #change(method: string, params: Json): Promise<unknown> {
     const { server, threads } = this.parts;
-    const { threadId, cwd, approvalPolicy, sandboxPolicy } = changeSchema.parse(params);
+    const { threadId, cwd, approvalPolicy, sandboxPolicy, collaborationMode } = changeSchema.parse(params);
     const thread = threads.find(threadId);
     if (!thread?.steerable) return server.rpc.request(method, params);
 
@@ -171,6 +173,8 @@ export class Lifecycle {
       conversation.home = { cwd, roots: [cwd, ...roots] };
       thread.rememberPlace(localPlace(cwd));
     }
+    // Ahead of the request, since the sync that starts the turn may come before its reply.
+    if (collaborationMode && !thread.parent) conversation.isPlanning = collaborationMode.mode === 'plan';
     const reply = await server.rpc.request(method, { ...params, environments: [thread.environmentAt()] });
     conversation.approvalPolicy = approvalPolicy ?? conversation.approvalPolicy;
     conversation.sandbox = sandboxPolicy?.type ?? conversation.sandbox;

@@ -46,6 +46,10 @@ export class ClientProxy {
     await once(this.#http.listen(this.socket), 'listening');
   }
 
+  get hasClient(): boolean {
+    return this.#main !== undefined;
+  }
+
   request(method: string, params: unknown, id: string | number): Promise<unknown> {
     return (
       this.#main?.request(method, params, id) ?? Promise.reject(new EnvhopError('cancelled', 'No client is connected.'))
@@ -63,6 +67,7 @@ export class ClientProxy {
   }
 
   close(): void {
+    this.#main = undefined;
     this.#http.close();
     for (const socket of this.#sockets.clients) socket.terminate();
   }

@@ -6,8 +6,8 @@ import { dropError } from '../../../base/trace.ts';
 import { isLocal, LOCAL, type Target } from '../../../hops/target.ts';
 import type { OpenMachine } from '../../../machine/machine.ts';
 import type { Machines } from '../../../machine/machines.ts';
-import type { Answer, Consent } from '../../../policy/consent.ts';
-import type { Agent, Ask, Description } from '../../../threads/agent.ts';
+import type { Consent } from '../../../policy/consent.ts';
+import type { Agent, Ask, Description, Display } from '../../../threads/agent.ts';
 import type { Listener } from '../../../threads/events.ts';
 import type { Place } from '../../../threads/place.ts';
 import type { AppServer } from '../app-server.ts';
@@ -15,7 +15,7 @@ import type { Remotes } from '../bridge/remotes.ts';
 import type { UserHooks } from '../hooks/user-hooks.ts';
 import { APP_SERVER } from '../methods.ts';
 import type { Dialogs } from '../proxy/dialogs.ts';
-import type { Display, Progress } from '../proxy/progress.ts';
+import type { Progress } from '../proxy/progress.ts';
 import type { Need } from '../runtime/starter.ts';
 import type { Condition, Conditions } from './conditions.ts';
 import type { Selection } from './selection.ts';
@@ -46,8 +46,24 @@ export class CodexAgent implements Agent<CodexThread> {
 
   askFor(thread: CodexThread): Ask | undefined {
     const { dialogs } = this.parts;
-    const ask = (question: string): Promise<Answer> => dialogs.oneAtATime(() => dialogs.ask(thread, question, true));
-    return dialogs.canAsk ? (questions) => Promise.all(questions.map(ask)) : undefined;
+    if (!dialogs.canAsk) return undefined;
+    return (questions, { isYesOrNo } = {}) => {
+      const ask = (text: string) =>
+        isYesOrNo ? dialogs.answerTo(thread, text, false) : dialogs.ask(thread, text, true);
+      return Promise.all(questions.map((question) => dialogs.oneAtATime(() => ask(question))));
+    };
+  }
+
+  tell(thread: CodexThread, line: string): void {
+    this.parts.progress.tell(thread.root as CodexThread, line);
+  }
+
+  progress(thread: CodexThread, target: Target): Display {
+    return this.parts.progress.begin(thread, target);
+  }
+
+  isReadOnly({ conversation }: CodexThread): boolean {
+    return conversation.sandbox === 'readOnly' || conversation.isPlanning === true;
   }
 
   localFolder({ conversation }: CodexThread): string {

@@ -24,6 +24,8 @@ export interface Conversation {
   approvalPolicy: ApprovalPolicy;
   /** Such as `workspaceWrite` or `dangerFullAccess`. */
   sandbox: string;
+  /** It is in Codex's plan mode. */
+  isPlanning?: boolean;
 }
 
 /** A thread, with what Codex itself holds for it. */
@@ -59,9 +61,10 @@ export class CodexThread extends Thread {
     return this.name ?? 'Codex';
   }
 
-  environmentAt({ target, cwd } = this.place): Environment {
+  environmentAt({ target, cwd, workspace } = this.place): Environment {
     const { home } = this.conversation;
-    const roots = isLocal(target) ? new Set([cwd, ...home.roots]) : [cwd];
+    const isInCopy = workspace && `${cwd}/`.startsWith(`${workspace.folder}/`);
+    const roots = isLocal(target) ? new Set([cwd, ...home.roots]) : [isInCopy ? workspace.folder : cwd];
     return { environmentId: target.id, cwd, runtimeWorkspaceRoots: [...roots] };
   }
 }

@@ -36,7 +36,12 @@ export class CodexThreads extends Threads<CodexThread> {
   /** Adds a conversation that a client has started, resumed or forked. */
   open(opened: OpenedThread, forkOf?: Places): Promise<CodexThread> {
     const { thread: info, cwd, runtimeWorkspaceRoots, approvalPolicy, sandbox } = opened;
-    const conversation = { home: { cwd, roots: runtimeWorkspaceRoots ?? [] }, approvalPolicy, sandbox: sandbox.type };
+    const conversation = {
+      home: { cwd, roots: runtimeWorkspaceRoots ?? [] },
+      approvalPolicy,
+      sandbox: sandbox.type,
+      isPlanning: opened.collaborationMode?.mode === 'plan',
+    };
     const origin = { place: localPlace(cwd), forkOf, name: nameOf(info), ephemeral: info.ephemeral };
     return this.add(info.id, origin, (init) => new CodexThread(init, info, conversation));
   }
@@ -69,7 +74,8 @@ export class CodexThreads extends Threads<CodexThread> {
     if (!only || second || only.environmentId === parent?.place.target.id) return parent?.place ?? localPlace(cwd);
     const remote = this.remotes.find(only.environmentId);
     if (!remote) return localPlace(only.cwd);
-    return { target: remote.target, cwd: only.cwd, identity: remote.connection?.open.identity ?? '' };
+    const { target, connection } = remote;
+    return { ...parent?.placeIn(target), target, cwd: only.cwd, identity: connection?.open.identity ?? '' };
   }
 }
 

@@ -1,4 +1,4 @@
-// The demo's script for the model: two subagents each benchmark in a container of their own, on a host of their own.
+// The demo's second script for the model: two subagents each benchmark in a container of their own, on a host of their own.
 import { readFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { addFile } from '../lab/agent.js';
