@@ -36,7 +36,7 @@ export class Entry<T extends Thread = Thread> {
   /** A `Permit` for several targets, which asks at once about all that have no grant. `local` needs one too. */
   async permit(thread: T, targets: readonly Target[], call: PermitOptions = {}): Promise<boolean> {
     const wanted = [...new Map(targets.map((target) => [target.id, target])).values()];
-    const findUnasked = () => wanted.filter((target) => !this.#mayUse(thread, target));
+    const findUnasked = () => wanted.filter((target) => !this.mayUse(thread, target));
     const [first] = findUnasked();
     if (!first) return false;
     const ask = this.agent.askFor ? this.agent.askFor(thread) : call.ask;
@@ -85,7 +85,7 @@ export class Entry<T extends Thread = Thread> {
   /** For what envhop does by itself in a place of the thread's. It asks nobody, and starts nothing there. */
   async reachUnasked(thread: T, target: Target): Promise<Machine> {
     const requirePermission = () => {
-      if (!this.#mayUse(thread, target)) throw notGranted(target, this.consent.lapse(target));
+      if (!this.mayUse(thread, target)) throw notGranted(target, this.consent.lapse(target));
     };
     requirePermission();
     const machine = this.machines.to(target);
@@ -101,6 +101,13 @@ export class Entry<T extends Thread = Thread> {
   async check(thread: T): Promise<void> {
     const { target } = thread.place;
     if (!isLocal(target)) await this.reach(thread, target, () => this.permit(thread, [target]));
+  }
+
+  /** Whether nobody would have to be asked. Throws if the target is denied. */
+  mayUse(thread: T, target: Target): boolean {
+    const state = this.consent.use(target);
+    if (state === 'denied') throw denied(target);
+    return state === 'allowed' || (thread.allowedOnce && thread.isIn(target));
   }
 
   isGranted(target: Target): boolean {
@@ -139,12 +146,6 @@ export class Entry<T extends Thread = Thread> {
     // Pins a grant that the person has just saved.
     await this.consent.notice(target, open);
     return once;
-  }
-
-  #mayUse(thread: T, target: Target): boolean {
-    const state = this.consent.use(target);
-    if (state === 'denied') throw denied(target);
-    return state === 'allowed' || (thread.allowedOnce && thread.isIn(target));
   }
 
   #question(thread: T, target: Target, sent: string | undefined): string {

@@ -122,7 +122,10 @@ export function changeOf({ path, before, after }: PulledFile, isMerged: boolean)
   return { path: toText(path), change: isMerged ? 'merged' : !after ? 'deleted' : before ? 'changed' : 'added' };
 }
 
-async function reasonsToHold(sync: Sync, changes: readonly PulledFile[]): Promise<Map<string, string>> {
+export async function reasonsToHold(
+  sync: Pick<Sync, 'holdsOf' | 'rules'>,
+  changes: readonly PulledFile[],
+): Promise<Map<string, string>> {
   const holds = await sync.holdsOf();
   const reasons = new Map<string, string>();
   for (const { path, after } of changes) {
@@ -146,7 +149,7 @@ const ruleChangesOf = (files: readonly Pick<PulledFile, 'path' | 'after'>[]): Ru
   new Map(files.map(({ path, after }) => [path, (after && textOf(after)) ?? null]));
 
 /** Whether others may write stays as it is here. For a new file they may not. */
-function withLocalMode(file: Staged, localMode = 0): Staged {
+export function withLocalMode(file: Staged, localMode = 0): Staged {
   return isLink(file) ? file : { ...file, mode: (file.mode & ~0o022) | (localMode & 0o022) };
 }
 

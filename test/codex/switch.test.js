@@ -194,7 +194,7 @@ test('the three tools cost at most 450 tokens, and the global prompt is untouche
   await world.start(['codex', 'exec', '--skip-git-repo-check', prompt]).result;
   await world.exec(async ({ body }) => {
     const { tools } = body.tools.find((tool) => tool.name === 'mcp__envhop');
-    expect(tools.map((tool) => tool.name).sort()).toEqual(['env_list', 'env_status', 'env_switch', 'env_sync']);
+    expect(tools.map((tool) => tool.name).sort()).toEqual(['copy', 'env_list', 'env_status', 'env_switch', 'env_sync']);
     expect(encode(JSON.stringify(tools)).length).toBeLessThanOrEqual(450);
     expect(body.instructions).toBe(plain.instructions);
     expect(JSON.stringify(body.input).replaceAll(lab.dir, '').replaceAll(world.home, '')).not.toMatch(

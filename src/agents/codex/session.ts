@@ -1,6 +1,7 @@
 import type { Settings } from '../../config/settings.ts';
 import { isLocal, type Target } from '../../hops/target.ts';
 import { Machines } from '../../machine/machines.ts';
+import { copyTool } from '../../mcp/copy-tool.ts';
 import { envTools } from '../../mcp/env-tools.ts';
 import { Consent } from '../../policy/consent.ts';
 import type { LaunchOptions } from '../../threads/launch-options.ts';
@@ -9,6 +10,7 @@ import { askOnTerminal, onStderr } from '../../threads/terminal.ts';
 import type { AppServer } from './app-server.ts';
 import { Approvals } from './approvals/approvals.ts';
 import { Confinement } from './approvals/confinement.ts';
+import { permitCopy } from './approvals/copies.ts';
 import { Bridge } from './bridge/bridge.ts';
 import { createGate } from './bridge/gate.ts';
 import { Remotes } from './bridge/remotes.ts';
@@ -96,8 +98,11 @@ export async function startSession({ args, plan, checked, settings, launchOption
   const variablesIn = (target: Target) => service.variablesIn(target);
   const gate = createGate({ threads, entry, confinement, consent, variablesIn });
   const switching = envTools(service, { identify: threads.identify, beforeSwitch: requireGuardedStep });
+  const copy = copyTool({ access: entry, switcher, workspaces, identify: threads.identify }, (thread, copyPlan) =>
+    permitCopy(thread as CodexThread, copyPlan, consent, dialogs),
+  );
   endpoint.serve(
-    [...switching, ...hookTools(parts), ...(launchOptions.vet ? [vetTool(launchOptions.vet, machines)] : [])],
+    [...switching, copy, ...hookTools(parts), ...(launchOptions.vet ? [vetTool(launchOptions.vet, machines)] : [])],
     (id, socket) => {
       const remote = remotes.find(id);
       if (remote) new Bridge(socket, remote, gate);

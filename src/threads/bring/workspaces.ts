@@ -14,6 +14,7 @@ import type { Threads } from '../threads.ts';
 import { arriveIn, type Brought, projectToBring } from './arrival.ts';
 import { Includes } from './include.ts';
 import { KeptCopy } from './kept-copy.ts';
+import { findOwnProject, type OwnProject } from './own-project.ts';
 import { Syncer, type SyncOptions } from './syncer.ts';
 import { progressOn, waitingLines, whatIsSent } from './wording.ts';
 
@@ -102,6 +103,18 @@ export class Workspaces<T extends Thread = Thread> {
     this.takeNews(thread);
     const more = [...(isReadOnly ? waitingLines(report) : []), copy.includeNote ?? []].flat();
     return [detailsOf(isReadOnly ? { ...report, waiting: 0 } : report), ...more].join('\n');
+  }
+
+  /** The project that the thread could bring, for a `copy` with no grant for `local`. */
+  ownProject(thread: T, ask: Ask | undefined): OwnProject | undefined {
+    const caller = { thread: thread.id, folder: this.#localFolder(thread), ask: this.#askFor(thread, ask) };
+    const isReadOnly = this.agent.isReadOnly?.(thread) ?? false;
+    return findOwnProject({ ...caller, cwd: this.localCwd(thread), isReadOnly }, this.#includes);
+  }
+
+  /** Where the thread's relative paths start on this machine. */
+  localCwd(thread: T): string {
+    return thread.placeIn(LOCAL)?.cwd ?? this.#localFolder(thread);
   }
 
   /** Lets the sync that started with the thread's turn end, unless it is slow. */

@@ -18,6 +18,7 @@ export async function judgeEvent(text: string, worker: WorkerSettings | undefine
   const remote = worker?.remote;
   if (remote) refuseOtherTarget(tool, input, remote);
   if (worker) refuseBring(tool, input);
+  if (remote && tool.endsWith('__copy')) await refuseCopyHome(input);
   const linked = remote && !there ? lazyLink(remote) : undefined;
   const view = there ?? linked ?? localView;
   const context: Context = { view, rules: worker?.rules, switches: [], settings: new Map() };
@@ -82,6 +83,13 @@ function refuseOtherTarget(tool: string, input: Json, { target }: Remote): void 
 function refuseBring(tool: string, input: Json): void {
   if (!tool.endsWith('__env_sync') && !(tool.endsWith('__env_switch') && input.bring)) return;
   throw new Denial("a worker's files stay in its worktree", 'go on there without bring, or end with BLOCKED');
+}
+
+/** The local project is not this worker's, and a copy would reach it with no grant. */
+async function refuseCopyHome({ to }: Json): Promise<void> {
+  const { splitLocation } = await import('../../hops/location.ts');
+  if (splitLocation(String(to)).target?.hops.length !== 0) return;
+  throw new Denial("a worker's files stay in its worktree", 'commit and push them, or end with BLOCKED');
 }
 
 /** Most commands are judged by their text alone, and never load the link. */

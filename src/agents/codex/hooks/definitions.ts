@@ -23,7 +23,7 @@ const own = (tool: string, input: Json, more: Json = { onFailure: 'block', timeo
 export const OWN_HOOKS: HookTable = {
   PreToolUse: [
     {
-      matcher: '^(Bash|apply_patch|view_image|mcp__envhop__env_switch|.*spawn_agent)$',
+      matcher: '^(Bash|apply_patch|view_image|mcp__envhop__(env_switch|copy)|.*spawn_agent)$',
       ...own('before_tool', {
         tool: '${tool_name}',
         input: '${tool_input}',

@@ -32,7 +32,7 @@ export class Guard {
       return undefined;
     }
     refuseIfStale(thread);
-    if (tool.endsWith('spawn_agent')) return undefined;
+    if (tool.endsWith('spawn_agent') || tool === 'mcp__envhop__copy') return undefined;
 
     const { target } = thread.place;
     const [remote] = await Promise.all([

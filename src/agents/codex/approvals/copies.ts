@@ -1,0 +1,53 @@
+// envhop itself writes what `copy` copies, outside Codex's sandbox. So it keeps to that sandbox's folders by itself.
+import { posix } from 'node:path';
+import { EnvhopError } from '../../../base/error.ts';
+import { visibleLine } from '../../../base/visible.ts';
+import { isLocal } from '../../../hops/target.ts';
+import { nameInFolder, shownLocation } from '../../../machine/copy.ts';
+import type { CopyPlan } from '../../../mcp/copy-tool.ts';
+import { record } from '../../../policy/audit.ts';
+import { type Consent, DECISIONS } from '../../../policy/consent.ts';
+import { declined } from '../../../policy/refusals.ts';
+import type { Dialogs } from '../proxy/dialogs.ts';
+import { type CodexThread, isSandboxed } from '../threads/thread.ts';
+
+/** The sandbox keeps these read-only, at the top of each folder that it lets Codex write. */
+const PROTECTED = /^\.(git|codex|agents)(\/|$)/i;
+
+/** Resolves if the thread's mode, or the person, allows this copy. */
+export async function permitCopy(thread: CodexThread, plan: CopyPlan, consent: Consent, dialogs: Dialogs) {
+  const { sandbox, isPlanning, approvalPolicy } = thread.conversation;
+  if (sandbox === 'readOnly' || isPlanning)
+    throw new EnvhopError('refused', 'Nothing was copied: this conversation is in a read-only or plan mode.');
+  const { target } = plan.destination.machine;
+  const isFree = !isSandboxed(thread) || (isLocal(target) ? plan.usesProject : consent.acceptsUnconfined(target));
+  const asksAlways = approvalPolicy === 'untrusted';
+  if (!asksAlways && (isFree || (await staysInSandbox(thread, plan)))) return;
+
+  const what = `${plan.sources.map(shownLocation).join(', ')} to ${shownLocation(plan.destination)}`;
+  if (!dialogs.canApprove(thread)) {
+    const cause = asksAlways ? 'it needs approval' : "Codex's sandbox does not allow writing there";
+    const advice = asksAlways ? '' : ` Copy to a name below ${visibleLine(plan.destination.cwd)}.`;
+    throw new EnvhopError('refused', `Nothing was copied: ${cause}, and nobody can be asked.${advice}`);
+  }
+  const question = `Let ${thread.title} copy ${what}?${asksAlways ? '' : ' That writes outside the sandbox.'}`;
+  const answer = await dialogs.oneAtATime(() => dialogs.ask(thread, question, false));
+  record({ thread: thread.id, target: target.id, action: 'copy', detail: what, decision: DECISIONS[answer] });
+  if (answer === 'no') throw declined('this copy');
+}
+
+async function staysInSandbox(thread: CodexThread, { sources, destination, usesProject }: CopyPlan): Promise<boolean> {
+  const { machine, cwd, home, path } = destination;
+  const { target } = machine;
+  const { runtimeWorkspaceRoots = [] } = thread.environmentAt({ ...thread.placeIn(target), target, cwd });
+  const absolute = /^~(\/|$)/.test(path) ? home + path.slice(1) : path.startsWith('/') ? path : `${cwd}/${path}`;
+  const place = await machine.inspect(absolute);
+  const roots = await Promise.all(runtimeWorkspaceRoots.map(async (root) => (await machine.inspect(root)).realPath));
+  return sources.every((source) => {
+    const written = place.kind === 'folder' ? posix.join(place.realPath, nameInFolder(source.path)) : place.realPath;
+    const inner = roots.map((root) => posix.relative(root, written)).filter((one) => !/^\.\.(\/|$)/.test(one));
+    // What goes straight into such a folder may hold a protected name. The project's files are the person's own.
+    const isOwn = usesProject && isLocal(source.machine.target);
+    return inner.length > 0 && inner.every((one) => (one === '' ? isOwn : !PROTECTED.test(one)));
+  });
+}
