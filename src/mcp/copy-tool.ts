@@ -21,7 +21,10 @@ export interface CopyPlan {
 }
 
 /** `permit` is for an agent whose own rules do not reach this tool. It throws to refuse a copy. */
-export function copyTool(parts: Parts, permit?: (thread: Thread, plan: CopyPlan) => Promise<void>): Tool {
+export function copyTool<T extends Thread>(
+  parts: Parts<T>,
+  permit?: (thread: T, plan: CopyPlan) => Promise<void>,
+): Tool {
   const location = z.string().min(1);
   return inTarget(
     {
@@ -64,7 +67,12 @@ type Side = ReturnType<typeof splitLocation>;
 const asWritten = ({ target, path }: Side): string => (target ? `${target.id}:${path}` : path);
 
 /** Without a grant for `local`, the conversation's project stands in for it, if every local side is in there. */
-function projectFor(from: readonly Side[], to: Side, visit: Visit, parts: Parts): OwnProject | undefined {
+function projectFor<T extends Thread>(
+  from: readonly Side[],
+  to: Side,
+  visit: Visit<T>,
+  parts: Parts<T>,
+): OwnProject | undefined {
   const isHere = ({ target = visit.target }: Side) => isLocal(target);
   const here = [...from, to].filter(isHere);
   if (here.length === 0 || parts.access.mayUse(visit.thread, LOCAL)) return undefined;
@@ -75,7 +83,13 @@ function projectFor(from: readonly Side[], to: Side, visit: Visit, parts: Parts)
   return own;
 }
 
-async function enterAll(from: readonly Side[], to: Side, usesProject: boolean, visit: Visit, parts: Parts) {
+async function enterAll<T extends Thread>(
+  from: readonly Side[],
+  to: Side,
+  usesProject: boolean,
+  visit: Visit<T>,
+  parts: Parts<T>,
+) {
   const targets = [...from, to].map(({ target = visit.target }) => target);
   const contextOf = await visit.enterEach(usesProject ? targets.filter((target) => !isLocal(target)) : targets);
   const here = usesProject ? await parts.access.reach(visit.thread, LOCAL, async () => false) : undefined;

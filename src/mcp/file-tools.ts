@@ -1,5 +1,6 @@
 import { resolveTarget } from '../hops/names.ts';
 import { LinkLostError } from '../machine/machine.ts';
+import type { Thread } from '../threads/thread.ts';
 import { editFile } from '../tools/edit.ts';
 import { viewImage } from '../tools/image.ts';
 import { applyPatch } from '../tools/patch/apply.ts';
@@ -25,7 +26,7 @@ export const fileTools = (parts: Parts): Tool[] => [
 ];
 
 function served<Input>(tool: FileTool<Input>, parts: Parts): Tool {
-  return inTarget<Input>(
+  return inTarget<Input, Thread>(
     {
       ...tool,
       where(input) {

@@ -14,16 +14,16 @@ import type { Thread } from '../threads/thread.ts';
 import type { Context, Picture } from '../tools/tool.ts';
 import { parseInput, type Tool, type ToolCall, withoutNulls } from './tool.ts';
 
-export interface Parts {
-  readonly access: Entry;
-  readonly switcher: Switcher;
-  readonly workspaces: Workspaces;
-  identify(call: ToolCall): Promise<Thread>;
+export interface Parts<T extends Thread = Thread> {
+  readonly access: Entry<T>;
+  readonly switcher: Switcher<T>;
+  readonly workspaces: Workspaces<T>;
+  identify(call: ToolCall): Promise<T>;
 }
 
 /** One call, once it is known where it runs. */
-export interface Visit extends ToolCall {
-  readonly thread: Thread;
+export interface Visit<T extends Thread = Thread> extends ToolCall {
+  readonly thread: T;
   readonly target: Target;
   /** Checks the grant, opens the link and logs the start. */
   enter(): Promise<Context>;
@@ -33,18 +33,19 @@ export interface Visit extends ToolCall {
   logStart(): void;
 }
 
-export interface TargetTool<Input> extends Required<Pick<Tool, 'name' | 'description' | 'effect'>> {
+export interface TargetTool<Input, T extends Thread = Thread>
+  extends Required<Pick<Tool, 'name' | 'description' | 'effect'>> {
   readonly input: z.ZodObject & z.ZodType<Input>;
   /** The target that the input itself names. */
   where?(input: Input): Target | undefined;
   /** Its entry in the audit log, if it has one. */
   logged(input: Input): Pick<AuditEvent, 'action' | 'detail'> | undefined;
-  run(input: Input, visit: Visit): Promise<string | Picture>;
+  run(input: Input, visit: Visit<T>): Promise<string | Picture>;
 }
 
 const environmentSchema = z.object({ environment_id: z.string().optional() });
 
-export function inTarget<Input>(tool: TargetTool<Input>, parts: Parts): Tool {
+export function inTarget<Input, T extends Thread>(tool: TargetTool<Input, T>, parts: Parts<T>): Tool {
   // Strict, because a misspelt `environment_id` would otherwise run the call somewhere else.
   const schema = tool.input.extend(environmentSchema.shape).strict();
   async function run(raw: unknown, call: ToolCall): Promise<string | Picture> {
@@ -102,7 +103,7 @@ function agreed(named: Target | undefined, implied: Target | undefined): Target 
 }
 
 /** A call that was written for one target never runs in another. */
-async function currentTarget(thread: Thread, { switcher }: Parts): Promise<Target> {
+async function currentTarget<T extends Thread>(thread: T, { switcher }: Parts<T>): Promise<Target> {
   await switcher.pending(thread)?.catch(() => {
     throw new EnvhopError('refused', 'Nothing ran: the env_switch that was sent before this call did not take effect.');
   });
@@ -118,11 +119,11 @@ async function withNotes(text: string, machines: ReadonlySet<Machine>, news: rea
   return notes.length === 0 ? text : [text.replace(/\n$/, ''), ...notes].join('\n');
 }
 
-function visitOf(
-  call: Omit<Visit, 'enter' | 'enterEach'>,
-  { access, workspaces }: Parts,
+function visitOf<T extends Thread>(
+  call: Omit<Visit<T>, 'enter' | 'enterEach'>,
+  { access, workspaces }: Parts<T>,
   entered: Set<Machine>,
-): Visit {
+): Visit<T> {
   const { thread, signal } = call;
   async function enterEach(targets: readonly Target[]) {
     // Nothing connects until all are allowed. The call keeps its answers, so nobody is asked twice.

@@ -99,7 +99,7 @@ export async function startSession({ args, plan, checked, settings, launchOption
   const gate = createGate({ threads, entry, confinement, consent, variablesIn });
   const switching = envTools(service, { identify: threads.identify, beforeSwitch: requireGuardedStep });
   const copy = copyTool({ access: entry, switcher, workspaces, identify: threads.identify }, (thread, copyPlan) =>
-    permitCopy(thread as CodexThread, copyPlan, consent, dialogs),
+    permitCopy(thread, copyPlan, consent, dialogs),
   );
   endpoint.serve(
     [...switching, copy, ...hookTools(parts), ...(launchOptions.vet ? [vetTool(launchOptions.vet, machines)] : [])],

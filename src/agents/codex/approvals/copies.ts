@@ -39,10 +39,11 @@ export async function permitCopy(thread: CodexThread, plan: CopyPlan, consent: C
 async function staysInSandbox(thread: CodexThread, { sources, destination, usesProject }: CopyPlan): Promise<boolean> {
   const { machine, cwd, home, path } = destination;
   const { target } = machine;
-  const { runtimeWorkspaceRoots = [] } = thread.environmentAt({ ...thread.placeIn(target), target, cwd });
+  const { runtimeWorkspaceRoots } = thread.environmentAt({ identity: '', ...thread.placeIn(target), target, cwd });
   const absolute = /^~(\/|$)/.test(path) ? home + path.slice(1) : path.startsWith('/') ? path : `${cwd}/${path}`;
   const place = await machine.inspect(absolute);
-  const roots = await Promise.all(runtimeWorkspaceRoots.map(async (root) => (await machine.inspect(root)).realPath));
+  const realPathOf = async (root: string) => (await machine.inspect(root)).realPath;
+  const roots = await Promise.all((runtimeWorkspaceRoots ?? []).map(realPathOf));
   return sources.every((source) => {
     const written = place.kind === 'folder' ? posix.join(place.realPath, nameInFolder(source.path)) : place.realPath;
     const inner = roots.map((root) => posix.relative(root, written)).filter((one) => !/^\.\.(\/|$)/.test(one));
