@@ -24,6 +24,7 @@ const PACKAGES = [
   ['vim-tiny', () => which('vim.tiny')],
   ['ripgrep', () => existsSync('/usr/bin/rg')],
   ['rsync', () => which('rsync')],
+  ['python3-minimal', () => existsSync('/usr/bin/python3')],
   ['sudo', () => which('sudo')],
   [
     'podman',

@@ -33,7 +33,7 @@ export const viteShellLoader = {
   name: 'shell-scripts',
   load(path) {
     // The build takes these as plain text, by their import attribute.
-    if (/\.(zsh|fish)$/.test(path)) return `export default ${JSON.stringify(readFileSync(path, 'utf8'))};`;
+    if (/\.(zsh|fish|pl|py)$/.test(path)) return `export default ${JSON.stringify(readFileSync(path, 'utf8'))};`;
     return path.endsWith('.sh') ? moduleOf(path) : undefined;
   },
 };

@@ -24,6 +24,8 @@ const RETRY_CAN_HELP = {
   /** A job's files are gone, or it never started. */
   'job-lost': false,
   'not-found': false,
+  /** No program takes connections on a port. */
+  'not-listening': false,
   /** A path leads to a folder where a file is needed, or the like. */
   'wrong-kind': false,
   'no-permission': false,

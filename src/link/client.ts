@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
-import { Socket } from 'node:net';
-import type { Writable } from 'node:stream';
+import { connect, Socket } from 'node:net';
+import { Readable, type Writable } from 'node:stream';
 import { Reader } from '../base/reader.ts';
 import { dropError } from '../base/trace.ts';
 
@@ -47,5 +47,19 @@ export function startClient([program = '', ...args]: readonly string[]): Client 
       for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
       kill();
     },
+  };
+}
+
+/** The same for a socket on which a client that is running already takes requests. */
+export function connectClient(path: string): Client {
+  const socket = connect(path).on('error', dropError('using a control socket'));
+  return {
+    stdin: socket,
+    stdout: new Reader(socket),
+    stderr: new Reader(Readable.from([])),
+    ended: new Promise((resolve) => socket.once('close', () => resolve())),
+    bytesGiven: () => socket.bytesWritten ?? 0,
+    spawnError: () => '',
+    destroy: () => socket.destroy(),
   };
 }

@@ -4,6 +4,7 @@ import { dropError } from '../base/trace.ts';
 import type { Hop, Meaning } from '../hops/hop.ts';
 import { type Pin, pinsOf } from '../hops/pin.ts';
 import type { Target } from '../hops/target.ts';
+import type { Client } from './client.ts';
 import { type Channel, dial, type Stage } from './dial.ts';
 import { HopError, LinkLostError } from './errors.ts';
 import { type Facts, readFacts } from './facts.ts';
@@ -13,7 +14,7 @@ import CALL_CLIENT from './scripts/call-client.sh';
 import IS_SH from './scripts/is-sh.sh';
 import SET_UP from './scripts/set-up.sh';
 import SIGNAL_GROUP from './scripts/signal-group.sh';
-import { type DialOptions, SharedHop, type SharedHopSettings } from './shared-hop.ts';
+import { SharedHop, type SharedHopSettings } from './shared-hop.ts';
 import { type Reply, Shell } from './shell.ts';
 import { openStream, type SideStream } from './stream.ts';
 
@@ -33,7 +34,7 @@ export interface OpenLink {
   readonly notes: readonly string[];
 }
 
-interface DialRequest extends DialOptions {
+interface DialRequest extends StreamOptions {
   readonly target: Target;
   readonly call?: ScriptCall;
 }
@@ -59,6 +60,8 @@ export class Link implements NearSide {
   #shared: SharedHop | undefined;
   #wasDialled = false;
   #streams = 0;
+  /** What ends with this link. Absent once it has. */
+  #dependents: (() => void)[] | undefined = [];
 
   constructor(
     readonly target: Target,
@@ -112,12 +115,32 @@ export class Link implements NearSide {
     return this.#argvThrough([...inner], {});
   }
 
+  /** Connects to the socket through which the last hop's client shares its connection, if there is one to use. */
+  async openControlSocket(): Promise<Client | undefined> {
+    await this.open();
+    const client = this.#shared?.openControlSocket();
+    if (client) this.onClose(client.destroy);
+    return client;
+  }
+
+  /** Calls `end` when this link is closed or lost. */
+  onClose(end: () => void): void {
+    if (this.#dependents) this.#dependents.push(end);
+    else end();
+  }
+
   async close(): Promise<void> {
+    this.#endDependents();
     const closed = this.#opening?.then(({ shell }) => shell.close()).catch(dropError('closing a link'));
     // One that is still connecting closes when it has, and nobody waits for that.
     if (this.#shell) await closed;
     this.#closeSpareShell();
     this.#shared?.close();
+  }
+
+  #endDependents(): void {
+    for (const end of this.#dependents ?? []) end();
+    this.#dependents = undefined;
   }
 
   #fail(error: EnvhopError): never {
@@ -137,6 +160,7 @@ export class Link implements NearSide {
     const shell = new Shell(target, await this.#dial({ target, call: { script: SET_UP }, lasting: true }));
     void shell.lost.then((error) => {
       this.failure ??= error;
+      this.#endDependents();
       this.#shared?.close();
     });
     try {

@@ -16,6 +16,8 @@ export interface NearSide {
 export interface StreamOptions {
   /** Nobody asked for it, so it fails where it would have to log in or wait for its turn. */
   readonly inBackground?: boolean;
+  /** It stays for as long as its link, as a live shell does, so nothing can wait for it to end. */
+  readonly lasting?: boolean;
 }
 
 /** The arguments with which `call-client.sh` runs an argv of this hop's behind `from`. */

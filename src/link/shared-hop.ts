@@ -6,6 +6,7 @@ import { scriptArgv } from '../base/script.ts';
 import { dropError } from '../base/trace.ts';
 import type { ConnectionUse, Explanation, Hop, SharedConnections, WrapOptions } from '../hops/hop.ts';
 import type { Target } from '../hops/target.ts';
+import { type Client, connectClient } from './client.ts';
 import { type Connection, ConnectionPool, type Opened, type Passed, type Unusable } from './connection-pool.ts';
 import { type Channel, type Stage, type Waiting, waitForShell } from './dial.ts';
 import { HopError } from './errors.ts';
@@ -22,11 +23,6 @@ export interface SharedHopSettings extends LoginSettings {
   /** How long the first hop's connection outlives its last use. */
   readonly keepSeconds?: number;
   readonly sshForwards?: boolean;
-}
-
-export interface DialOptions extends StreamOptions {
-  /** It is for a live shell. */
-  readonly lasting?: boolean;
 }
 
 /** What a shared hop needs of the link that it belongs to. */
@@ -82,7 +78,7 @@ export class SharedHop {
   }
 
   /** Calls `dial` with this hop's stage, and again with another if that one cannot be used. */
-  async dial(dial: Dial, { lasting = false, inBackground }: DialOptions): Promise<Channel> {
+  async dial(dial: Dial, { lasting = false, inBackground }: StreamOptions): Promise<Channel> {
     if (inBackground) return this.#dialInBackground(dial);
     return this.#pool.dial({
       lasting,
@@ -90,6 +86,18 @@ export class SharedHop {
       connect: () => this.#connect(dial),
       addConnection: () => this.#addConnection(),
     });
+  }
+
+  /**
+   * Connects to the socket of a connection that this process made on this machine. One that is the user's, or is kept,
+   * is left alone: ssh can exit when a program that opened channels through it goes away.
+   */
+  openControlSocket(): Client | undefined {
+    const [connection] = this.#pool.connections;
+    if (this.owner.near.hop || connection?.origin !== 'own' || connection.socket === 'none') return undefined;
+    const client = connectClient(connection.socket);
+    this.#heartbeat.watch(client);
+    return client;
   }
 
   close(): void {

@@ -5,13 +5,14 @@ import type { Target } from '../hops/target.ts';
 import type { Facts } from '../link/facts.ts';
 import type { FileOperations } from './files.ts';
 import type { JobOperations } from './jobs.ts';
+import type { PortOperations } from './ports.ts';
 import type { ProgramOperations } from './programs.ts';
 
 export { HopError, LinkLostError } from '../link/errors.ts';
 export type { Facts };
 
 /** One target, over one link. It connects at first need. Once its link has failed it stays failed, and `Machines` makes another. */
-export interface Machine extends ProgramOperations, FileOperations, JobOperations {
+export interface Machine extends ProgramOperations, FileOperations, JobOperations, PortOperations {
   readonly target: Target;
   /** Where the last hop is taken from. Only `local` has none. */
   readonly parent: Machine | undefined;

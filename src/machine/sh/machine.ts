@@ -3,6 +3,7 @@ import type { Machine } from '../machine.ts';
 import { fileOperations } from './files/operations.ts';
 import type { Jobs } from './jobs/jobs.ts';
 import { jobOperations } from './jobs/operations.ts';
+import { portOperations } from './ports/operations.ts';
 import { programOperations } from './programs/operations.ts';
 
 /** A machine that needs only a POSIX `sh` in its target. */
@@ -11,6 +12,7 @@ export function shMachine(link: Link, parent: Machine | undefined, jobs: Jobs): 
     ...programOperations(link),
     ...fileOperations(link),
     ...jobOperations(link, jobs),
+    ...portOperations(link),
     target: link.target,
     parent,
     get failure() {
