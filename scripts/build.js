@@ -6,13 +6,22 @@ const COMMONJS_GLOBALS = `import { createRequire as _require } from 'node:module
 const require = _require(import.meta.url);
 const _dirname = require('node:path').dirname(require('node:url').fileURLToPath(import.meta.url));`;
 
+// ssh2 tries its two native addons, and does without them if they fail to load.
+const leaveOutAddons = {
+  name: 'leave-out-addons',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^cpu-features$|\.node$/ }, () => ({ path: 'addon', namespace: 'left-out' }));
+    bundler.onLoad({ filter: /./, namespace: 'left-out' }, () => ({ contents: 'throw new Error("Not bundled.");' }));
+  },
+};
+
 rmSync('dist', { recursive: true, force: true });
 const common = {
   bundle: true,
   platform: 'node',
   target: 'node20',
   mainFields: ['module', 'main'],
-  plugins: [esbuildShellLoader],
+  plugins: [esbuildShellLoader, leaveOutAddons],
   logLevel: 'warning',
 };
 const { metafile } = await build({

@@ -9,7 +9,7 @@ const SOURCE = fileURLToPath(new URL('../src', import.meta.url));
 /** From the top down. A folder may import from the rows below its own. */
 const LAYERS = [
   ['cli'],
-  ['workers', 'sandbox'],
+  ['workers', 'sandbox', 'ssh-host'],
   ['agents'],
   ['mcp'],
   ['tools'],

@@ -8,7 +8,10 @@ import { traceDropped } from '../base/trace.ts';
 const MAX_FILES = 1000;
 
 /** The aliases in the user's ssh config and the files it includes. Only for listing: ssh itself decides what they mean. */
-export function sshHosts(folder = join(homedir(), '.ssh')): string[] {
+export const sshHosts = (folder?: string): string[] => hostPatterns(folder).filter((host) => !/[*?!]/.test(host));
+
+/** Every word of their `Host` lines. */
+export function hostPatterns(folder = join(homedir(), '.ssh')): string[] {
   const hosts = new Set<string>();
   // A set that grows while it is walked visits each file once, so a circular Include ends.
   const files = new Set([join(folder, 'config')]);
@@ -20,7 +23,7 @@ export function sshHosts(folder = join(homedir(), '.ssh')): string[] {
       for (const path of paths) files.add(path);
     }
   }
-  return [...hosts].filter((host) => !/[*?!]/.test(host));
+  return [...hosts];
 }
 
 function parseFile(file: string): Line[] {

@@ -7,6 +7,9 @@ export interface SshAddress {
   readonly port?: number;
 }
 
+/** `NAME.envhop` is a short name as an ssh host. */
+export const SSH_HOST_SUFFIX = '.envhop';
+
 // These words reach ProxyCommand lines through %h and %r, so nothing may pass that would make a shell run something.
 const HOST = /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_./=+-]*$/u;
 /** The backslash is that of a Windows domain, as in CORP\ann. */
@@ -22,6 +25,10 @@ export function parseSshAddress(written: string): SshAddress {
   const validHost = host !== undefined && (isIPv6(host) || (bare !== undefined && HOST.test(host)));
   if (!validHost || (user !== undefined && !USER.test(user))) {
     throw invalid('an ssh hop is ssh:[USER@]HOST[:PORT], with an IPv6 address in brackets');
+  }
+  // Such a hop would enter another target with no grant for it, and a short name could lead back to itself.
+  if (host.toLowerCase().endsWith(SSH_HOST_SUFFIX)) {
+    throw invalid(`a host that ends in ${SSH_HOST_SUFFIX} is one of envhop's own; write its short name alone`);
   }
   if (port !== undefined && (Number(port) < 1 || Number(port) > 65535)) {
     throw invalid('a port is a number from 1 to 65535');

@@ -9,6 +9,8 @@ export interface LinksOptions extends Omit<LinkOptions, 'person' | 'unattendedLo
    * An envhop that serves an agent leaves it out, and the person is asked past the agent.
    */
   readonly mayPrompt?: boolean;
+  /** A way of its own to ask, in place of both. */
+  readonly person?: Person;
 }
 
 const NOBODY = { advice: 'Run this in a terminal to answer, or set it up so that ssh asks nothing.' };
@@ -29,7 +31,7 @@ export class Links {
     void known?.close();
     const link = new Link(target, parent, {
       ...this.options,
-      person: this.#person,
+      person: this.options.person ?? this.#person,
       unattendedLogins: this.#unattendedLogins,
     });
     this.#links.set(target.id, link);

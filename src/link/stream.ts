@@ -12,6 +12,8 @@ import { withoutTrailer } from './trailer.ts';
 
 /** A script that runs beside the link with streams of its own. Both outputs must be read. */
 export interface SideStream {
+  /** In the target, of the shell that runs the script. */
+  readonly pid: string;
   readonly stdin: Writable;
   readonly stdout: Reader;
   readonly stderr: Readable;
@@ -62,7 +64,7 @@ export async function openStream(
     });
   });
   const { stdin, stdout, destroy, pid } = channel;
-  return { stdin, stdout, stderr, status, destroy, kill: (signal) => link.signal(signal, pid) };
+  return { pid, stdin, stdout, stderr, status, destroy, kill: (signal) => link.signal(signal, pid) };
 }
 
 /** Lets go of a stream whose script may hang, and has that ended too. */

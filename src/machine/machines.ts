@@ -5,6 +5,7 @@ import type { Machine } from './machine.ts';
 import { Jobs } from './sh/jobs/jobs.ts';
 import { shMachine } from './sh/machine.ts';
 
+export type { Notice, Person, Prompter, Question } from '../link/logins/person.ts';
 export type MachinesOptions = LinksOptions;
 
 /** One machine for each target, shared by everything in this process. */

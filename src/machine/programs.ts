@@ -24,6 +24,8 @@ export interface ProgramOperations {
   runLong(command: Command, options?: LongOptions): Promise<Result>;
   /** Starts a command on streams of its own. Unlike a job, it is lost with its link. */
   spawn(command: Command, options?: CommandOptions): Promise<Process>;
+  /** Starts a program on a new terminal, whose keys and screen are its stdin and stdout. */
+  spawnOnTerminal(argv: readonly string[], options: TerminalOptions): Promise<TerminalProcess>;
   /** Prepares a command to run on this process's terminal. */
   prepareTerminal(command: Command, options?: CommandOptions): Promise<TerminalCommand>;
   /** Returns the argv that, run in the parent machine, runs `argv` in this one. Only for a hop on the same machine. */
@@ -58,8 +60,24 @@ export interface Process {
   readonly status: Promise<number>;
   /** Signals the command and all that it started. */
   kill(signal: NodeJS.Signals): Promise<void>;
+  /** Sends SIGHUP to those of its processes that still print to its stdout. In a container, no pipe would break. */
+  hangUp(): Promise<void>;
   /** Lets go of its streams. The command sees its input end. */
   destroy(): void;
+}
+
+export interface TerminalSize {
+  readonly rows: number;
+  readonly columns: number;
+}
+
+export interface TerminalOptions extends Pick<CommandOptions, 'env'>, TerminalSize {
+  /** The value of TERM. */
+  readonly type: string;
+}
+
+export interface TerminalProcess extends Process {
+  resize(size: TerminalSize): Promise<void>;
 }
 
 export interface TerminalCommand {

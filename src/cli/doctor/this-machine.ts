@@ -11,6 +11,7 @@ import { HOP_KINDS } from '../../hops/kinds.ts';
 import { shortNames } from '../../hops/names.ts';
 import { readGrants } from '../../policy/grants.ts';
 import type { Check } from './check.ts';
+import { checkSshHosts } from './ssh-hosts.ts';
 
 export async function* checkThisMachine({ fetch = false }): AsyncGenerator<Check> {
   yield { subject: 'envhop', state: 'ok', detail: `${version}, on Node ${process.versions.node}` };
@@ -23,6 +24,7 @@ export async function* checkThisMachine({ fetch = false }): AsyncGenerator<Check
   yield await attempt('state', 'fail', checkState);
   yield checkTrace();
   yield checkClients();
+  yield* checkSshHosts();
   if (fetch) yield await attempt('fetch', 'fail', async () => (await fetchPinnedCodex()).command);
   // envhop is of use without either agent.
   yield await attempt('codex', 'note', describeCodex);

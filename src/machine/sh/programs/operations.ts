@@ -9,6 +9,7 @@ import type { Link } from '../../../link/link.ts';
 import type { Command, CommandOptions, LongOptions, Process, ProgramOperations, Result } from '../../programs.ts';
 import { listCandidates } from './candidates.ts';
 import FIND_PROGRAM from './find-program.sh';
+import HANG_UP from './hang-up.sh';
 import KEEP_STATUS from './keep-status.sh';
 import RUN_ARGV from './run-argv.sh';
 import STAGE_COMMAND from './stage-command.sh';
@@ -22,6 +23,14 @@ export const programOperations = (link: Link): ProgramOperations => ({
     return collect(link, await spawn(link, command, options), options);
   },
   spawn: (command, options) => spawn(link, command, options),
+  async spawnOnTerminal(argv, options) {
+    // Loaded late: `envhop exec` starts through this file.
+    const { spawnOnTerminal } = await import('../terminal/process.ts');
+    return spawnOnTerminal(link, argv, options, {
+      prepare: (inner, from) => prepareTerminal(link, inner, { env: options.env }, from),
+      spawn,
+    });
+  },
   prepareTerminal: (command, options) => prepareTerminal(link, command, options),
   argvFromParent: (argv) => link.argvFromParent(argv),
   async findProgram(name) {
@@ -38,8 +47,10 @@ function asScript(link: Link, command: Command, options: CommandOptions = {}): [
   return [RUN_ARGV, [link.hop?.entersAccount ? 'profile' : '', cwd, programsFolder, ...variables, '--', ...command]];
 }
 
-const spawn = async (link: Link, command: Command, options?: CommandOptions): Promise<Process> =>
-  link.stream(...asScript(link, command, options));
+async function spawn(link: Link, command: Command, options?: CommandOptions): Promise<Process> {
+  const stream = await link.stream(...asScript(link, command, options));
+  return { ...stream, hangUp: async () => void (await link.run(HANG_UP, [stream.pid])) };
+}
 
 async function collect({ target }: Link, child: Process, options: LongOptions): Promise<Result> {
   const { input = '', maxBytes = MAX_OUTPUT_BYTES, signal } = options;
@@ -63,13 +74,13 @@ async function collect({ target }: Link, child: Process, options: LongOptions): 
   }
 }
 
-async function prepareTerminal(link: Link, command: Command, options?: CommandOptions) {
+async function prepareTerminal(link: Link, command: Command, options?: CommandOptions, from?: Link) {
   const [script, args] = asScript(link, command, options);
   const argv = options?.env ? await stage(link, script, args) : scriptArgv(script, ...args);
   const { scratch } = (await link.open()).facts;
   const file = scratch && `${scratch}/status-${newNonce().slice(0, 8)}`;
   return {
-    argv: await link.terminalArgv(scriptArgv(KEEP_STATUS, file, ...argv)),
+    argv: await link.terminalArgv(scriptArgv(KEEP_STATUS, file, ...argv), from),
     async status() {
       const kept = Number.parseInt(`${(await link.run(...asScript(link, ['cat', file]))).stdout}`, 10);
       return Number.isNaN(kept) ? undefined : kept & 0xff;

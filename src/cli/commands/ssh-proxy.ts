@@ -1,0 +1,62 @@
+import { Duplex } from 'node:stream';
+import { isatty } from 'node:tty';
+import { EnvhopError } from '../../base/error.ts';
+import { settingsFile } from '../../base/folders.ts';
+import { plainLine } from '../../base/text.ts';
+import { dropError } from '../../base/trace.ts';
+import { visibleLines } from '../../base/visible.ts';
+import { readSettings } from '../../config/settings.ts';
+import { resolveTarget } from '../../hops/names.ts';
+import { SSH_HOST_SUFFIX } from '../../hops/ssh-address.ts';
+import type { Target } from '../../hops/target.ts';
+import { openAccount } from '../../machine/account.ts';
+import { isAgent } from '../../policy/agent.ts';
+import { ClientLogin } from '../../ssh-host/login.ts';
+import type { Command } from '../command.ts';
+import { enter, requireGrant } from '../enter.ts';
+import { reportLinkFailure, withMachines } from '../linking.ts';
+import { untilSignal } from '../signals.ts';
+import { UsageError } from '../usage.ts';
+
+export function declare(command: Command): void {
+  command
+    .description(
+      'Speaks the ssh protocol on its standard streams, as the server of a short name. ssh runs it for NAME.envhop, ' +
+        'once the output of `envhop ssh-config` is in its config.',
+    )
+    .argument('<host>')
+    .examples("ssh -o 'ProxyCommand envhop ssh-proxy %h' gpu.envhop")
+    .runs((host: string) => untilSignal((stop) => serve(host, stop)).catch(reportLinkFailure));
+}
+
+async function serve(host: string, stop: AbortSignal): Promise<number> {
+  if (isatty(0)) throw new UsageError('This is for ssh to run. See `envhop ssh-config --help`.');
+  const target = targetOf(host);
+  const login = new ClientLogin(say);
+  // An agent's ssh is read and written by its model, so nothing is asked there.
+  const options = { mayPrompt: false, person: isAgent() ? undefined : login.person };
+  await withMachines(async (machines) => {
+    const account = enter(machines, target).then(openAccount);
+    account.catch(dropError('entering the target'));
+    // Loaded while the link opens.
+    const { serveConnection } = await import('../../ssh-host/server.ts');
+    const streams = Duplex.from({ readable: process.stdin, writable: process.stdout });
+    await serveConnection(streams, { account, login, stop, say, requireGrant: () => requireGrant(target) });
+  }, options);
+  if (login.unasked)
+    say(`${login.unasked} asks for a password or a code, and ssh was told not to ask, as by BatchMode.`);
+  return 0;
+}
+
+function targetOf(host: string): Target {
+  const name = host.toLowerCase().endsWith(SSH_HOST_SUFFIX) ? host.slice(0, -SSH_HOST_SUFFIX.length) : host;
+  const { names } = readSettings();
+  if (names.has(name.toLowerCase())) return resolveTarget(name);
+  const known = names.size > 0 ? ` It has ${[...names.keys()].join(', ')}.` : '';
+  throw new EnvhopError('not-found', `"${plainLine(name, 80)}" is not under [names] in ${settingsFile()}.${known}`);
+}
+
+/** ssh may have put the terminal in raw mode. */
+function say(message: string): void {
+  process.stderr.write(`envhop: ${visibleLines(message)}\n`.replaceAll('\n', isatty(2) ? '\r\n' : '\n'));
+}

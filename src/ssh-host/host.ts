@@ -1,0 +1,36 @@
+import { messageOf } from '../base/error.ts';
+import type { Account } from '../machine/account.ts';
+import { type AuditEvent, record, recordStart } from '../policy/audit.ts';
+
+/** What each channel of a connection is given. */
+export interface Host extends Account {
+  /** Rejects if whoever started ssh may no longer use the target. */
+  requireGrant(): Promise<void>;
+  /** Tells the person, on ssh's stderr. */
+  say(message: string): void;
+  /** Aborted when the connection ends. */
+  readonly ended: AbortSignal;
+}
+
+/** Checks the grant, does the work, and logs its start and its end. */
+export async function logged<Result>(
+  host: Host,
+  event: Pick<AuditEvent, 'action' | 'detail'>,
+  work: () => Promise<Result>,
+  describe: (result: Result) => string,
+): Promise<Result> {
+  const about = { ...event, target: host.machine.target.id };
+  await host.requireGrant().catch((error) => {
+    record({ ...about, decision: 'refused' });
+    throw error;
+  });
+  const call = recordStart(about);
+  try {
+    const result = await work();
+    record({ ...about, call, result: describe(result) });
+    return result;
+  } catch (error) {
+    record({ ...about, call, result: messageOf(error) });
+    throw error;
+  }
+}

@@ -1,0 +1,63 @@
+// A person with short names, and the output of `envhop ssh-config` at the top of their ssh config.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Duplex } from 'node:stream';
+import { buffer, text } from 'node:stream/consumers';
+import { promisify } from 'node:util';
+import ssh2 from 'ssh2';
+import { shellWord, which, writeScript } from '../../lab/programs.js';
+import { newPerson } from '../support/world.js';
+
+export async function newSshPerson(names, context) {
+  const person = newPerson(context);
+  const { home, env } = person;
+  const [bin, sshConfig] = [join(home, 'bin'), join(home, '.ssh/config')];
+  for (const folder of [bin, env.ENVHOP_HOME]) mkdirSync(folder);
+  const lines = Object.entries(names).map(([name, id]) => `${name} = "${id}"\n`);
+  writeFileSync(join(env.ENVHOP_HOME, 'config.toml'), `[names]\n${lines.join('')}`);
+  // OpenSSH finds the home folder by the account, and not by HOME.
+  for (const program of ['ssh', 'scp', 'sftp'])
+    writeScript(join(bin, program), `exec ${shellWord(which(program))} -F ${shellWord(sshConfig)} "$@"`);
+  env.PATH = `${bin}:${env.PATH}`;
+  const { stdout: block } = await person.envhop(['ssh-config']);
+  writeFileSync(sshConfig, block + readFileSync(sshConfig, 'utf8'));
+  return {
+    ...person,
+    sshConfig,
+    ssh: (args, options) => person.start(['ssh', ...args], options).result,
+    /** Without the earlier line that a call has if it took long. */
+    async log() {
+      const lines = (await person.envhop(['log', '--json'])).stdout.trim().split('\n');
+      return lines.map((line) => JSON.parse(line)).filter(({ result }) => result !== 'not ended yet');
+    },
+    connect: (host, more) => connect({ ...person, env: { ...env, ...more } }, host),
+  };
+}
+
+/** A library's client, for what OpenSSH's programs never send. */
+async function connect({ env, context }, host) {
+  const proxy = spawn('envhop', ['ssh-proxy', host], { env, stdio: ['pipe', 'pipe', 'inherit'] });
+  const ended = once(proxy, 'exit');
+  context.onTestFinished(() => proxy.kill() && ended);
+  const client = new ssh2.Client();
+  client.connect({
+    sock: Duplex.from({ readable: proxy.stdout, writable: proxy.stdin }),
+    username: 'me',
+    readyTimeout: 0,
+  });
+  await once(client, 'ready');
+  client.on('error', () => {});
+  const call = (name) => promisify(client[name].bind(client));
+  return { proxy, exec: call('exec'), sftp: call('sftp'), forwardOut: call('forwardOut') };
+}
+
+export async function resultOf(channel) {
+  const [bytes, stderr, [code]] = await Promise.all([
+    buffer(channel.iterator({ destroyOnReturn: false })),
+    text(channel.stderr),
+    once(channel, 'exit'),
+  ]);
+  return { stdout: `${bytes}`, stderr, code };
+}
