@@ -6,24 +6,31 @@ import { type AuditEvent, record, recordStart } from '../policy/audit.ts';
 export interface Host extends Account {
   /** Rejects if whoever started ssh may no longer use the target. */
   requireGrant(): Promise<void>;
-  /** Tells the person, on ssh's stderr. */
+  /** Tells the person, on ssh's stderr, unless it has just said the same. */
   say(message: string): void;
   /** Aborted when the connection ends. */
   readonly ended: AbortSignal;
 }
 
+export type HostEvent = Pick<AuditEvent, 'action' | 'detail'>;
+
+/** Logs a refusal. */
+export async function requireGrantFor(host: Host, event: HostEvent): Promise<void> {
+  await host.requireGrant().catch((error) => {
+    record({ ...event, target: host.machine.target.id, decision: 'refused' });
+    throw error;
+  });
+}
+
 /** Checks the grant, does the work, and logs its start and its end. */
 export async function logged<Result>(
   host: Host,
-  event: Pick<AuditEvent, 'action' | 'detail'>,
+  event: HostEvent,
   work: () => Promise<Result>,
   describe: (result: Result) => string,
 ): Promise<Result> {
   const about = { ...event, target: host.machine.target.id };
-  await host.requireGrant().catch((error) => {
-    record({ ...about, decision: 'refused' });
-    throw error;
-  });
+  await requireGrantFor(host, event);
   const call = recordStart(about);
   try {
     const result = await work();

@@ -3,7 +3,7 @@ import pLimit from 'p-limit';
 import type { ServerChannel } from 'ssh2';
 import { forgetSentPieces } from './ssh2-internals.ts';
 
-/** A session's stdout and stderr. They share one window, and ssh2 lets only one piece wait for it. */
+/** A channel's stdout and stderr. They share one window, and ssh2 lets only one piece wait for it. */
 export class Output {
   readonly #turns = pLimit(1);
   #stopWaiting = () => {};

@@ -10,6 +10,7 @@ import type { Account } from '../machine/account.ts';
 import { whenAborted } from './command.ts';
 import type { Host } from './host.ts';
 import type { ClientLogin } from './login.ts';
+import { servePorts } from './ports.ts';
 import { serveSession } from './session.ts';
 import { emitDroppedRequests } from './ssh2-internals.ts';
 
@@ -35,7 +36,8 @@ export async function serveConnection(streams: Duplex, options: ServerOptions): 
     const tracked = work.catch(dropError('serving a channel')).finally(() => working.delete(tracked));
     working.add(tracked);
   };
-  const { account, login, requireGrant, say, stop } = options;
+  const { account, login, requireGrant, stop } = options;
+  const say = withoutRepeats(options.say);
   const entered = account.then((it): Host => ({ ...it, requireGrant, say, ended: ending.signal }));
   const onConnection = (connection: Connection) => {
     emitDroppedRequests(connection);
@@ -59,10 +61,19 @@ export async function serveConnection(streams: Duplex, options: ServerOptions): 
 
 function serveChannels(connection: Connection, host: Host, track: (work: Promise<void>) => void): void {
   connection.on('session', (accept) => serveSession(accept(), host, track));
+  servePorts(connection, host);
   connection.on('request', (_, reject) => {
     host.say('ssh -R does not work here. `envhop forward TARGET --reverse PORT` opens a port in a target.');
     reject?.();
   });
+}
+
+function withoutRepeats(say: Host['say']): Host['say'] {
+  let last = '';
+  return (message) => {
+    if (message !== last) say(message);
+    last = message;
+  };
 }
 
 function serverConfig(): ServerConfig {

@@ -8,7 +8,7 @@ import { shellArgv } from '../machine/account.ts';
 import type { Process, TerminalOptions, TerminalSize } from '../machine/programs.ts';
 import { withoutFileContents } from '../policy/redact.ts';
 import { runOnChannel } from './command.ts';
-import { type Host, logged } from './host.ts';
+import { type Host, type HostEvent, logged } from './host.ts';
 import { Output } from './output.ts';
 import { SftpServer } from './sftp.ts';
 
@@ -61,7 +61,7 @@ export function serveSession(session: SessionChannel, host: Host, track: (work: 
     return child;
   }
 
-  async function run(channel: ServerChannel, event: Parameters<typeof logged>[1], start: () => Promise<Process>) {
+  async function run(channel: ServerChannel, event: HostEvent, start: () => Promise<Process>) {
     const output = new Output(channel, closed);
     const on = { session, channel, output, closed, isTerminal: terminal !== undefined };
     const describe = (status?: number) => (status === undefined ? 'the client left' : `exit ${status}`);

@@ -40,7 +40,6 @@ export class SftpServer {
   readonly #ending = new AbortController();
   #handleCount = 0;
   #waitingBytes = 0;
-  #lastSaid = '';
   #begin = () => {};
 
   /** Requests wait until `serve` is called. */
@@ -163,18 +162,13 @@ export class SftpServer {
       try {
         await work();
       } catch (error) {
-        if (hasCode(error, 'no-space')) this.#sayOnce(messageOf(error));
+        // OpenSSH shows only "Failure" for it.
+        if (hasCode(error, 'no-space')) this.host.say(messageOf(error));
         this.sftp.status(id, statusFor(error), messageOf(error));
       } finally {
         this.#waitingBytes -= bytes + REQUEST_BYTES;
       }
     }).catch(dropError('answering an SFTP client that has gone'));
-  }
-
-  /** OpenSSH shows only "Failure" for it. */
-  #sayOnce(message: string): void {
-    if (message !== this.#lastSaid) this.host.say(message);
-    this.#lastSaid = message;
   }
 
   #opened(handle: Buffer): OpenFile | OpenFolder {

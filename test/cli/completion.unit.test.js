@@ -9,7 +9,7 @@ import { createProgram } from '../../src/cli/program.ts';
 const offers = async (line) => (await offersFor(createProgram(), line.split(' '))).offers;
 
 test.for([
-  ['s', ['status', 'switch', 'shell', 'sandbox', 'sessions']],
+  ['s', ['status', 'switch', 'shell', 'ssh-config', 'ssh-proxy', 'sandbox', 'sessions']],
   ['help wo', ['worker']],
   ['sandbox r', ['run', 'rm']],
   ['jobs --', ['--all', '--json', '--help']],
