@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { cpSync, existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { which, writeScript } from '../../lab/programs.js';
 import { newMarker, readAll, removeSpool, runJob, sleeperPids, sleepers } from '../support/jobs.js';
 import { describeShells } from '../support/shells.js';
 
@@ -172,5 +173,24 @@ describeShells(
       },
     );
   },
+  { only: ['dash'] },
+);
+
+describeShells(
+  (shell) =>
+    test('a detached job whose runner starts only after its envhop has closed keeps its command', async () => {
+      const [setsid, hold] = [join(shell.bin, 'setsid'), join(shell.home, 'hold')];
+      rmSync(setsid);
+      writeFileSync(hold, '');
+      const wait = `case $* in */run\\ *) while [ -e ${hold} ]; do sleep 0.05; done ;; esac`;
+      writeScript(setsid, `${wait}\nexec ${which('setsid')} "$@"`);
+      const machines = shell.newMachines();
+      const job = { shellCommand: 'true', cwd: shell.home, label: 'late', detached: true };
+      const { id } = await machines.to(shell.machine.target).startJob(job);
+      await machines.close();
+      rmSync(hold);
+      const listed = async () => (await shell.machine.listJobs()).jobs.find((one) => one.id === id);
+      await expect.poll(listed, { timeout: 10_000 }).toMatchObject({ command: 'late', exit: 0 });
+    }),
   { only: ['dash'] },
 );

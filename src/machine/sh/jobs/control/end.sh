@@ -7,6 +7,6 @@ job=$1 runner=$2
 . ../lib/restore.sh
 exec 2>/dev/null
 
-if [ -n "$runner" ] && [ ! -e "$job/ready" ] && is_runner "$runner" "$job"; then restore_folder "$job" "$runner"; fi
+if [ -n "$runner" ] && [ ! -e "$job/command" ] && is_runner "$runner" "$job"; then restore_folder "$job" "$runner"; fi
 end_jobs "$job"
 exit 0

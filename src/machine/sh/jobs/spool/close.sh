@@ -11,7 +11,7 @@ shift
 exec 2>/dev/null
 
 while [ $# -gt 0 ]; do
-  if [ ! -e "$spool/$1/ready" ] && is_runner "$2" "$spool/$1"; then restore_folder "$spool/$1" "$2"; fi
+  if [ ! -e "$spool/$1/command" ] && is_runner "$2" "$spool/$1"; then restore_folder "$spool/$1" "$2"; fi
   if [ -n "$3" ] && is_own_folder "$spool"; then true >"$spool/$1/detached"; fi
   shift 3
 done
