@@ -3,6 +3,7 @@ import { isatty } from 'node:tty';
 import { traceDropped } from '../../base/trace.ts';
 import type { Progress } from '../../machine/copy.ts';
 import { isAgent } from '../../policy/agent.ts';
+import { Includes } from '../../threads/bring/include.ts';
 import type { Problem } from '../../workspace/copies.ts';
 import type { Project } from '../../workspace/project.ts';
 import type { SyncReport } from '../../workspace/report.ts';
@@ -42,7 +43,7 @@ export function runSync(
       };
       const mayAsk = !isAgent() && isatty(0) && isatty(2);
       const extras = { signal, onWait: sayWaiting(), ...(bar && { onProgress }), ...(mayAsk && { confirmHeld }) };
-      const workspace = new Workspace(project, { folder, include: await includeFor(project) });
+      const workspace = new Workspace(project, { folder, include: includeFor(project) });
       const machine = await enter(machines, target);
       return show(await workspace.sync(machine, { ...request, ...extras }).finally(bar?.clear));
     }),
@@ -65,10 +66,8 @@ export function sayWaiting(): () => void {
   };
 }
 
-/** An agent can write `envhop.toml`, so from its shell `include` counts for nothing. */
-async function includeFor(_: Project): Promise<readonly string[] | undefined> {
-  return isAgent() ? [] : undefined;
-}
+/** An agent can write `envhop.toml`, so from its shell `include` counts only if the person has agreed to that list. */
+const includeFor = (project: Project) => (isAgent() ? new Includes().of(project).followed : undefined);
 
 async function askAboutHeld(held: readonly Problem[], signal: AbortSignal): Promise<boolean> {
   console.error(problemLines('Held', held, Infinity).join('\n'));
