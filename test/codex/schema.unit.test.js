@@ -71,7 +71,9 @@ describe("the app-server's schema", () => {
     [A.threadList, pageSchema],
     [A.threadRead, z.object({ thread: protocol.threadInfoSchema })],
     [A.threadRead, z.object({ thread: threadSchema.extend({ turns: z.array(fields('id', 'items')) }) })],
-    ...[A.threadStart, A.threadResume, A.threadFork].map((method) => [method, protocol.openedThreadSchema]),
+    [A.threadResume, protocol.openedThreadSchema],
+    // A new thread has no mode until its first turn.
+    ...[A.threadStart, A.threadFork].map((one) => [one, protocol.openedThreadSchema.omit({ collaborationMode: true })]),
     [A.threadResume, settings],
     [A.turnSettingsUpdate, z.object({ status: oneOf('applied') })],
     [A.mcpServerElicitationRequest, z.object({ action: oneOf('accept'), _meta: z.unknown().optional() })],

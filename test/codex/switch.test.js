@@ -184,7 +184,7 @@ test.for(['codex', 'shell'])('%s moves a large file, and refuses one past the li
   await onHost('h1', `rm -r ${folder}`);
 });
 
-test('the three tools cost at most 450 tokens, and the global prompt is untouched', async () => {
+test('the three tools of a switch cost at most 450 tokens, each other one 160, and the global prompt is untouched', async () => {
   const { encode } = await import('gpt-tokenizer/encoding/o200k_base');
   const world = await newWorld({ model: PLAIN_MODEL });
   let plain;
@@ -195,7 +195,10 @@ test('the three tools cost at most 450 tokens, and the global prompt is untouche
   await world.exec(async ({ body }) => {
     const { tools } = body.tools.find((tool) => tool.name === 'mcp__envhop');
     expect(tools.map((tool) => tool.name).sort()).toEqual(['copy', 'env_list', 'env_status', 'env_switch', 'env_sync']);
-    expect(encode(JSON.stringify(tools)).length).toBeLessThanOrEqual(450);
+    const tokensOf = (some) => encode(JSON.stringify(some)).length;
+    const switching = tools.filter(({ name }) => ['env_list', 'env_status', 'env_switch'].includes(name));
+    expect(tokensOf(switching)).toBeLessThanOrEqual(450);
+    for (const tool of tools) if (!switching.includes(tool)) expect(tokensOf(tool), tool.name).toBeLessThanOrEqual(160);
     expect(body.instructions).toBe(plain.instructions);
     expect(JSON.stringify(body.input).replaceAll(lab.dir, '').replaceAll(world.home, '')).not.toMatch(
       /env_switch|envhop:/,

@@ -59,8 +59,9 @@ test("Claude Code's screen says what came home, also after an interruption, and 
   await sees('Let this change come home from ssh:h1?');
   press('Down');
   await sees('❯ Accept');
-  press('Enter');
-  await sees('3 files came home from ssh:h1');
+  // Claude Code drops a key that comes right after the focus has moved.
+  await expect.poll(() => press('Enter') ?? screen(), { interval: 500 }).not.toContain('❯ Accept');
+  await sees(/3 files came home from ssh:h1\n.*1 file came home from ssh:h1/);
   expect([project.read('.envrc'), screen().includes('Held:')]).toEqual(['secret\n', false]);
 
   let isWaiting = false;

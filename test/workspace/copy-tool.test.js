@@ -6,7 +6,7 @@ import { envhopCall, PLAIN_MODEL } from '../../lab/agent.js';
 import { needs, onHost } from '../support/hosts.js';
 import { mcpIn, newMcp } from '../support/mcp.js';
 import { openTui } from '../support/tui.js';
-import { ALLOW_ALL, newWorld } from '../support/world.js';
+import { newWorld } from '../support/world.js';
 import { newProject } from './agents-support.js';
 
 const ONLY_H1 = ['--allow', 'ssh:h1'];
@@ -141,7 +141,7 @@ test("a grant for local does not lift Codex's sandbox: the TUI asks about a copy
   needs(context, 'tmux');
   const world = await newWorld({ model: PLAIN_MODEL });
   newProject(world);
-  const tui = await openTui(world, [...ALLOW_ALL, '--sandbox', 'workspace-write']);
+  const tui = await openTui(world, ['--allow', 'local', '--sandbox', 'workspace-write']);
   const turn = await tui.begin(async (agent) => {
     expect(await copyBy(agent)('a.txt', '~/no')).toContain('The person said no');
     expect(await copyBy(agent)('a.txt', '~/yes')).toContain('Copied 1 file');
