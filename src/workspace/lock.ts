@@ -15,12 +15,20 @@ interface TurnOptions {
   onWait?(): void;
 }
 
+type Work<Result> = (signal: AbortSignal) => Promise<Result>;
+
 /** Runs `work` when no other sync of the project does. Its signal aborts if the lock is lost, as after Ctrl-Z. */
-export async function inTurn<Result>(
-  { stateFolder }: Project,
-  { signal, onWait }: TurnOptions,
-  work: (signal: AbortSignal) => Promise<Result>,
-): Promise<Result> {
+export async function inTurn<Result>(project: Project, options: TurnOptions, work: Work<Result>): Promise<Result> {
+  try {
+    return await withLock(project, options, work);
+  } catch (error) {
+    if (!hasCode(error, 'ENOSPC', 'EDQUOT')) throw error;
+    const message = `The disk of ${project.stateFolder} on this machine is full. Make room there, and sync again.`;
+    throw new EnvhopError('no-space', message, { cause: error });
+  }
+}
+
+async function withLock<Result>({ stateFolder }: Project, { signal, onWait }: TurnOptions, work: Work<Result>) {
   mkdirSync(stateFolder, { recursive: true, mode: 0o700 });
   const lost = new AbortController();
   const onCompromised = () =>

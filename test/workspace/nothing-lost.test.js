@@ -1,6 +1,18 @@
-import { chmodSync, cpSync, existsSync, mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
+import {
+  chmodSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+} from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { Workspace } from '../../src/workspace/workspace.ts';
+import { needs } from '../support/hosts.js';
 import { describePairs, numbered, pathsOf } from './support.js';
 
 const lines = (...changed) => ['1', '2', '3', '4', '5'].map((line, index) => `${changed[index] ?? line}\n`).join('');
@@ -73,6 +85,24 @@ describePairs(
         expect([here.read(), there.read()]).toEqual(
           ['ours', 'theirs'].map((text) => ({ f: BOTH, g: BOTH, new: text })),
         );
+      });
+
+      test.for([
+        ['a small push', 1],
+        ['a large push', 400_000],
+      ])('%s names a full disk on this machine, and the next sync completes it', async ([, lines], context) => {
+        needs(context, 'linux');
+        const { here, there, project, push, sync } = await newPushedPair({ a: 'a\n' });
+        const [id] = readdirSync(join(project.stateFolder, 'copies'));
+        const contents = join(project.stateFolder, 'copies', id, 'contents-0');
+        renameSync(contents, `${contents}.aside`);
+        symlinkSync('/dev/full', contents);
+        here.write({ a: 'new\n'.repeat(lines) });
+        const message = `The disk of ${project.stateFolder} on this machine is full. Make room there, and sync again.`;
+        await expect(push()).rejects.toMatchObject({ code: 'no-space', message });
+        renameSync(`${contents}.aside`, contents);
+        expect((await sync()).conflicts).toEqual([]);
+        expect(there.read().a === 'new\n'.repeat(lines)).toBe(true);
       });
 
       test('two syncs of one project take turns', async () => {

@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import { EnvhopError } from '../../../base/error.ts';
+import { EnvhopError, hasCode } from '../../../base/error.ts';
 import { tailOf } from '../../../base/reader.ts';
 import type { Script } from '../../../base/script.ts';
 import { lastLine } from '../../../base/text.ts';
@@ -60,6 +60,8 @@ async function onStream(machine: Machine, { script, args, input, signal }: Excha
     async failure() {
       signal?.throwIfAborted();
       if (inputError instanceof EnvhopError) return inputError;
+      // This machine's disk, not the target's.
+      if (hasCode(inputError, 'ENOSPC', 'EDQUOT')) throw inputError;
       await child.status;
       return failed(machine, (await words) ?? '');
     },
