@@ -17,42 +17,14 @@ import { viewImage } from '../../src/tools/image.ts';
 import { applyPatch } from '../../src/tools/patch/apply.ts';
 import { readFile } from '../../src/tools/read.ts';
 import { writeFile } from '../../src/tools/write.ts';
+import { DRIVES_A_TERMINAL, damage, damaged, RUNS, SEED } from '../support/damage.js';
 import { machinesOf } from '../support/hop-checks.js';
 import { needs, newContainer } from '../support/hosts.js';
 import { PIXEL } from '../support/pixel.js';
 import { script } from '../support/shell-text.js';
 import { newPerson } from '../support/world.js';
 
-const RUNS = Number(process.env.FUZZ_RUNS ?? 300);
-const SEED = Number(process.env.FUZZ_SEED ?? 1);
-
-const PIECES = [
-  '\0',
-  '\n',
-  ' ',
-  '|',
-  '/',
-  '..',
-  '-1',
-  '9'.repeat(30),
-  '\x1b[2J',
-  '\u202e',
-  '$(id)',
-  'file',
-  '__proto__',
-];
-const noise = fc.array(fc.oneof(fc.constantFrom(...PIECES), fc.string({ unit: 'binary', maxLength: 4 })), {
-  maxLength: 6,
-});
-const damage = fc.record({ at: fc.nat(), cut: fc.nat(12), text: noise.map((pieces) => pieces.join('')) });
-
-function damaged(bytes, { at, cut, text }) {
-  const start = at % (bytes.length + 1);
-  return Buffer.concat([bytes.subarray(0, start), Buffer.from(text), bytes.subarray(start + cut)]);
-}
-
 const INTERNAL_ERROR = -32603;
-const DRIVES_A_TERMINAL = /(?![\n\t])[\p{Cc}\p{Bidi_Control}]/u;
 
 /** An error of envhop's own is an outcome, since it is worded for a person or a model. Any other fails the test. */
 async function outcomeOf(work) {
