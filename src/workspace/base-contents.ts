@@ -11,12 +11,15 @@ interface Stored {
 
 const FLUSH_BYTES = 1 << 20;
 const WASTE_BYTES = 16e6;
+const CHECK_EVERY_BYTES = 1e6;
 
 /** The text of files as both sides last had them, for merging. They follow each other in one file, which is quick. */
 export class BaseContents {
   #waiting: Buffer[] = [];
   #waitingBytes = 0;
   #size: number | undefined;
+  /** It has grown enough to be worth a look at every file, which `isWasteful` takes. */
+  isCheckDue = false;
 
   constructor(private readonly file: string) {}
 
@@ -27,6 +30,7 @@ export class BaseContents {
     this.#size ??= this.#fileSize();
     const position = this.#size;
     this.#size += content.length;
+    this.isCheckDue ||= (position % CHECK_EVERY_BYTES) + content.length >= CHECK_EVERY_BYTES;
     this.#waiting.push(content);
     this.#waitingBytes += content.length;
     if (this.#waitingBytes >= FLUSH_BYTES) this.flush();
@@ -55,6 +59,7 @@ export class BaseContents {
 
   /** Whether most of it is the text of earlier versions. */
   isWasteful(files: ReadonlyMap<string, Stored>): boolean {
+    this.isCheckDue = false;
     const size = this.#fileSize();
     if (size < WASTE_BYTES) return false;
     let used = 0;

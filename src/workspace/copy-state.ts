@@ -147,7 +147,8 @@ export class CopyState {
     this.contents.flush();
     const live = TABLES.reduce((sum, table) => sum + this[table].size, 0);
     this.#rows += TABLES.reduce((sum, table) => sum + this[table].changed.size, 1);
-    if (this.#rows > 1.5 * live + SLACK || this.contents.isWasteful(this.base)) this.#rewrite(live);
+    const { contents } = this;
+    if (this.#rows > 1.5 * live + SLACK || (contents.isCheckDue && contents.isWasteful(this.base))) this.#rewrite(live);
     else appendFileSync(this.#file, `\n${this.#line(false)}\n`, { mode: 0o600 });
     this.#fileStamp = this.#stampOfFile();
   }

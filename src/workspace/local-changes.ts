@@ -8,8 +8,10 @@ import { type Change, isSame } from './version.ts';
 export async function findLocalChanges(root: string, tree: LocalTree, state: CopyState, rules: IgnoreRules) {
   const changes = new Map<string, Change>();
   const disk = new LocalFiles(root);
+  let stillHere = 0;
   for (const [path, file] of tree.files) {
     const base = state.base.get(path);
+    if (base) stillHere++;
     if (base?.stamp === file.stamp) continue;
     const stamp = lastingStamp(file);
     const version = (base?.size === file.size && disk.versionOf(path)) || {
@@ -21,6 +23,7 @@ export async function findLocalChanges(root: string, tree: LocalTree, state: Cop
     else if (stamp !== base.stamp) state.base.set(path, { ...base, stamp });
   }
 
+  if (stillHere === state.base.size) return changes;
   const { paths, sparse } = tree.listing;
   const missing = [];
   for (const path of state.base.keys()) if (!tree.files.has(path) && !sparse.has(path)) missing.push(path);
