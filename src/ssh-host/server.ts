@@ -18,7 +18,6 @@ export interface ServerOptions extends Pick<Host, 'requireGrant' | 'say'> {
   /** Under way already. The client waits for it as it would for a login. */
   readonly account: Promise<Account>;
   readonly login: ClientLogin;
-  readonly stop: AbortSignal;
 }
 
 /** How long commands get to be hung up on, and files to be written, once the client has gone. */
@@ -36,7 +35,7 @@ export async function serveConnection(streams: Duplex, options: ServerOptions): 
     const tracked = work.catch(dropError('serving a channel')).finally(() => working.delete(tracked));
     working.add(tracked);
   };
-  const { account, login, requireGrant, stop } = options;
+  const { account, login, requireGrant } = options;
   const say = withoutRepeats(options.say);
   const entered = account.then((it): Host => ({ ...it, requireGrant, say, ended: ending.signal }));
   const onConnection = (connection: Connection) => {
@@ -52,7 +51,7 @@ export async function serveConnection(streams: Duplex, options: ServerOptions): 
 
   const lost = entered.then(async ({ machine }) => Promise.reject(await (await machine.open()).lost));
   try {
-    await Promise.race([lost, whenAborted(ending.signal), whenAborted(stop)]);
+    await Promise.race([lost, whenAborted(ending.signal)]);
   } finally {
     end();
     await Promise.race([Promise.all(working), sleep(WIND_UP_MS, undefined, { ref: false })]);
@@ -63,7 +62,7 @@ function serveChannels(connection: Connection, host: Host, track: (work: Promise
   connection.on('session', (accept) => serveSession(accept(), host, track));
   servePorts(connection, host);
   connection.on('request', (_, reject) => {
-    host.say('ssh -R does not work here. `envhop forward TARGET --reverse PORT` opens a port in a target.');
+    host.say('ssh -R does not work here: envhop opens no port in a target.');
     reject?.();
   });
 }

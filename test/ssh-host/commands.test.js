@@ -24,7 +24,7 @@ describe.concurrent('ssh NAME.envhop', () => {
   test('runs a line in a container with no sshd, with its input, both outputs and its exit code', async (context) => {
     needs(context, 'docker');
     const { expect } = context;
-    const { ssh, log, processes } = await newSshPerson({ gpu: IN_BOX.h1 }, context);
+    const { ssh, log, processes } = newSshPerson({ gpu: IN_BOX.h1 }, context);
     const input = randomBytes(3e6);
     const line = `cat; { ${WHERE}; pwd; echo "$GREETING [$LANG]"; } >&2; exit 7`;
     const options = ['-o', 'SetEnv=GREETING="hello $there"', '-o', 'SendEnv=LANG'];
@@ -36,7 +36,7 @@ describe.concurrent('ssh NAME.envhop', () => {
   });
 
   test('keeps stdout and stderr whole when both wait for a slow reader, and ends when the reader does', async (context) => {
-    const { shell, project } = await newSshPerson({ box: 'ssh:h1' }, context);
+    const { shell, project } = newSshPerson({ box: 'ssh:h1' }, context);
     const both = `ssh box.envhop 'seq 900000 >&2 & seq 900000; wait' 2>errors | (sleep 1; cat >output)`;
     const { stdout } = await shell(`${both}; ssh box.envhop yes | head -n 1`);
     const numbers = digest(Array.from({ length: 900_000 }, (_, index) => `${index + 1}\n`).join(''));
@@ -46,7 +46,7 @@ describe.concurrent('ssh NAME.envhop', () => {
 
   test('serves an editor: a shell that stays, commands beside it, keep-alives and signals', async (context) => {
     const { expect } = context;
-    const person = await newSshPerson({ box: 'ssh:h1' }, context);
+    const person = newSshPerson({ box: 'ssh:h1' }, context);
     const { exec } = await person.connect('box.envhop');
     const lasting = await exec('sh');
     lasting.write('kept=yes; echo ready\n');
@@ -78,7 +78,7 @@ describe.concurrent('ssh NAME.envhop', () => {
   test('when ssh is ended, hangs up on what prints to it, and leaves what prints to a file', async (context) => {
     needs(context, 'docker');
     const container = await newContainer('h1', '--init', context);
-    const { start, processes } = await newSshPerson({ gpu: `ssh:h1>docker:${container}` }, context);
+    const { start, processes } = newSshPerson({ gpu: `ssh:h1>docker:${container}` }, context);
     const { child } = start(['ssh', 'gpu.envhop', 'sleep 701 >log & sleep 702']);
     const sleeping = async () => (await inContainer('h1', container, 'ps -o args')).match(/^sleep 70\d/gm)?.sort();
     await context.expect.poll(sleeping).toEqual(['sleep 701', 'sleep 702']);
@@ -88,7 +88,7 @@ describe.concurrent('ssh NAME.envhop', () => {
   });
 
   test('carries rsync and git', async (context) => {
-    const { shell, project } = await newSshPerson({ box: 'ssh:h1' }, context);
+    const { shell, project } = newSshPerson({ box: 'ssh:h1' }, context);
     const folder = await newFolder('h1');
     await onHost('h1', `git init -q --bare -b main ${folder}/repo.git`);
     writeFileSync(join(project, 'a file'), 'text\n');
@@ -106,7 +106,7 @@ describe.concurrent('ssh NAME.envhop', () => {
   test('says why a name or a hop is of no use, and when the link breaks', async (context) => {
     const { expect } = context;
     const wire = await newWire('h1', {}, context);
-    const { ssh, envhop, log } = await newSshPerson({ box: wire.id, down: 'ssh:no-such-host.invalid' }, context);
+    const { ssh, envhop, log } = newSshPerson({ box: wire.id, down: 'ssh:no-such-host.invalid' }, context);
     const failure = (pattern) => ({ code: 255, stdout: '', stderr: expect.stringMatching(pattern) });
     expect(await ssh(['gpu.envhop', 'true'])).toMatchObject(
       failure(/^envhop: "gpu" is not under \[names\].*box, down/),
@@ -127,7 +127,7 @@ describe.concurrent('ssh NAME.envhop', () => {
 
   test("from an agent's shell needs a grant, for the connection and for each later command", async (context) => {
     const { expect } = context;
-    const person = await newSshPerson({ here: 'local' }, context);
+    const person = newSshPerson({ here: 'local' }, context);
     const mark = join(person.home, unique('ran'));
     const agent = { ENVHOP_AGENT: '/no/launcher' };
     const refused = await person.ssh(['here.envhop', `touch ${mark}`], { env: agent });
@@ -153,7 +153,7 @@ describe.concurrent('ssh NAME.envhop', () => {
     ['a BusyBox container, which cannot make one', IN_BOX.h1, 'docker'],
   ])('gives a terminal that follows the window in %s', async ([, id, need], context) => {
     needs(context, 'tmux', need);
-    const terminal = inTerminal(await newSshPerson({ gpu: id }, context), 'TERM=vt220 ssh gpu.envhop');
+    const terminal = inTerminal(newSshPerson({ gpu: id }, context), 'TERM=vt220 ssh gpu.envhop');
     await terminal.answer(/[$#]$/, 'echo "$TERM $(stty size)"');
     await terminal.sees(/^vt220 50 150$/m);
     terminal.tmux('resize-window', '-x', '100', '-y', '30');
@@ -164,10 +164,25 @@ describe.concurrent('ssh NAME.envhop', () => {
     await terminal.sees(/exited with 9$/);
   });
 
+  test("leaves Ctrl-C to sftp, and the terminal's modes to the shell that comes next", async (context) => {
+    needs(context, 'tmux');
+    const person = newSshPerson({ box: 'ssh:h1' }, context);
+    const next = 'stty -echo; echo next; read -r _; stty -a';
+    const terminal = inTerminal(person, `trap : INT; sftp box.envhop; ${next}`);
+    await terminal.sees(/sftp>$/);
+    terminal.press('C-c');
+    await terminal.answer(/sftp>.*\nsftp>$/, 'ls -1 /etc/passwd');
+    await terminal.answer(/^\/etc\/passwd\nsftp>$/m, 'bye');
+    await terminal.sees(/next$/);
+    await context.expect.poll(() => person.processes().filter(({ command }) => /ssh-proxy/.test(command))).toEqual([]);
+    terminal.press('Enter');
+    await terminal.sees(/ -echo .*exited with 0$/s);
+  });
+
   test('ends a terminal in a container when its window closes', async (context) => {
     needs(context, 'docker');
     const container = await newContainer('h1', '--init', context);
-    const { exec } = await (await newSshPerson({ gpu: `ssh:h1>docker:${container}` }, context)).connect('gpu.envhop');
+    const { exec } = await newSshPerson({ gpu: `ssh:h1>docker:${container}` }, context).connect('gpu.envhop');
     const channel = await exec('sleep 703; true', { pty: true });
     const running = () => inContainer('h1', container, 'ps -o args');
     await context.expect.poll(running).toMatch(/^sleep 703/m);

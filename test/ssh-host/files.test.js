@@ -24,7 +24,7 @@ function makeTree(project) {
 async function inNewContainer(context, options) {
   needs(context, 'docker');
   const container = await newContainer('h1', options, context);
-  const person = await newSshPerson({ gpu: `ssh:h1>docker:${container}` }, context);
+  const person = newSshPerson({ gpu: `ssh:h1>docker:${container}` }, context);
   return { ...person, there: (command) => inContainer('h1', container, command) };
 }
 
@@ -43,7 +43,7 @@ async function copyTreeThereAndBack({ shell, project, context }, folder) {
 
 describe.concurrent('files', () => {
   test("scp copies a tree to a host and back, with the host's own SFTP server", async (context) => {
-    const person = await newSshPerson({ gpu: 'ssh:h1' }, context);
+    const person = newSshPerson({ gpu: 'ssh:h1' }, context);
     await copyTreeThereAndBack(person, await newFolder('h1'));
     context.expect(await person.log()).toMatchObject(Array(2).fill({ action: 'copy', result: 'exit 0' }));
   });
@@ -58,6 +58,15 @@ describe.concurrent('files', () => {
     expect(await failure('tree/deep/large.bin gpu.envhop:/small/')).toMatch(/No space left.*Failure.*exit 1/s);
     // Else a later `reput` would go on after a hole.
     expect(await person.there('stat -c %s /small/large.bin')).toBe('102400');
+  });
+
+  test('a download that is cut short leaves no reader in the container', async (context) => {
+    const { connect, there } = await inNewContainer(context, '--init');
+    await there('truncate -s 1024G /endless');
+    const sftp = await (await connect('gpu.envhop')).sftp();
+    const download = sftp.createReadStream('/endless').on('error', () => {});
+    for await (const _ of download) if (download.bytesRead > 1e6) break;
+    await context.expect.poll(() => there('ps -o args')).not.toMatch(/^cat$/m);
   });
 
   test("sftp's commands work in BusyBox, from the home folder", async (context) => {

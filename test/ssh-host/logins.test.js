@@ -14,7 +14,7 @@ describe('a host on the way that asks', () => {
 
   test('about its key, a password and a second factor is answered at the prompts of ssh itself', async () => {
     const knownHosts = `UserKnownHostsFile ${host.homeOf('twice')}.known`;
-    const person = await newSshPerson({ far: host.as('twice', knownHosts) });
+    const person = newSshPerson({ far: host.as('twice', knownHosts) });
     const terminal = inTerminal(person, `ssh -t far.envhop 'tty; id -un'`);
     await terminal.answer(/ssh:twice\S+ asks: .*fingerprint is SHA256.*\(yes\/no[^\n]*$/s, 'yes');
     await terminal.answer(/\? yes\n.*password:$/, 'wrong');
@@ -27,7 +27,7 @@ describe('a host on the way that asks', () => {
 
   test("is answered in an editor's dialog, and never under BatchMode or by an agent", async () => {
     const id = host.as('secret');
-    const { ssh, envhop, home } = await newSshPerson({ far: id });
+    const { ssh, envhop, home } = newSshPerson({ far: id });
     writeScript(join(home, 'dialog'), 'printf "%s\\n" "$TYPED"');
     const env = { SSH_ASKPASS: join(home, 'dialog'), SSH_ASKPASS_REQUIRE: 'force', TYPED: PASSWORD };
     expect(await ssh(['far.envhop', 'id -un'], { env })).toMatchObject({ code: 0, stdout: 'secret\n' });
@@ -42,21 +42,25 @@ describe('a host on the way that asks', () => {
 });
 
 test('the block covers its own hosts alone, and doctor notices what comes before it', async () => {
-  const { ssh, envhop, sshConfig, home } = await newSshPerson({ box: 'ssh:h1', gpu: 'ssh:h1+docker:app' });
+  const {
+    ssh,
+    envhop,
+    sshConfig: { file, block },
+    home,
+  } = newSshPerson({ box: 'ssh:h1', gpu: 'ssh:h1+docker:app' });
   const doctor = async () => {
     const checks = JSON.parse((await envhop(['doctor', '--json'])).stdout);
     return checks.filter(({ subject }) => subject === 'ssh hosts');
   };
-  const withBlock = readFileSync(sshConfig, 'utf8');
+  const withBlock = readFileSync(file, 'utf8');
   const habits = `ControlMaster auto\nControlPath ${home}/%C\nForwardAgent yes\n`;
-  const { stdout: block } = await envhop(['ssh-config']);
-  writeFileSync(sshConfig, withBlock.replace(block, block + habits));
+  writeFileSync(file, withBlock.replace(block, block + habits));
   const { stdout: ofOtherHost } = await ssh(['-G', 'h1']);
   expect(ofOtherHost).toMatch(/^forwardagent yes$/m);
   expect(ofOtherHost).toMatch(/^stricthostkeychecking ask$/m);
   expect(await doctor()).toEqual([{ subject: 'ssh hosts', state: 'ok', detail: 'box.envhop, gpu.envhop' }]);
 
-  writeFileSync(sshConfig, `Host *\n${habits.replace('%C', 'socket')}${withBlock}`);
+  writeFileSync(file, `Host *\n${habits.replace('%C', 'socket')}${withBlock}`);
   const overridden = (option) => ({
     state: 'fail',
     detail: expect.stringMatching(`^${option} is `),

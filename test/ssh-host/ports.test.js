@@ -37,7 +37,7 @@ test('-L and -D reach the loopback of a container with no network', async (conte
   needs(context, 'docker');
   const container = await newContainer('h1', '--read-only');
   await inContainer('h1', container, 'httpd -p 127.0.0.1:8888 -h /etc');
-  const person = await newSshPerson({ gpu: `ssh:h1>docker:${container}` });
+  const person = newSshPerson({ gpu: `ssh:h1>docker:${container}` });
   const [local, closed, socks] = [await freePort(), await freePort(), await freePort()];
   const flags = ['-L', `${local}:localhost:8888`, '-L', `${closed}:localhost:5005`, '-D', `${socks}`];
   const { child, result } = await forwarding(person, ...flags);
@@ -58,7 +58,7 @@ test('-L and -D reach the loopback of a container with no network', async (conte
 
 test('a connection closes one direction at a time, and one that stalls holds up no other', async () => {
   const socks = await freePort();
-  await forwarding(await newSshPerson({ gpu: 'ssh:h1' }), '-D', `${socks}`);
+  await forwarding(newSshPerson({ gpu: 'ssh:h1' }), '-D', `${socks}`);
   const to = async (onConnection) => dialThrough(socks, HERE, await serve(onConnection, HERE));
 
   let server;

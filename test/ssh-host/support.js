@@ -1,31 +1,19 @@
 // A person with short names, and the output of `envhop ssh-config` at the top of their ssh config.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { Duplex } from 'node:stream';
 import { buffer, text } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import ssh2 from 'ssh2';
-import { shellWord, which, writeScript } from '../../lab/programs.js';
+import { addSshHosts } from '../../lab/ssh-hosts.js';
 import { newPerson } from '../support/world.js';
 
-export async function newSshPerson(names, context) {
+export function newSshPerson(names, context) {
   const person = newPerson(context);
-  const { home, env } = person;
-  const [bin, sshConfig] = [join(home, 'bin'), join(home, '.ssh/config')];
-  for (const folder of [bin, env.ENVHOP_HOME]) mkdirSync(folder);
-  const lines = Object.entries(names).map(([name, id]) => `${name} = "${id}"\n`);
-  writeFileSync(join(env.ENVHOP_HOME, 'config.toml'), `[names]\n${lines.join('')}`);
-  // OpenSSH finds the home folder by the account, and not by HOME.
-  for (const program of ['ssh', 'scp', 'sftp'])
-    writeScript(join(bin, program), `exec ${shellWord(which(program))} -F ${shellWord(sshConfig)} "$@"`);
-  env.PATH = `${bin}:${env.PATH}`;
-  const { stdout: block } = await person.envhop(['ssh-config']);
-  writeFileSync(sshConfig, block + readFileSync(sshConfig, 'utf8'));
+  const { env } = person;
   return {
     ...person,
-    sshConfig,
+    sshConfig: addSshHosts(person, names),
     ssh: (args, options) => person.start(['ssh', ...args], options).result,
     /** Without the earlier line that a call has if it took long. */
     async log() {

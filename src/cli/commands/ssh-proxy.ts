@@ -1,3 +1,4 @@
+import { closeSync } from 'node:fs';
 import { Duplex } from 'node:stream';
 import { isatty } from 'node:tty';
 import { EnvhopError } from '../../base/error.ts';
@@ -15,7 +16,6 @@ import { ClientLogin } from '../../ssh-host/login.ts';
 import type { Command } from '../command.ts';
 import { enter, requireGrant } from '../enter.ts';
 import { reportLinkFailure, withMachines } from '../linking.ts';
-import { untilSignal } from '../signals.ts';
 import { UsageError } from '../usage.ts';
 
 export function declare(command: Command): void {
@@ -26,11 +26,12 @@ export function declare(command: Command): void {
     )
     .argument('<host>')
     .examples("ssh -o 'ProxyCommand envhop ssh-proxy %h' gpu.envhop")
-    .runs((host: string) => untilSignal((stop) => serve(host, stop)).catch(reportLinkFailure));
+    .runs((host: string) => serve(host).catch(reportLinkFailure));
 }
 
-async function serve(host: string, stop: AbortSignal): Promise<number> {
+async function serve(host: string): Promise<number> {
   if (isatty(0)) throw new UsageError('This is for ssh to run. See `envhop ssh-config --help`.');
+  leaveTerminalToSsh();
   const target = targetOf(host);
   const login = new ClientLogin(say);
   // An agent's ssh is read and written by its model, so nothing is asked there.
@@ -41,11 +42,21 @@ async function serve(host: string, stop: AbortSignal): Promise<number> {
     // Loaded while the link opens.
     const { serveConnection } = await import('../../ssh-host/server.ts');
     const streams = Duplex.from({ readable: process.stdin, writable: process.stdout });
-    await serveConnection(streams, { account, login, stop, say, requireGrant: () => requireGrant(target) });
+    process.once('SIGTERM', () => streams.destroy());
+    await serveConnection(streams, { account, login, say, requireGrant: () => requireGrant(target) });
   }, options);
   if (login.unasked)
     say(`${login.unasked} asks for a password or a code, and ssh was told not to ask, as by BatchMode.`);
   return 0;
+}
+
+/** This process shares ssh's terminal. It ends when ssh does, which it learns from its input. */
+function leaveTerminalToSsh(): void {
+  // ssh may outlive these: under sftp, Ctrl-C cancels one transfer, and under nohup a window may close.
+  for (const signal of ['SIGINT', 'SIGHUP']) process.on(signal, () => {});
+  process.stderr.on('error', dropError('writing to stderr'));
+  // Node would restore the terminal's modes as it exits, by when a shell has set its own for the next prompt.
+  if (isatty(2)) process.once('exit', () => closeSync(2));
 }
 
 function targetOf(host: string): Target {

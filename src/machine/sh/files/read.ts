@@ -5,6 +5,7 @@ import { tailOf } from '../../../base/reader.ts';
 import { megabytes, plainLine } from '../../../base/text.ts';
 import { dropError } from '../../../base/trace.ts';
 import type { Link } from '../../../link/link.ts';
+import { endStream } from '../../../link/stream.ts';
 import { type Description, type Entry, isKind, wrongKind } from '../../files.ts';
 import DESCRIBE from './describe.sh';
 import { badReply, cannot } from './errors.ts';
@@ -61,18 +62,23 @@ export async function readRange(link: Link, path: string, offset: number, length
 export async function* readStream(link: Link, path: string, offset = 0, length?: number): AsyncGenerator<Buffer> {
   const stream = await link.stream(READ, [path, String(offset), String(length ?? '')]);
   const complaint = tailOf(stream.stderr).catch(dropError("reading a stream's stderr"));
+  let isReading = false;
   try {
     const kind = await stream.stdout.until('\n', MAX_KIND).catch(() => Buffer.alloc(0));
     if (kind) expectFile(path, kind.toString());
     let left = length ?? Infinity;
+    isReading = true;
     for await (const piece of stream.stdout.rest()) {
       left -= piece.length;
       if (left < 0) throw badReply(path);
       yield piece;
     }
+    isReading = false;
     if ((await stream.status) !== 0) throw cannot('read', path, (await complaint) ?? '');
   } finally {
-    stream.destroy();
+    // In a container no pipe breaks, so it would read on to the end.
+    if (isReading) endStream(stream);
+    else stream.destroy();
   }
 }
 
