@@ -38,14 +38,21 @@ async function connect({ env, context }, host) {
   await once(client, 'ready');
   client.on('error', () => {});
   const call = (name) => promisify(client[name].bind(client));
-  return { proxy, exec: call('exec'), sftp: call('sftp'), forwardOut: call('forwardOut') };
+  // The exit can come in one packet with the acceptance, and so before a promise's handler could listen for it.
+  const exec = (command, options = {}) =>
+    new Promise((resolve, reject) =>
+      client.exec(command, options, (error, channel) =>
+        error ? reject(error) : resolve(Object.assign(channel, { exited: once(channel, 'exit') })),
+      ),
+    );
+  return { proxy, exec, sftp: call('sftp'), forwardOut: call('forwardOut') };
 }
 
 export async function resultOf(channel) {
   const [bytes, stderr, [code]] = await Promise.all([
     buffer(channel.iterator({ destroyOnReturn: false })),
     text(channel.stderr),
-    once(channel, 'exit'),
+    channel.exited,
   ]);
   return { stdout: `${bytes}`, stderr, code };
 }
