@@ -58,6 +58,8 @@ test.concurrent('conflicts and held files exit with 1 until they are settled', a
   expect([fromAgent.code, fromAgent.stderr]).toEqual([1, expect.stringContaining('Only the person can use')]);
 
   needs(context, 'tmux');
+  // The login takes long enough for a progress bar, which must be gone before anything else is printed.
+  await inTerminal(person, 'envhop diff').sees(/^diff --git a\/\.envrc/);
   const terminal = inTerminal(person, 'envhop pull');
   await terminal.answer(/Held: \.envrc.*\nLet these come home\? \[y\/N\]/, 'y');
   await terminal.sees(/1 file came home from ssh:h1\n {2}added {4}\.envrc\nexited with 0/);

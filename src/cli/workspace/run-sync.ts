@@ -42,7 +42,16 @@ export function runSync(
         return askAboutHeld(held, signal);
       };
       const mayAsk = !isAgent() && isatty(0) && isatty(2);
-      const extras = { signal, onWait: sayWaiting(), ...(bar && { onProgress }), ...(mayAsk && { confirmHeld }) };
+      const onPreview: SyncRequest['onPreview'] = (files) => {
+        bar?.clear();
+        request.onPreview?.(files);
+      };
+      const extras = {
+        signal,
+        onWait: sayWaiting(),
+        ...(bar && { onProgress, onPreview }),
+        ...(mayAsk && { confirmHeld }),
+      };
       const workspace = new Workspace(project, { folder, include: includeFor(project) });
       const machine = await enter(machines, target);
       return show(await workspace.sync(machine, { ...request, ...extras }).finally(bar?.clear));
