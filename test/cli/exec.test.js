@@ -64,6 +64,14 @@ describe('--cwd', () => {
     expect(await inFolder('missing')).toMatchObject({ code: 255, stdout: '', stderr });
     expect(await inFolder('')).toMatchObject({ code: 2, stdout: '' });
   });
+
+  test('a ~ that the local shell has expanded is pointed out', async () => {
+    const { shell } = newPerson();
+    expect((await shell('envhop exec ssh:h1 --cwd ~/missing -- true')).stderr).toContain(
+      'quote it to mean the one there',
+    );
+    expect((await shell("envhop exec ssh:h1 --cwd '~/missing' -- true")).stderr).toMatch(/Name one that exists\.\n$/);
+  });
 });
 
 test('an argument that is not UTF-8 is refused, and a typed U+FFFD is not', async (context) => {
