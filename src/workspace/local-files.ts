@@ -51,7 +51,8 @@ export class LocalFiles {
     if (!stats) return undefined;
     if (!stats.isFile() && !stats.isSymbolicLink()) return stats.isDirectory() ? 'folder' : 'other';
     const { size, ctimeMs, mtimeMs, ino } = stats;
-    const stamp = `${Math.round(ctimeMs * 1000)}.${Math.round(mtimeMs) % 1e9}.${ino % 1e9}`;
+    // A template would keep its parts, which take three times the room.
+    const stamp = [Math.round(ctimeMs * 1000), Math.round(mtimeMs) % 1e9, ino % 1e9].join('.');
     return { mode: stats.isFile() ? stats.mode & 0o777 : LINK, size, stamp, changedAt: ctimeMs };
   }
 

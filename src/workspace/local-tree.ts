@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { keepHeapSmall } from '../base/small-heap.ts';
 import type { IgnoreRules, Listing } from './ignore-rules.ts';
 import { checkLimits, MAX_FILES } from './limits.ts';
 import { type LocalFile, LocalFiles } from './local-files.ts';
@@ -7,6 +8,7 @@ import { Watcher } from './watcher.ts';
 
 /** The link needs the event loop meanwhile. */
 const FILES_PER_TURN = 500;
+const LARGE_PROJECT_FILES = 10_000;
 const PROJECT_HAS = 'The project has';
 
 /** The files of a project that travel, as they were on the disk at the last look. */
@@ -38,6 +40,7 @@ export class LocalTree {
     const [listing, before] = [await rules.list(), this.listing];
     const { paths } = listing;
     if (paths.size > MAX_FILES) checkLimits(PROJECT_HAS, new Map([...paths].map((path) => [path, null])));
+    if (paths.size > LARGE_PROJECT_FILES) await keepHeapSmall();
     const toLookAt = touched && wasWhole ? this.#mayHaveChanged(touched, listing, before) : paths;
     for (const path of this.files.keys()) if (!paths.has(path)) this.files.delete(path);
     const disk = new LocalFiles(this.root);
