@@ -44,9 +44,10 @@ describePairs(({ newPair, newPushedPair }) => {
     const [big, bigger] = [randomBytes(2_500_000), randomBytes(3_000_000)];
     here.write({ big });
     chmodSync(here.at('run'), 0o750);
+    chmodSync(here.at('empty'), 0o666);
     expect(await push()).toMatchObject({ isNew: true, folder: there.root, conflicts: [] });
     expect(there.read()).toEqual(here.read());
-    expect(modeOf(there.at('run'))).toBe(0o750);
+    expect(['run', 'empty', 'odd'].map((name) => modeOf(there.at(name)))).toEqual([0o750, 0o666, 0o755]);
     expect(await pull()).toMatchObject({ cameHome: [], conflicts: [], held: [], notes: [] });
 
     there.write({ ...odd('2'), link: '-> run', big: bigger, empty: null });

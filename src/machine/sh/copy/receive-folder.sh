@@ -15,7 +15,8 @@ receive_folder() {
   if [ "$tar_kind" != other ]; then report holes; fi
   report ready "${place:-/}"
 
-  tar -xmpof - -C "$stage" || give_up
+  # BusyBox's tar applies the umask despite -p, except for root.
+  (umask 0 && tar -xmpof - -C "$stage") || give_up
   [ -f "$stage/whole" ] || give_up failed 'it was cut short'
   if [ -d "$place/" ]; then prepare_merge; fi
   install_steps finish_folder

@@ -17,7 +17,8 @@ stage=$own/$project.$$
 rm -rf "$own/$project".*
 trap 'rm -rf "$stage"' EXIT
 trap 'exit 1' HUP INT PIPE TERM
-mkdir "$stage" && tar -xmpof - -C "$stage" || exit
+# BusyBox's tar applies the umask despite -p, except for root.
+(umask 077 && mkdir "$stage" && umask 0 && tar -xmpof - -C "$stage") || exit
 if [ ! -f "$stage/plan" ]; then
   echo 'the files were cut short' >&2
   exit 1
