@@ -127,7 +127,7 @@ test('files that change are read again, but not for ever if their time lies ahea
 });
 
 test("the caller's variables and policy win, and so does what a terminal had when it started envhop", async () => {
-  const files = { '.bashrc': 'export MINE=rc SECRET=rc CHOSEN=rc; PATH=~/tools:$PATH; PAGER=less' };
+  const files = { '.bashrc': 'export MINE=rc SECRET=rc CHOSEN=rc; PATH=~/tools:/usr/bin:/bin; PAGER=less' };
   const { home, output } = newAccount('bash', files, { TERM: 'xterm', CHOSEN: 'activated' });
   const spec = { env: { MINE: 'given', PAGER: 'cat' }, inherits: (name) => name !== 'SECRET' };
   expect(await output('echo "$MINE $PAGER ${SECRET-none} $CHOSEN ${PATH##*:}"', spec)).toBe(

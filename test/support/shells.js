@@ -79,6 +79,8 @@ function useSetUp(setUp) {
   afterAll(async () => {
     await Promise.all(opened.map((machines) => machines.close()));
     vi.unstubAllEnvs();
+    // Only root can empty a read-only folder.
+    succeeds('chmod', ['-R', 'u+rwX', root]);
     rmSync(root, { recursive: true, force: true, maxRetries: 5 });
   });
   return shell;
@@ -135,15 +137,13 @@ function hideProc({ root, bin, entry }) {
   const isRoot = process.getuid() === 0;
   const [unshare, mount, setpriv] = ['unshare', 'mount', 'setpriv'].map(which);
   const inOwnMounts = (flags, steps) => `exec ${unshare} ${flags.join(' ')} /bin/sh -c '${steps.join(' && ')}' sh "$@"`;
-  const asUser = isRoot ? '' : `${setpriv} --inh-caps=-all --ambient-caps=-all `;
+  // A `ps` in a further user namespace could not read environments, so the right to mount is passed on to it.
+  const asUser = isRoot ? '' : `${setpriv} --inh-caps=-all,+sys_admin --ambient-caps=-all,+sys_admin `;
   const cover = [`${mount} -n --rbind /proc ${proc}`, `${mount} -n -t tmpfs none /proc`];
   writeScript(join(entry, 'sh'), inOwnMounts(ownMounts(), [...cover, `PATH=${bin} exec ${asUser}${bin}/sh "$@"`]));
 
-  // `unshare` maps the user through /proc, so here that has to wait until it is back.
-  const flags = isRoot ? ['--mount'] : ['--user', '--keep-caps', '--mount'];
-  const mapUser = isRoot ? [] : [`echo ${process.getuid()} ${process.getuid()} 1 >/proc/self/uid_map`];
   for (const name of READ_PROC) {
-    const steps = [`${mount} -n --rbind ${proc} /proc`, ...mapUser, `exec ${which(name)} "$@"`];
-    writeScript(join(bin, name), inOwnMounts(flags, steps));
+    const steps = [`${mount} -n --rbind ${proc} /proc`, `exec ${which(name)} "$@"`];
+    writeScript(join(bin, name), inOwnMounts(['--mount'], steps));
   }
 }
