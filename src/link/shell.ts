@@ -1,7 +1,7 @@
 import { newNonce } from '../base/nonce.ts';
 import { withArguments } from '../base/quote.ts';
 import type { Script } from '../base/script.ts';
-import { isTracing, trace } from '../base/trace.ts';
+import { dropError, isTracing, trace } from '../base/trace.ts';
 import type { Target } from '../hops/target.ts';
 import type { Channel } from './dial.ts';
 import { LinkLostError } from './errors.ts';
@@ -17,6 +17,8 @@ const MAX_NOTICE = 1 << 20;
 /** Requests are short by design, so one that takes this long means a frozen link. */
 const REPLY_SECONDS = 60;
 const CLOSE_MS = 2000;
+/** srun passes its input on in pieces of this size. */
+const PIECE_BYTES = 1024;
 
 /** The live `sh` of a target. Requests are written at once and answered in order. */
 export class Shell {
@@ -75,7 +77,10 @@ export class Shell {
 
   #request(command: string, seconds: number, script?: Script): Promise<Reply> {
     const nonce = newNonce();
-    this.#channel.stdin.write(`${command}; printf '${nonce}%s %s${nonce}' "$?" "$said"\n`);
+    const line = `${command}; printf '${nonce}%s %s${nonce}' "$?" "$said"\n`;
+    // The answer to a ping acknowledges the first piece of a long request, so that the others follow at once.
+    if (this.#delaysWrites && Buffer.byteLength(line) > PIECE_BYTES) this.ping().catch(dropError('pinging ahead'));
+    this.#channel.stdin.write(line);
     const reply = this.#queue.then(() => this.#readReply(nonce, seconds));
     this.#queue = Promise.allSettled([reply]);
     if (script && isTracing()) void this.#trace(script.name, reply);
