@@ -15,6 +15,8 @@ const leaveOutAddons = {
   },
 };
 
+const RARELY_NEEDED_BY_GUARD = { 'remote-view': 'src/workers/guard/remote-view.ts', location: 'src/hops/location.ts' };
+
 rmSync('dist', { recursive: true, force: true });
 const common = {
   bundle: true,
@@ -26,7 +28,7 @@ const common = {
 };
 const { metafile } = await build({
   ...common,
-  entryPoints: { envhop: 'src/cli/main.ts', 'remote-view': 'src/workers/guard/remote-view.ts' },
+  entryPoints: { envhop: 'src/cli/main.ts', ...RARELY_NEEDED_BY_GUARD },
   outdir: 'dist',
   // Each command is a chunk of its own, so that a start loads only what it uses.
   splitting: true,
@@ -38,16 +40,22 @@ const { metafile } = await build({
   metafile: true,
 });
 
-// The guard runs before each of a worker's commands: one small file, which loads the link only when it needs one.
-const leaveOutLink = (bundler) =>
-  bundler.onResolve({ filter: /remote-view/ }, () => ({ path: './remote-view.js', external: true }));
+// The guard runs before each of a worker's commands: one small file, which loads the rest only when it needs it.
+const leaveOutRest = {
+  name: 'leave-out-rest',
+  setup(bundler) {
+    for (const name of Object.keys(RARELY_NEEDED_BY_GUARD)) {
+      bundler.onResolve({ filter: new RegExp(`/${name}\\.ts$`) }, () => ({ path: `./${name}.js`, external: true }));
+    }
+  },
+};
 await build({
   ...common,
   entryPoints: ['src/cli/guard-main.ts'],
   outfile: 'dist/guard.cjs',
   format: 'cjs',
   minify: true,
-  plugins: [esbuildShellLoader, { name: 'leave-out-link', setup: leaveOutLink }],
+  plugins: [esbuildShellLoader, leaveOutRest],
 });
 copyFileSync('node_modules/@silvia-odwyer/photon-node/photon_rs_bg.wasm', 'dist/photon_rs_bg.wasm');
 copyFileSync('src/cli/bin.cjs', 'dist/envhop.cjs');
