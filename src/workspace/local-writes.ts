@@ -51,8 +51,11 @@ export function writeLocally(root: string, write: LocalWrite): string | undefine
     else if (stamp) removeWithEmptyFolders(root, path);
     return undefined;
   } catch (error) {
-    if (hasCode(error, 'ENOSPC', 'EDQUOT'))
+    if (hasCode(error, 'ENOSPC', 'EDQUOT')) {
+      // A backup lies in the state folder, which may be on another disk.
+      if (backup && (error as { dest?: string }).dest === backup) throw error;
       throw new EnvhopError('no-space', `The disk of ${root} is full. Make room there.`);
+    }
     const reason = /^E\w+: ([^,]*)/.exec(messageOf(error))?.[1];
     if (reason === undefined) throw error;
     return `it cannot be written here (${reason})`;

@@ -11,9 +11,12 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { must, which } from '../../lab/programs.js';
 import { Workspace } from '../../src/workspace/workspace.ts';
 import { needs } from '../support/hosts.js';
 import { describePairs, numbered, pathsOf } from './support.js';
+
+const [MOUNT, UNMOUNT] = ['mount', 'umount'].map(which);
 
 const lines = (...changed) => ['1', '2', '3', '4', '5'].map((line, index) => `${changed[index] ?? line}\n`).join('');
 const [FIRST, LAST, BOTH] = [lines('here'), lines(...Array(4), 'there'), lines('here', ...Array(3), 'there')];
@@ -103,6 +106,22 @@ describePairs(
         renameSync(`${contents}.aside`, contents);
         expect((await sync()).conflicts).toEqual([]);
         expect(there.read().a === 'new\n'.repeat(lines)).toBe(true);
+      });
+
+      test('a pull with no room to keep the old file names that disk, and changes nothing', async (context) => {
+        needs(context, 'root');
+        const old = 'old\n'.repeat(50_000);
+        const { here, there, project, pull } = await newPushedPair({ a: old });
+        const pulls = join(project.stateFolder, 'pulls');
+        mkdirSync(pulls);
+        must(MOUNT, ['-t', 'tmpfs', '-o', 'size=64k', 'tmpfs', pulls]);
+        there.write({ a: 'new\n' });
+        const failure = await pull().catch((error) => error);
+        must(UNMOUNT, [pulls]);
+        expect(failure.message).toContain(`The disk of ${project.stateFolder} on this machine is full.`);
+        expect(here.read().a === old).toBe(true);
+        await pull();
+        expect(here.read().a).toBe('new\n');
       });
 
       test('two syncs of one project take turns', async () => {
