@@ -25,7 +25,7 @@ export const FAULTS = {
     const fillers = disks.map((disk) => join(disk, 'filler'));
     for (const filler of fillers) {
       try {
-        appendFileSync(filler, Buffer.alloc(25 << 20));
+        appendFileSync(filler, Buffer.alloc(41 << 20));
       } catch (error) {
         if (error.code !== 'ENOSPC') throw error;
       }

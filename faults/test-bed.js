@@ -10,7 +10,7 @@ export const sh = async (command) =>
   (await promisify(execFile)('sh', ['-c', command], { env: { PATH: lab.path } })).stdout.trim();
 
 /** With `roomyCache`, Codex's runtime has a disk that is never filled. */
-export async function newTestBed(roomyCache) {
+export async function newTestBed(roomyCache, stateMegabytes = 8) {
   const [user, wire, dir] = [newUser(), await startWire('h1', { roundTripMs: 10 }), mkdtempSync(join(lab.dir, 'bed-'))];
   const [ledger, disk, cache] = ['ledger', 'disk', 'cache'].map((name) => join(dir, name));
   for (const folder of [ledger, disk, cache, user.env.ENVHOP_HOME]) mkdirSync(folder);
@@ -19,7 +19,7 @@ export async function newTestBed(roomyCache) {
   writeFileSync(join(ledger, 'runs'), '');
   chmodSync(join(ledger, 'runs'), 0o666);
   await sh(
-    `ssh admin@h1 sudo mount -t tmpfs -o size=24m tmpfs ${disk} && mount -t tmpfs -o size=8m tmpfs ${user.env.ENVHOP_HOME}`,
+    `ssh admin@h1 sudo mount -t tmpfs -o size=24m tmpfs ${disk} && mount -t tmpfs -o size=${stateMegabytes}m tmpfs ${user.env.ENVHOP_HOME}`,
   );
   const seen = join(rootOfHost(), disk);
 

@@ -13,13 +13,15 @@ import { newTestBed } from './test-bed.js';
 
 /** Each side rewrites these before every sync, so that a fault has a good chance to strike among the writes. */
 const BULK_FILES = 40;
+/** Room for the last 20 pulls, and for the 16 MB of old text that may gather before it is dropped. */
+const STATE_MEGABYTES = 40;
 const HANG_MS = 120_000;
 const SAVE = 'save a file';
 
 export async function runWorkspaceLane(seed, tally, count) {
   const random = seeded(seed);
   const pick = (below) => Math.floor(random() * below);
-  const bed = await newTestBed(false);
+  const bed = await newTestBed(false, STATE_MEGABYTES);
   const [place] = bed.places;
   const sides = { push: folderAt(join(bed.user.project, 'edited')), pull: folderAt(join(place.work, 'edited')) };
   const [here, there] = [folderAt(bed.user.project), folderAt(place.work)];
@@ -33,9 +35,9 @@ export async function runWorkspaceLane(seed, tally, count) {
     return { pid: child.pid, said: ended.then(([stdout, stderr]) => stdout || stderr) };
   }
   async function settle() {
-    await start('pull', '--force').said;
-    const said = await start('push').said;
-    return said.startsWith('{') ? JSON.parse(said).conflicts.map(({ path }) => path) : [said];
+    const said = [await start('pull', '--force').said, await start('push').said];
+    const errors = said.filter((words) => !words.startsWith('{'));
+    return { said, errors, conflicts: errors.length > 0 ? [] : JSON.parse(said[1]).conflicts.map(({ path }) => path) };
   }
 
   mkdirSync(sides.push.root);
@@ -70,7 +72,8 @@ export async function runWorkspaceLane(seed, tally, count) {
     problems.push(...files.flatMap(([path, content]) => (isTorn(path, content) ? `${path} is torn` : [])));
     // Until the next sync, the side that was sending goes on editing what it sent.
     source.write(Object.fromEntries(bulk(`${round} again`).slice(0, 5)));
-    const conflicts = await settle();
+    const { conflicts, errors, said: reports } = await settle();
+    problems.push(...errors.map((error) => `the next sync failed: ${error}`));
     const [ours, theirs] = [here.read(), there.read()];
     const differing = Object.keys({ ...ours, ...theirs }).filter((path) => ours[path] !== theirs[path]);
     problems.push(...editor.lostFrom(ours, theirs).map((line) => `the line "${line.trim()}" is lost`));
@@ -79,7 +82,11 @@ export async function runWorkspaceLane(seed, tally, count) {
     const leftOver = readdirSync(there.at('.envhop-sync')).filter((name) => /^\w+\.\d+$/.test(name));
     problems.push(...leftOver.map((name) => `${name} is left over`));
     for (const problem of problems) tally.broken.push(`${command}, ${struck ? faultName : 'no fault'}: ${problem}`);
-    if (problems.length > 0) break;
+    if (problems.length > 0) {
+      const versions = differing.slice(0, 3).map((path) => ({ path, ours: ours[path], theirs: theirs[path] }));
+      console.error({ seed, round, words, reports, versions });
+      break;
+    }
     if (conflicts.length > 0) await start('pull', '--force', '--ours', 'edited').said;
     for (const line of editor.lostFrom(here.read())) editor.alive.delete(line);
   }
