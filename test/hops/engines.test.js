@@ -1,6 +1,6 @@
 // What a container's name meant when its link opened holds for every stream of that link.
 import { spawn } from 'node:child_process';
-import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { dockerRun, lab } from '../../lab/lab.js';
@@ -61,6 +61,9 @@ test("Ctrl-C reaches exec's command after `docker context use`", async (context)
 test("a stream stays in its engine after Podman's default connection is changed", async (context) => {
   needs(context, 'root');
   const [name, person] = [unique('app'), personWith('podman', `exec ${which('podman')} --remote "$@"`)];
+  // Root's client would keep its connections in this machine's /etc.
+  person.env.CONTAINERS_CONF = join(person.home, 'containers.conf');
+  writeFileSync(person.env.CONTAINERS_CONF, '');
   const other = join(lab.dir, unique('podman'));
   const service = spawn('ssh', ['-tt', 'admin@h2', `sudo podman system service --time=0 unix://${other}`], {
     env: person.env,
