@@ -2,6 +2,7 @@ import { beforeAll, expect, test } from 'vitest';
 import { awaitJob, onLoginNode, startSlurm, submitJob } from '../../lab/clusters.js';
 import { checkHop, listed, refusal } from '../support/hop-checks.js';
 import { WHERE } from '../support/hosts.js';
+import { newMarker, sleepers } from '../support/jobs.js';
 import { newMcp, sessionOf } from '../support/mcp.js';
 import { asAgent, clusterPerson, interrupted } from './support.js';
 
@@ -78,9 +79,17 @@ test('a grant does not follow a job that was requeued', async () => {
 test('a command that Slurm ends with its link is reported as lost for that reason', async () => {
   const own = awaitJob(submitJob());
   const mcp = await newMcp({ person: clusterPerson(), flags: ['--target', inJob(own)] });
-  const session_id = sessionOf(await mcp.ok('exec_command', { cmd: 'echo before; sleep 600', yield_time_ms: 500 }));
-  // What a cluster that tracks processes by cgroup does when a step loses its client.
-  onLoginNode(`scancel --signal=KILL ${own}.0`);
+  const marker = newMarker();
+  const session_id = sessionOf(
+    await mcp.ok('exec_command', { cmd: `echo before; sleep ${marker}`, yield_time_ms: 500 }),
+  );
+  await expect.poll(() => sleepers(marker)).toBe(1);
+  // What a cluster that tracks processes by cgroup does when a step loses its client. That is stopped first, since
+  // Slurm kills one process after another, and a link that still stood could report the command's end.
+  const clients = onLoginNode(`pgrep -f '^[^ ]*srun .* --jobid=${own} '`).replaceAll('\n', ' ');
+  onLoginNode(`kill -STOP ${clients}; scancel --signal=KILL ${own}.0`);
+  await expect.poll(() => sleepers(marker)).toBe(0);
+  onLoginNode(`kill -KILL ${clients}`);
   const { text } = await mcp.call('write_stdin', { session_id, yield_time_ms: 60_000 });
   expect(text).toMatch(/exit 137\n.*Slurm ended this command when the link broke/);
 });
