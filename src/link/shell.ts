@@ -57,8 +57,8 @@ export class Shell {
   }
 
   /** One round trip, for which the target starts no process. */
-  async ping(): Promise<void> {
-    await this.#request('said=', REPLY_SECONDS);
+  async ping(seconds = REPLY_SECONDS): Promise<void> {
+    await this.#request('said=', seconds);
   }
 
   /** Where a hop waits for an acknowledgement before it sends more, an empty line carries one. */
@@ -79,7 +79,9 @@ export class Shell {
     const nonce = newNonce();
     const line = `${command}; printf '${nonce}%s %s${nonce}' "$?" "$said"\n`;
     // The answer to a ping acknowledges the first piece of a long request, so that the others follow at once.
-    if (this.#delaysWrites && Buffer.byteLength(line) > PIECE_BYTES) this.ping().catch(dropError('pinging ahead'));
+    if (this.#delaysWrites && Buffer.byteLength(line) > PIECE_BYTES) {
+      this.ping(seconds).catch(dropError('pinging ahead'));
+    }
     this.#channel.stdin.write(line);
     const reply = this.#queue.then(() => this.#readReply(nonce, seconds));
     this.#queue = Promise.allSettled([reply]);
