@@ -1,5 +1,5 @@
-import { appendFileSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { appendFileSync, rmSync, statfsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { processesOf } from '../lab/lab.js';
 import { sh } from './test-bed.js';
 
@@ -24,8 +24,9 @@ export const FAULTS = {
   'fill the disk'({ disks }) {
     const fillers = disks.map((disk) => join(disk, 'filler'));
     for (const filler of fillers) {
+      const { blocks, bsize } = statfsSync(dirname(filler));
       try {
-        appendFileSync(filler, Buffer.alloc(41 << 20));
+        appendFileSync(filler, Buffer.alloc((blocks + 1) * bsize));
       } catch (error) {
         if (error.code !== 'ENOSPC') throw error;
       }

@@ -35,9 +35,13 @@ export async function runWorkspaceLane(seed, tally, count) {
     return { pid: child.pid, said: ended.then(([stdout, stderr]) => stdout || stderr) };
   }
   async function settle() {
-    const said = [await start('pull', '--force').said, await start('push').said];
-    const errors = said.filter((words) => !words.startsWith('{'));
-    return { said, errors, conflicts: errors.length > 0 ? [] : JSON.parse(said[1]).conflicts.map(({ path }) => path) };
+    const reports = [await start('pull', '--force').said, await start('push').said];
+    const errors = reports.filter((words) => !words.startsWith('{'));
+    return {
+      reports,
+      errors,
+      conflicts: errors.length > 0 ? [] : JSON.parse(reports[1]).conflicts.map(({ path }) => path),
+    };
   }
 
   mkdirSync(sides.push.root);
@@ -72,7 +76,7 @@ export async function runWorkspaceLane(seed, tally, count) {
     problems.push(...files.flatMap(([path, content]) => (isTorn(path, content) ? `${path} is torn` : [])));
     // Until the next sync, the side that was sending goes on editing what it sent.
     source.write(Object.fromEntries(bulk(`${round} again`).slice(0, 5)));
-    const { conflicts, errors, said: reports } = await settle();
+    const { conflicts, errors, reports } = await settle();
     problems.push(...errors.map((error) => `the next sync failed: ${error}`));
     const [ours, theirs] = [here.read(), there.read()];
     const differing = Object.keys({ ...ours, ...theirs }).filter((path) => ours[path] !== theirs[path]);
