@@ -1,10 +1,10 @@
 import { join } from 'node:path';
-import { lock } from 'proper-lockfile';
 import * as z from 'zod';
 import { stateFolder } from '../base/folders.ts';
 import { StateFile } from '../config/state-file.ts';
 import { matches, type Pattern, parsePattern } from '../hops/pattern.ts';
 import { record } from './audit.ts';
+import { updateLocked } from './locked.ts';
 
 const grantSchema = z.object({
   pattern: z.string().transform(parsePattern),
@@ -40,16 +40,6 @@ export async function removeGrants(patterns: readonly Pattern[]): Promise<void> 
   for (const pattern of patterns) record({ target: pattern, action: 'grant', decision: 'revoke' });
 }
 
-export async function updateGrants(change: (grants: Grant[]) => Grant[]): Promise<void> {
-  const file = grantsFile();
-  await file.makeFolder();
-  const release = await lock(file.path, {
-    realpath: false,
-    retries: { retries: 200, minTimeout: 10, maxTimeout: 100 },
-  });
-  try {
-    await file.write({ grants: change(readGrants()) });
-  } finally {
-    await release();
-  }
+export function updateGrants(change: (grants: Grant[]) => Grant[]): Promise<void> {
+  return updateLocked(grantsFile(), () => ({ grants: change(readGrants()) }));
 }
