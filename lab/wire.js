@@ -32,6 +32,7 @@ export async function startWire(host, { rate = Infinity, roundTripMs = 0, cutAft
     const { port, address } = lab.hosts[host];
     const pair = { near, far: connect({ port, host: address, noDelay: true }), frozen: false };
     pairs.add(pair);
+    wire.connections++;
     const end = () => pair.frozen || close(pair);
     for (const socket of [near, pair.far]) socket.on('error', end);
     carry(pair, near, pair.far).then(end, end);
@@ -46,6 +47,7 @@ export async function startWire(host, { rate = Infinity, roundTripMs = 0, cutAft
     id: `ssh:${alias}`,
     sent: 0,
     cuts: 0,
+    connections: 0,
     /** Breaks every connection, so that both ends notice. */
     cut() {
       wire.cuts++;

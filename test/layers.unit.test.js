@@ -14,7 +14,7 @@ const LAYERS = [
   ['mcp'],
   ['tools'],
   ['threads'],
-  ['workspace'],
+  ['forward', 'workspace'],
   ['policy'],
   ['machine'],
   ['link'],

@@ -1,5 +1,5 @@
 import { hasPins } from '../hops/pin.ts';
-import type { Target } from '../hops/target.ts';
+import { LOCAL, type Target } from '../hops/target.ts';
 import type { Machine } from '../machine/machine.ts';
 import type { Machines } from '../machine/machines.ts';
 import { AGENT_VARIABLE, isAgent } from '../policy/agent.ts';
@@ -11,6 +11,12 @@ export async function enter(machines: Machines, target: Target): Promise<Machine
   const machine = machines.to(target);
   if (isAgent() && hasPins(target)) await requireGrant(target, await machine.open());
   return machine;
+}
+
+/** For the local end of a copy. An agent's shell has those files anyway, so only a denial of `local` holds. */
+export async function useOwnFiles(machines: Machines): Promise<Machine> {
+  if (isAgent()) (await import('../threads/agent-grant.ts')).refuseDenied(LOCAL);
+  return machines.to(LOCAL);
 }
 
 /** A person at the command line needs no grant. */

@@ -52,6 +52,7 @@ export function createProgram(): Command {
   add('cp', 'Copy files or folders between targets', () => import('./commands/cp.ts'));
   add('ssh-config', 'Print the ssh config that makes NAME.envhop a host', () => import('./commands/ssh-config.ts'));
   add('ssh-proxy', 'Serve such a host to ssh, as its ProxyCommand', () => import('./commands/ssh-proxy.ts'));
+  add('forward', 'Reach a port in a target from this machine', () => import('./commands/forward.ts'));
   add('targets', 'List hosts and running containers', () => import('./commands/targets.ts'));
   add('doctor', 'Check a target hop by hop', () => import('./commands/doctor.ts'));
   add('clean', "Remove envhop's own files from a target", () => import('./commands/clean.ts'));

@@ -3,6 +3,7 @@ import { EnvhopError } from '../base/error.ts';
 import { settingsFile } from '../base/folders.ts';
 import { plainLine } from '../base/text.ts';
 import { readText } from './read-text.ts';
+import { isTable, readTargetTables, type TargetTable } from './target-settings.ts';
 import { parseToml } from './toml.ts';
 
 export const RUNTIME_CHOICES = ['auto', 'codex', 'shell'] as const;
@@ -19,6 +20,7 @@ export interface Settings {
   readonly names: ReadonlyMap<string, string>;
   /** The text of a pattern, and Codex's runtime in the targets that match it. */
   readonly runtimes: readonly (readonly [string, RuntimeChoice])[];
+  readonly targets: readonly TargetTable[];
 }
 
 const SETTINGS = ['version', 'connect_timeout', 'keep_connection', 'ssh_forwards'];
@@ -30,11 +32,12 @@ export function readSettings(): Settings {
   const file = settingsFile();
   const table = parseToml(readText(file, 'invalid-settings') ?? '', file);
   const { version = 1, connect_timeout: seconds = DEFAULT_CONNECT_SECONDS, names = {}, runtimes = {}, ...more } = table;
-  const { keep_connection: keep = false, ssh_forwards: sshForwards = false, ...rest } = more;
+  const { keep_connection: keep = false, ssh_forwards: sshForwards = false, targets = {}, ...rest } = more;
   const [unknown] = Object.keys(rest);
   checkVersion(version, file);
   if (unknown !== undefined) {
-    const known = 'There are connect_timeout, keep_connection and ssh_forwards, and the tables [names] and [runtimes].';
+    const known =
+      'There are connect_timeout, keep_connection and ssh_forwards, and the tables [names], [runtimes] and [targets].';
     throw new EnvhopError('invalid-settings', `${file}: unknown setting "${plainLine(unknown, 80)}". ${known}`);
   }
   if (typeof seconds !== 'number' || !Number.isInteger(seconds) || seconds < 1 || seconds > 600) {
@@ -52,6 +55,7 @@ export function readSettings(): Settings {
     sshForwards,
     names: readNames(names, file),
     runtimes: readRuntimes(runtimes, file),
+    targets: readTargetTables(targets, file, SETTINGS),
   };
 }
 
@@ -76,9 +80,6 @@ function readKeepSeconds(value: unknown, file: string): number {
   const example = 'such as "10m" or "8h", up to "7d", or false';
   throw new EnvhopError('invalid-settings', `${file}: keep_connection must be a time in quotes, ${example}.`);
 }
-
-const isTable = (value: unknown): value is object =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 function readRuntimes(table: unknown, file: string): Settings['runtimes'] {
   const example =

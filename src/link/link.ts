@@ -72,6 +72,10 @@ export class Link implements NearSide {
     this.hop = target.hops.at(-1);
   }
 
+  get isConnected(): boolean {
+    return this.#shell !== undefined && this.#dependents !== undefined && !this.failure;
+  }
+
   open(): Promise<OpenLink> {
     this.#opening ??= this.#open().catch((error) => this.#fail(error));
     return this.#opening;

@@ -16,19 +16,36 @@ export interface JobOperations {
   /** Finds the jobs there, whichever envhop started them. */
   listJobs(): Promise<{ spools: string[]; jobs: ListedJob[] }>;
   /** Takes up a job that was listed. Nothing announces its end, so following it polls. */
-  jobAt(listed: JobLocation & Partial<Pick<ListedJob, 'isServer'>>): Job;
+  jobAt(listed: JobLocation & Partial<Pick<ListedJob, 'isServer' | 'inner'>> & Pick<JobSpec, 'masked'>): Job;
 }
 
 /** A program, which gets the login's variables; or a line for the target's shell, which gets its functions too. */
 export type JobCommand = { readonly argv: readonly string[] } | { readonly shellCommand: string };
 
-export interface JobSpec {
+/** What each command of a thread's is started with. */
+export interface CommandEnvironment {
+  /** Set on top of the login environment. */
+  readonly env?: Readonly<Record<string, string>>;
+  /** Values that `Job.read` hides. */
+  readonly masked?: readonly string[];
+  /** The thread's id. `Machines.runningJobs` lists the jobs that have one. */
+  readonly owner?: string;
+}
+
+/** A program that confines the command whose argv follows its own. */
+export interface Sandboxer {
+  readonly argv: readonly string[];
+  /** For that program alone. */
+  readonly env?: Readonly<Record<string, string>>;
+}
+
+export interface JobSpec extends CommandEnvironment {
   readonly argv: readonly string[];
   readonly cwd: string;
   /** What `envhop jobs` shows. */
   readonly label: string;
-  /** Set on top of the login environment. */
-  readonly env?: Readonly<Record<string, string>>;
+  /** The login environment and a setup then take effect only inside it. */
+  readonly sandboxer?: Sandboxer;
   /** Whether a variable of the link's or the login's reaches the command. By default all do. */
   readonly inherits?: (name: string) => boolean;
   /** Leaves out what the account's start-up files set up. */
@@ -46,11 +63,23 @@ export type CommandSpec = JobCommand & Omit<JobSpec, 'argv'>;
 export interface JobLocation {
   readonly target: Target;
   readonly folder: string;
+  /** Names one command among those that a job runs, as an exec-server does. `end` then ends only that. */
+  readonly part?: string;
+}
+
+/** A job of a thread's that this process started, and whose end it has not heard of. */
+export interface RunningJob {
+  readonly job: Job;
+  readonly owner: string;
+  readonly label: string;
+  readonly isDetached: boolean;
 }
 
 /** Whatever reaches the target rejects with the code `job-lost` if the job cannot be followed any further. */
 export interface Job extends JobLocation {
   readonly id: string;
+  /** Where the command is, if this job only carries its terminal. */
+  readonly inner: JobLocation | undefined;
   /** As last heard. */
   readonly state: JobState;
   /** What its exit code and output do not say. */

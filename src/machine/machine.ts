@@ -18,6 +18,8 @@ export interface Machine extends ProgramOperations, FileOperations, JobOperation
   readonly parent: Machine | undefined;
   /** Why it is of no more use. */
   readonly failure: EnvhopError | undefined;
+  /** Its link is open, so using it needs no login. */
+  readonly isConnected: boolean;
   open(): Promise<OpenMachine>;
   /** One round trip. */
   ping(): Promise<void>;

@@ -1,6 +1,7 @@
 import type { Target } from '../hops/target.ts';
 import type { Link } from '../link/link.ts';
 import { Links, type LinksOptions } from '../link/links.ts';
+import type { RunningJob } from './jobs.ts';
 import type { Machine } from './machine.ts';
 import { Jobs } from './sh/jobs/jobs.ts';
 import { shMachine } from './sh/machine.ts';
@@ -22,6 +23,10 @@ export class Machines {
   /** Returns the target's machine, or a new one in place of one that failed. Nothing connects until it is used. */
   to(target: Target): Machine {
     return this.#over(this.#links.to(target));
+  }
+
+  runningJobs(): RunningJob[] {
+    return this.#jobs.running();
   }
 
   /** Ends the jobs that this process started and that are not detached, and closes every link. */

@@ -16,6 +16,18 @@ export interface PortOperations {
   connect(address: Address, signal?: AbortSignal): Promise<Duplex>;
   /** Listens on the target's loopback alone. Rejects with `conflict` if the port is taken. */
   listen(port: number, onConnection: (connection: Duplex) => void): Promise<Listener>;
+  /** Does now what the first `connect` would have to. Rejects with `missing-program` if the target can open no socket. */
+  prepareConnections(): Promise<void>;
+  /** Whether a connection to this port on its loopback would be taken. */
+  isListening(port: number): Promise<boolean>;
+  /** Looks at the processes whose environment has this `NAME=VALUE`. Returns nothing where there is no /proc. */
+  markedPorts(mark: string): Promise<MarkedPorts | undefined>;
+}
+
+export interface MarkedPorts {
+  /** Those on which they listen, and that the loopback reaches. */
+  readonly ports: readonly number[];
+  readonly hasProcesses: boolean;
 }
 
 export interface Listener {

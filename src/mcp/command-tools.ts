@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { dropError } from '../base/trace.ts';
-import type { Target } from '../hops/target.ts';
 import { withoutFileContents } from '../policy/redact.ts';
+import type { Environments } from '../threads/commands/environments.ts';
 import { hintFor } from '../threads/hints.ts';
 import type { Thread } from '../threads/thread.ts';
 import type { Session } from '../tools/exec/session.ts';
@@ -11,7 +11,7 @@ import type { Tool } from './tool.ts';
 
 interface CommandParts extends Parts {
   readonly sessions: Sessions;
-  variablesIn(target: Target): Readonly<Record<string, string>>;
+  readonly environments: Environments;
 }
 
 const LONGEST_WAIT_MS = 300_000;
@@ -60,12 +60,15 @@ export function commandTools(parts: CommandParts): Tool[] {
       async run({ yield_time_ms: ms = COMMAND_WAIT_MS, ...command }, visit) {
         const since = performance.now();
         const { thread, target, signal } = visit;
-        const [label, env] = [withoutFileContents(command.cmd), parts.variablesIn(target)];
-        const session = await sessions.start({ ...command, label, env }, await visit.enter());
+        const context = await visit.enter();
+        const environment = await parts.environments.of(thread, context.machine, visit);
+        const label = withoutFileContents(command.cmd);
+        const session = await sessions.start({ ...command, ...environment, label }, context);
         if (!access.isGranted(target)) allowedOnce.set(session, thread);
         try {
           const result = await report(session, ms, since, visit);
-          return [result, hintFor(thread, command.cmd, target)].filter(Boolean).join('\n');
+          const hasFailed = Boolean(session.job.state.exit);
+          return [result, !hasFailed && hintFor(thread, command.cmd, target)].filter(Boolean).join('\n');
         } finally {
           if (signal.aborted) sessions.cancel(session).catch(dropError('ending a cancelled command'));
         }

@@ -1,8 +1,10 @@
 import * as z from 'zod';
 import { messageOf, reworded } from '../base/error.ts';
 import { dropError } from '../base/trace.ts';
+import { describeForward } from '../forward/status.ts';
 import type { ThreadService } from '../threads/service.ts';
 import type { Thread } from '../threads/thread.ts';
+import { forwardTool } from './forward-tool.ts';
 import { switchInput, targetFrom } from './switch-input.ts';
 import { parseInput, type Tool, type ToolCall } from './tool.ts';
 
@@ -23,9 +25,9 @@ or docker exec; then use your tools as usual, with that machine's paths. To work
 start it detached, then switch into it. It moves only you: each subagent starts where its parent is and switches for \
 itself. Make it the only call in its step.`;
 
-/** `env_switch`, `env_sync`, `env_status` and `env_list`, for every agent. */
+/** `env_switch`, `env_sync`, `env_status`, `env_list` and `env_forward`, for every agent. */
 export function envTools<T extends Thread>(service: ThreadService<T>, hooks: EnvToolHooks<T>): Tool[] {
-  const { agent, switcher, reports, workspaces } = service;
+  const { agent, entry, switcher, reports, workspaces, forwards, newPorts } = service;
 
   /** Every result, an error too, starts with the target that the caller is in afterwards. */
   const labelled = (act: (thread: T, input: unknown, call: ToolCall) => Promise<string>): Tool['run'] =>
@@ -52,7 +54,8 @@ export function envTools<T extends Thread>(service: ThreadService<T>, hooks: Env
         const target = targetFrom(input, thread.place.target);
         hooks.beforeSwitch?.(thread);
         note(`[${thread.place.target.id}] connecting to ${target.id}`);
-        const notes = await switcher.move(thread, { target, cwd: input.cwd, bring: input.bring, ask, signal, note });
+        const { cwd, bring, setup } = input;
+        const notes = await switcher.move(thread, { target, cwd, bring, setup, ask, signal, note });
         return `Switched. ${await status(thread, notes)}`;
       }),
     },
@@ -70,7 +73,7 @@ export function envTools<T extends Thread>(service: ThreadService<T>, hooks: Env
       description: 'Show where your tools run now: target, folder, shell, OS, user and sandbox.',
       effect: 'read',
       input: z.object({}),
-      run: labelled((thread) => status(thread)),
+      run: labelled(async (thread) => [await status(thread), ...forwards.list(thread).map(describeForward)].join('\n')),
     },
     {
       name: 'env_list',
@@ -80,5 +83,6 @@ export function envTools<T extends Thread>(service: ThreadService<T>, hooks: Env
       input: z.object({}),
       run: labelled((thread, _, { ask }) => reports.list(thread, ask)),
     },
+    forwardTool({ access: entry, switcher, workspaces, newPorts, identify: hooks.identify }, forwards),
   ];
 }

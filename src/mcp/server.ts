@@ -24,8 +24,8 @@ export function serveStreams(tools: readonly Tool[], input: Readable, output: Wr
   });
 }
 
-export function createServer(tools: readonly Tool[]): Server {
-  const server = new Server({ name: 'envhop', version }, { capabilities: { tools: {} } });
+export function createServer(tools: readonly Tool[], experimental?: Record<string, Record<string, never>>): Server {
+  const server = new Server({ name: 'envhop', version }, { capabilities: { tools: {}, experimental } });
   server.setRequestHandler('tools/list', () => ({ tools: tools.filter((tool) => tool.description).map(describe) }));
   server.setRequestHandler('tools/call', async ({ params }, { mcpReq }) => {
     const progress = reportProgress(mcpReq);
@@ -107,5 +107,5 @@ function describe({ name, description, input, effect }: Tool): ListedTool {
 
 /** They are checked all the same, and cost tokens in every request to the model. */
 function withoutBounds({ jsonSchema }: { jsonSchema: z.core.JSONSchema.BaseSchema }): void {
-  for (const bound of ['minimum', 'maximum', 'minLength']) delete jsonSchema[bound];
+  for (const bound of ['minimum', 'maximum', 'minLength', 'maxLength']) delete jsonSchema[bound];
 }

@@ -1,6 +1,6 @@
 import { dropError } from '../base/trace.ts';
 import type { Settings } from '../config/settings.ts';
-import { isLocal, type Target } from '../hops/target.ts';
+import { isLocal } from '../hops/target.ts';
 import { Machines } from '../machine/machines.ts';
 import { Consent } from '../policy/consent.ts';
 import type { Agent, Description } from '../threads/agent.ts';
@@ -24,7 +24,7 @@ export class ToolService extends ThreadService {
   constructor(
     settings: Settings,
     launchOptions: LaunchOptions,
-    own: Partial<Pick<Agent<Thread>, 'tell' | 'withdraw' | 'isReadOnly'>> = {},
+    own: Partial<Pick<Agent<Thread>, 'tell' | 'withdraw' | 'isReadOnly' | 'hasLocalShell' | 'permitCommand'>> = {},
   ) {
     const agent: Agent<Thread> = {
       movedTools: "envhop's command and file tools",
@@ -49,15 +49,8 @@ export class ToolService extends ThreadService {
 
   /** `identify` says whose call it is, and may refuse it. */
   tools(identify: (call: ToolCall) => Promise<Thread>): Tool[] {
-    const { entry, switcher, sessions, workspaces } = this;
-    const parts = {
-      access: entry,
-      switcher,
-      sessions,
-      workspaces,
-      identify,
-      variablesIn: (one: Target) => this.variablesIn(one),
-    };
+    const { entry, switcher, sessions, workspaces, environments, newPorts } = this;
+    const parts = { access: entry, switcher, sessions, workspaces, environments, newPorts, identify };
     const afterStatus = (thread: Thread) => {
       thread.notice = undefined;
     };

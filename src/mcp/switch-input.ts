@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { EnvhopError } from '../base/error.ts';
+import { MAX_SETUP } from '../config/target-settings.ts';
 import { HOP_KINDS } from '../hops/kinds.ts';
 import { resolveTarget } from '../hops/names.ts';
 import { explainingSyntax, isLocal, LOCAL, parseHop, type Target, targetOf } from '../hops/target.ts';
@@ -24,6 +25,9 @@ export const switchInput = z.strictObject({
       .describe(
         'Take the local project along, to run or change it there. You start in its copy, and changes sync both ways',
       ),
+  ),
+  setup: optional(
+    z.string().max(MAX_SETUP).describe('Shell text such as ". venv/bin/activate"; its effect holds for later commands'),
   ),
 });
 

@@ -9,6 +9,7 @@ import { AnswersPending } from '../threads/agent.ts';
 import type { Workspaces } from '../threads/bring/workspaces.ts';
 import type { Entry } from '../threads/entry.ts';
 import { recoveryNotes } from '../threads/notes.ts';
+import type { NewPorts } from '../threads/ports/new-ports.ts';
 import type { Switcher } from '../threads/switcher.ts';
 import type { Thread } from '../threads/thread.ts';
 import type { Context, Picture } from '../tools/tool.ts';
@@ -18,6 +19,7 @@ export interface Parts<T extends Thread = Thread> {
   readonly access: Entry<T>;
   readonly switcher: Switcher<T>;
   readonly workspaces: Workspaces<T>;
+  readonly newPorts: NewPorts<T>;
   identify(call: ToolCall): Promise<T>;
 }
 
@@ -33,8 +35,8 @@ export interface Visit<T extends Thread = Thread> extends ToolCall {
   logStart(): void;
 }
 
-export interface TargetTool<Input, T extends Thread = Thread>
-  extends Required<Pick<Tool, 'name' | 'description' | 'effect'>> {
+export interface TargetTool<Input, T extends Thread = Thread> extends Pick<Tool, 'name' | 'effect'> {
+  readonly description: string;
   readonly input: z.ZodObject & z.ZodType<Input>;
   /** The target that the input itself names. */
   where?(input: Input): Target | undefined;
@@ -68,12 +70,18 @@ export function inTarget<Input, T extends Thread>(tool: TargetTool<Input, T>, pa
         if (!event || event.call || tool.effect === 'read') return;
         event = { ...event, call: recordStart({ ...event, target: target.id }) };
       };
+      if (tool.effect === 'command')
+        parts.newPorts.watch(thread, target, logged?.action === 'command' ? logged.detail : '');
       const result = await tool.run(input, visitOf({ ...call, thread, target, logStart }, parts, entered));
       const text = typeof result === 'string' ? result : result.text;
       const outcome = tool.effect === 'command' ? text.split('\n', 1)[0] : 'done';
       // The reply does not wait for the disk.
       if (event) setImmediate(record, { ...event, target: target.id, result: outcome });
-      const labelled = await withNotes(`[${target.id}] ${text}`, entered, parts.workspaces.takeNews(thread));
+      const ports = tool.effect === 'command' ? await parts.newPorts.take(thread) : [];
+      const labelled = await withNotes(`[${target.id}] ${text}`, entered, [
+        ...parts.workspaces.takeNews(thread),
+        ...ports,
+      ]);
       return typeof result === 'string' ? labelled : { ...result, text: labelled };
     } catch (error) {
       if (error instanceof AnswersPending) throw error;

@@ -1,7 +1,8 @@
-import { matches, type Pattern } from '../hops/pattern.ts';
+import { matches, type Pattern, patternOf } from '../hops/pattern.ts';
 import { binds, type Pin } from '../hops/pin.ts';
 import { isLocal, type Target } from '../hops/target.ts';
-import { denies, type Grant, readGrants, updateGrants } from './grants.ts';
+import { record } from './audit.ts';
+import { denies, type Grant, readGrants, saveGrants, updateGrants } from './grants.ts';
 
 export interface ConsentFlags {
   readonly allow: readonly Pattern[];
@@ -30,6 +31,8 @@ export const DECISIONS: Record<Answer, string> = {
 export class Consent {
   readonly #answers = new Map<string, Set<Permission>>();
   readonly #resolved = new Map<string, ResolvedIdentity>();
+  /** The targets and patterns that are accepted as unconfined once it turns out that no sandbox can start there. */
+  readonly #ifNoSandbox = new Map<Pattern, 'session' | 'always'>();
   #flags: Grant[];
 
   constructor(flags: ConsentFlags) {
@@ -61,6 +64,28 @@ export class Consent {
     this.#answers.set(target.id, new Set(this.#answers.get(target.id)).add(permission));
   }
 
+  /** Allows a host and the containers that match, as `--allow` would. The host itself keeps its sandbox. */
+  allowHostForThisRun(host: Target, containers: readonly Pattern[], ifNoSandbox: boolean): void {
+    for (const pattern of [...(isLocal(host) ? [] : [patternOf(host)]), ...containers]) {
+      this.#flags.push({ pattern, effect: 'allow' });
+      record({ target: pattern, action: 'grant', decision: DECISIONS.session });
+    }
+    if (ifNoSandbox) for (const pattern of containers) this.#ifNoSandbox.set(pattern, 'session');
+  }
+
+  acceptIfNoSandbox(target: Target, lasts: 'session' | 'always'): void {
+    this.#ifNoSandbox.set(patternOf(target), lasts);
+  }
+
+  /** Learns that no sandbox can start in a target, which puts an answer for that case into effect. */
+  async noticeNoSandbox(target: Target): Promise<void> {
+    const own = this.#ifNoSandbox.get(patternOf(target));
+    this.#ifNoSandbox.delete(patternOf(target));
+    if (own === 'always') await saveGrants([patternOf(target)], 'unconfined');
+    else if (own || [...this.#ifNoSandbox.keys()].some((pattern) => matches(pattern, target.id)))
+      this.rememberForThisRun(target, 'unconfined');
+  }
+
   /**
    * Learns what the id means now, and pins the grants that meet that name for the first time.
    * Returns true if an earlier permission may not hold for it, so that the grant has to be checked again.
@@ -68,7 +93,10 @@ export class Consent {
   async notice(target: Target, { identity, pins }: ResolvedIdentity): Promise<boolean> {
     const replaced = (this.#resolved.get(target.id)?.identity ?? identity) !== identity;
     this.#resolved.set(target.id, { identity, pins });
-    if (replaced) this.#answers.delete(target.id);
+    if (replaced) {
+      this.#answers.delete(target.id);
+      this.#ifNoSandbox.delete(patternOf(target));
+    }
     if (pins.length === 0) return replaced;
     const pin = (grants: Grant[]) => grants.map((grant) => pinned(grant, target, pins));
     this.#flags = pin(this.#flags);

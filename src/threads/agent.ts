@@ -1,5 +1,6 @@
 import type { Target } from '../hops/target.ts';
-import type { Facts, OpenMachine } from '../machine/machine.ts';
+import type { JobSpec } from '../machine/jobs.ts';
+import type { Facts, Machine, OpenMachine } from '../machine/machine.ts';
 import type { Answer } from '../policy/consent.ts';
 import type { ThreadStatus } from './control-protocol.ts';
 import type { Place } from './place.ts';
@@ -34,6 +35,23 @@ export interface Description {
   readonly lines: readonly string[];
 }
 
+/** Shell text that envhop itself is about to run for a thread. */
+export interface CommandRequest {
+  /** The thread's place in that target, which says what a sandbox lets it write. */
+  readonly place: Place;
+  readonly machine: Machine;
+  readonly line: string;
+  readonly cwd: string;
+  /** An `earlier setup` is the model's, from before a resume: no call of this run holds its text. */
+  readonly purpose: 'command' | 'job' | 'setup' | 'earlier setup' | 'configured setup';
+  /** Why the model wants it to run outside the sandbox. */
+  readonly escalation?: string;
+  readonly ask?: Ask;
+}
+
+/** How a permitted command is to run. `decision` is for the audit log. */
+export type Permitted = Pick<JobSpec, 'sandboxer' | 'inherits' | 'env'> & { readonly decision?: string };
+
 /** All that the entry check, the switch and the reports need to know of one kind of agent. */
 export interface Agent<T extends Thread> {
   /** The tools that follow a switch, as the model knows them. */
@@ -41,6 +59,8 @@ export interface Agent<T extends Thread> {
   entryQuestion(thread: T, target: Target): string;
   /** For an agent that asks by itself, and not through the call that needs the answer. */
   askFor?(thread: T): Ask | undefined;
+  /** For one that can also take a question back once `isSettled`, so that no question has to wait for another. */
+  askToEnter?(thread: T, question: { text: string; target: Target; isSettled(): boolean }): Promise<Answer | undefined>;
   /** Where the thread starts in `local`, if that is not envhop's own folder. */
   localFolder?(thread: T): string;
   /** For an agent that keeps its own connection to a target: waits out a short outage, and returns that connection. */
@@ -50,6 +70,10 @@ export interface Agent<T extends Thread> {
   connect?(thread: T, target: Target): Promise<void>;
   /** Points the agent's own tools at the thread's place. If it fails, the switch is undone. */
   follow?(thread: T): Promise<void>;
+  /** Its own shell runs the commands in `local`, where no setup could reach them. */
+  readonly hasLocalShell?: boolean;
+  /** Applies the agent's rules, approvals and sandbox, as far as the call that asks has not passed them. Throws to refuse. */
+  permitCommand?(thread: T, request: CommandRequest): Promise<Permitted>;
   /** Shows the person a short message. */
   tell(thread: T, message: string): void;
   /** For an agent that cannot show a message at once: this one is no longer true. */

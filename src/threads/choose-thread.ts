@@ -16,7 +16,7 @@ export function chooseThread(
   { id, cwd }: Wanted,
 ): { run: Run; thread: ThreadStatus } {
   // An envhop in this folder is the one that is meant, even while it has no conversation.
-  const here = id ? [] : runs.filter((run) => run.cwd === cwd);
+  const here = id ? [] : runs.filter((run) => run.cwd === cwd && run.client !== 'forward');
   const all = (here.length > 0 ? here : runs).flatMap((run) => run.threads.map((thread) => ({ run, thread })));
   const exact = all.filter(({ thread }) => thread.id === id);
   const fitting = all.filter(({ thread }) =>

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { stateFolder } from '../base/folders.ts';
 import { StateFile } from '../config/state-file.ts';
+import { forwardStatusSchema } from '../forward/status.ts';
 
 export const threadStatusSchema = z.object({
   id: z.string(),
@@ -22,16 +23,19 @@ export const threadStatusSchema = z.object({
   unconfined: z.boolean().optional(),
   /** It is in a turn. */
   working: z.boolean().optional(),
+  /** A question about it is open. */
+  waiting: z.boolean().optional(),
 });
 
 export type ThreadStatus = z.infer<typeof threadStatusSchema>;
 
 export const runStatusSchema = z.object({
   pid: z.int(),
-  /** `codex`, `claude` or `mcp`. */
+  /** `codex`, `claude`, `mcp` or `forward`. */
   client: z.string(),
   cwd: z.string(),
   threads: z.array(threadStatusSchema),
+  forwards: z.array(forwardStatusSchema).default([]),
 });
 
 export type RunStatus = z.infer<typeof runStatusSchema>;

@@ -4,6 +4,7 @@ import { createServer, type Socket } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { EnvhopError, messageOf } from '../base/error.ts';
 import { dropError } from '../base/trace.ts';
+import type { ForwardStatus } from '../forward/status.ts';
 import type { Pin } from '../hops/pin.ts';
 import { parseTarget, type Target } from '../hops/target.ts';
 import { controlSocket } from '../policy/agent.ts';
@@ -12,9 +13,10 @@ import { type RunStatus, requestSchema, runningFile, type SwitchReply, type Thre
 import type { Move } from './switcher.ts';
 
 export interface Controlled {
-  /** `codex`, `claude` or `mcp`. */
+  /** `codex`, `claude`, `mcp` or `forward`. */
   readonly client: string;
   threads(): readonly ThreadStatus[];
+  forwards(): readonly ForwardStatus[];
   /** The person's own move: it needs no grant, though a denial holds. Returns the notes on the new place. */
   switchThread(threadId: string, move: Pick<Move, 'target' | 'cwd' | 'bring'>): Promise<string[]>;
   /** Whether an agent may run `envhop exec` and the like there. */
@@ -50,6 +52,6 @@ async function act(raw: unknown, controlled: Controlled): Promise<RunStatus | Sw
   return { ...statusOf(controlled), notes };
 }
 
-function statusOf({ client, threads }: Controlled): RunStatus {
-  return { pid: process.pid, client, cwd: process.cwd(), threads: [...threads()] };
+function statusOf({ client, threads, forwards }: Controlled): RunStatus {
+  return { pid: process.pid, client, cwd: process.cwd(), threads: [...threads()], forwards: [...forwards()] };
 }

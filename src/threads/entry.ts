@@ -10,6 +10,7 @@ import { type Answer, type Consent, DECISIONS } from '../policy/consent.ts';
 import { saveGrants } from '../policy/grants.ts';
 import { declined, denied, notGranted } from '../policy/refusals.ts';
 import type { Agent, Ask } from './agent.ts';
+import type { TargetDefaults } from './commands/target-defaults.ts';
 import { isReplaced } from './place.ts';
 import type { Thread } from './thread.ts';
 
@@ -31,6 +32,7 @@ export class Entry<T extends Thread = Thread> {
     private readonly agent: Agent<T>,
     private readonly consent: Consent,
     private readonly machines: Machines,
+    private readonly defaults: TargetDefaults,
   ) {}
 
   /** A `Permit` for several targets, which asks at once about all that have no grant. `local` needs one too. */
@@ -41,6 +43,7 @@ export class Entry<T extends Thread = Thread> {
     if (!first) return false;
     const ask = this.agent.askFor ? this.agent.askFor(thread) : call.ask;
     if (!ask) throw notGranted(first, this.consent.lapse(first));
+    if (this.agent.askToEnter) return this.#askEach(thread, wanted, await call.describe?.());
     return this.#oneAtATime(async () => {
       const unasked = findUnasked();
       const sent = unasked.length > 0 ? await call.describe?.() : undefined;
@@ -118,6 +121,19 @@ export class Entry<T extends Thread = Thread> {
     if (this.consent.use(target) === 'denied') throw denied(target);
   }
 
+  async #askEach(thread: T, targets: readonly Target[], sent: string | undefined): Promise<boolean> {
+    let once = false;
+    for (const target of targets) {
+      const isSettled = () => this.mayUse(thread, target);
+      if (isSettled()) continue;
+      const text = this.#question(thread, target, sent);
+      const answer = await this.agent.askToEnter?.(thread, { text, target, isSettled });
+      if (answer || !isSettled()) await this.#applyAnswer(thread, target, answer ?? 'no');
+      once ||= answer === 'once';
+    }
+    return once;
+  }
+
   async #reach(thread: T, target: Target, permit: Permit) {
     const { place } = thread;
     const isOwn = thread.isIn(target);
@@ -132,9 +148,10 @@ export class Entry<T extends Thread = Thread> {
 
     machine.recoverChanges();
     const known = thread.placeIn(target);
-    let cwd = known && !isReplaced(known, identity) ? known.cwd : facts.cwd;
     // A thread that was started in a target learns only now what that is.
-    if (isOwn && !known) cwd = await machine.resolveFolder(place.cwd, facts.cwd);
+    const first = () =>
+      isOwn ? this.defaults.folderAt(machine, facts.cwd, place.cwd) : this.defaults.firstFolder(machine, facts.cwd);
+    const cwd = known && !isReplaced(known, identity) ? known.cwd : await first();
     const isNews = isOwn && (cwd !== place.cwd || identity !== place.identity);
     if (isNews && thread.place === place) await thread.setPlace({ ...place, cwd, identity });
     if (!isLocal(target)) await this.agent.connect?.(thread, target);

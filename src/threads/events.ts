@@ -10,6 +10,8 @@ export interface Moved {
 }
 
 interface Events<T> {
+  /** It is new to this run, though it may be resumed from an earlier one. */
+  added: [thread: T];
   /** The thread has moved, to another target or only to another folder. The switch waits for its listeners. */
   switched: [thread: T, move: Moved];
   /** It is no longer in that target. Comes just before `switched`. */

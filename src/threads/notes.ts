@@ -1,5 +1,6 @@
 // What the person and the model must know about a target, a sentence each.
 import { dropError } from '../base/trace.ts';
+import { visibleLine } from '../base/visible.ts';
 import { isLocal } from '../hops/target.ts';
 import type { Machine } from '../machine/machine.ts';
 import type { Place } from './place.ts';
@@ -11,6 +12,9 @@ export function aboutWorkspace({ workspace }: Place): string[] {
     `${folder} is a copy of the local project ${project}, without its ignored files. Changes sync both ways by themselves.`,
   ];
 }
+
+export const aboutSetup = ({ setup }: Place): string[] =>
+  setup ? [`Commands start with the effect of your setup: ${visibleLine(setup.text, 200)}`] : [];
 
 /** Starts what `notesAbout` has to wait for, so that it runs beside the rest of a switch. */
 export function prepareNotes(machine: Machine): void {

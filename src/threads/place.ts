@@ -10,6 +10,12 @@ export interface PlaceWorkspace {
   readonly folder: string;
 }
 
+/** Shell text whose effect on the environment holds for later commands, and the folder that it runs in. */
+export interface Setup {
+  readonly text: string;
+  readonly cwd: string;
+}
+
 /** Where a thread's tools run. */
 export interface Place {
   readonly target: Target;
@@ -18,6 +24,7 @@ export interface Place {
   readonly identity: string;
   /** There if the thread has brought its project. */
   readonly workspace?: PlaceWorkspace;
+  readonly setup?: Setup;
 }
 
 /** Where a thread is, and where it last was in other targets, oldest first. */
@@ -40,6 +47,7 @@ const placeSchema = z.object({
   cwd: absolutePath,
   identity: z.string(),
   workspace: z.object({ project: absolutePath, folder: absolutePath }).optional(),
+  setup: z.object({ text: z.string(), cwd: absolutePath }).optional(),
 });
 const fileSchema = placeSchema.extend({ earlier: z.array(placeSchema).default([]) });
 
@@ -62,11 +70,12 @@ export function savePlaces(threadId: string, { place, earlier }: Places): Promis
 
 type SavedPlace = z.infer<typeof placeSchema>;
 
-const fromSaved = ({ target, cwd, identity, workspace }: SavedPlace): Place => ({
+const fromSaved = ({ target, cwd, identity, workspace, setup }: SavedPlace): Place => ({
   target: parseTarget(target),
   cwd,
   identity,
   ...(workspace && { workspace }),
+  ...(setup && { setup }),
 });
 
 const toSaved = ({ target, ...rest }: Place): SavedPlace => ({ target: target.id, ...rest });

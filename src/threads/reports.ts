@@ -4,7 +4,7 @@ import { childOf, isLocal, LOCAL } from '../hops/target.ts';
 import type { Machines } from '../machine/machines.ts';
 import type { Agent, Ask } from './agent.ts';
 import type { Entry } from './entry.ts';
-import { aboutWorkspace, notesAbout } from './notes.ts';
+import { aboutSetup, aboutWorkspace, notesAbout } from './notes.ts';
 import type { Thread } from './thread.ts';
 import type { Threads } from './threads.ts';
 
@@ -29,6 +29,7 @@ export class Reports<T extends Thread = Thread> {
       return [
         first,
         ...aboutWorkspace(thread.place),
+        ...aboutSetup(thread.place),
         ...lines,
         ...(notes ?? (await notesAbout(this.machines.to(target)))),
       ].join('\n');

@@ -1,14 +1,17 @@
-import { isLocal, type Target } from '../hops/target.ts';
+import { isLocal } from '../hops/target.ts';
 import type { Machines } from '../machine/machines.ts';
-import { agentEnvironment } from '../policy/agent.ts';
 import type { Consent } from '../policy/consent.ts';
 import type { Agent } from './agent.ts';
 import { folderInCopy } from './bring/arrival.ts';
 import { type Launch, Workspaces } from './bring/workspaces.ts';
+import { Environments } from './commands/environments.ts';
+import { TargetDefaults } from './commands/target-defaults.ts';
 import { serveControl } from './control.ts';
 import { Entry } from './entry.ts';
 import type { LaunchOptions } from './launch-options.ts';
 import { notesAbout, prepareNotes } from './notes.ts';
+import { Forwards } from './ports/forwards.ts';
+import { NewPorts } from './ports/new-ports.ts';
 import { Reports } from './reports.ts';
 import { Switcher } from './switcher.ts';
 import type { Thread } from './thread.ts';
@@ -30,24 +33,25 @@ export class ThreadService<T extends Thread = Thread> {
   readonly switcher: Switcher<T>;
   readonly reports: Reports<T>;
   readonly workspaces: Workspaces<T>;
+  readonly environments: Environments<T>;
+  readonly forwards: Forwards<T>;
+  readonly newPorts: NewPorts<T>;
   /** What there is to know about the starting target, once `openStart` has reached it. */
   startNotes: readonly string[] = [];
+  readonly #defaults = new TargetDefaults();
   #closed: Promise<void> | undefined;
 
   constructor(private readonly parts: Parts<T>) {
     const { agent, threads, consent, machines } = parts;
     this.agent = agent;
     this.threads = threads;
-    this.entry = new Entry(agent, consent, machines);
+    this.entry = new Entry(agent, consent, machines, this.#defaults);
+    this.forwards = new Forwards(parts);
+    this.newPorts = new NewPorts(machines, consent, this.forwards);
+    this.environments = new Environments(agent, this.#defaults, parts.start, this.newPorts.variables);
     this.workspaces = new Workspaces(agent, this.entry, threads);
-    this.switcher = new Switcher(agent, this.entry, threads.events, this.workspaces);
+    this.switcher = new Switcher(agent, this.entry, threads.events, this.workspaces, this.environments, this.#defaults);
     this.reports = new Reports(agent, this.entry, threads, machines);
-  }
-
-  /** What is added to the environment of a command in a target. */
-  variablesIn(target: Target): Readonly<Record<string, string>> {
-    const { start } = this.parts;
-    return { ...(target.id === start?.target.id && start.variables), ...(isLocal(target) && agentEnvironment()) };
   }
 
   /** Reaches the starting target while the terminal is still free for its notes, or for the reason why it cannot. */
@@ -59,7 +63,7 @@ export class ThreadService<T extends Thread = Thread> {
     prepareNotes(machine);
     const { notes, ...where } = this.parts.start?.bring
       ? await folderInCopy(await this.workspaces.bringAtLaunch(machine, launch), this.parts.start.cwd, machine)
-      : { cwd: await machine.resolveFolder(cwd, facts.cwd), notes: [] };
+      : { cwd: await this.#defaults.folderAt(machine, facts.cwd, cwd), notes: [] };
     this.threads.start = { target, identity, ...where };
     this.startNotes = [...notes, ...(await notesAbout(machine))];
     for (const note of this.startNotes) console.error(`envhop: ${target.id}: ${note}`);
@@ -68,8 +72,10 @@ export class ThreadService<T extends Thread = Thread> {
   /** Lets `envhop status` and `envhop switch` reach the threads that `shown` lists. */
   serveControl(client: string, shown: () => T[] = () => this.threads.all()): Promise<void> {
     const { agent, consent } = this.parts;
+    this.forwards.shown = shown;
     return serveControl({
       client,
+      forwards: () => this.forwards.list(),
       threads: () => shown().map((thread) => agent.statusOf(thread)),
       mayUse: (target, pins) => consent.use(target, pins),
       switchThread: (id, move) => this.switcher.move(this.threads.get(id), { ...move, byPerson: true }),

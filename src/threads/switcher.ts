@@ -8,6 +8,8 @@ import { record } from '../policy/audit.ts';
 import { type Agent, AnswersPending, type Ask } from './agent.ts';
 import { folderInCopy } from './bring/arrival.ts';
 import type { Workspaces } from './bring/workspaces.ts';
+import type { Environments } from './commands/environments.ts';
+import type { TargetDefaults } from './commands/target-defaults.ts';
 import type { Entry, PermitOptions } from './entry.ts';
 import type { Moved, ThreadEvents } from './events.ts';
 import { notesAbout, prepareNotes } from './notes.ts';
@@ -20,6 +22,8 @@ export interface Move {
   readonly cwd?: string;
   /** Takes the conversation's project along. A relative `cwd` then starts in its copy. */
   readonly bring?: boolean;
+  /** Shell text to run there first. By default, the thread keeps the setup that it last had in that target. */
+  readonly setup?: string;
   /** The person's own move needs no grant, though a denial holds. */
   readonly byPerson?: boolean;
   readonly ask?: Ask;
@@ -39,6 +43,8 @@ export class Switcher<T extends Thread = Thread> {
     private readonly entry: Entry<T>,
     private readonly events: ThreadEvents<T>,
     private readonly workspaces: Workspaces<T>,
+    private readonly environments: Environments<T>,
+    private readonly defaults: TargetDefaults,
   ) {}
 
   /** A failed move changes nothing. Resolves with what the person and the model must know about the new place. */
@@ -71,7 +77,7 @@ export class Switcher<T extends Thread = Thread> {
     const [detail, decision] = [`from ${from.target.id}`, move.byPerson ? 'by the person' : undefined];
     const event = { thread: thread.id, target: move.target.id, action: 'switch', detail, decision } as const;
     const notes = await this.#move(thread, move).catch((error: unknown) => {
-      if (!(error instanceof AnswersPending)) record({ ...event, result: messageOf(error) });
+      if (!(error instanceof AnswersPending)) record({ ...event, result: messageOf(error).split('\n', 1)[0] });
       throw error;
     });
     record({ ...event, result: `in ${thread.place.cwd}` });
@@ -95,12 +101,20 @@ export class Switcher<T extends Thread = Thread> {
       : await this.#chooseFolder(thread, move, machine, open);
     if (!isLocal(target)) await this.agent.connect?.(thread, target);
     notes.push(...(await notesAbout(machine)));
+    const place = withSetupOf(move, thread, { target, identity: open.identity, ...where });
+    // The person's move may come before the thread's sandbox is known, so there the first command runs the setups.
+    if (!move.byPerson) {
+      const prepared = this.environments.prepare({ thread, machine, place, signal, ask }, move.setup !== undefined);
+      notes.push(
+        ...(await prepared.catch((error: unknown) => Promise.reject(signal?.aborted ? interrupted() : error))),
+      );
+    }
     if (signal?.aborted) throw interrupted();
 
     const { places, allowedOnce, problem } = thread;
     const before = { allowedOnce, problem, machine: thread.machine };
     const after = { allowedOnce: once || (allowedOnce && thread.isIn(target)), problem: undefined, machine };
-    await thread.setPlace({ target, identity: open.identity, ...where });
+    await thread.setPlace(place);
     Object.assign(thread, after);
     try {
       await this.agent.follow?.(thread);
@@ -112,8 +126,10 @@ export class Switcher<T extends Thread = Thread> {
     return notes;
   }
 
-  async #permit(thread: T, { target, byPerson }: Move, options: PermitOptions): Promise<boolean> {
-    if (isLocal(target)) return false;
+  async #permit(thread: T, { target, byPerson, setup }: Move, options: PermitOptions): Promise<boolean> {
+    if (isLocal(target) && setup === undefined) return false;
+    if (isLocal(target) && this.agent.hasLocalShell)
+      throw new EnvhopError('unsupported', 'A setup is for other targets. In local, put it in front of each command.');
     if (!byPerson) return this.entry.permit(thread, [target], options);
     this.entry.refuseDenied(target);
     return !this.entry.isGranted(target);
@@ -121,17 +137,19 @@ export class Switcher<T extends Thread = Thread> {
 
   /** A relative folder is looked for where the thread last was in the target, and then where the target starts. */
   async #chooseFolder(thread: T, { target, cwd }: Move, machine: Machine, { identity, facts }: OpenMachine) {
-    const start = (isLocal(target) && this.agent.localFolder?.(thread)) || facts.cwd;
+    const landing = (isLocal(target) && this.agent.localFolder?.(thread)) || facts.cwd;
+    const fromStart = () => this.defaults.folderAt(machine, landing, cwd ?? '.');
     const known = thread.placeIn(target);
-    const { cwd: last = start, workspace } = known && !isReplaced(known, identity) ? known : {};
+    if (!known || isReplaced(known, identity)) return { cwd: await fromStart(), notes: [] as string[] };
+    const { cwd: last, workspace } = known;
     // A project that was brought earlier stays with the thread.
     const kept = workspace && { workspace };
     try {
       return { cwd: await machine.resolveFolder(cwd ?? '.', last), ...kept, notes: [] as string[] };
     } catch (error) {
-      if (last === start || /^[/~]/.test(cwd ?? '') || machine.failure) throw error;
+      if (last === landing || /^[/~]/.test(cwd ?? '') || machine.failure) throw error;
       const notes = cwd === undefined ? [`The earlier folder there, ${plainLine(last)}, is gone.`] : [];
-      return { cwd: await machine.resolveFolder(cwd ?? '.', start), ...kept, notes };
+      return { cwd: await fromStart(), ...kept, notes };
     }
   }
 
@@ -146,6 +164,13 @@ export class Switcher<T extends Thread = Thread> {
       await this.events.emit('left', thread, from);
     await this.events.emit('switched', thread, moved);
   }
+}
+
+function withSetupOf({ setup: text }: Move, thread: Thread, place: Place): Place {
+  const known = thread.placeIn(place.target);
+  const earlier = known && !isReplaced(known, place.identity) ? known.setup : undefined;
+  const setup = text === undefined ? earlier : { text, cwd: place.cwd };
+  return setup ? { ...place, setup } : place;
 }
 
 const interrupted = (): EnvhopError => new EnvhopError('cancelled', 'The switch was interrupted.');

@@ -75,6 +75,7 @@ export class Threads<T extends Thread = Thread> {
     thread.allowedOnce = Boolean(parent?.allowedOnce && parent.isIn(place.target));
     this.#threads.set(id, thread);
     this.#entered.add(place.target.id);
+    void this.events.emit('added', thread);
     // Woken after a restart, it would otherwise take wherever its parent is by then, or the next run starts.
     const mustSave = !saved && (parent || forkOf || !isLocal(place.target));
     if (!mustSave || !thread.placeIn(place.target)) return thread;

@@ -12,7 +12,7 @@ test("envhop's tools follow a switch, and the built-in ones are refused until it
   const world = await newClaudeWorld();
   const [cwd, local] = [await newFolder('h1'), join(world.project, 'here')];
   await world.claude(FREE, async (agent) => {
-    expect(agent.body.tools.map(({ name }) => name).filter((name) => name.includes('envhop'))).toHaveLength(13);
+    expect(agent.body.tools.map(({ name }) => name).filter((name) => name.includes('envhop'))).toHaveLength(14);
     expect(await agent.switch('ssh:h1', { cwd })).toMatch(/^\[ssh:h1\] Switched\..*Edit may wrongly say/);
     await agent.envhop('write_file', { path: 'a', content: 'there\n' });
     const large = '${agent_id} "'.repeat(100_000);

@@ -8,7 +8,7 @@ import { openTui } from '../support/tui.js';
 import { ALLOW_ALL, newWorld } from '../support/world.js';
 
 const ESCALATED = { sandbox_permissions: 'require_escalated', justification: 'It writes.', prefix_rule: ['mkdir'] };
-const REMEMBER = /Yes, and don't ask again/;
+const REMEMBER = /Yes, and don't ask again for th/;
 
 test('what is approved on h1 is asked again on h2, and here', async (context) => {
   needs(context, 'tmux');
@@ -26,7 +26,6 @@ test('what is approved on h1 is asked again on h2, and here', async (context) =>
   });
   for (const id of ['ssh:h1', 'ssh:h2']) {
     await tui.sees(`Environment: ${id}`);
-    expect(tui.screen()).not.toContain('commands that start with');
     await tui.answer(`$ [${id}] mkdir -p ${path}`, REMEMBER);
     await tui.sees(`Description: [${id}]`);
     await tui.answer(`Destination: /[${id}]${path}/file`, REMEMBER);

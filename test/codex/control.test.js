@@ -119,7 +119,10 @@ test('after a raw ssh the model gets one hint for that target, and the command r
   });
   await world.resume(first, async (agent) => {
     await agent.shell('ssh h1 true', { login: false });
-    await agent.shell('ssh h1 docker exec app true', { login: false });
-    expect(hints(agent)).toEqual([expect.stringContaining('"ssh:h1"'), expect.stringContaining('"ssh:h1>docker:app"')]);
+    await agent.shell('ssh h1 docker run --pull never --rm no-such-image true', { login: false });
+    await agent.shell('ssh h1 ssh h2 false', { login: false });
+    expect(hints(agent)).toHaveLength(1);
+    await agent.shell('ssh h1 ssh h2 true', { login: false });
+    expect(hints(agent)).toEqual([expect.stringContaining('"ssh:h1"'), expect.stringContaining('"ssh:h1>ssh:h2"')]);
   });
 });

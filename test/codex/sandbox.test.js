@@ -62,6 +62,7 @@ test('in a container, the TUI asks about each command and edit until one answer 
   await tui.sees(`sandbox cannot run in ${IN_BOX.h1}`);
   await tui.answer('run `touch refused` there, unconfined?', /Cancel/);
   await tui.answer(`delete ${cwd}/old there`, /Cancel/);
+  await tui.sees(/refused-patch there, unconfined\?\s+New file \S+\s+\+x\n/);
   await tui.answer(`write ${cwd}/refused-patch there`, /Cancel/);
   await tui.answer(`write ${cwd}/once/patch there`, /Allow {2}/);
   await tui.answer('run `touch accepted` there', /Allow for this session/);

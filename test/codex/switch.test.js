@@ -194,7 +194,14 @@ test('the three tools of a switch cost at most 450 tokens, each other one 160, a
   await world.start(['codex', 'exec', '--skip-git-repo-check', prompt]).result;
   await world.exec(async ({ body }) => {
     const { tools } = body.tools.find((tool) => tool.name === 'mcp__envhop');
-    expect(tools.map((tool) => tool.name).sort()).toEqual(['copy', 'env_list', 'env_status', 'env_switch', 'env_sync']);
+    expect(tools.map((tool) => tool.name).sort()).toEqual([
+      'copy',
+      'env_forward',
+      'env_list',
+      'env_status',
+      'env_switch',
+      'env_sync',
+    ]);
     const tokensOf = (some) => encode(JSON.stringify(some)).length;
     const switching = tools.filter(({ name }) => ['env_list', 'env_status', 'env_switch'].includes(name));
     expect(tokensOf(switching)).toBeLessThanOrEqual(450);

@@ -40,7 +40,7 @@ test.for(['local', 'ssh:h1', 'ssh:h1>ssh:h2'])(
 
     await expect(machine.connect({ port: 1 })).rejects.toMatchObject({
       code: 'not-listening',
-      message: `Nothing listens on port 1 in ${id}.`,
+      message: `Nothing listens on port 1 ${id === 'local' ? 'on this machine' : `in ${id}`}.`,
     });
     await expect(machine.connect({ host: '-e', port: 1 })).rejects.toMatchObject({ code: 'invalid-input' });
     expect(await exchange(await dial(echo), 'still there')).toBe('still there');

@@ -1,13 +1,16 @@
+import { spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { createServer } from 'node:net';
+import { request } from 'node:http';
+import { connect, createServer } from 'node:net';
 import { Readable } from 'node:stream';
 import { buffer, text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { onTestFinished } from 'vitest';
+import { expect } from 'vitest';
+import { CURRENT_TEST } from '../support/context.js';
 
 /** A server that is closed with the test. Returns its port. */
-export async function serve(onConnection, host = '127.0.0.1') {
+export async function serve(onConnection, host = '127.0.0.1', { onTestFinished } = CURRENT_TEST) {
   const sockets = new Set();
   const server = createServer({ allowHalfOpen: true }, (socket) => {
     sockets.add(socket.on('error', () => {}));
@@ -65,4 +68,37 @@ export async function whenStalled(sent) {
 export async function fetchOver(stream, path = '/') {
   stream.write(`GET ${path} HTTP/1.0\r\n\r\n`);
   return (await text(stream)).split('\r\n\r\n')[1];
+}
+
+/** The page behind a local port, over a new connection. */
+export async function get(port, host = '127.0.0.1') {
+  const [response] = await once(request(`http://${host}:${port}/`, { agent: false }).end(), 'response');
+  return text(response);
+}
+
+export async function isOpen(port, host = '127.0.0.1') {
+  const socket = connect(port, host).on('error', () => {});
+  const [outcome] = await Promise.allSettled([once(socket, 'connect')]);
+  socket.destroy();
+  return outcome.status === 'fulfilled';
+}
+
+export const portIn = (said) => Number(/http:\/\/localhost:(\d+)/.exec(said)?.[1] ?? expect.fail(said));
+
+/** A command for BusyBox that serves one word. */
+export const pageServer = (port, word) =>
+  `mkdir /dev/shm/${port} && echo ${word} >/dev/shm/${port}/index.html && httpd -p 127.0.0.1:${port} -h /dev/shm/${port}`;
+
+/** Starts `envhop forward`, and waits for its lines. */
+export async function startForward(person, args, count = 1) {
+  const child = spawn('envhop', ['forward', ...args], { cwd: person.project, env: person.env });
+  const said = { stdout: '', stderr: '' };
+  for (const name of Object.keys(said)) child[name].on('data', (piece) => (said[name] += piece));
+  const result = once(child, 'close').then(([code]) => ({ code, ...said }));
+  person.context.onTestFinished(async () => void (child.kill() && (await result)));
+  const { poll } = person.context.expect;
+  await poll(() => said.stdout.split('\n').length > count || child.exitCode !== null).toBe(true);
+  const lines = said.stdout.split('\n').slice(0, -1);
+  expect(lines, said.stderr).toHaveLength(count);
+  return { child, result, lines, ports: lines.map(portIn), says: (words) => poll(() => said.stderr).toContain(words) };
 }

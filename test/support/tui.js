@@ -60,7 +60,7 @@ export async function openTui(world, args = [], { columns, ready = /\? for short
       // Of keys that arrive together, Codex takes Enter for a line break, unless the paste has a marked end.
       tmux('set-buffer', '--', line, ';', 'paste-buffer', '-p', ';', 'send-keys', 'Enter');
       // While it starts a thread, Codex drops Enter.
-      const isUnsent = () => screen().includes(`› ${line}\n─`);
+      const isUnsent = () => screen().includes(`${line.startsWith('!') ? `! ${line.slice(1)}` : `› ${line}`}\n─`);
       await sleep(200);
       for (let tries = 1; tries <= 100 && isUnsent(); tries++) {
         if (tries % 10 === 0) tui.press('Enter');

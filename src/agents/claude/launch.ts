@@ -17,6 +17,7 @@ import { askOnTerminal, onStderr } from '../../threads/terminal.ts';
 import { type Ending, exitOnSignals, runClient } from '../client.ts';
 import { type ClaudeArguments, findFlag, refuseUnguarded, startsConversation, valueOfFlag } from './arguments.ts';
 import { Callers } from './callers.ts';
+import { permitEarlierSetup } from './earlier-setup.ts';
 import { HOOK_TOOL, hookTable } from './events.ts';
 import { requireHooks } from './hook-check.ts';
 import { Hooks, toolsIn } from './hooks.ts';
@@ -42,10 +43,13 @@ export async function launchClaude(args: ClaudeArguments, launchOptions: LaunchO
   exitOnSignals();
   const isInteractive = !findFlag(args, '--print', '-p') && process.stdout.isTTY === true;
   const [messages, modes] = [new Messages(isInteractive), new Modes()];
+  const rules = () => new Rules(args, given, readSaved());
   const service = new ToolService(readSettings(), launchOptions, {
     tell: (_, line) => messages.add(line),
     withdraw: (line) => messages.withdraw(line),
     isReadOnly: (thread) => modes.isReadOnly(thread),
+    hasLocalShell: true,
+    permitCommand: (thread, request) => permitEarlierSetup(request, modes.of(thread), rules()),
   });
   const checkHooks = () => requireHooks({ program: 'claude', cwd: process.cwd(), hook: 'mcp_tool', settings: given });
   let hooksLost: unknown;
@@ -60,7 +64,7 @@ export async function launchClaude(args: ClaudeArguments, launchOptions: LaunchO
       callers,
       messages,
       modes,
-      rules: () => new Rules(args, given, readSaved()),
+      rules,
       start,
       onPolicyChange: () =>
         checkHooks().catch((error: unknown) => {

@@ -9,6 +9,10 @@ export class Modes {
     if (thread && mode) this.#modes.set(thread, mode);
   }
 
+  of(thread: Thread): string | undefined {
+    return this.#modes.get(thread);
+  }
+
   /** So is a conversation whose mode is not known yet, and any subagent of one that is planning. */
   isReadOnly(thread: Thread): boolean {
     return this.#modes.get(thread) === 'plan' || (this.#modes.get(thread.root) ?? 'plan') === 'plan';

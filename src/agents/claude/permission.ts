@@ -3,7 +3,8 @@ import { plainLine } from '../../base/text.ts';
 import { splitLocation } from '../../hops/location.ts';
 import { resolveTarget } from '../../hops/names.ts';
 import type { Target } from '../../hops/target.ts';
-import type { Tool } from '../../mcp/tool.ts';
+import { switchInput, targetFrom } from '../../mcp/switch-input.ts';
+import { parseInput, type Tool } from '../../mcp/tool.ts';
 import type { HookAnswer, HookEvent } from './events.ts';
 import type { Rules } from './rules.ts';
 
@@ -16,17 +17,18 @@ export interface Request {
 
 export function permissionFor({ event, tool, here }: Request, rules: Rules): HookAnswer {
   const { permission_mode: mode, tool_input: input } = event;
-  const command = tool.name === 'exec_command' ? String(input.cmd) : undefined;
+  const command = commandOf(tool, input);
+  const isCommand = tool.effect === 'command' || command !== undefined;
   const ruled = rules.judge(event.tool_name, command, {
     builtIns: builtInsFor(tool, input),
     typed: typedText(tool, input),
   });
-  const action = `${tool.effect === 'command' ? 'Run in' : 'Change files in'} ${targetsOf(tool, input, here).join(' and ')}`;
-  const answer = (permissionDecision: 'allow' | 'ask' | 'deny', permissionDecisionReason = `envhop: ${action}`) => ({
+  const action = () => `${isCommand ? 'Run in' : 'Change files in'} ${targetsOf(tool, input, here).join(' and ')}`;
+  const answer = (permissionDecision: 'allow' | 'ask' | 'deny', permissionDecisionReason = `envhop: ${action()}`) => ({
     permissionDecision,
     permissionDecisionReason,
   });
-  const acts = tool.name === 'write_stdin' ? typedText(tool, input) : tool.effect && tool.effect !== 'read';
+  const acts = tool.name === 'write_stdin' ? typedText(tool, input) : isCommand || tool.effect === 'edit';
 
   if (ruled === 'deny') return answer('deny', `[${here.id}] Nothing ran: a permission rule denies this.`);
   if (!acts) return ruled === 'ask' ? answer('ask', `envhop: In ${here.id}`) : { permissionDecision: 'allow' };
@@ -37,6 +39,12 @@ export function permissionFor({ event, tool, here }: Request, rules: Rules): Hoo
   return mode === 'auto' ? {} : answer('ask');
 }
 
+/** The shell text that the call runs. */
+function commandOf({ name }: Tool, { cmd, setup }: Record<string, unknown>): string | undefined {
+  if (name === 'env_switch') return setup ? String(setup) : undefined;
+  return name === 'exec_command' ? String(cmd) : undefined;
+}
+
 /** To wait for a command, or to interrupt it, does nothing new. */
 const typedText = ({ name }: Tool, { chars }: Record<string, unknown>): string | undefined =>
   name === 'write_stdin' && chars && chars !== '\x03' ? String(chars) : undefined;
@@ -44,6 +52,7 @@ const typedText = ({ name }: Tool, { chars }: Record<string, unknown>): string |
 /** Claude Code's own tools whose work the call does. A rule against any of them holds for it. */
 function builtInsFor(tool: Tool, input: Record<string, unknown>): readonly string[] {
   if (tool.name === 'write_stdin') return typedText(tool, input) ? ['Bash'] : [];
+  if (commandOf(tool, input) !== undefined) return ['Bash'];
   if (tool.name === 'search') return ['Read', input.pattern ? 'Grep' : 'Glob'];
   return BUILT_INS[tool.name] ?? (tool.effect ? BUILT_INS_BY_EFFECT[tool.effect] : []);
 }
@@ -61,6 +70,7 @@ const BUILT_INS: Record<string, readonly string[]> = {
 
 /** Every target that the call names, so that the question cannot show another than the one it runs in. */
 function targetsOf({ name }: Tool, input: Record<string, unknown>, here: Target): string[] {
+  if (name === 'env_switch') return [targetFrom(parseInput(switchInput, input), here).id];
   const inPatch = name === 'apply_patch' && /^\s*\*\*\* Environment ID:(.*)/m.exec(String(input.patch))?.[1]?.trim();
   const named = [input.environment_id, inPatch].filter(Boolean).map((id) => resolveTarget(String(id)).id);
   if (name !== 'copy') return named.length > 0 ? [...new Set(named)] : [here.id];

@@ -7,6 +7,7 @@ import { createMcpHandler } from '@modelcontextprotocol/server';
 import { type WebSocket, WebSocketServer } from 'ws';
 import { createServer } from '../../mcp/server.ts';
 import type { Tool } from '../../mcp/tool.ts';
+import { SANDBOX_STATE } from './commands/sandbox-state.ts';
 
 export const TOKEN_VARIABLE = 'ENVHOP_TOKEN';
 
@@ -34,7 +35,7 @@ export class Endpoint {
   serve(tools: readonly Tool[], bridge: (environmentId: string, socket: WebSocket) => void): void {
     const limit = { maxRequestBodySize: MAX_REQUEST };
     const mcp = toNodeHandler(
-      createMcpHandler(() => createServer(tools), limit),
+      createMcpHandler(() => createServer(tools, { [SANDBOX_STATE]: {} }), limit),
       limit,
     );
     // Node would otherwise close an idle connection just as a hook reuses it.

@@ -3,6 +3,7 @@
 
 export const CLIENT_REQUESTS = {
   accountLoginStart: 'account/login/start',
+  commandExec: 'command/exec',
   configRead: 'config/read',
   configRequirementsRead: 'configRequirements/read',
   configValueWrite: 'config/value/write',
@@ -11,6 +12,8 @@ export const CLIENT_REQUESTS = {
   hooksList: 'hooks/list',
   initialize: 'initialize',
   mcpServerToolCall: 'mcpServer/tool/call',
+  reviewStart: 'review/start',
+  skillsList: 'skills/list',
   threadBackgroundTerminalsList: 'thread/backgroundTerminals/list',
   threadEnvironmentAttach: 'thread/environment/attach',
   threadFork: 'thread/fork',
@@ -19,9 +22,12 @@ export const CLIENT_REQUESTS = {
   threadRead: 'thread/read',
   threadResume: 'thread/resume',
   threadSettingsUpdate: 'thread/settings/update',
+  threadShellCommand: 'thread/shellCommand',
   threadStart: 'thread/start',
+  turnInterrupt: 'turn/interrupt',
   turnSettingsUpdate: 'turn/settings/update',
   turnStart: 'turn/start',
+  turnSteer: 'turn/steer',
 } as const;
 
 export const CLIENT_NOTIFICATIONS = { initialized: 'initialized' } as const;
@@ -43,8 +49,10 @@ export const SERVER_NOTIFICATIONS = {
   itemFileChangePatchUpdated: 'item/fileChange/patchUpdated',
   itemStarted: 'item/started',
   serverRequestResolved: 'serverRequest/resolved',
+  skillsChanged: 'skills/changed',
   threadSettingsUpdated: 'thread/settings/updated',
   threadStarted: 'thread/started',
+  threadTokenUsageUpdated: 'thread/tokenUsage/updated',
   turnCompleted: 'turn/completed',
   turnDiffUpdated: 'turn/diff/updated',
   turnStarted: 'turn/started',

@@ -15,6 +15,7 @@ export const threadInfoSchema = z.looseObject({
   parentThreadId: z.string().nullish(),
   forkedFromId: z.string().nullish(),
   agentNickname: z.string().nullish(),
+  source: z.unknown().optional(),
   ephemeral: z.boolean().optional(),
   /** False for a subagent whose environments can only be added to. */
   canAcceptDirectInput: z.boolean().nullish(),
@@ -22,6 +23,15 @@ export const threadInfoSchema = z.looseObject({
 });
 
 export type ThreadInfo = z.infer<typeof threadInfoSchema>;
+
+const reviewerSchema = z.object({ subAgent: z.literal('review') });
+const spawnedSchema = z.object({ subAgent: z.object({ thread_spawn: z.object({ agent_path: z.string() }) }) });
+
+export const isReviewer = ({ source }: ThreadInfo): boolean => reviewerSchema.safeParse(source).success;
+
+/** What the TUI calls a subagent: its path, such as `/root/checker`, or else its nickname. */
+export const subagentName = ({ id, source, agentNickname }: ThreadInfo): string =>
+  spawnedSchema.safeParse(source).data?.subAgent.thread_spawn.agent_path ?? agentNickname ?? id;
 
 export const approvalPolicySchema = z.union([
   z.string(),

@@ -1,5 +1,5 @@
 import type { Settings } from '../../config/settings.ts';
-import { isLocal, type Target } from '../../hops/target.ts';
+import { isLocal } from '../../hops/target.ts';
 import { Machines } from '../../machine/machines.ts';
 import { copyTool } from '../../mcp/copy-tool.ts';
 import { envTools } from '../../mcp/env-tools.ts';
@@ -14,6 +14,7 @@ import { permitCopy } from './approvals/copies.ts';
 import { Bridge } from './bridge/bridge.ts';
 import { createGate } from './bridge/gate.ts';
 import { Remotes } from './bridge/remotes.ts';
+import { Permits } from './commands/permits.ts';
 import type { Endpoint } from './endpoint.ts';
 import { Guard, requireGuardedStep } from './hooks/guard.ts';
 import { Marks } from './hooks/marks.ts';
@@ -24,6 +25,8 @@ import { Labels } from './labels/labels.ts';
 import { StatusLine } from './labels/status-line.ts';
 import { JSON_LINES, PLAIN, TUI } from './labels/styles.ts';
 import { type CodexArguments, hasFlag } from './launch/arguments.ts';
+import { nativeProgram } from './launch/binary.ts';
+import { LastLines } from './launch/last-lines.ts';
 import type { Plan } from './launch/plan.ts';
 import type { Preflight } from './launch/preflight.ts';
 import { Dialogs } from './proxy/dialogs.ts';
@@ -36,6 +39,7 @@ import { runtimeChooser } from './runtime/choice.ts';
 import { Packages } from './runtime/packages.ts';
 import { Provisioner } from './runtime/provisioner.ts';
 import { Starter } from './runtime/starter.ts';
+import { Screen } from './screen/screen.ts';
 import { CodexAgent, tellOfMoves } from './threads/agent.ts';
 import { Conditions } from './threads/conditions.ts';
 import { Selection } from './threads/selection.ts';
@@ -66,7 +70,8 @@ export async function startSession({ args, plan, checked, settings, launchOption
   );
   const remotes = new Remotes(server, endpoint, { machines, starter });
 
-  const proxy = new ClientProxy(server);
+  const lastLines = new LastLines();
+  const proxy = new ClientProxy(server, (method, params) => lastLines.watch(method, params));
   const dialogs = new Dialogs(proxy, !plan.batch);
   const progress = new Progress(proxy, plan.batch);
   const consent = new Consent(launchOptions);
@@ -75,6 +80,10 @@ export async function startSession({ args, plan, checked, settings, launchOption
   const selection = new Selection(server, remotes);
   const conditions = new Conditions(remotes, consent);
   const userHooks = new UserHooks(server, plan.cwd, commandHooks, (thread, message) => progress.warn(thread, message));
+  const confinement = new Confinement(consent, dialogs, progress);
+  const approvals = new Approvals(remotes, progress);
+  const codex = nativeProgram(binary);
+  const permits = new Permits({ server, proxy, dialogs, approvals, confinement, remotes, plan, codex });
   const agent = new CodexAgent({
     server,
     machines,
@@ -85,24 +94,29 @@ export async function startSession({ args, plan, checked, settings, launchOption
     selection,
     conditions,
     userHooks,
+    permits,
   });
   const service = new ThreadService({ agent, threads, consent, machines, start });
-  const { entry, switcher, workspaces } = service;
+  const { entry, switcher, workspaces, environments, newPorts } = service;
   threads.events.listen({ ...tellOfMoves, closing: () => Promise.all([remotes.close(), packages.close()]) });
 
   const marks = new Marks();
-  const confinement = new Confinement(consent, dialogs);
   const guard = new Guard(entry, marks, remotes, confinement);
   const parts = { server, plan, threads, selection, entry, switcher, workspaces, progress, userHooks, marks, guard };
 
-  const variablesIn = (target: Target) => service.variablesIn(target);
-  const gate = createGate({ threads, entry, confinement, consent, variablesIn });
+  const gate = createGate({ threads, entry, confinement, consent, environments });
   const switching = envTools(service, { identify: threads.identify, beforeSwitch: requireGuardedStep });
-  const copy = copyTool({ access: entry, switcher, workspaces, identify: threads.identify }, (thread, copyPlan) =>
-    permitCopy(thread, copyPlan, consent, dialogs),
+  const copy = copyTool(
+    { access: entry, switcher, workspaces, newPorts, identify: threads.identify },
+    (thread, copyPlan) => permitCopy(thread, copyPlan, consent, dialogs),
   );
   endpoint.serve(
-    [...switching, copy, ...hookTools(parts), ...(launchOptions.vet ? [vetTool(launchOptions.vet, machines)] : [])],
+    [
+      ...switching,
+      copy,
+      ...hookTools({ ...parts, newPorts }),
+      ...(launchOptions.vet ? [vetTool(launchOptions.vet, machines)] : []),
+    ],
     (id, socket) => {
       const remote = remotes.find(id);
       if (remote) new Bridge(socket, remote, gate);
@@ -112,10 +126,9 @@ export async function startSession({ args, plan, checked, settings, launchOption
   const lifecycle = new Lifecycle({ ...parts, start });
   const labels = new Labels(threads, !plan.batch ? TUI : hasFlag(args, '--json') ? JSON_LINES : PLAIN);
   const statusLine = plan.batch ? undefined : new StatusLine(proxy, threads, conditions);
+  const screen = plan.batch ? undefined : new Screen({ server, proxy, machines, service, lifecycle, progress });
   const flags = new FlagTranslation(plan, args);
-  await proxy.listen(
-    createFilters({ ...parts, lifecycle, flags, labels, statusLine, approvals: new Approvals(remotes) }),
-  );
+  await proxy.listen(createFilters({ ...parts, lifecycle, flags, labels, statusLine, screen, approvals }));
   await service.serveControl('codex', () => lifecycle.live());
 
   return {
@@ -134,6 +147,14 @@ export async function startSession({ args, plan, checked, settings, launchOption
       await agent.startRuntime(target, { sandbox: agent.needsSandbox(mode, target) }, onStderr(target));
     },
     latestThread: () => lifecycle.latest,
+    /** Takes the TUI's advice on how to reconnect off the terminal. */
+    eraseLastLines(): void {
+      const { latest } = lifecycle;
+      const { isTTY, columns } = process.stdout;
+      if (!latest || !isTTY || !columns) return;
+      const hasSubagents = threads.all().some((thread) => thread.parent === latest && !thread.isReviewer);
+      process.stdout.write(lastLines.replacement(proxy.socket, latest.id, hasSubagents, columns));
+    },
     async close(): Promise<void> {
       proxy.close();
       await service.close();

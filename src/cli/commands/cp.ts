@@ -7,7 +7,7 @@ import { type Copied, type Location, shownLocation } from '../../machine/copy.ts
 import { copyAll } from '../../tools/copy.ts';
 import { count } from '../../tools/tool.ts';
 import type { Command } from '../command.ts';
-import { enter } from '../enter.ts';
+import { enter, useOwnFiles } from '../enter.ts';
 import { withMachines } from '../linking.ts';
 import { printJson, warn } from '../print.ts';
 import { progressBar } from '../progress-bar.ts';
@@ -46,11 +46,14 @@ async function run(locations: string[], options: { quiet?: true; json?: true }):
   const destination = sources.pop();
   if (!destination || sources.length === 0) throw new UsageError('Write it as: envhop cp SOURCE DESTINATION');
   const oneStream = sources.length === 1 && [...sources, destination].some(({ target }) => isLocal(target));
+  const crosses = !isLocal(destination.target) || sources.every(({ target }) => !isLocal(target));
   const shows = process.stderr.isTTY && !options.quiet;
 
   const results = await withMachines(
     async (machines) => {
-      const locate = async ({ target, path }: Side) => ({ machine: await enter(machines, target), path });
+      const machineFor = (target: Target) =>
+        isLocal(target) && crosses ? useOwnFiles(machines) : enter(machines, target);
+      const locate = async ({ target, path }: Side) => ({ machine: await machineFor(target), path });
       const to = await locate(destination);
       const copies = await copyShowing(await Promise.all(sources.map(locate)), to, shows);
       return copies.map((copied) => ({ target: destination.target.id, ...copied }));

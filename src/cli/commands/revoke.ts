@@ -1,4 +1,5 @@
 import { EnvhopError } from '../../base/error.ts';
+import { readCommandRules, removeCommandRules } from '../../policy/command-rules.ts';
 import { readGrants, removeGrants } from '../../policy/grants.ts';
 import type { Command } from '../command.ts';
 import { patternsFor } from '../patterns.ts';
@@ -6,21 +7,27 @@ import { patternsFor } from '../patterns.ts';
 export function declare(command: Command): void {
   command
     .description(
-      'Removes what `envhop allow` or `envhop deny` saved for exactly these patterns, also for running conversations. ' +
+      'Removes what `envhop allow` or `envhop deny` saved for exactly these patterns, and the command rules of ' +
+        'those targets, also for running conversations. ' +
         'To end a permission that a running conversation has from --allow or a dialog, use `envhop deny`.',
     )
     .argument('<pattern...>')
+    .option('--commands', 'Remove only the command rules')
     .examples("envhop revoke 'ssh:box>docker:*'")
     .runs(revoke);
 }
 
-async function revoke(words: string[]): Promise<number> {
+async function revoke(words: string[], { commands: only }: { commands?: true }): Promise<number> {
   const patterns = patternsFor('revoke', words);
-  const saved = readGrants().map((grant) => grant.pattern);
+  const granted = patterns.filter((pattern) => !only && readGrants().some((grant) => grant.pattern === pattern));
+  const withRules = patterns.filter((pattern) => readCommandRules().some(({ target }) => target === pattern));
+  const saved = [...granted, ...withRules];
   const unknown = patterns.find((pattern) => !saved.includes(pattern));
   if (unknown)
     throw new EnvhopError('not-found', `Nothing is saved for ${unknown}, so nothing changed. See \`envhop grants\`.`);
-  await removeGrants(patterns);
-  for (const pattern of patterns) console.log(`Removed the rule for ${pattern}.`);
+  if (granted.length > 0) await removeGrants(granted);
+  if (withRules.length > 0) await removeCommandRules(withRules);
+  for (const pattern of granted) console.log(`Removed the rule for ${pattern}.`);
+  for (const id of withRules) console.log(`Removed the command rules for ${id}.`);
   return 0;
 }

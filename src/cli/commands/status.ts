@@ -1,4 +1,5 @@
 import { visibleLine } from '../../base/visible.ts';
+import { describeForward, type ForwardStatus } from '../../forward/status.ts';
 import { findRuns } from '../../threads/control-client.ts';
 import type { ThreadStatus } from '../../threads/control-protocol.ts';
 import { colors } from '../colors.ts';
@@ -9,10 +10,10 @@ import { type Listed, listWorkspaces, workspaceLines } from '../workspace-list.t
 export function declare(command: Command): void {
   command
     .description(
-      'Draws each running envhop, with its threads and subagents, their targets and the health of each link. ' +
+      'Draws each running envhop, with its threads and subagents, their targets and the health of each link, and its forwards. ' +
         'Then lists each workspace, with its conflicts and held files.',
     )
-    .option('--json', 'Print an array of {pid, client, cwd, threads, workspaces}')
+    .option('--json', 'Print an array of {pid, client, cwd, threads, forwards, workspaces}')
     .option('--workspaces', 'Only the workspaces. With --json, an array of {project, target, folder, conflicts, held}')
     .runs(status);
 }
@@ -34,9 +35,9 @@ async function status({ json, workspaces: only }: { json?: true; workspaces?: tr
   if (json) printJson(runs);
   else {
     if (runs.length === 0) console.log('No envhop is running an agent.');
-    for (const { pid, client, cwd, threads } of runs) {
+    for (const { pid, client, cwd, threads, forwards } of runs) {
       console.log(`${colors.bold(`envhop ${client}`)}  ${visibleLine(cwd)}  ${colors.dim(`process ${pid}`)}`);
-      for (const line of branches(threads, undefined)) console.log(line);
+      for (const line of [...branches(threads, undefined), ...forwards.flatMap(forwardLines)]) console.log(line);
     }
     if (workspaces.length > 0) console.log(['', ...workspaceLines(workspaces)].join('\n'));
   }
@@ -52,12 +53,20 @@ function branches(threads: readonly ThreadStatus[], parent: string | undefined):
   });
 }
 
-function describe({ id, parent, name, target, cwd, runtime, link, unconfined, working }: ThreadStatus): string {
+function forwardLines(forward: ForwardStatus): string[] {
+  const { connections, problem } = forward;
+  const count = connections > 0 ? colors.dim(`  ${connections} connection${connections > 1 ? 's' : ''}`) : '';
+  const line = `   ${visibleLine(describeForward(forward))}${count}`;
+  return problem ? [line, `   ${colors.red(visibleLine(problem, 300))}`] : [line];
+}
+
+function describe(thread: ThreadStatus): string {
+  const { id, parent, name, target, cwd, runtime, link, unconfined, working, waiting } = thread;
   const notes = [
     target !== 'local' && LINK[link],
     runtime && `${runtime} runtime`,
     unconfined && colors.yellow('unconfined'),
-    working && 'working',
+    waiting ? colors.yellow('waiting for your answer') : working && 'working',
   ];
   const title = visibleLine(name ?? (parent ? 'subagent' : 'main'), 300);
   const place = `${colors.bold(visibleLine(target))} ${visibleLine(cwd)}`;

@@ -22,6 +22,7 @@ const COMPLETERS: Readonly<Record<string, Completer>> = {
   location: locations,
   dir: folders,
   job: jobs,
+  port: async () => ({ offers: [] }),
   command: async (_, { command }) => ({ offers: namesOf(command.program.subcommands) }),
 };
 

@@ -18,6 +18,9 @@ export function shMachine(link: Link, parent: Machine | undefined, jobs: Jobs): 
     get failure() {
       return link.failure;
     },
+    get isConnected() {
+      return link.isConnected;
+    },
     async open() {
       const { shell, facts, identity, pins, notes } = await link.open();
       return { facts, identity, pins, notes, lost: shell.lost };

@@ -1,18 +1,17 @@
 import { randomInt } from 'node:crypto';
 import { EnvhopError, hasCode } from '../../base/error.ts';
 import { visibleLine } from '../../base/visible.ts';
-import { KEPT_HEAD_BYTES } from '../../machine/jobs.ts';
+import { type CommandEnvironment, KEPT_HEAD_BYTES } from '../../machine/jobs.ts';
 import { type Context, pathIn } from '../tool.ts';
 import { Session, type Waiting } from './session.ts';
 
-export interface Command {
+export interface Command extends CommandEnvironment {
   readonly cmd: string;
   /** What `envhop jobs` shows. */
   readonly label: string;
   readonly workdir?: string;
   readonly tty?: boolean;
   readonly detach?: boolean;
-  readonly env: Readonly<Record<string, string>>;
 }
 
 const MAX_SESSIONS = 1000;
@@ -21,7 +20,14 @@ const MAX_COMMAND = 1e6;
 const KEPT_BYTES = 32e6;
 
 /** Nobody is there to turn a page or to read colours. */
-const UNATTENDED = { PAGER: 'cat', GIT_PAGER: 'cat', GH_PAGER: 'cat', MANPAGER: 'cat', NO_COLOR: '1', TERM: 'dumb' };
+export const UNATTENDED = {
+  PAGER: 'cat',
+  GIT_PAGER: 'cat',
+  GH_PAGER: 'cat',
+  MANPAGER: 'cat',
+  NO_COLOR: '1',
+  TERM: 'dumb',
+};
 
 /** The commands whose end has not been reported yet. */
 export class Sessions {
@@ -43,13 +49,15 @@ export class Sessions {
     return [...this.#open.values()].filter(({ target, job }) => target.id === targetId && job.state.exit === undefined);
   }
 
-  async start({ cmd, label, workdir, tty = false, detach, env }: Command, context: Context): Promise<Session> {
+  async start(command: Command, context: Context): Promise<Session> {
+    const { cmd, label, workdir, tty = false, detach, masked, owner } = command;
     if (Buffer.byteLength(cmd) > MAX_COMMAND) {
       throw new EnvhopError('over-limit', 'The command is over 1 MB. Write it to a file.');
     }
     const { machine, signal } = context;
     const cwd = workdir ? pathIn(context, workdir) : context.cwd;
-    const spec = { shellCommand: cmd, cwd, label, env: { ...UNATTENDED, ...env }, terminal: tty, detached: detach };
+    const env = { ...UNATTENDED, ...command.env };
+    const spec = { shellCommand: cmd, cwd, label, env, masked, owner, terminal: tty, detached: detach };
     this.#makeRoom();
     this.#starting++;
     const job = await machine.startJob(spec, signal).catch((error: unknown) => {

@@ -12,6 +12,9 @@ import type { Remote, WorkerSettings } from './worker-settings.ts';
 
 type Json = Record<string, unknown>;
 
+/** The tools whose `cmd` is shell text. */
+const RUNS_CMD = /(exec_command|env_exec|env_jobs)$/;
+
 /** Judges a PreToolUse event, and throws a `Denial` to refuse it. */
 export async function judgeEvent(text: string, worker: WorkerSettings | undefined, there?: GuardView): Promise<void> {
   const { event, tool, input } = parseEvent(text);
@@ -35,9 +38,12 @@ async function judgeTool(tool: string, input: Json, cwd: string, context: Contex
   }
   // Codex gives a patch as `command`. It is a file's text, not a shell's.
   if (tool === 'apply_patch') return;
-  for (const text of [input.command, tool.endsWith('exec_command') && input.cmd]) {
+  for (const text of [input.command, RUNS_CMD.test(tool) && input.cmd]) {
     if (typeof text === 'string') await judgeCommandLine(text, cwd, context);
   }
+  // A setup runs in a folder that the call need not name.
+  if (tool.endsWith('__env_switch') && typeof input.setup === 'string')
+    await judgeCommandLine(input.setup, UNKNOWN, context);
   if (tool.endsWith('write_stdin') && typeof input.chars === 'string') {
     // What reads this may be no shell at all, and may have changed its folder.
     await judgeCommandLine(input.chars.replaceAll('\r', '\n'), UNKNOWN, context).catch((error) => {
@@ -64,7 +70,7 @@ function parseEvent(text: string): { event: Json; tool: string; input: Json } {
 
 function folderOf(event: Json, tool: string, input: Json, remote: Remote | undefined): string {
   const given = typeof event.cwd === 'string' && event.cwd !== '' ? event.cwd : undefined;
-  const isEnvhops = tool.endsWith('exec_command') && tool.startsWith('mcp__');
+  const isEnvhops = RUNS_CMD.test(tool) && tool.startsWith('mcp__');
   // An agent that was started by hand may have switched to any target.
   if (!remote && (isEnvhops || event.tool_target_is_remote === true)) return UNKNOWN;
   const here = resolve(given ?? process.env.CLAUDE_PROJECT_DIR ?? '.');

@@ -5,8 +5,13 @@ import { type Answer, type Consent, DECISIONS } from '../../../policy/consent.ts
 import { saveGrants } from '../../../policy/grants.ts';
 import { declined } from '../../../policy/refusals.ts';
 import type { Sandbox } from '../bridge/sandbox.ts';
-import type { Dialogs } from '../proxy/dialogs.ts';
+import type { Dialogs, Option } from '../proxy/dialogs.ts';
+import type { Progress } from '../proxy/progress.ts';
+import { NO_SANDBOX } from '../runtime/shell/runtime.ts';
 import { type Call, type CodexThread, isSandboxed } from '../threads/thread.ts';
+import { hostAnswerFor, isContainer } from './containers.ts';
+import { ALWAYS, FOR_SESSION } from './entering.ts';
+import { diffForQuestion } from './shown-diff.ts';
 
 export interface UnconfinedAction {
   readonly call: Call;
@@ -22,6 +27,7 @@ export class Confinement {
   constructor(
     private readonly consent: Consent,
     private readonly dialogs: Dialogs,
+    private readonly progress: Progress,
   ) {}
 
   /** Codex drops the reason for a refused write, so a patch that cannot succeed is refused before it starts. */
@@ -37,16 +43,21 @@ export class Confinement {
     const { target, thread } = call;
     // A patch is many writes, and one answer covers them.
     const accepted = () => call.approved || (!sandbox.readOnly && this.consent.acceptsUnconfined(target));
-    if (!accepted()) this.#requireSomebody(call, nobodyToAsk(target, problem, sandbox.readOnly));
-    const lasting = sandbox.readOnly ? 'This conversation is read-only.' : LASTING_ANSWERS;
-    const question = `Codex's sandbox cannot run in ${target.id} (${problem}).\nLet ${thread.title} ${action} there, unconfined?\n${lasting}`;
+    if (call.declined) noteAnswer(call, 'no');
     if (!accepted()) {
-      await this.dialogs.oneAtATime(async () => {
-        if (accepted()) return;
-        const answer = await this.#ask(call, question, !sandbox.readOnly);
-        if (answer === 'session') this.consent.rememberForThisRun(target, 'unconfined');
-        if (answer === 'always') await saveGrants([patternOf(target)], 'unconfined');
-      });
+      this.#requireSomebody(call, nobodyToAsk(target, problem, sandbox.readOnly));
+      const wide = hostAnswerFor(target);
+      const mode = sandbox.readOnly ? ' This conversation is read-only, so each command and edit needs your yes.' : '';
+      const question = `Let ${thread.title} ${action} there, unconfined?`;
+      const text = [whyUnconfined(target, problem) + mode, question, ...diffForQuestion(call, this.progress)].join(
+        '\n',
+      );
+      const options = sandbox.readOnly ? [ONCE] : [ALL_FOR_SESSION, ...(wide ? [wide.option] : []), ONCE, ALL_ALWAYS];
+      const answer = await this.dialogs.choose(thread, { text, options, isSettled: accepted });
+      if (answer || !accepted()) noteAnswer(call, answer === 'host' ? 'session' : answer);
+      if (answer === 'host' && wide) this.consent.allowHostForThisRun(wide.host, wide.containers, true);
+      if (answer === 'session' || answer === 'host') this.consent.rememberForThisRun(target, 'unconfined');
+      if (answer === 'always') await saveGrants([patternOf(target)], 'unconfined');
     }
     call.decision ??= 'accepted as unconfined';
   }
@@ -64,7 +75,7 @@ export class Confinement {
     const cause = `A saved Codex rule lets this command leave the sandbox, but rules do not apply in ${target.id}`;
     this.#requireSomebody(call, new EnvhopError('refused', `Refused: ${cause}, and nobody can be asked.`));
     const question = `${cause}.\nLet ${thread.title} ${action} there, unconfined?`;
-    await this.dialogs.oneAtATime(() => this.#ask(call, question, false));
+    noteAnswer(call, await this.dialogs.confirm(thread, question));
   }
 
   #requireSomebody(call: Call, refusal: EnvhopError): void {
@@ -72,16 +83,23 @@ export class Confinement {
     call.decision = 'refused';
     throw refusal;
   }
-
-  async #ask(call: Call, question: string, offerLasting: boolean): Promise<Answer> {
-    const answer = call.declined ? 'no' : await this.dialogs.ask(call.thread, question, offerLasting);
-    Object.assign(call, { declined: answer === 'no', approved: answer !== 'no', decision: DECISIONS[answer] });
-    if (answer === 'no') throw declined(`this running unconfined in ${call.target.id}`);
-    return answer;
-  }
 }
 
-const LASTING_ANSWERS = 'Allowing it for the session or always covers every command and edit there.';
+const ONCE: Option<Answer | 'host'> = { value: 'once', label: 'Allow', detail: 'Just this' };
+const ALL_FOR_SESSION = { ...FOR_SESSION, detail: 'Every command and edit in this target, until you quit' };
+const ALL_ALWAYS = { ...ALWAYS, detail: 'Every command and edit in this target, until `envhop revoke`' };
+
+/** Throws unless it is a yes. */
+function noteAnswer(call: Call, answer: Answer = 'no'): void {
+  Object.assign(call, { declined: answer === 'no', approved: answer !== 'no', decision: DECISIONS[answer] });
+  if (answer === 'no') throw declined(`this running unconfined in ${call.target.id}`);
+}
+
+/** The sandbox's own error is for `env_status`, and says little to a person. */
+function whyUnconfined(target: Target, problem: string): string {
+  const cause = isContainer(target) ? 'as in most containers' : 'since that machine does not let it start';
+  return `Codex's sandbox cannot run in ${target.id}, ${problem === NO_SANDBOX ? 'which uses the shell runtime' : cause}.`;
+}
 
 function nobodyToAsk({ id }: Target, problem: string, readOnly: boolean): EnvhopError {
   const advice = readOnly

@@ -31,7 +31,7 @@ export async function permitCopy(thread: CodexThread, plan: CopyPlan, consent: C
     throw new EnvhopError('refused', `Nothing was copied: ${cause}, and nobody can be asked.${advice}`);
   }
   const question = `Let ${thread.title} copy ${what}?${asksAlways ? '' : ' That writes outside the sandbox.'}`;
-  const answer = await dialogs.oneAtATime(() => dialogs.ask(thread, question, false));
+  const answer = (await dialogs.confirm(thread, question)) ?? 'no';
   record({ thread: thread.id, target: target.id, action: 'copy', detail: what, decision: DECISIONS[answer] });
   if (answer === 'no') throw declined('this copy');
 }

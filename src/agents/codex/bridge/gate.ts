@@ -1,12 +1,12 @@
 import { EnvhopError } from '../../../base/error.ts';
 import { inertText, plainLine } from '../../../base/text.ts';
 import { visibleLine } from '../../../base/visible.ts';
-import type { Target } from '../../../hops/target.ts';
 import type { Consent } from '../../../policy/consent.ts';
 import { denied } from '../../../policy/refusals.ts';
+import type { Environments } from '../../../threads/commands/environments.ts';
 import type { Entry } from '../../../threads/entry.ts';
 import type { Confinement } from '../approvals/confinement.ts';
-import { refuseIfStale } from '../hooks/guard.ts';
+import { elsewhere, refuseIfStale } from '../hooks/guard.ts';
 import { EXEC_SERVER } from '../methods.ts';
 import type { Json } from '../protocol.ts';
 import { RpcError, UNKNOWN_METHOD } from '../rpc.ts';
@@ -23,11 +23,11 @@ interface Parts {
   readonly entry: Entry<CodexThread>;
   readonly confinement: Confinement;
   readonly consent: Consent;
-  variablesIn(target: Target): Readonly<Record<string, string>>;
+  readonly environments: Environments<CodexThread>;
 }
 
 /** The last check before a target: the call must be meant for it, and be confined or accepted as unconfined. */
-export function createGate({ threads, entry, confinement, consent, variablesIn }: Parts): Gate {
+export function createGate({ threads, entry, confinement, consent, environments }: Parts): Gate {
   const terminals = new Map<unknown, CodexThread>();
 
   async function confined(remote: Remote, params: Json, call: Call, action: string): Promise<Json> {
@@ -40,19 +40,22 @@ export function createGate({ threads, entry, confinement, consent, variablesIn }
 
   async function start(remote: Remote, params: Json): Promise<Json> {
     const request = startSchema.parse(params);
-    const call = threads.find(request.metadata.threadId)?.calls.get(request.metadata.toolCallId);
-    if (call?.target.id !== remote.target.id) throw misplaced(remote);
+    const thread = threads.find(request.metadata.threadId);
+    const call = thread?.calls.get(request.metadata.toolCallId);
+    if (call?.target.id !== remote.target.id) throw misplaced(remote, thread);
     if (params.tty) terminals.set(params.processId, call.thread);
     const { sandboxProblem } = remote.current();
     const action = `run \`${oneLine(request.argv.at(-1) ?? '')}\``;
+    const machine = await remote.current().reconnector.machine();
+    const environment = await environments.of(call.thread, machine, { signal: call.thread.turn?.ended.signal });
     if (!readSandbox(params.sandbox)) await confinement.permitExempt(call, action, sandboxProblem);
-    return confined(remote, forTarget(request, variablesIn(remote.target)), call, action);
+    return confined(remote, forTarget(request, environment), call, action);
   }
 
   /** Input to a terminal passes no hook, so the guard's checks are made here. */
   async function type(remote: Remote, params: Json): Promise<Json> {
     const thread = terminals.get(params.processId);
-    if (thread?.place.target.id !== remote.target.id) throw misplaced(remote);
+    if (thread?.place.target.id !== remote.target.id) throw misplaced(remote, thread);
     refuseIfStale(thread);
     await entry.check(thread);
     return params;
@@ -66,13 +69,10 @@ export function createGate({ threads, entry, confinement, consent, variablesIn }
     const latest = calls.at(-1);
     if (!latest) throw misplaced(remote);
     // A write that no call has announced is not covered by another's approval.
-    const call = patch ?? { ...latest, approved: false };
-    return confined(
-      remote,
-      params,
-      call,
-      `${method === EXEC_SERVER.fsRemove ? 'delete' : 'write'} ${visibleLine(path)}`,
-    );
+    const call = patch ?? { ...latest, approved: false, changes: undefined };
+    // The answer covers the whole patch, whose diff the question shows.
+    const action = `${method === EXEC_SERVER.fsRemove ? 'delete' : 'write'} ${visibleLine(path)}`;
+    return confined(remote, params, call, (call.paths?.length ?? 0) > 1 && patch ? 'make these edits' : action);
   }
 
   async function judge(effect: Effect, remote: Remote, method: string, params: Json): Promise<Json> {
@@ -97,7 +97,7 @@ export function createGate({ threads, entry, confinement, consent, variablesIn }
 }
 
 /** The whole command, with its line breaks shown, so that it cannot add lines to the question. */
-const oneLine = (command: string): string => inertText(command).replaceAll('\n', ' ↵ ');
+export const oneLine = (command: string): string => inertText(command).replaceAll('\n', ' ↵ ');
 
 const unknown = ({ target }: Remote, method: string): RpcError =>
   new RpcError(
@@ -105,8 +105,11 @@ const unknown = ({ target }: Remote, method: string): RpcError =>
     `Nothing ran: envhop does not know ${plainLine(method, 80)}, and does not pass it to ${target.id}.`,
   );
 
-const misplaced = ({ target }: Remote): EnvhopError =>
-  new EnvhopError(
+function misplaced({ target }: Remote, thread?: CodexThread): EnvhopError {
+  if (thread && !thread.isIn(target)) return elsewhere(thread, target.id);
+  const advice = 'To work there, call env_switch first.';
+  return new EnvhopError(
     'refused',
-    `Nothing ran: this call was bound for ${target.id}, which is not your target. Send it again.`,
+    `Nothing ran: this call was bound for ${target.id}, which is not your target. ${advice}`,
   );
+}

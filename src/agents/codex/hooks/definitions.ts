@@ -23,7 +23,7 @@ const own = (tool: string, input: Json, more: Json = { onFailure: 'block', timeo
 export const OWN_HOOKS: HookTable = {
   PreToolUse: [
     {
-      matcher: '^(Bash|apply_patch|view_image|mcp__envhop__(env_switch|copy)|.*spawn_agent)$',
+      matcher: '^(Bash|apply_patch|view_image|mcp__envhop__(env_switch|env_forward|copy)|.*spawn_agent)$',
       ...own('before_tool', {
         tool: '${tool_name}',
         input: '${tool_input}',
@@ -42,6 +42,8 @@ export const OWN_HOOKS: HookTable = {
       ),
     },
   ],
+  // It only gives hints.
+  PostToolUse: [{ matcher: '^Bash$', ...own('after_command', { call: '${tool_use_id}' }, { timeout: 60 }) }],
   // Codex lets this event block nothing. It only ever lifts a refusal, so its failure is safe.
   PreModelRequest: [own('before_step', { turn: '${turn_id}' }, { timeout: 60 })],
   // A turn goes on without it: each call waits for the project's sync too.

@@ -32,7 +32,7 @@ export class Guard {
       return undefined;
     }
     refuseIfStale(thread);
-    if (tool.endsWith('spawn_agent') || tool === 'mcp__envhop__copy') return undefined;
+    if (tool.endsWith('spawn_agent') || tool.startsWith('mcp__envhop__')) return undefined;
 
     const { target } = thread.place;
     const [remote] = await Promise.all([
@@ -64,12 +64,13 @@ export function requireGuardedStep({ staleStep }: CodexThread): void {
     throw new EnvhopError('refused', "envhop's hooks are off in this thread, so it cannot switch safely.");
 }
 
-function elsewhere(thread: CodexThread, bound: string): EnvhopError {
-  const advice = addressing(thread).join('\n') || 'Send it again in a new step.';
+export function elsewhere(thread: CodexThread, bound: string): EnvhopError {
+  const { id } = thread.place.target;
+  const toStay = addressing(thread).join('\n') || `If it was meant for ${id}, repeat it in a new step.`;
   return new EnvhopError(
     'refused',
-    `Nothing ran: this call was bound for ${bound}, and your target is ${thread.place.target.id}. ${advice} ` +
-      `To work in ${bound}, call env_switch first.`,
+    `Nothing ran: this call was bound for ${bound}, and your target is ${id}. ` +
+      `To work in ${bound}, call env_switch first. ${toStay}`,
   );
 }
 

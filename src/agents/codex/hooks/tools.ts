@@ -4,8 +4,8 @@ import { dropError } from '../../../base/trace.ts';
 import { isLocal } from '../../../hops/target.ts';
 import type { Tool } from '../../../mcp/tool.ts';
 import type { Workspaces } from '../../../threads/bring/workspaces.ts';
-import { hintFor } from '../../../threads/hints.ts';
 import { recoveryNotes } from '../../../threads/notes.ts';
+import type { NewPorts } from '../../../threads/ports/new-ports.ts';
 import type { AppServer } from '../app-server.ts';
 import { APP_SERVER } from '../methods.ts';
 import type { Json } from '../protocol.ts';
@@ -14,6 +14,7 @@ import type { CodexThread } from '../threads/thread.ts';
 import type { CodexThreads } from '../threads/threads.ts';
 import { whereabouts } from '../threads/whereabouts.ts';
 import type { Guard } from './guard.ts';
+import { Hints } from './hints.ts';
 import type { Marks } from './marks.ts';
 import { recordRefusal } from './refusal-log.ts';
 import type { UserHooks } from './user-hooks.ts';
@@ -26,12 +27,22 @@ interface Parts {
   readonly selection: Selection;
   readonly userHooks: UserHooks;
   readonly workspaces: Workspaces<CodexThread>;
+  readonly newPorts: NewPorts<CodexThread>;
 }
 
 const json = z.record(z.string(), z.unknown());
 
 /** The unlisted tools that envhop's hooks call. One that throws blocks the call or the step. */
-export function hookTools({ server, threads, guard, marks, selection, userHooks, workspaces }: Parts): Tool[] {
+export function hookTools({
+  server,
+  threads,
+  guard,
+  marks,
+  selection,
+  userHooks,
+  workspaces,
+  newPorts,
+}: Parts): Tool[] {
   const hook = <Input>(
     name: string,
     input: z.ZodType<Input>,
@@ -46,7 +57,10 @@ export function hookTools({ server, threads, guard, marks, selection, userHooks,
   });
 
   const toolUse = z.object({ tool: z.string(), input: json, call: z.string(), turn: z.string() });
+  const hints = new Hints();
   const aligned = new WeakMap<CodexThread, string>();
+  // No hook follows a command that outlasts its wait, as a server does.
+  newPorts.tellAtOnce = (thread, note) => tell(server, thread, note);
 
   return [
     { name: 'ping', input: json, run: async () => '' },
@@ -59,11 +73,13 @@ export function hookTools({ server, threads, guard, marks, selection, userHooks,
           await workspaces.beforeCall(thread, thread.place.target);
           workspaces.noteChange(thread, thread.place.target);
         }
-        const hint = use.tool === 'Bash' && hintFor(thread, String(use.input.command));
+        if (use.tool === 'Bash') {
+          hints.watch(thread.calls.get(use.call), String(use.input.command));
+          newPorts.watch(thread, thread.place.target, String(use.input.command));
+        }
         const notes = isLocal(thread.place.target) || thread.staleStep ? [] : await recoveryNotes(thread.machine);
         // The model reads this with the call's result.
-        const additionalContext =
-          [hint, ...notes, ...workspaces.takeNews(thread)].filter(Boolean).join('\n') || undefined;
+        const additionalContext = [...notes, ...workspaces.takeNews(thread)].filter(Boolean).join('\n') || undefined;
         if (updatedInput) return { hookEventName, permissionDecision: 'allow', updatedInput, additionalContext };
         return additionalContext ? { hookEventName, additionalContext } : undefined;
       } catch (error) {
@@ -72,6 +88,12 @@ export function hookTools({ server, threads, guard, marks, selection, userHooks,
         const permissionDecisionReason = `[${thread.place.target.id}] ${error.message}`;
         return { hookEventName, permissionDecision: 'deny', permissionDecisionReason };
       }
+    }),
+
+    hook('after_command', z.object({ call: z.string() }), async (thread, { call }) => {
+      const [hint, ports] = await Promise.all([hints.after(call), newPorts.take(thread)]);
+      const additionalContext = [hint, ...ports].filter(Boolean).join('\n');
+      return additionalContext ? { hookEventName: 'PostToolUse', additionalContext } : undefined;
     }),
 
     hook('remote_command', z.object({ call: z.string(), remote: z.boolean() }), (_, { call, remote }) => {
@@ -88,13 +110,13 @@ export function hookTools({ server, threads, guard, marks, selection, userHooks,
     hook('before_step', z.object({ turn: z.string() }), async (thread, { turn }) => {
       thread.beginTurn(turn);
       thread.staleStep = undefined;
-      if (thread.parent && aligned.get(thread) !== turn) {
+      if (thread.parent && !thread.isReviewer && aligned.get(thread) !== turn) {
         aligned.set(thread, turn);
         // This step's environment is fixed already, so a selection that had to be mended holds only from the next.
         if (await selection.restore(thread))
           thread.staleStep = `you were only now put back in your target. Send it again.\n${whereabouts(thread)}`;
       }
-      const { notice } = thread;
+      const notice = [thread.notice, ...hints.whileRunning(thread)].filter(Boolean).join('\n');
       thread.notice = undefined;
       if (notice) await tell(server, thread, notice);
     }),
@@ -113,10 +135,9 @@ export function hookTools({ server, threads, guard, marks, selection, userHooks,
   ];
 }
 
-async function tell(server: AppServer, thread: CodexThread, text: string): Promise<void> {
+/** Codex takes no input for some subagents. They hear the same with a later call. */
+async function tell(server: AppServer, thread: CodexThread, text: string): Promise<boolean> {
   const items = [{ type: 'message', role: 'developer', content: [{ type: 'input_text', text }] }];
-  // Codex takes no input for some subagents. Their first refused call says the same.
-  await server.rpc
-    .request(APP_SERVER.threadInjectItems, { threadId: thread.id, items })
-    .catch(dropError('telling the model where it is'));
+  const sent = server.rpc.request(APP_SERVER.threadInjectItems, { threadId: thread.id, items }).then(() => true);
+  return (await sent.catch(dropError('telling the model'))) ?? false;
 }

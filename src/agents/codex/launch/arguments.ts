@@ -10,6 +10,8 @@ export interface CodexArguments {
   readonly command: readonly string[];
   readonly flags: readonly Flag[];
   readonly positionals: readonly string[];
+  /** What to review, for a `review` that runs as `exec`. */
+  readonly review?: Readonly<Record<string, unknown>>;
 }
 
 /** How to read words that the tables here lack, such as those of a newer Codex. */

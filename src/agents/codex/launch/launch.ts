@@ -26,6 +26,7 @@ import { untestedWarning } from './choose.ts';
 import { toFlags } from './overrides.ts';
 import { planLaunch } from './plan.ts';
 import { preflight } from './preflight.ts';
+import { asExec, isReviewInTarget } from './review.ts';
 
 export async function launchCodex(
   argv: readonly string[],
@@ -33,7 +34,8 @@ export async function launchCodex(
   launchOptions: LaunchOptions,
 ): Promise<Ending> {
   exitOnSignals();
-  const args = await readNewWords(argv, asParsed);
+  const typed = await readNewWords(argv, asParsed);
+  const args = isReviewInTarget(typed) && !hasFlag(typed, '--help') ? asExec(typed) : typed;
   if (!isConversation(args.command) || hasFlag(args, '--help') || hasFlag(args, '--version'))
     return runPlain(argv, args);
 
@@ -74,7 +76,8 @@ export async function launchCodex(
     const ending = await runClient(checked.binary.command, words, { copyOutput: copy });
     if (serverError) throw serverError;
     const thread = session.latestThread();
-    // Codex's own last line names a socket that is now gone.
+    // Only the pinned Codex's last lines are known.
+    if (!plan.batch && ending === 0 && checked.version === PINNED_VERSION) session.eraseLastLines();
     if (!plan.batch && thread?.hasHistory)
       console.log(`To continue with envhop, run: ${resumeCommand(launchOptions, thread.id)}`);
     return ending;

@@ -1,7 +1,7 @@
-import { parse } from 'unbash';
 import { LOCAL } from '../../../hops/target.ts';
 import { type AuditEvent, record, recordStart } from '../../../policy/audit.ts';
 import { withoutFileContents } from '../../../policy/redact.ts';
+import { scriptOf } from '../approvals/shell-line.ts';
 import { type AnyItem, isKnownAction, pathsIn } from '../labels/items.ts';
 import type { Call, CodexThread } from '../threads/thread.ts';
 
@@ -45,11 +45,4 @@ function describe(item: AnyItem): Pick<AuditEvent, 'action' | 'detail'> {
   if (item.type === 'fileChange') return { action: 'edit', detail: paths };
   const script = typeof item.command === 'string' ? withoutFileContents(scriptOf(item.command)) : unread;
   return { action: 'command', detail: script };
-}
-
-/** Codex gives a command as the quoted argv `sh -c SCRIPT`. */
-function scriptOf(quotedArgv: string): string {
-  const command = parse(quotedArgv).commands[0]?.command;
-  const [option, script, extra] = command?.type === 'Command' ? command.args : [];
-  return /^-l?c$/.test(option?.text ?? '') && script?.type === 'Word' && !extra ? script.value : quotedArgv;
 }

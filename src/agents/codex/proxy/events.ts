@@ -7,7 +7,7 @@ import { approvalPolicySchema, collaborationModeSchema, type Json, sandboxPolicy
 import type { CodexThread } from '../threads/thread.ts';
 import type { CallLog } from './call-log.ts';
 
-export const turnSchema = z.object({ turn: z.object({ id: z.string() }) });
+export const turnSchema = z.object({ turn: z.object({ id: z.string(), rootTurnId: z.string().nullish() }) });
 export const reviewSchema = z.object({ targetItemId: z.string().nullish(), review: z.object({ status: z.string() }) });
 export const settingsSchema = z.object({
   threadSettings: z.object({
@@ -29,12 +29,14 @@ export const hookSchema = z.object({
 /** Keeps a thread's state in step with what the server says of it. */
 export function follow(thread: CodexThread, method: string, params: Json, callLog: CallLog): void {
   if (method === APP_SERVER.turnStarted || method === APP_SERVER.turnCompleted) {
-    const id = turnSchema.safeParse(params).data?.turn.id;
-    if (id && method === APP_SERVER.turnStarted) thread.beginTurn(id);
-    else if (id === thread.turn?.id) thread.endTurn();
+    const turn = turnSchema.safeParse(params).data?.turn;
+    if (method === APP_SERVER.turnCompleted) {
+      if (turn?.id === thread.turn?.id) thread.endTurn();
+    } else if (turn && !isReviewersTurn(thread, turn)) thread.beginTurn(turn.id);
   } else if (method === APP_SERVER.itemStarted || method === APP_SERVER.itemCompleted) {
     const item = anyItemSchema.safeParse(params.item).data;
     if (item && mayAct(item)) followItem(thread, item, method === APP_SERVER.itemCompleted, callLog);
+    if (item?.type === 'enteredReviewMode') thread.beginTurn(String(params.turnId));
   } else if (method === APP_SERVER.itemCommandExecutionTerminalInteraction) {
     callLog.typed(thread, String(params.itemId), String(params.stdin));
   } else if (method === APP_SERVER.itemAutoApprovalReviewCompleted) {
@@ -53,12 +55,17 @@ export function follow(thread: CodexThread, method: string, params: Json, callLo
   }
 }
 
+/** A review's own turn has no `turn/started`. The one that comes is its reviewer's, and is never completed. */
+const isReviewersTurn = (thread: CodexThread, { rootTurnId }: z.infer<typeof turnSchema>['turn']): boolean =>
+  !thread.parent && thread.turn !== undefined && thread.turn.id === rootTurnId;
+
 function followItem(thread: CodexThread, item: AnyItem, completed: boolean, callLog: CallLog): void {
   const call = thread.calls.get(item.id);
-  if (call && item.type === 'fileChange') call.paths = pathsIn(item);
+  if (call && item.type === 'fileChange') Object.assign(call, { paths: pathsIn(item), changes: item.changes });
   if (!completed) callLog.started(thread, item);
   else {
     callLog.completed(thread, item);
+    call?.onExit?.(item.exitCode);
     thread.calls.delete(item.id);
   }
 }

@@ -5,6 +5,7 @@ import type { Labels } from '../labels/labels.ts';
 import type { StatusLine } from '../labels/status-line.ts';
 import { APP_SERVER, asksForApproval, isOneOf } from '../methods.ts';
 import { isObject, type Json } from '../protocol.ts';
+import type { Screen } from '../screen/screen.ts';
 import type { CodexThreads } from '../threads/threads.ts';
 import { CallLog } from './call-log.ts';
 import { follow, shownHookRun } from './events.ts';
@@ -22,17 +23,19 @@ interface Parts {
   readonly labels: Labels;
   /** Absent under `codex exec`. */
   readonly statusLine: StatusLine | undefined;
+  readonly screen: Screen | undefined;
 }
 
 export function createFilters(parts: Parts): Filters {
-  const { server, threads, flags, lifecycle, userHooks, approvals, labels, statusLine } = parts;
+  const { server, threads, flags, lifecycle, userHooks, approvals, labels, statusLine, screen } = parts;
   const callLog = new CallLog();
   const withStatus = (method: string, message: unknown) => (statusLine ? statusLine.label(method, message) : message);
 
   return {
     async request(method, params) {
       if (!isObject(params) || isToolless(params)) return server.rpc.request(method, params);
-      const result = await lifecycle.request(...flags.apply(method, params));
+      const next = (passed: Json) => lifecycle.request(...flags.apply(method, passed));
+      const result = await (screen ? screen.request(method, params, next) : next(params));
       return withStatus(method, labels.reply(method, params, result));
     },
 

@@ -1,6 +1,7 @@
 import type { CodexArguments } from '../launch/arguments.ts';
 import { hasFlag } from '../launch/arguments.ts';
 import type { Plan } from '../launch/plan.ts';
+import { reviewStart } from '../launch/review.ts';
 import { APP_SERVER, opensThread } from '../methods.ts';
 import { isObject, type Json } from '../protocol.ts';
 
@@ -26,6 +27,8 @@ export class FlagTranslation {
       const forks = method === APP_SERVER.threadResume && plan.batch && this.args.command[1] === 'fork';
       return [forks ? APP_SERVER.threadFork : method, this.#opening(params)];
     }
+    if (method === APP_SERVER.turnStart && this.args.review)
+      return [APP_SERVER.reviewStart, reviewStart(params, this.args.review)];
     if (method === APP_SERVER.turnStart && plan.batch) {
       const images = plan.images.map((path) => ({ type: 'localImage', path }));
       return [method, { ...params, ...plan.turnParams, input: [...images, params.input].flat() }];

@@ -11,6 +11,7 @@ import type { AppServer } from '../app-server.ts';
 import { SERVER_NAME } from '../hooks/definitions.ts';
 import type { UserHooks } from '../hooks/user-hooks.ts';
 import type { Plan } from '../launch/plan.ts';
+import { withBaseInTarget } from '../launch/review.ts';
 import { APP_SERVER } from '../methods.ts';
 import {
   approvalPolicySchema,
@@ -63,7 +64,7 @@ export class Lifecycle {
   live(): CodexThread[] {
     const all = this.parts.threads.all();
     const roots = new Set([this.latest, ...all.filter((thread) => thread.turn).map((thread) => thread.root)]);
-    return all.filter((thread) => roots.has(thread.root));
+    return all.filter((thread) => roots.has(thread.root) && (thread.turn || !thread.isReviewer));
   }
 
   async request(method: string, params: Json): Promise<unknown> {
@@ -74,9 +75,15 @@ export class Lifecycle {
     if (method === APP_SERVER.threadResume || method === APP_SERVER.threadFork) return this.#reopen(method, params);
     if (method === APP_SERVER.turnStart || method === APP_SERVER.threadSettingsUpdate)
       return this.#change(method, params);
+    if (method === APP_SERVER.reviewStart && this.#isElsewhere(String(params.threadId)))
+      return server.rpc.request(method, withBaseInTarget(params));
     const reply = await server.rpc.request(method, params);
     if (method === APP_SERVER.threadRead) await this.#meetSubagent(reply);
     return reply;
+  }
+
+  #isElsewhere(threadId: string): boolean {
+    return !isLocal(this.parts.threads.find(threadId)?.place.target ?? LOCAL);
   }
 
   async #start(params: Json): Promise<unknown> {

@@ -29,7 +29,11 @@ export class ClientProxy {
   #initialized: Promise<unknown> | undefined;
   #acknowledged = false;
 
-  constructor(private readonly server: AppServer) {}
+  constructor(
+    private readonly server: AppServer,
+    /** Sees each notification that the client is sent. */
+    private readonly watch: (method: string, params: unknown) => void,
+  ) {}
 
   async listen(filters: Filters): Promise<void> {
     this.server.rpc.handlers = {
@@ -57,6 +61,7 @@ export class ClientProxy {
   }
 
   notify(method: string, params: unknown): void {
+    if (this.#main) this.watch(method, params);
     this.#main?.notify(method, params);
   }
 

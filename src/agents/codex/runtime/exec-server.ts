@@ -7,18 +7,21 @@ import { lastLine, plainLine } from '../../../base/text.ts';
 import { dropError } from '../../../base/trace.ts';
 import { describeEnvironment } from '../../../machine/environment.ts';
 import { LinkLostError, type Machine } from '../../../machine/machine.ts';
+import { Mask } from '../../../machine/masking.ts';
 import { PipedJob } from '../../../machine/piped-job.ts';
 import type { Reconnector } from '../../../machine/reconnector.ts';
 import { EXEC_SERVER } from '../methods.ts';
 import { isObject, type Json } from '../protocol.ts';
 import { INTERNAL_ERROR, Rpc, RpcError } from '../rpc.ts';
 import { RuntimeLogin } from './login.ts';
+import { MaskedEvents } from './masked-events.ts';
 import {
   DamagedError,
   type EnvironmentInfo,
   FILE_TOO_LARGE,
   InstallError,
   infoSchema,
+  ownedSchema,
   type Runtime,
 } from './runtime.ts';
 
@@ -40,6 +43,7 @@ export class ExecServer implements Runtime {
   readonly #login: RuntimeLogin;
   /** The commands that have not exited. */
   readonly #running = new Set<unknown>();
+  readonly #masked = new Map<unknown, MaskedEvents>();
 
   static async start(reconnector: Reconnector, folder: string, version: string): Promise<ExecServer> {
     const machine = await reconnector.machine();
@@ -55,7 +59,7 @@ export class ExecServer implements Runtime {
       skipLogin: true,
       neededFiles: [program],
     });
-    const server = new ExecServer(reconnector, pipe, !folder.endsWith('-bare'));
+    const server = new ExecServer(reconnector, pipe, !folder.endsWith('-bare'), { program, home });
     const timer = setTimeout(() => pipe.detach(), START_MS);
     try {
       await server.#initialize(version);
@@ -76,6 +80,7 @@ export class ExecServer implements Runtime {
     private readonly reconnector: Reconnector,
     private readonly pipe: PipedJob,
     readonly hasRipgrep: boolean,
+    readonly installed: Runtime['installed'],
   ) {
     this.#rpc = new Rpc((text) => pipe.write(`${asAscii(text)}\n`));
     this.#login = new RuntimeLogin(reconnector, pipe.job);
@@ -85,7 +90,9 @@ export class ExecServer implements Runtime {
           this.#running.delete(params.processId);
           this.#login.noteExit(params.processId);
         }
-        this.onNotification(method, params);
+        const masked = isObject(params) && this.#masked.get(params.processId);
+        if (masked) masked.take(method, params);
+        else this.onNotification(method, params);
       },
     };
     pipe.onFilesMissing = (returned) => this.#becomeDamaged(returned);
@@ -99,8 +106,11 @@ export class ExecServer implements Runtime {
   async request(method: string, params: Json): Promise<unknown> {
     // Codex asks this after every command, and the server would kill what that left in the background, nohup or not.
     if (method === EXEC_SERVER.processTerminate && !this.#running.has(params.processId)) return { running: false };
+    // Codex asks this only when events are missing, and the answer would hold the output as it was printed.
+    if (method === EXEC_SERVER.processRead && this.#masked.has(params.processId))
+      throw new RpcError(INTERNAL_ERROR, 'The output of this command is masked, and comes only as events.');
     const isStart = method === EXEC_SERVER.processStart && !this.#running.has(params.processId);
-    if (isStart) this.#running.add(params.processId);
+    if (isStart) this.#noteStart(params);
     try {
       const sent = isStart ? await this.reconnector.withOutageLimit(this.#login.apply(params, this.info)) : params;
       return await this.reconnector.withOutageLimit(this.#rpc.request(method, sent));
@@ -122,6 +132,18 @@ export class ExecServer implements Runtime {
       await Promise.race([Promise.all(ends), sleep(STOP_MS, undefined, { ref: false })]);
     }
     await this.pipe.stop();
+  }
+
+  #noteStart(params: Json): void {
+    const { processId } = params;
+    this.#running.add(processId);
+    const mask = new Mask(ownedSchema.parse(params).envhop.masked);
+    if (mask.isEmpty) return;
+    const send = (method: string, event: Json) => {
+      if (method === EXEC_SERVER.processClosed) this.#masked.delete(processId);
+      this.onNotification(method, event);
+    };
+    this.#masked.set(processId, new MaskedEvents(mask, send));
   }
 
   async #initialize(version: string): Promise<void> {

@@ -32,7 +32,7 @@ export class RuntimeLogin {
   /** Returns the `process/start` to send in place of this one. */
   async apply(params: Json, { prependPathDirs }: EnvironmentInfo): Promise<Json> {
     // The server's own snapshot of a shell would only repeat a part of this.
-    const { shellSnapshot: _, ...start } = startSchema.parse(params);
+    const { shellSnapshot: _, envhop: _own, ...start } = startSchema.parse(params);
     const { processId, argv, tty, env, envPolicy } = start;
     await this.#checking;
     const login = await this.reconnector.retry((machine) => machine.loginEnvironment());

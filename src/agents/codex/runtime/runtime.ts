@@ -11,11 +11,18 @@ export const infoSchema = z.looseObject({
 
 export type EnvironmentInfo = z.infer<typeof infoSchema>;
 
+/** What the gate adds to a `process/start`, for the runtime alone. */
+export const ownedSchema = z.object({
+  envhop: z.object({ owner: z.string().optional(), masked: z.array(z.string()).optional() }).default({}),
+});
+
 /** What answers Codex's exec-server protocol for one target. It outlives a lost link. */
 export interface Runtime {
   readonly kind: 'codex' | 'shell';
   readonly info: EnvironmentInfo;
   readonly hasRipgrep: boolean;
+  /** Codex's program in the target, and the home to run it with. */
+  readonly installed?: { readonly program: string; readonly home: string };
   /** Its files in the target were removed. It still serves the commands that it runs, and another must take the rest. */
   readonly isDamaged: boolean;
   /** Settles with the reason if it ends by itself. */

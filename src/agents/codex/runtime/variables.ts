@@ -9,7 +9,7 @@ export const policySchema = z.object({
   includeOnly: z.array(z.string()),
 });
 
-type Policy = z.infer<typeof policySchema>;
+export type Policy = z.infer<typeof policySchema>;
 
 const CORE = 'PATH SHELL TMPDIR TEMP TMP HOME LANG LC_ALL LC_CTYPE LOGNAME USER'.split(' ');
 const SECRETS = ['*KEY*', '*SECRET*', '*TOKEN*'];

@@ -6,12 +6,14 @@ import { dropError } from '../../../base/trace.ts';
 import { isLocal, LOCAL, type Target } from '../../../hops/target.ts';
 import type { OpenMachine } from '../../../machine/machine.ts';
 import type { Machines } from '../../../machine/machines.ts';
-import type { Consent } from '../../../policy/consent.ts';
-import type { Agent, Ask, Description, Display } from '../../../threads/agent.ts';
+import type { Answer, Consent } from '../../../policy/consent.ts';
+import type { Agent, Ask, CommandRequest, Description, Display, Permitted } from '../../../threads/agent.ts';
 import type { Listener } from '../../../threads/events.ts';
 import type { Place } from '../../../threads/place.ts';
 import type { AppServer } from '../app-server.ts';
+import { askToEnter, type EntryQuestion } from '../approvals/entering.ts';
 import type { Remotes } from '../bridge/remotes.ts';
+import type { Permits } from '../commands/permits.ts';
 import type { UserHooks } from '../hooks/user-hooks.ts';
 import { APP_SERVER } from '../methods.ts';
 import type { Dialogs } from '../proxy/dialogs.ts';
@@ -32,11 +34,13 @@ interface Parts {
   readonly selection: Selection;
   readonly conditions: Conditions;
   readonly userHooks: UserHooks;
+  readonly permits: Permits;
 }
 
 /** What a switch and an entry check involve under Codex: a runtime in the target, and Codex's choice of environment. */
 export class CodexAgent implements Agent<CodexThread> {
   readonly movedTools = 'your shell, patch and image tools';
+  readonly hasLocalShell = true;
 
   constructor(private readonly parts: Parts) {}
 
@@ -47,11 +51,15 @@ export class CodexAgent implements Agent<CodexThread> {
   askFor(thread: CodexThread): Ask | undefined {
     const { dialogs } = this.parts;
     if (!dialogs.canAsk) return undefined;
-    return (questions, { isYesOrNo } = {}) => {
-      const ask = (text: string) =>
-        isYesOrNo ? dialogs.answerTo(thread, text, false) : dialogs.ask(thread, text, true);
-      return Promise.all(questions.map((question) => dialogs.oneAtATime(() => ask(question))));
-    };
+    return (questions) => Promise.all(questions.map((question) => dialogs.confirm(thread, question)));
+  }
+
+  askToEnter(thread: CodexThread, question: EntryQuestion): Promise<Answer | undefined> {
+    return askToEnter(thread, question, this.parts);
+  }
+
+  permitCommand(thread: CodexThread, request: CommandRequest): Promise<Permitted> {
+    return this.parts.permits.permit(thread, request);
   }
 
   tell(thread: CodexThread, line: string): void {
@@ -82,15 +90,17 @@ export class CodexAgent implements Agent<CodexThread> {
 
   /** Starts a runtime, unless one that suits the thread is running. */
   async connect(thread: CodexThread, target: Target): Promise<void> {
-    const { remotes, dialogs, progress } = this.parts;
+    const { remotes, dialogs, progress, consent } = this.parts;
     const offerShell = async (reason: string) => {
       const question = `${reason}\nUse the shell runtime there instead? It installs nothing, and has no sandbox.`;
-      return dialogs.canAsk && (await dialogs.oneAtATime(() => dialogs.ask(thread, question, false))) !== 'no';
+      return dialogs.canAsk && (await dialogs.confirm(thread, question)) === 'once';
     };
     const need = { sandbox: this.needsSandbox(thread.conversation.sandbox, target), offerShell };
     const remote = remotes.for(target);
     await remote.settle();
     if (!remote.meets(need)) await this.startRuntime(target, need, progress.begin(thread, target));
+    const { sandboxProblem, provisional } = remote.connection?.started ?? {};
+    if (sandboxProblem && !provisional) await consent.noticeNoSandbox(target);
   }
 
   /** To accept a target as unconfined never lifts read-only. */
@@ -147,7 +157,8 @@ export class CodexAgent implements Agent<CodexThread> {
     if (sandbox === 'off') return 'Sandbox: off, so this target is unconfined.';
     if (sandbox === 'holds') return 'Sandbox: in force.';
     const opening = `Sandbox: cannot run here (${this.parts.remotes.for(target).connection?.sandboxProblem}).`;
-    if (sandbox === 'accepted') return `${opening} The person accepted this target as unconfined.`;
+    if (sandbox === 'accepted')
+      return `${opening} The person accepted this target as unconfined, so no command needs escalated permissions.`;
     const readOnly = thread.conversation.sandbox === 'readOnly';
     if (this.parts.dialogs.canApprove(thread)) return `${opening} The person is asked before each command or edit.`;
     const until = readOnly ? 'while read-only' : `until the person runs \`envhop allow --unconfined '${target.id}'\``;

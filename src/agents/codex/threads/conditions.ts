@@ -27,7 +27,8 @@ export class Conditions {
     const sandbox = this.#sandboxOf(thread, connection?.sandboxProblem);
     const unconfined = sandbox === 'off' || sandbox === 'accepted';
     const runtime = connection?.runtime.kind;
-    return { ...thread.summary, runtime, link, problem, sandbox, unconfined, working: Boolean(thread.turn) };
+    const activity = { working: Boolean(thread.turn), waiting: thread.isWaiting };
+    return { ...thread.summary, runtime, link, problem, sandbox, unconfined, ...activity };
   }
 
   #sandboxOf(thread: CodexThread, problem: string | undefined): Condition['sandbox'] {

@@ -1,6 +1,7 @@
 import { isLocal, type Target } from '../../../hops/target.ts';
 import { Thread, type ThreadInit } from '../../../threads/thread.ts';
-import type { ApprovalPolicy, Environment, ThreadInfo } from '../protocol.ts';
+import type { SandboxState } from '../commands/sandbox-state.ts';
+import { type ApprovalPolicy, type Environment, isReviewer, type ThreadInfo } from '../protocol.ts';
 
 /** A shell, patch or image call that the guard has let through and that has not ended. */
 export interface Call {
@@ -9,10 +10,14 @@ export interface Call {
   readonly target: Target;
   /** The files that it changes, once Codex has announced them. */
   paths?: readonly string[];
+  /** The same with their diffs, in Codex's form. */
+  changes?: unknown;
   /** Somebody said yes to this very call, knowing whether a sandbox would be around it. */
   approved?: boolean;
   /** The person said no in a dialog of envhop's. */
   declined?: boolean;
+  /** Gets the exit code of its command. */
+  onExit?(code: unknown): void;
   /** For the audit log. */
   decision?: string;
 }
@@ -45,20 +50,42 @@ export class CodexThread extends Thread {
   staleStep: string | undefined;
   /** The way back into its saved target, after a resume. */
   returning: Promise<void> | undefined;
-  readonly calls = new Map<string, Call>();
+  /** What its sandbox allows, as its latest call to envhop had it. */
+  sandboxState: SandboxState | undefined;
+  /** The thread under whose id Codex reports its calls. A reviewer's is its parent. */
+  readonly shownAs: CodexThread;
+  readonly calls: Map<string, Call>;
+  #openQuestions = 0;
 
   constructor(
     init: ThreadInit<CodexThread>,
     info: ThreadInfo,
     readonly conversation: Conversation,
   ) {
-    super(init);
+    const reviewed = isReviewer(info) ? init.parent : undefined;
+    super({ ...init, journal: reviewed?.journal ?? init.journal });
+    this.shownAs = reviewed ?? this;
+    this.calls = reviewed?.calls ?? new Map();
     this.steerable = info.canAcceptDirectInput !== false;
     this.selected = selectionOf(info);
   }
 
   get title(): string {
     return this.name ?? 'Codex';
+  }
+
+  get isReviewer(): boolean {
+    return this.shownAs !== this;
+  }
+
+  get isWaiting(): boolean {
+    return this.#openQuestions > 0;
+  }
+
+  /** Counts the thread as waiting until the person's answer is in. */
+  whileAsking<Result>(answer: Promise<Result>): Promise<Result> {
+    this.#openQuestions++;
+    return answer.finally(() => this.#openQuestions--);
   }
 
   environmentAt({ target, cwd, workspace } = this.place): Environment {

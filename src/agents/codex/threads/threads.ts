@@ -6,10 +6,11 @@ import { localPlace, type Place, type Places } from '../../../threads/place.ts';
 import { Threads } from '../../../threads/threads.ts';
 import type { AppServer } from '../app-server.ts';
 import type { Remotes } from '../bridge/remotes.ts';
-import type { OpenedThread, ThreadInfo } from '../protocol.ts';
+import { SANDBOX_STATE, stateSchema } from '../commands/sandbox-state.ts';
+import { isReviewer, type OpenedThread, subagentName, type ThreadInfo } from '../protocol.ts';
 import { type Call, CodexThread } from './thread.ts';
 
-const metaSchema = z.object({ threadId: z.string() });
+const metaSchema = z.object({ threadId: z.string(), [SANDBOX_STATE]: stateSchema.optional().catch(undefined) });
 
 /** Makes threads from what Codex's server says of them. */
 export class CodexThreads extends Threads<CodexThread> {
@@ -25,7 +26,11 @@ export class CodexThreads extends Threads<CodexThread> {
       turnStarted(thread) {
         thread.hasHistory = true;
       },
-      turnEnded: (thread) => thread.calls.clear(),
+      turnEnded: (thread) => {
+        thread.calls.clear();
+        // Codex does not say when a reviewer's turn ends.
+        for (const other of this.all()) if (other.shownAs === thread) other.endTurn();
+      },
     });
   }
 
@@ -47,7 +52,10 @@ export class CodexThreads extends Threads<CodexThread> {
   }
 
   /** The thread that called one of envhop's tools or hooks. */
-  readonly identify = async ({ meta }: ToolCall): Promise<CodexThread> => this.meet(metaSchema.parse(meta).threadId);
+  readonly identify = async ({ meta }: ToolCall): Promise<CodexThread> => {
+    const { threadId, [SANDBOX_STATE]: sandboxState } = metaSchema.parse(meta);
+    return Object.assign(await this.meet(threadId), { sandboxState });
+  };
 
   /** Nothing announces a subagent, so it is looked up when it first calls. */
   async meet(id: string): Promise<CodexThread> {
@@ -79,5 +87,7 @@ export class CodexThreads extends Threads<CodexThread> {
   }
 }
 
-const nameOf = ({ id, parentThreadId, agentNickname }: ThreadInfo): string | undefined =>
-  parentThreadId ? `subagent ${agentNickname ?? id}` : undefined;
+function nameOf(info: ThreadInfo): string | undefined {
+  if (!info.parentThreadId) return undefined;
+  return isReviewer(info) ? 'reviewer' : `subagent ${subagentName(info)}`;
+}

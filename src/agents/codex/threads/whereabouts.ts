@@ -1,4 +1,4 @@
-import { aboutWorkspace } from '../../../threads/notes.ts';
+import { aboutSetup, aboutWorkspace } from '../../../threads/notes.ts';
 import type { CodexThread } from './thread.ts';
 
 /** Said again whenever the model may have lost it. */
@@ -7,6 +7,7 @@ export function whereabouts(thread: CodexThread): string {
   return [
     `envhop: your shell, patch and image tools run in ${target.id}, in the folder ${cwd}, until you call env_switch.`,
     ...aboutWorkspace(thread.place),
+    ...aboutSetup(thread.place),
     ...(thread.problem ? [`They fail for now: ${thread.problem}`] : []),
     ...addressing(thread),
   ].join('\n');

@@ -1,5 +1,6 @@
 // The arguments of spool/enter.sh, which gives a command its environment.
 import { posix } from 'node:path';
+import { EnvhopError } from '../../../base/error.ts';
 import { quote } from '../../../base/quote.ts';
 import { scriptArgv } from '../../../base/script.ts';
 import {
@@ -7,6 +8,7 @@ import {
   type CommandSpec,
   type JobCommand,
   type LoginEnvironment,
+  type Sandboxer,
   type WrappedCommand,
 } from '../../jobs.ts';
 import ENTER_IF_THERE from './login/enter-if-there.sh';
@@ -30,6 +32,7 @@ interface Entry {
   readonly terminal: boolean | undefined;
   /** A shell's line came as one argument, and enter-if-there.sh needs it so. */
   readonly isOneArgument?: boolean;
+  readonly isSandboxer?: boolean;
   readonly cwd?: string;
   readonly input?: string;
   readonly mark?: string;
@@ -45,6 +48,10 @@ const MAX_ARGUMENT = 100_000;
 /** These would be asked before EDITOR. */
 const OTHER_EDITORS = ['GIT_SEQUENCE_EDITOR', 'HGEDITOR', 'KUBE_EDITOR', 'SUDO_EDITOR', 'SVN_EDITOR', 'SYSTEMD_EDITOR'];
 
+/** Holds shell text with a setup's effect. A variable, so that its values are in no process's arguments. */
+export const SETUP_VARIABLE = 'ENVHOP_SETUP';
+export const APPLY_SETUP = `eval "unset ${SETUP_VARIABLE}; $${SETUP_VARIABLE}"`;
+
 export const isVariableName = (name: string): boolean => /^[A-Za-z_]\w*$/.test(name);
 
 /** The text of a job's file `start`. */
@@ -52,11 +59,14 @@ export function startScript(spec: CommandSpec, folder: string, shell: ShellName,
   const spool = posix.dirname(folder);
   const args = entryArguments({
     ...{ spool, login, shell, command: spec, terminal: spec.terminal, cwd: spec.cwd, env: spec.env },
+    isSandboxer: spec.sandboxer !== undefined,
     input: spec.input ? `${folder}/input` : '',
     mark: markOf(folder) + (spec.detached ? '/detached' : ''),
     unset: spec.inherits && login?.variableNames.filter((name) => !spec.inherits?.(name)),
   });
-  return `set -- ${quote(...args)}; . "$1/enter"`;
+  // The shell has read the whole line by then, and values that are masked need not stay on the disk.
+  const forget = spec.masked?.length ? `true >${quote(`${folder}/start`)}; ` : '';
+  return `${forget}set -- ${quote(...args)}; . "$1/enter"`;
 }
 
 export function wrapCommand(wrapped: WrappedCommand, shell: ShellName, login: Login): string[] {
@@ -65,11 +75,22 @@ export function wrapCommand(wrapped: WrappedCommand, shell: ShellName, login: Lo
   const [program = '', flags = ''] = 'shellCommand' in command ? argv : [];
   const args = entryArguments({
     ...{ spool: login.spool, login, shell, command, terminal, unset, programsFolders },
-    mark: partOf && markOf(partOf.folder),
+    mark: partOf && markOf(partOf.folder) + (partOf.part ? `/${partOf.part}` : ''),
     keep: Object.keys(env),
     isOneArgument: true,
   });
   return scriptArgv(ENTER_IF_THERE, program, flags, ...args);
+}
+
+/** Returns the job that starts the sandboxer. Nothing that a confined command could have written is read before that. */
+export function insideSandbox(spec: CommandSpec, sandboxer: Sandboxer, shell: ShellName, login: Login): CommandSpec {
+  const { env, terminal, inherits = () => true } = spec;
+  const line = 'argv' in spec ? `exec ${quote(...spec.argv)}` : spec.shellCommand;
+  if (Buffer.byteLength(line) > MAX_ARGUMENT)
+    throw new EnvhopError('over-limit', 'Nothing ran: the command is over 100 kB. Write it to a file.');
+  const unset = [...login.variableNames.filter((name) => !inherits(name)), ...Object.keys(sandboxer.env ?? {})];
+  const inner = wrapCommand({ argv: [shell, '-lc', line], env, terminal, unset }, shell, login);
+  return { ...spec, argv: [...sandboxer.argv, ...inner], env: { ...env, ...sandboxer.env }, skipLogin: true };
 }
 
 const markOf = (folder: string): string => folder.split('/').slice(-2).join('/');
@@ -79,7 +100,7 @@ function entryArguments(entry: Entry): string[] {
   const isUnattended = login !== undefined && !terminal;
   const env = { ...(isUnattended && unattendedVariables(spool)), ...entry.env };
   const editors = isUnattended ? OTHER_EDITORS.filter((name) => login.variableNames.includes(name)) : [];
-  const { argv, readsDefinitions } = programOf(entry);
+  const { argv, readsDefinitions } = programOf({ ...entry, command: withSetupApplied(entry) });
   const names = (list: readonly string[]) => list.filter(isVariableName).join(' ');
   return [
     ...[spool, login?.folder ?? '', readsDefinitions ? 'yes' : '', cwd, input, mark],
@@ -87,6 +108,15 @@ function entryArguments(entry: Entry): string[] {
     ...Object.entries(env).map(([name, value]) => `${name}=${value}`),
     ...['--', ...argv],
   ];
+}
+
+/** Where a sandbox starts first, the variable passes through it untouched. */
+function withSetupApplied({ command, env = {}, keep = [], isSandboxer }: Entry): JobCommand {
+  if (isSandboxer || !(SETUP_VARIABLE in env || keep.includes(SETUP_VARIABLE))) return command;
+  // On a line of its own, since an alias holds only from the next.
+  return {
+    shellCommand: `${APPLY_SETUP}\n${'argv' in command ? `exec ${quote(...command.argv)}` : command.shellCommand}`,
+  };
 }
 
 /** With no terminal, whatever would wait for a person fails at once instead, and says why. */

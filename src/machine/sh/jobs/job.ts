@@ -4,7 +4,8 @@ import { printfWord } from '../../../base/quote.ts';
 import type { Script } from '../../../base/script.ts';
 import type { Target } from '../../../hops/target.ts';
 import type { Reply } from '../../../link/shell.ts';
-import type { FollowOptions, Job, JobState, Slice } from '../../jobs.ts';
+import type { CommandEnvironment, FollowOptions, Job, JobLocation, JobState, Slice } from '../../jobs.ts';
+import { Mask } from '../../masking.ts';
 import { throughOutages } from '../../outages.ts';
 import CANCEL_IF_NOT_STARTED from './control/cancel-if-not-started.sh';
 import DETACH from './control/detach.sh';
@@ -45,7 +46,7 @@ export interface JobHost {
   discard(job: SpooledJob): void;
 }
 
-export interface JobDetails {
+export interface JobDetails extends Omit<CommandEnvironment, 'env'>, Pick<JobLocation, 'part'> {
   readonly label?: string;
   readonly detached?: boolean;
   /** Its output is elsewhere than in its own folder. */
@@ -84,6 +85,10 @@ export class SpooledJob implements Job {
 
   get target(): Target {
     return this.host.target;
+  }
+
+  get inner(): JobLocation | undefined {
+    return this.details.inner;
   }
 
   get outputFile(): string {
@@ -132,7 +137,13 @@ export class SpooledJob implements Job {
     await this.#drain(signal);
   }
 
-  async read(from: number, most: number): Promise<Slice> {
+  read(from: number, most: number): Promise<Slice> {
+    const mask = new Mask(this.details.masked);
+    if (mask.isEmpty) return this.#readUnmasked(from, most);
+    return mask.read((...range) => this.#readUnmasked(...range), from, most, this.state.exit !== undefined);
+  }
+
+  async #readUnmasked(from: number, most: number): Promise<Slice> {
     if (this.#whole) return { start: from, bytes: this.#whole.subarray(from, from + most), total: this.#whole.length };
     let slice = await this.#readOnce(from, most);
     while (slice.bytes.length < most && slice.start + slice.bytes.length < slice.total) {
@@ -164,7 +175,7 @@ export class SpooledJob implements Job {
 
   async end(): Promise<void> {
     await this.details.inner?.end();
-    await this.host.run(END, [this.folder, this.pid], END_SECONDS);
+    await this.host.run(END, [this.folder, this.pid, this.details.part ?? ''], END_SECONDS);
   }
 
   async detach(): Promise<void> {

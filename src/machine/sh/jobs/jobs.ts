@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { dropError } from '../../../base/trace.ts';
 import type { Link } from '../../../link/link.ts';
 import type { Links } from '../../../link/links.ts';
+import type { RunningJob } from '../../jobs.ts';
 import { TargetJobs } from './target-jobs.ts';
 
 /** Neither a person nor a client waits long for envhop to go. */
@@ -13,10 +14,14 @@ export class Jobs {
 
   constructor(private readonly links: Links) {}
 
-  in({ target }: Link): TargetJobs {
+  in({ target }: Pick<Link, 'target'>): TargetJobs {
     const jobs = this.#byTarget.get(target.id) ?? new TargetJobs(this.links, target);
     this.#byTarget.set(target.id, jobs);
     return jobs;
+  }
+
+  running(): RunningJob[] {
+    return [...this.#byTarget.values()].flatMap((jobs) => jobs.running());
   }
 
   /** Ends every job that is not detached. Call it before closing the links. */

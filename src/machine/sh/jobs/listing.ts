@@ -5,6 +5,7 @@ import { isLocal, parseTarget, type Target } from '../../../hops/target.ts';
 import type { Link } from '../../../link/link.ts';
 import type { JobLocation, ListedJob } from '../../jobs.ts';
 import LIST from './control/list.sh';
+import { APPLY_SETUP } from './entry.ts';
 import { SPOOL_PREFIX } from './launcher.ts';
 import { parseState } from './report.ts';
 
@@ -19,7 +20,7 @@ export function parseListing(text: string, target: Target): { spools: string[]; 
   const jobs = new Map<string, ListedJob>();
   for (const [, folder = '', names = '', seconds = '', lines = ''] of records) {
     if (!JOB_FOLDER.test(folder)) continue;
-    const [command = '', innerId, innerFolder] = lines.split('\n');
+    const [command = '', innerId, innerFolder] = lines.replaceAll(`${APPLY_SETUP} `, '').split('\n');
     const { exit, running } = parseState(names);
     const has = (name: string) => names.split(' ').includes(name);
     jobs.set(folder, {

@@ -1,8 +1,8 @@
 import { EnvhopError } from '../../../base/error.ts';
 import { lastLine } from '../../../base/text.ts';
 import type { Link } from '../../../link/link.ts';
-import type { JobOperations } from '../../jobs.ts';
-import { wrapCommand } from './entry.ts';
+import type { CommandSpec, JobOperations } from '../../jobs.ts';
+import { insideSandbox, wrapCommand } from './entry.ts';
 import { SpooledJob } from './job.ts';
 import type { Jobs } from './jobs.ts';
 import { listJobs } from './listing.ts';
@@ -11,8 +11,11 @@ import { startOnTerminal } from './terminal.ts';
 const CHECK_MS = 15_000;
 
 export const jobOperations = (link: Link, jobs: Jobs): JobOperations => ({
-  startJob: (spec, signal) =>
-    spec.terminal ? startOnTerminal((on) => jobs.in(on), link, spec, signal) : jobs.in(link).start(link, spec, signal),
+  async startJob(given, signal) {
+    const spec = await confined(given, link, jobs);
+    if (spec.terminal) return startOnTerminal((on) => jobs.in(on), link, spec, signal);
+    return jobs.in(link).start(link, spec, signal);
+  },
   prepareJobs: ({ skipLogin } = {}) => jobs.in(link).prepare(link, skipLogin),
   checkJobs: () => checkJobs(link, jobs),
   async loginEnvironment() {
@@ -24,9 +27,18 @@ export const jobOperations = (link: Link, jobs: Jobs): JobOperations => ({
     };
   },
   listJobs: () => listJobs(link),
-  jobAt: ({ folder, isServer }) =>
-    new SpooledJob(jobs.in(link), folder, { outputFolder: isServer ? `${folder}/pipe` : undefined }),
+  jobAt: ({ folder, part, isServer, inner, masked }) =>
+    new SpooledJob(jobs.in(link), folder, {
+      ...{ part, masked, outputFolder: isServer ? `${folder}/pipe` : undefined },
+      inner: inner && new SpooledJob(jobs.in(inner), inner.folder),
+    }),
 });
+
+async function confined(spec: CommandSpec, link: Link, jobs: Jobs): Promise<CommandSpec> {
+  if (!spec.sandboxer) return spec;
+  const [login, { facts }] = await Promise.all([jobs.in(link).login(link), link.open()]);
+  return insideSandbox(spec, spec.sandboxer, facts.shell, login);
+}
 
 async function checkJobs(link: Link, jobs: Jobs): Promise<void> {
   const job = await jobs

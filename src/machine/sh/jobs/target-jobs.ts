@@ -7,7 +7,7 @@ import type { Target } from '../../../hops/target.ts';
 import type { Link } from '../../../link/link.ts';
 import type { Links } from '../../../link/links.ts';
 import type { Reply } from '../../../link/shell.ts';
-import type { CommandSpec } from '../../jobs.ts';
+import type { CommandSpec, RunningJob } from '../../jobs.ts';
 import { captureLogin } from './capture.ts';
 import WATCH from './control/watch.sh';
 import { type Login, startScript } from './entry.ts';
@@ -79,6 +79,13 @@ export class TargetJobs implements JobHost {
     this.#latest?.discard(job.folder);
   }
 
+  running(): RunningJob[] {
+    return [...this.#jobs.values()].flatMap((job) => {
+      const { owner, label = '', detached = false } = job.details;
+      return owner && job.state.exit === undefined ? { job, owner, label, isDetached: detached } : [];
+    });
+  }
+
   async prepare(link: Link, skipLogin: boolean | undefined): Promise<void> {
     const launcher = await this.launcher(link);
     const known = skipLogin ? undefined : this.#logins.get(link);
@@ -148,7 +155,8 @@ export class TargetJobs implements JobHost {
       const folder = launcher.prepare(spool);
       const spec = specIn(folder);
       const [label, needsFolder] = [labelOf(spec), spec.input && !inner];
-      const job = new SpooledJob(this, folder, { label, detached: spec.detached, needsFolder, inner });
+      const { detached, masked, owner } = spec;
+      const job = new SpooledJob(this, folder, { label, detached, masked, owner, needsFolder, inner });
       const launch = launchOf(spec, job, launcher, login);
       this.#jobs.set(job.id, job);
       const outcome = await launcher.start(launch).catch((error: unknown) => {

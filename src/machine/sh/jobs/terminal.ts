@@ -25,6 +25,7 @@ export async function startOnTerminal(
   const inside = scriptArgv(ON_TERMINAL, inner.folder);
   const direct = carrier.link === link ? inside : await link.terminalArgv(inside, carrier.link);
   const argv = carrierArgv(carrier, direct, { rows: 24, columns: 80 });
-  const outer = { argv, cwd: '/', label: spec.label, detached: spec.detached, input: true, skipLogin: true };
+  const { label, detached, masked, owner } = spec;
+  const outer = { argv, cwd: '/', label, detached, masked, owner, input: true, skipLogin: true };
   return jobsIn(carrier.link).start(carrier.link, outer, signal, inner);
 }

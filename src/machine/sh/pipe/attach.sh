@@ -15,6 +15,7 @@
 #   7 is `stdin`, 8 is `control`, and 9 opens `stdin` without waiting for a reader.
 folder=$1 name=$2 offset=$3 mark=$4
 shift 4
+. ../jobs/lib/print-text.sh
 export LC_ALL=C
 trap '' HUP PIPE
 exec 3>&2 2>/dev/null
@@ -66,7 +67,7 @@ copy_input() {
     fi
     record_written busy
     if is_current; then
-      printf %s "$chunk" >&7 || echo ended >&5
+      envhop_print "$chunk" >&7 || echo ended >&5
       count=$((count + ${#chunk}))
     fi
     record_written "$count"

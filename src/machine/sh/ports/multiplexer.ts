@@ -1,20 +1,11 @@
 import { EnvhopError } from '../../../base/error.ts';
 import type { Connection } from './connection.ts';
+import { Refusal } from './sockets.ts';
 
 /** The start of a message. Data, if it has any, follows it. */
 export interface Header {
   readonly length: number;
   readonly data?: { readonly id: number; readonly length: number };
-}
-
-/** A target's no, before it is put in words that name the address. */
-export class Refusal extends Error {
-  constructor(
-    readonly kind: 'refused' | 'taken' | 'prohibited' | 'other',
-    words: string = kind,
-  ) {
-    super(words);
-  }
 }
 
 const MAX_CONNECTIONS = 1000;

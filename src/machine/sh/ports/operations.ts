@@ -1,5 +1,6 @@
 import type { Link } from '../../../link/link.ts';
 import type { PortOperations } from '../../ports.ts';
+import { listListeners } from './listeners.ts';
 import type { Ports } from './ports.ts';
 
 export function portOperations(link: Link): PortOperations {
@@ -9,5 +10,8 @@ export function portOperations(link: Link): PortOperations {
   return {
     connect: async (address, signal) => (await ports()).connect(address, signal),
     listen: async (port, onConnection) => (await ports()).listen(port, onConnection),
+    prepareConnections: async () => (await ports()).prepare(),
+    isListening: async (port) => (await ports()).isListening(port),
+    markedPorts: (mark) => listListeners(link, mark),
   };
 }

@@ -1,14 +1,13 @@
-import { once } from 'node:events';
-import { connect as connectHere } from 'node:net';
 import type { Duplex } from 'node:stream';
-import { EnvhopError, hasCode, messageOf } from '../../../base/error.ts';
+import { EnvhopError, hasCode } from '../../../base/error.ts';
 import { plainLine } from '../../../base/text.ts';
-import { dropError } from '../../../base/trace.ts';
 import type { Link } from '../../../link/link.ts';
 import { type Address, isPort, type Listener, LOOPBACK } from '../../ports.ts';
-import { Refusal } from './multiplexer.ts';
+import { listListeners } from './listeners.ts';
 import { Relay } from './relay.ts';
+import { Refusal, type Sockets } from './sockets.ts';
 import { SshChannels } from './ssh-channels.ts';
+import { thisMachine } from './this-machine.ts';
 
 /** Nothing that a relay could take for an option, or for more than one word. */
 const HOST = /^[\w:][\w.:%-]{0,252}$/;
@@ -25,7 +24,6 @@ export class Ports {
   constructor(private readonly link: Link) {}
 
   async connect({ host = 'localhost', port }: Address, signal?: AbortSignal): Promise<Duplex> {
-    const { id } = this.link.target;
     if (!HOST.test(host) || !isPort(port))
       throw new EnvhopError('invalid-input', `${plainLine(`${host}:${port}`, 80)} is not a host and a port.`);
     signal?.throwIfAborted();
@@ -34,27 +32,49 @@ export class Ports {
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       const place = host === 'localhost' ? `port ${port}` : `port ${port} of ${host}`;
-      if (error.kind === 'refused') throw new EnvhopError('not-listening', `Nothing listens on ${place} in ${id}.`);
-      throw new EnvhopError('failed', `Cannot connect to ${place} in ${id}: ${error.message}.`);
+      if (error.kind === 'refused')
+        throw new EnvhopError('not-listening', `Nothing listens on ${place} ${this.#where}.`);
+      throw new EnvhopError('failed', `Cannot connect to ${place} ${this.#where}: ${error.message}.`);
     }
   }
 
   /** Always through a relay: with `GatewayPorts yes`, sshd would listen on every address. */
   async listen(port: number, onConnection: (connection: Duplex) => void): Promise<Listener> {
-    const relay = await this.#startRelay();
-    const outcomes = await Promise.allSettled(LOOPBACK.map((address) => relay.listen(address, port, onConnection)));
+    const sockets = await this.#sockets();
+    const outcomes = await Promise.allSettled(LOOPBACK.map((address) => sockets.listen(address, port, onConnection)));
     const close = () => {
       for (const outcome of outcomes) if (outcome.status === 'fulfilled') outcome.value();
     };
     // Many containers have no ::1. But a program that holds it would get half of the callers.
     const [ipv4, ipv6] = outcomes.map((outcome) => (outcome.status === 'rejected' ? outcome.reason : undefined));
     const error = ipv4 ?? (ipv6?.kind === 'taken' ? ipv6 : undefined);
-    if (!error) return { close, lost: relay.ended };
+    if (!error) return { close, lost: sockets.ended };
     close();
     if (!(error instanceof Refusal)) throw error;
-    const { id } = this.link.target;
-    if (error.kind === 'taken') throw new EnvhopError('conflict', `Port ${port} is taken in ${id}.`);
-    throw new EnvhopError('failed', `Cannot listen on port ${port} in ${id}: ${error.message}.`);
+    if (error.kind === 'taken') throw new EnvhopError('conflict', `Port ${port} is taken ${this.#where}.`);
+    const code = error.message === 'Permission denied' ? 'no-permission' : 'failed';
+    throw new EnvhopError(code, `Cannot listen on port ${port} ${this.#where}: ${error.message}.`);
+  }
+
+  async prepare(): Promise<void> {
+    if (!(await this.#openChannels())) await this.#sockets();
+  }
+
+  /** A server may take only one caller, as a debugger does, so it is called only where there is no other way to know. */
+  async isListening(port: number): Promise<boolean> {
+    const listed = await listListeners(this.link);
+    if (listed) return listed.ports.includes(port);
+    try {
+      (await this.connect({ port })).destroy();
+      return true;
+    } catch (error) {
+      if (hasCode(error, 'not-listening')) return false;
+      throw error;
+    }
+  }
+
+  get #where(): string {
+    return this.link.hop ? `in ${this.link.target.id}` : 'on this machine';
   }
 
   async #toLoopback(port: number): Promise<Duplex> {
@@ -75,7 +95,6 @@ export class Ports {
   }
 
   async #to(host: string, port: number): Promise<Duplex> {
-    if (!this.link.hop) return fromThisMachine(host, port);
     const channels = this.#prohibited.has(`${host} ${port}`) ? undefined : await this.#openChannels();
     try {
       if (channels) return await channels.connect(host, port);
@@ -83,7 +102,7 @@ export class Ports {
       if (!(error instanceof Refusal && error.kind === 'prohibited')) throw error;
       this.#prohibited.add(`${host} ${port}`);
     }
-    return (await this.#startRelay()).connect(host, port);
+    return (await this.#sockets()).connect(host, port);
   }
 
   #openChannels(): Promise<SshChannels | undefined> {
@@ -94,8 +113,9 @@ export class Ports {
     return this.#channels;
   }
 
-  /** One that has ended, or did not start, is started again at the next need. */
-  #startRelay(): Promise<Relay> {
+  /** A relay that has ended, or did not start, is started again at the next need. */
+  #sockets(): Promise<Sockets> {
+    if (!this.link.hop) return Promise.resolve(thisMachine);
     if (this.#relay) return this.#relay;
     const forget = () => {
       this.#relay = undefined;
@@ -104,14 +124,6 @@ export class Ports {
     this.#relay.then(({ ended }) => ended).then(forget, forget);
     return this.#relay;
   }
-}
-
-async function fromThisMachine(host: string, port: number): Promise<Duplex> {
-  const socket = connectHere({ host, port, allowHalfOpen: true, noDelay: true });
-  await once(socket, 'connect').catch((error: unknown) => {
-    throw new Refusal(hasCode(error, 'ECONNREFUSED') ? 'refused' : 'other', messageOf(error));
-  });
-  return socket.on('error', dropError('carrying a connection'));
 }
 
 function unlessAborted(connecting: Promise<Duplex>, signal: AbortSignal | undefined): Promise<Duplex> {

@@ -98,7 +98,10 @@ carry_socket() {
   echo "$from_server $to_server" >"$id.pids"
   tell_envhop "$@"
   read_socket <"$id.out" &
-  if write_socket >"$id.in" && wait "$to_server"; then tell_envhop cannot_end "$id" 0; fi
+  if write_socket >"$id.in" && wait "$to_server"; then
+    # A client that has ended still waits for its answer. A server that has ended is done.
+    if [ "$tool" = accepted ]; then let_go; else tell_envhop cannot_end "$id" 0; fi
+  fi
   finish
 }
 

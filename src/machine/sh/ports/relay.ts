@@ -10,11 +10,12 @@ import { LinkLostError } from '../../../link/errors.ts';
 import type { Link } from '../../../link/link.ts';
 import type { SideStream } from '../../../link/stream.ts';
 import { Connection, WINDOW_BYTES } from './connection.ts';
-import { type Header, Multiplexer, Refusal } from './multiplexer.ts';
+import { type Header, Multiplexer } from './multiplexer.ts';
 import { OwnStreams } from './own-streams.ts';
 import PERL_RELAY from './relay.pl' with { type: 'text' };
 import PYTHON_RELAY from './relay.py' with { type: 'text' };
 import SH_RELAY from './relay.sh';
+import { Refusal, type Sockets } from './sockets.ts';
 import START_RELAY from './start-relay.sh';
 
 const MAX_LINE = 1024;
@@ -26,8 +27,7 @@ const NO_TOOL = 127;
 /** The process id and name of each target's last relay, if its link was cut. It may live on, and hold its ports. */
 const leftBehind = new Map<string, [pid: string, name: string]>();
 
-export class Relay extends Multiplexer {
-  /** Settles with the reason when it has ended. */
+export class Relay extends Multiplexer implements Sockets {
   readonly ended: Promise<EnvhopError>;
   readonly #listeners = new Map<number, (connection: Duplex) => void>();
   readonly #ownStreams: OwnStreams;
@@ -68,7 +68,6 @@ export class Relay extends Multiplexer {
     return this.ask((id) => this.#say('open', id, port, host));
   }
 
-  /** Returns the function that stops it. */
   async listen(address: string, port: number, onConnection: (connection: Duplex) => void): Promise<() => void> {
     let listener = 0;
     const stop = () => this.#listeners.delete(listener) && this.#say('close', listener);

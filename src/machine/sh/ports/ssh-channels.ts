@@ -6,7 +6,8 @@ import type { Target } from '../../../hops/target.ts';
 import type { Client } from '../../../link/client.ts';
 import { LinkLostError } from '../../../link/errors.ts';
 import { Connection, WINDOW_BYTES } from './connection.ts';
-import { type Header, Multiplexer, Refusal } from './multiplexer.ts';
+import { type Header, Multiplexer } from './multiplexer.ts';
+import { Refusal } from './sockets.ts';
 
 const MUX = { hello: 1, version: 4, askForProxy: 0x1000000f, proxyGranted: 0x8000000f };
 const SSH = { open: 90, opened: 91, refused: 92, window: 93, data: 94, end: 96, close: 97, request: 98, failure: 100 };

@@ -4,7 +4,7 @@ import type { Reconnector } from '../../../../machine/reconnector.ts';
 import { withoutFileContents } from '../../../../policy/redact.ts';
 import type { Json } from '../../protocol.ts';
 import { INVALID_REQUEST, RpcError } from '../../rpc.ts';
-import type { Runtime } from '../runtime.ts';
+import { ownedSchema, type Runtime } from '../runtime.ts';
 import { givenVariables, inheritsUnder, policySchema } from '../variables.ts';
 import { pathSchema } from './paths.ts';
 import { Process } from './process.ts';
@@ -35,7 +35,11 @@ export class Processes {
     const label = withoutFileContents(argv.at(-1) ?? '');
     const spec = { ...asJobCommand(argv), cwd, label, terminal: tty, input: pipeStdin && !tty };
     const variables = { env: givenVariables(envPolicy, env), inherits: inheritsUnder(envPolicy) };
-    const job = await (await this.reconnector.machine()).startJob({ ...spec, ...variables });
+    const job = await (await this.reconnector.machine()).startJob({
+      ...spec,
+      ...variables,
+      ...ownedSchema.parse(params).envhop,
+    });
     const process = new Process(this.reconnector, job, tty ? 'pty' : 'stdout', tty || pipeStdin);
     this.#running.set(processId, process);
     // Codex must have the reply before the first event.

@@ -1,6 +1,7 @@
 # Source this file.
 #
 # end_jobs JOB...  ends every process of those jobs: politely, and after half a second by force
+# end_selected     the same for what members.sh has selected
 # pause
 . ./members.sh
 
@@ -8,9 +9,13 @@ pause() {
   sleep 0.05 || sleep 1
 }
 
-# shellcheck disable=SC2046,SC2086 # The lists are split into numbers.
 end_jobs() {
   select_jobs "$@"
+  end_selected
+}
+
+# shellcheck disable=SC2046,SC2086 # The lists are split into numbers.
+end_selected() {
   # Listed first, since a child loses its parent when that ends.
   members=$(list_members)
   # A group is signalled as one, so that no shell outlives its child and goes on to its next command.

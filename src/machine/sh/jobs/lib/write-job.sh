@@ -1,7 +1,10 @@
 # write_job JOB START LABEL DETACHED
 # Puts a command in a job's folder. Source this file.
+. ./print-text.sh
+
 write_job() {
-  printf '%s\n' "$2" >"$1/start" || return
+  envhop_print "$2
+" >"$1/start" || return
   [ -z "$4" ] || true >"$1/detached" || return
   # Whoever makes `command` first decides whether the job runs: see cancel-if-not-started.sh.
   set -C

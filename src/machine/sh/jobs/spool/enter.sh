@@ -5,7 +5,7 @@
 #   DEFINE  "yes" if PROGRAM is a bash that is to have the login's functions and aliases too
 #   FOLDER  where to run it; empty to stay
 #   INPUT   a pipe for its stdin, or empty
-#   MARK    SPOOL_NAME/JOB_ID, with /detached for a detached job; or empty
+#   MARK    SPOOL_NAME/JOB_ID, with /detached for a detached job or /PART for one of a job's commands; or empty
 #   KEEP    names of inherited variables that the login must not change
 #   UNSET   names of variables to take away
 #   PROGRAMS  folders to add to the end of PATH, or empty

@@ -1,0 +1,118 @@
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { EnvhopError, hasCode, messageOf, reworded } from '../../base/error.ts';
+import { dropError } from '../../base/trace.ts';
+import { Forward } from '../../forward/forward.ts';
+import { isRefusedLogin, Route } from '../../forward/route.ts';
+import { describeForward } from '../../forward/status.ts';
+import { LOCAL, type Target } from '../../hops/target.ts';
+import type { Machines } from '../../machine/machines.ts';
+import { AGENT_VARIABLE } from '../../policy/agent.ts';
+import { denies, readGrants } from '../../policy/grants.ts';
+import { serveControl } from '../../threads/control.ts';
+import { requireGrant } from '../enter.ts';
+import { printJsonLine, warn } from '../print.ts';
+
+export interface Ports {
+  readonly port: number;
+  /** The one to listen on. */
+  readonly named: number | undefined;
+}
+
+interface Request {
+  readonly machines: Machines;
+  readonly target: Target;
+  readonly ports: readonly Ports[];
+  readonly reverse?: boolean;
+  readonly json?: boolean;
+}
+
+const CHECK_MS = 1000;
+const LONGEST_PAUSE_MS = 5000;
+
+/** Keeps the forwards open until `stop`. Rejects if they cannot go on. */
+export async function runForwards(request: Request, stop: AbortSignal): Promise<void> {
+  const { machines, target } = request;
+  const route = new Route(machines, target, (open) => requireGrant(target, open));
+  const forwards: Forward[] = [];
+  const over = new AbortController();
+  const run = async () => {
+    const permission = watchPermission(target, over.signal);
+    await Promise.race([permission, openAll(request, route, forwards)]);
+    await Promise.race([permission, stayConnected(route, over.signal)]);
+  };
+  let reason = 'closed';
+  try {
+    await Promise.race([once(stop, 'abort'), run()]);
+  } catch (error) {
+    reason = `closed: ${messageOf(error)}`;
+    throw error;
+  } finally {
+    over.abort();
+    for (const forward of forwards) forward.close(reason);
+  }
+}
+
+/** Nothing is printed unless all of them could be opened. */
+async function openAll({ machines, target, ports, reverse, json }: Request, route: Route, forwards: Forward[]) {
+  const here = new Route(machines, LOCAL);
+  const [from, to] = reverse ? [route, here] : [here, route];
+  const unanswered: number[] = [];
+  // A port that was named goes first, so that no other takes it.
+  for (const { port, named } of ports.toSorted((a, b) => Number(!a.named) - Number(!b.named))) {
+    const { forward, isAnswered } = await Forward.open({ from, to, port, named }).catch((error: unknown) => {
+      if (!named || !hasCode(error, 'conflict', 'no-permission')) throw error;
+      throw reworded(error, `${messageOf(error)} Name another, or write ${port} alone to have one chosen.`);
+    });
+    forwards.push(forward.on('problem', warn));
+    if (!isAnswered) unanswered.push(port);
+  }
+  await showInStatus(forwards).catch(dropError('letting `envhop status` list forwards'));
+  for (const { status } of forwards) {
+    if (json) printJsonLine(status);
+    else console.log(describeForward(status));
+  }
+  const where = reverse ? 'on this machine' : `in ${target.id}`;
+  for (const port of unanswered) warn(`Nothing listens on port ${port} ${where} yet. The forward stays open.`);
+}
+
+const showInStatus = (forwards: readonly Forward[]): Promise<void> =>
+  serveControl({
+    client: 'forward',
+    forwards: () => forwards.map(({ status }) => status),
+    threads: () => [],
+    mayUse: () => 'unasked',
+    switchThread: () => Promise.reject(new EnvhopError('not-found', '`envhop forward` has no thread.')),
+  });
+
+/** Tells the person of a lost link, and has the next one ready before anybody calls. */
+async function stayConnected(route: Route, signal: AbortSignal): Promise<never> {
+  for (let machine = await route.reach(); ; ) {
+    await (await machine.open()).lost;
+    signal.throwIfAborted();
+    warn(`Lost the link to ${route.target.id}. The ports stay as they are, and envhop is reconnecting.`);
+    for (let tries = 1; machine.failure; tries++) {
+      machine = await route.reach().catch(async (error: unknown) => {
+        if (isRefusedLogin(error)) throw error;
+        await sleep(Math.min(tries * CHECK_MS, LONGEST_PAUSE_MS), undefined, { signal });
+        return machine;
+      });
+    }
+    warn(`${route.target.id} is back.`);
+  }
+}
+
+/** An agent's forward needs its grant and its agent. The person's ends at a new denial, since agents can use it too. */
+async function watchPermission(target: Target, signal: AbortSignal): Promise<never> {
+  const isDenied = () => readGrants().some((grant) => denies(grant, target.id));
+  const hasAgent = () => existsSync(process.env[AGENT_VARIABLE] ?? '');
+  for (;;) {
+    const [wasDenied, hadAgent] = [isDenied(), hasAgent()];
+    await sleep(CHECK_MS, undefined, { signal });
+    if (!wasDenied && isDenied())
+      throw new EnvhopError('denied', `${target.id} was denied, so its forwards are closed.`);
+    if (hadAgent && !hasAgent()) throw new EnvhopError('cancelled', 'The agent has ended, so its forwards are closed.');
+    await requireGrant(target);
+  }
+}

@@ -1,0 +1,85 @@
+import { expect, test } from 'vitest';
+import { PLAIN_MODEL } from '../../lab/agent.js';
+import { needs, newFolder, onHost, unique } from '../support/hosts.js';
+import { openTui } from '../support/tui.js';
+import { newWorld } from '../support/world.js';
+import { newProject } from '../workspace/agents-support.js';
+
+const skill = (name) => `---\nname: ${name}\ndescription: About ${name}\n---\nThe steps of ${name}.\n`;
+
+/** A repository on h1, with a change, a skill and an empty folder `sub`. */
+async function repositoryOnHost() {
+  const top = await newFolder('h1');
+  const steps = [
+    `cd ${top} && git init -q && mkdir -p sub .agents/skills/deploy && echo old >file`,
+    `printf %s '${skill('deploy')}' >.agents/skills/deploy/SKILL.md`,
+    'git add . && git -c user.name=Test -c user.email=test@example.com commit -qm Start',
+    `printf 'changed there\\033]0;title\\007\\n' >file`,
+  ];
+  await onHost('h1', steps.join(' && '));
+  return top;
+}
+
+test('/diff, skills and !command follow the thread, which the person can move with !envhop switch', async (context) => {
+  needs(context, 'tmux');
+  const world = await newWorld({ model: PLAIN_MODEL });
+  newProject(world, { '.agents/skills/delint/SKILL.md': skill('delint') }).write('a.txt', 'changed here\n');
+  const cwd = `${await repositoryOnHost()}/sub`;
+  const tui = await openTui(world);
+  await tui.type(`!envhop switch --cwd ${cwd} ssh:h1`);
+  await tui.sees(`is now in ssh:h1, in ${cwd}`);
+  await tui.sees(/@file, \/status .* still show this machine/);
+
+  await tui.type('/diff');
+  await tui.sees(/\+\+\+ \[ssh:h1\] b\/file.*\+changed there␛/s);
+  expect(tui.screen()).not.toContain('changed here');
+  tui.press('Escape');
+  await expect.poll(() => tui.screen()).not.toContain('+++');
+
+  await tui.type('!echo "in $LAB_HOST"; exit 3');
+  await tui.sees(/You ran \[ssh:h1\] echo.*\n.*in h1/);
+  const marker = unique('waits');
+  await tui.type(`!echo ${marker} | tr w W; sh -c 'sleep 600; : ${marker}'`);
+  await tui.sees(marker.replace('w', 'W'));
+  tui.press('Escape');
+  await tui.sees('interrupted');
+  expect(await onHost('h1', 'ps -A -o args')).not.toContain(marker);
+
+  tui.tmux('send-keys', '-l', '$de');
+  await tui.sees('[ssh:h1] About deploy');
+  expect(tui.screen()).not.toContain('delint');
+  tui.press('Tab');
+  await tui.sees('› $deploy');
+  await tui.turn(async (agent) => {
+    const input = JSON.stringify(agent.body.input);
+    expect(input).toContain('The steps of deploy.');
+    expect(input).toContain('Ran in: ssh:h1\\nExit code: 3\\nOutput:\\nin h1');
+    await agent.switch('local');
+    expect(await agent.shell('envhop switch ssh:h2', { login: false })).toContain('Only the person');
+  });
+  expect((await world.envhop(['log'])).stdout).toMatch(
+    /\[ssh:h1\] command echo "in \$LAB_HOST"; exit 3 .*by the person/,
+  );
+  await tui.quit();
+  expect(tui.screen()).toMatch(
+    /^Token usage: .*\nTo continue with envhop, run: envhop codex resume \S+\nexited with 0$/,
+  );
+});
+
+test('review --target reviews there', async () => {
+  const world = await newWorld({ model: PLAIN_MODEL });
+  const flags = ['--target', 'ssh:h1', '--target-cwd', await repositoryOnHost()];
+  const script = async (reviewer) => {
+    expect(await reviewer.shell('git diff')).toContain('+changed there');
+    return 'One line changed.';
+  };
+  const { stdout, stderr } = await world.codex(['review', ...flags], script);
+  expect(stdout.trim()).toBe('One line changed.');
+  expect(stderr).toMatch(/^\[ssh:h1\] .*git diff/m);
+
+  world.model.turn(script, '', 'git merge-base HEAD trunk');
+  expect((await world.envhop(['codex', 'review', ...flags, '--base', 'trunk'])).stdout.trim()).toBe(
+    'One line changed.',
+  );
+  expect((await world.envhop(['codex', 'review', ...flags])).stderr).toContain('review takes one of');
+});

@@ -1,0 +1,113 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
+import { describe, test } from 'vitest';
+import { lab } from '../../lab/lab.js';
+import { newHostAccount } from '../support/host-account.js';
+import { inContainer, needs, newContainer, newWire, onHost } from '../support/hosts.js';
+import { newPerson } from '../support/world.js';
+import { echo, exchange, freePort, get, isOpen, pageServer, serve, startForward } from './support.js';
+
+describe.concurrent('envhop forward', () => {
+  test('refuses what is no port, a taken port that was named, and an agent without a grant', async (context) => {
+    const { expect } = context;
+    const { envhop } = newPerson(context);
+    for (const word of ['0', '65536', '1:2:3', ':80', '0:80', 'http', '8e3'])
+      expect(await envhop(['forward', 'ssh:h1', word])).toMatchObject({ code: 2, stdout: '' });
+    const [free, taken] = [await freePort(), await serve(echo, '::1', context)];
+    expect(await envhop(['forward', 'ssh:h1', `${free}:1`, `${taken}:1`])).toMatchObject({
+      code: 1,
+      stdout: '',
+      stderr: expect.stringContaining(`Port ${taken} is taken on this machine. Name another`),
+    });
+    const env = { ENVHOP_AGENT: '/no/socket' };
+    expect((await envhop(['forward', 'ssh:h1', `${free}`], { env })).stderr).toContain('needs a grant');
+    await envhop(['allow', 'ssh:h1']);
+    expect((await envhop(['forward', 'ssh:h1', '--reverse', `${free}`], { env })).stderr).toContain('Only the person');
+  });
+
+  test('never leads a port to itself, where both sides share a loopback', async (context) => {
+    const { expect } = context;
+    const port = await freePort();
+    const [line] = (await startForward(newPerson(context), ['local', `${port}`])).lines;
+    expect(line).toMatch(new RegExp(`^http://localhost:(?!${port})\\d+ leads to port ${port} in local$`));
+  });
+
+  test('waits for its server, keeps its port through a lost link, and ends at a denial', async (context) => {
+    const { expect } = context;
+    needs(context, 'docker');
+    const person = newPerson(context);
+    const [name, wire] = await Promise.all([newContainer('h1', '', context), newWire('h1', {}, context)]);
+    const id = `${wire.id}>docker:${name}`;
+    const [port, taken] = [await freePort(), await serve(echo, '127.0.0.1', context)];
+    await inContainer('h1', name, pageServer(taken, 'second'));
+    const forward = await startForward(person, [id, `${port}`, `${taken}`], 2);
+    expect(forward.lines[0]).toBe(`http://localhost:${port} leads to port ${port} in ${id}`);
+    expect(forward.ports[1]).not.toBe(taken);
+    expect(await get(forward.ports[1])).toBe('second\n');
+    await forward.says(`Nothing listens on port ${port} in ${id} yet`);
+    await expect(get(port)).rejects.toThrow();
+    await inContainer('h1', name, pageServer(port, 'first'));
+    expect([await get(port), await get(port, '[::1]')]).toEqual(['first\n', 'first\n']);
+    if (lab.kind === 'namespaces') expect(await isOpen(port, '10.77.0.254')).toBe(false);
+
+    wire.setDown(true);
+    wire.cut();
+    await forward.says('Lost the link');
+    const waiting = get(port);
+    wire.setDown(false);
+    expect(await waiting).toBe('first\n');
+
+    expect((await person.envhop(['status'])).stdout).toContain(forward.lines[0]);
+    await person.envhop(['deny', id]);
+    expect(await forward.result).toMatchObject({ code: 1, stderr: expect.stringContaining('was denied') });
+    expect((await person.envhop(['log'])).stdout).toMatch(
+      /forward http.*→ opened[\s\S]*forward http.*→ closed.*denied/,
+    );
+    await expect.poll(() => inContainer('h1', name, 'ps; ls -A /tmp')).not.toContain('envhop-');
+  });
+
+  test('--reverse serves a closed container on its loopback alone, also after a link that froze', async (context) => {
+    const { expect } = context;
+    needs(context, 'docker');
+    const [name, wire] = await Promise.all([newContainer('h1', '--read-only', context), newWire('h1', {}, context)]);
+    const page = (socket) => socket.once('data', () => socket.end('HTTP/1.0 200 OK\r\n\r\nfrom here'));
+    const port = await serve(page, '127.0.0.1', context);
+    const id = `${wire.id}>docker:${name}`;
+    const person = newPerson(context);
+    const forward = await startForward(person, [id, '--reverse', `3128:${port}`]);
+    expect(forward.lines).toEqual([`http://localhost:3128 in ${id} leads to port ${port} on this machine`]);
+    const download = () => inContainer('h1', name, 'timeout 5 wget -qO- http://127.0.0.1:3128/ 2>&1 || :');
+    expect(await download()).toBe('from here');
+    expect((await inContainer('h1', name, 'netstat -ltn')).match(/\S+:3128/g)).toEqual(['127.0.0.1:3128']);
+    expect((await person.envhop(['forward', id, '--reverse', `3128:${port}`])).stderr).toContain('3128 is taken in');
+
+    // The first relay is never told, and still holds the port.
+    wire.freeze();
+    await forward.says('is back');
+    await expect.poll(download).toBe('from here');
+    forward.child.kill('SIGINT');
+    expect((await forward.result).code).toBe(130);
+    await expect.poll(() => inContainer('h1', name, 'netstat -ltn')).not.toContain('3128');
+  });
+
+  test.for(['allows', 'forbids'])(
+    'carries 100 connections on one login to a server that %s forwarding',
+    async (rule, context) => {
+      const { expect } = context;
+      needs(context, 'root');
+      const { alias, id } = await newHostAccount('bash');
+      if (rule === 'forbids') await onHost(alias, "sed -i 's/^/no-port-forwarding /' .ssh/authorized_keys");
+      const wire = await newWire('h2', { options: [`User ${await onHost(alias, 'id -un')}`] }, context);
+      const person = newPerson(context);
+      // The server in the target is the other end of a reverse forward, which has a login of its own.
+      const [far] = (await startForward(person, [id, '--reverse', `${await serve(echo, '127.0.0.1', context)}`])).ports;
+      const relays = async () => (await onHost(alias, 'ps -u $(id -u) -o args')).match(/envhop-relay/g).length;
+      const [near] = (await startForward(person, [wire.id, `${far}`])).ports;
+      const callers = Array.from({ length: 100 }, () => connect(near, '127.0.0.1').on('error', () => {}));
+      const words = callers.map((_, index) => `word ${index}`);
+      expect(await Promise.all(callers.map((caller, index) => exchange(caller, words[index])))).toEqual(words);
+      expect([wire.connections, await relays()]).toEqual([1, rule === 'allows' ? 1 : 2]);
+      await Promise.all(callers.map((caller) => once(caller.end(), 'close')));
+    },
+  );
+});
