@@ -60,8 +60,12 @@ export class ClaudeAgent {
   envhop = (name, input) => this.call(`mcp__envhop__${name}`, input);
   switch = (target, more = {}) => this.envhop('env_switch', { target, ...more });
   exec = (cmd, more = {}) => this.envhop('exec_command', { cmd, yield_time_ms: 30_000, ...more });
-  bash = (command) => this.call('Bash', { command });
-  spawn = (prompt) => this.call('Agent', { description: 'A scripted task', prompt, subagent_type: 'general-purpose' });
+  bash = (command, more = {}) => this.call('Bash', { command, ...more });
+  read = (path) => this.call('Read', { file_path: path });
+  write = (path, content) => this.call('Write', { file_path: path, content });
+  edit = (path, before, after) => this.call('Edit', { file_path: path, old_string: before, new_string: after });
+  spawn = (prompt, type = 'general-purpose') =>
+    this.call('Agent', { description: 'A scripted task', prompt, subagent_type: type });
 }
 
 const resultOf = ({ messages }, { id }) =>

@@ -57,6 +57,8 @@ await build({
   minify: true,
   plugins: [esbuildShellLoader, leaveOutRest],
 });
+// The mod runs inside Claude Code, which loads one plain file.
+await build({ entryPoints: ['src/agents/claude/built-ins/mod.ts'], outfile: 'dist/claude-mod.js', format: 'esm' });
 copyFileSync('node_modules/@silvia-odwyer/photon-node/photon_rs_bg.wasm', 'dist/photon_rs_bg.wasm');
 copyFileSync('src/cli/bin.cjs', 'dist/envhop.cjs');
 for (const program of ['dist/envhop.cjs', 'dist/envhop.js']) chmodSync(program, 0o755);

@@ -13,14 +13,17 @@ export class AnswerNeeded extends AnswersPending {
 const LASTING: Record<string, Answer> = { once: 'once', 'for this session': 'session', always: 'always' };
 
 // A form with a field, because a client may accept an empty one without showing it.
-const formFor = (message: string, { isYesOrNo }: AskOptions) =>
+const formFor = (message: string, { isYesOrNo, offer }: AskOptions) =>
   inputRequired.elicit({
     message,
     requestedSchema: {
       type: 'object',
       properties: isYesOrNo
         ? { answer: { type: 'string', title: 'Answer', enum: ['yes', 'no'], default: 'yes' } }
-        : { allow: { type: 'string', title: 'Allow', enum: Object.keys(LASTING), default: 'once' } },
+        : {
+            allow: { type: 'string', title: 'Allow', enum: Object.keys(LASTING), default: 'once' },
+            ...(offer && { offer: { type: 'boolean', title: offer.title, default: false } }),
+          },
     },
   });
 
@@ -40,6 +43,8 @@ export async function elicit(
     }
     if (response.action !== 'accept') return response.action === 'decline' ? 'no' : undefined;
     if (options.isYesOrNo) return response.content?.answer === 'no' ? 'no' : 'once';
-    return Object.entries(LASTING).find(([choice]) => choice === response.content?.allow)?.[1] ?? 'once';
+    const answer = Object.entries(LASTING).find(([choice]) => choice === response.content?.allow)?.[1] ?? 'once';
+    if (response.content?.offer === true) options.offer?.accept(answer);
+    return answer;
   });
 }

@@ -21,11 +21,7 @@ const MAX_SESSIONS_SHOWN = 20;
 export class ToolService extends ThreadService {
   readonly sessions = new Sessions();
 
-  constructor(
-    settings: Settings,
-    launchOptions: LaunchOptions,
-    own: Partial<Pick<Agent<Thread>, 'tell' | 'withdraw' | 'isReadOnly' | 'hasLocalShell' | 'permitCommand'>> = {},
-  ) {
+  constructor(settings: Settings, launchOptions: LaunchOptions, own: Partial<Agent<Thread>> = {}) {
     const agent: Agent<Thread> = {
       movedTools: "envhop's command and file tools",
       entryQuestion: (_, { id }) => `Let the agent run commands and change files in ${id}?`,
@@ -47,10 +43,14 @@ export class ToolService extends ThreadService {
     });
   }
 
-  /** `identify` says whose call it is, and may refuse it. */
-  tools(identify: (call: ToolCall) => Promise<Thread>): Tool[] {
+  /** What a tool is built from. `identify` says whose call it is, and may refuse it. */
+  partsFor(identify: (call: ToolCall) => Promise<Thread>) {
     const { entry, switcher, sessions, workspaces, environments, newPorts } = this;
-    const parts = { access: entry, switcher, sessions, workspaces, environments, newPorts, identify };
+    return { access: entry, switcher, sessions, workspaces, environments, newPorts, identify };
+  }
+
+  tools(identify: (call: ToolCall) => Promise<Thread>): Tool[] {
+    const parts = this.partsFor(identify);
     const afterStatus = (thread: Thread) => {
       thread.notice = undefined;
     };

@@ -12,6 +12,8 @@ export type Ask = (questions: readonly string[], options?: AskOptions) => Promis
 export interface AskOptions {
   /** The person is not offered to say for how long. */
   readonly isYesOrNo?: boolean;
+  /** Something more that the person may agree to along with entering a target. */
+  readonly offer?: { readonly title: string; accept(answer: Answer): void };
 }
 
 /** Shows the person how something slow is getting on. */
@@ -82,6 +84,8 @@ export interface Agent<T extends Thread> {
   progress?(thread: T, target: Target): Display;
   /** Whether the thread's mode forbids it to change files on this machine. */
   isReadOnly?(thread: T): boolean;
+  /** For an agent whose rules forbid reading some files: returns a test for a path, which is truthy for those. */
+  unreadableFiles?(thread: T, target: Target, home: string): (path: string) => unknown;
   /** What else to say of a switch that has taken effect. */
   notesOnSwitch?(thread: T, from: Place): Promise<string[]>;
   /** Throws, with the reason, if the target is not connected. */

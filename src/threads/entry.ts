@@ -155,7 +155,8 @@ export class Entry<T extends Thread = Thread> {
     const isNews = isOwn && (cwd !== place.cwd || identity !== place.identity);
     if (isNews && thread.place === place) await thread.setPlace({ ...place, cwd, identity });
     if (!isLocal(target)) await this.agent.connect?.(thread, target);
-    return { machine, cwd, home: facts.home };
+    const unreadableFiles = () => this.agent.unreadableFiles?.(thread, target, facts.home);
+    return { machine, cwd, home: facts.home, unreadableFiles };
   }
 
   async #permitAgain(target: Target, open: OpenMachine, permit: Permit): Promise<boolean> {

@@ -12,6 +12,8 @@ export interface LaunchOptions extends ConsentFlags {
   readonly runtime?: RuntimeChoice;
   /** A worker's guard. */
   readonly vet?: Vet;
+  /** For a worker, whose guard judges each command as if it started in the worktree: a `cd` does not last. */
+  readonly keepsFolder?: boolean;
   /** Where the first conversation starts. */
   readonly start?: {
     readonly target: Target;

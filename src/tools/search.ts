@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { runInNewContext } from 'node:vm';
 import * as z from 'zod';
@@ -46,6 +47,13 @@ export const search = defineTool({
 });
 
 export async function runSearch(input: Input, context: Context, seconds: number): Promise<string> {
+  const found = await findMatches(input, context, seconds);
+  const heading = count(found.count, input.pattern && !input.files_only ? 'matching line' : 'file');
+  return [heading, ...found.lines, ...found.notes.map((note) => `[${note}]`)].join('\n');
+}
+
+/** One page of results, and what the caller should know about it. */
+export async function findMatches(input: Input, context: Context, seconds = SEARCH_SECONDS) {
   const { cwd } = context;
   const show = input.pattern ? (input.files_only ? 'files' : 'lines') : 'paths';
   const view: View = {
@@ -60,14 +68,13 @@ export async function runSearch(input: Input, context: Context, seconds: number)
   const request = { cwd, root, filter, pattern, context: view.context, seconds, label };
   const { output, results } = await findPage(context, request, view, regex);
 
-  const heading = count(results.count, show === 'lines' ? 'matching line' : 'file');
   const notes = [...skippedNotes(output), endNote(output, results, view, seconds) ?? globNote(input, output, results)];
-  return [heading, ...results.lines, ...notes.flatMap((note) => (note ? `[${note}]` : []))].join('\n');
+  return { ...results, notes: notes.flatMap((note) => note || []) };
 }
 
 /** Asks the target for little, which nearly always does, and again for more if that may have lost something. */
 async function findPage(
-  { machine, signal }: Context,
+  { machine, signal, cwd, unreadableFiles }: Context,
   request: Omit<SearchRequest, keyof SearchLimits>,
   view: View,
   regex: RegExp | undefined,
@@ -77,10 +84,12 @@ async function findPage(
   const linesPerMatch = view.context > 0 ? 4 * view.context + 3 : 2;
   const maxLines = Math.min((view.offset + PAGE_SIZE + 1) * linesPerMatch, MAX_SEARCH_BYTES);
   let limits: SearchLimits = { firstOnly: view.show === 'files', cutsLines: true, maxLines };
+  const isUnreadable = unreadableFiles?.();
   let earlier: { output: SearchOutput; results: Results } | undefined;
   for (;;) {
     const seconds = Math.max(1, (deadline - performance.now()) / 1000);
-    const output = await searchFiles(machine, { ...request, ...limits, seconds }, signal);
+    const found = await searchFiles(machine, { ...request, ...limits, seconds }, signal);
+    const output = { ...found, files: found.files.filter(({ path }) => !isUnreadable?.(posix.resolve(cwd, path))) };
     const results = resultsOf(output, view, regex);
     // ripgrep had found them all, and only where to cut their lines was not known.
     if (earlier && !output.usedGrep && results.count < earlier.results.count && output.stoppedBy) return earlier;

@@ -18,6 +18,8 @@ export interface Workplace {
   readonly machine: Machine;
   readonly cwd: string;
   readonly home: string;
+  /** Returns a test for the files that the agent's rules keep it from reading, if it has such rules. */
+  unreadableFiles?(): ((path: string) => unknown) | undefined;
 }
 
 export interface Context extends Workplace {

@@ -5,6 +5,7 @@ import { expect, test } from 'vitest';
 import { newClaudeWorld } from '../support/claude-world.js';
 import { needs, newFolder, onHost, unique, WHERE } from '../support/hosts.js';
 import { inTerminal } from '../support/terminal.js';
+import { startIn } from './support.js';
 
 const DENIED = 'a permission rule denies this';
 
@@ -12,22 +13,30 @@ test.for([
   ['manual', ''],
   ['dontAsk', ''],
   ['plan', ''],
-  ['acceptEdits', 'edited'],
-  ['bypassPermissions', 'edited ran'],
+  ['acceptEdits', 'Write edited'],
+  ['bypassPermissions', 'Write bash edited ran outside'],
 ])('with nobody to ask, %s reads, and leaves: %s', async ([mode, files]) => {
   // What "don't ask again" would have saved in some other target.
-  const settings = { permissions: { allow: ['Bash', 'mcp__envhop__exec_command', 'mcp__envhop__write_file'] } };
+  const settings = {
+    permissions: { allow: ['Bash', 'Write', 'mcp__envhop__exec_command', 'mcp__envhop__write_file'] },
+  };
   const world = await newClaudeWorld({ settings });
   const cwd = await newFolder('h1');
+  await onHost('h1', `echo seen >${cwd}/.seen`);
   const script = async (agent) => {
     await agent.exec('touch ran');
+    await agent.bash('tee bash </dev/null');
+    await agent.write(`${cwd}/Write`, '');
+    await agent.write(`${cwd}-outside`, '');
+    expect(await agent.bash(`ls -d ${cwd} && git --version`)).toContain('git version');
+    expect(await agent.read(`${cwd}/.seen`)).toContain('seen');
     await agent.envhop('write_file', { path: 'edited', content: '' });
     expect(await agent.envhop('read_file', { path: '/etc/passwd' })).toContain('root');
   };
   // Claude Code lets root bypass permissions only with this.
   const env = { IS_SANDBOX: '1' };
   await world.claude(['--target', 'ssh:h1', '--target-cwd', cwd, '--permission-mode', mode], script, { env });
-  expect(await onHost('h1', `ls ${cwd} | xargs`)).toBe(files);
+  expect(await onHost('h1', `{ LC_ALL=C ls ${cwd}; ! [ -e ${cwd}-outside ] || echo outside; } | xargs`)).toBe(files);
 });
 
 test('a rule against a built-in tool holds in a target, from a flag, the git root, or a file saved meanwhile', async () => {
@@ -51,6 +60,51 @@ test('a rule against a built-in tool holds in a target, from a flag, the git roo
   };
   await world.claude(['--target', 'ssh:h1', '--target-cwd', cwd, ...flags], script, { cwd: subfolder });
   expect(await onHost('h1', `cd ${cwd} && ls && cat allowed`)).toBe('allowed\na');
+});
+
+test("rules for paths, and a subagent's own lists, hold for both kinds of tools", async () => {
+  const permissions = { deny: ['Read(**/.env)', 'Edit(./locked/**)'], ask: ['Bash(echo asked)', 'Read(*.key)'] };
+  const world = await newClaudeWorld({ settings: { permissions } });
+  const cwd = await newFolder('h1');
+  await onHost(
+    'h1',
+    `cd ${cwd} && mkdir locked && echo hush | tee .env a.key && echo 'hush now' >open && ln -s .env link`,
+  );
+  const reader = world.model.turn(async (agent) => {
+    expect(await agent.exec('touch ran')).toContain(DENIED);
+    expect(await agent.envhop('write_file', { path: 'ran', content: '' })).toContain(DENIED);
+    expect(await agent.envhop('read_file', { path: 'open' })).toContain('hush now');
+  });
+  const agents = JSON.stringify({
+    reader: { description: 'Reads', prompt: 'Read.', disallowedTools: ['Bash', 'Write'] },
+  });
+  const flags = ['--allowedTools=mcp__envhop,Bash,Edit,Grep', '--permission-mode=acceptEdits', `--agents=${agents}`];
+  await world.claude([...startIn('h1', cwd), ...flags], async (agent) => {
+    const patch = '*** Begin Patch\n*** Add File: locked/a\n+a\n*** End Patch';
+    for (const [tool, input] of [
+      ['Read', { file_path: `${cwd}/.env` }],
+      ['Read', { file_path: `${cwd}/link` }],
+      ['Write', { file_path: `${cwd}/locked/a`, content: '' }],
+      ['mcp__envhop__read_file', { path: 'link' }],
+      ['mcp__envhop__write_file', { path: '.env', content: '' }],
+      ['mcp__envhop__apply_patch', { patch }],
+      ['mcp__envhop__copy', { from: '.env', to: 'copied' }],
+    ])
+      expect(await agent.call(tool, input), tool).toContain(DENIED);
+    expect(await agent.bash(`cat ${cwd}/.env`)).toContain('denied');
+    expect(await agent.exec('cat .env')).toContain('denied');
+    await agent.bash('cd locked');
+    expect(await agent.bash('echo >a')).toContain('denied');
+    await agent.bash('cd ..');
+    expect(await agent.bash('echo asked')).toContain('Bash(echo asked) asks');
+    expect(await agent.read(`${cwd}/a.key`)).toContain('Read(*.key) asks');
+    expect(await agent.call('Grep', { pattern: 'hush', glob: '!a.key' })).toBe('Found 1 file\nopen');
+    expect(await agent.envhop('search', { pattern: 'hush', glob: '!a.key' })).toBe(
+      '[ssh:h1] 1 matching line\nopen:1:hush now',
+    );
+    await Promise.all([agent.spawn(reader.prompt, 'reader'), reader.finished]);
+  });
+  expect(await onHost('h1', `cd ${cwd} && ls . locked | xargs`)).toBe('.: a.key link locked open locked:');
 });
 
 test('in the terminal: the grant, a prompt that names the target, and the status line', async (context) => {

@@ -70,6 +70,15 @@ test.for([
   expect(callsThatGet('ask', { managed: [{ permissions: { ask: [rule] } }] })).toBe(calls);
 });
 
+test.for([
+  ['Read,Edit,Write', 'run type'],
+  ['Bash,Read', 'write edit patch copy'],
+  ['', 'run type read grep glob write edit patch copy'],
+  ['default', ''],
+])('--tools=%s denies: %s', ([tools, calls]) => {
+  expect(callsThatGet('deny', {}, [`--tools=${tools}`])).toBe(calls);
+});
+
 test("where only an administrator's rules count, a flag allows nothing", () => {
   const managed = [{ allowManagedPermissionRulesOnly: true }];
   expect(callsThatGet('ask', { managed })).toBe('run type write edit patch copy');

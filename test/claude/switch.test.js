@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { envhopUse, toolUse } from '../../lab/claude-agent.js';
@@ -8,25 +8,22 @@ import { ALLOW_ALL } from '../support/world.js';
 
 const FREE = [...ALLOW_ALL, '--permission-mode=manual', '--allowedTools=mcp__envhop,Bash,Write'];
 
-test("envhop's tools follow a switch, and the built-in ones are refused until it returns", async () => {
+test("envhop's tools follow a switch, and built-in ones that cannot are refused", async () => {
   const world = await newClaudeWorld();
-  const [cwd, local] = [await newFolder('h1'), join(world.project, 'here')];
+  const cwd = await newFolder('h1');
   await world.claude(FREE, async (agent) => {
     expect(agent.body.tools.map(({ name }) => name).filter((name) => name.includes('envhop'))).toHaveLength(14);
-    expect(await agent.switch('ssh:h1', { cwd })).toMatch(/^\[ssh:h1\] Switched\..*Edit may wrongly say/);
+    expect(await agent.switch('ssh:h1', { cwd })).toMatch(/^\[ssh:h1\] Switched\..*they act there/);
     await agent.envhop('write_file', { path: 'a', content: 'there\n' });
     const large = '${agent_id} "'.repeat(100_000);
     expect(await agent.envhop('write_file', { path: 'b', content: large })).toMatch(/^\[ssh:h1\] Wrote 1300000/);
     expect(await agent.exec(`${WHERE}; cat a`)).toMatch(/^\[ssh:h1\] exit 0\nat:h1\nthere/);
-    expect(await agent.bash(`touch ${local}`)).toContain('Bash acts on the local machine, and you are in ssh:h1');
-    expect(await agent.call('Write', { file_path: local, content: '' })).toContain('Use mcp__envhop__write_file');
-    expect(await agent.call('Read', { file_path: '/etc/passwd' })).toContain('Use mcp__envhop__read_file');
+    expect(await agent.call('EnterWorktree', {})).toContain('acts on the local machine, and you are in ssh:h1');
     expect(await agent.envhop('hook', {})).toMatch(/no such tool/i);
     await agent.switch('local');
     expect(await agent.bash(WHERE)).toContain('at:local');
     expect(await agent.exec(WHERE)).toContain('envhop allow');
   });
-  expect(existsSync(local)).toBe(false);
   expect((await world.envhop(['log'])).stdout).toMatch(/ssh:h1.*command.*cat a(.*\n)+.*local.*command/);
   await expect.poll(world.processes).toEqual([]);
 });
@@ -52,7 +49,7 @@ test("each subagent has its own target, and starts in its parent's", async () =>
   const world = await newClaudeWorld();
   const seen = {};
   const nested = world.model.turn(async (agent) => {
-    expect(await agent.bash(WHERE)).toContain('you are in ssh:h2');
+    expect(await agent.bash(WHERE)).toBe('at:h2');
     expect(await agent.envhop('env_list', {})).toContain('local (the main thread)');
     seen.nested = await agent.exec(WHERE);
   });

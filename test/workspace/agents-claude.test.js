@@ -5,12 +5,12 @@ import { openTerminal } from '../support/tui.js';
 import { ALLOW_ALL } from '../support/world.js';
 import { copyIn, newProject } from './agents-support.js';
 
-const FREE = [...ALLOW_ALL, '--permission-mode=manual', '--allowedTools=mcp__envhop'];
+const FREE = [...ALLOW_ALL, '--permission-mode=manual', '--allowedTools=mcp__envhop,Bash,Write'];
 
 test('the project follows Claude Code and its subagents, through a resume, and waits in plan mode', async () => {
   const world = await newClaudeWorld();
   const project = newProject(world);
-  const staying = world.model.turn((agent) => agent.exec('echo $LAB_HOST >stayed'));
+  const staying = world.model.turn((agent) => agent.bash('echo $LAB_HOST >stayed'));
   const moving = world.model.turn(async (agent) => {
     await agent.switch('ssh:h2', { bring: true });
     await agent.exec('echo $LAB_HOST >moved');
@@ -21,9 +21,13 @@ test('the project follows Claude Code and its subagents, through a resume, and w
     for (const { prompt, finished } of [staying, moving]) await Promise.all([agent.spawn(prompt), finished]);
     await expect.poll(() => [project.read('stayed'), project.read('moved')]).toEqual(['h1\n', 'h2\n']);
     expect(await agent.exec('cat moved; echo fixed >a.txt; echo 1 >.envrc')).toContain('h2');
+    project.write('here.txt', 'typed meanwhile');
+    await expect.poll(() => agent.read(`${copy}/here.txt`)).toContain('typed meanwhile');
+    await agent.write(`${copy}/written`, 'there');
   });
   expect(stderr).toContain('envhop: 1 file came home from ssh:h2');
   expect([project.read('a.txt'), project.read('.envrc')]).toEqual(['fixed\n', undefined]);
+  expect(project.read('written')).toBe('there');
 
   project.write('a.txt', 'between runs\n');
   await onHost('h1', `echo there >${copy}/src/b.txt`);

@@ -19,6 +19,9 @@ interface Announced {
   readonly place: Place;
 }
 
+export const unknownStart = (): EnvhopError =>
+  new EnvhopError('refused', 'Nothing ran: envhop cannot tell where you start. Call env_switch first.');
+
 const MAX_CALLS = 10_000;
 
 const metaSchema = z.object({ 'claudecode/toolUseId': z.string() });
@@ -31,6 +34,8 @@ export class Callers {
   readonly working = new Set<string>();
   readonly #calls = new Map<string, Announced>();
   readonly #spawns = new Map<string, Announced>();
+  /** The hook that announced each subagent, and under no name the conversation on screen. */
+  readonly #starts = new Map<string, HookEvent>();
 
   /** `resumed` is the command line's session, or true for the latest. */
   constructor(
@@ -45,9 +50,23 @@ export class Callers {
   }
 
   async openSession(event: HookEvent): Promise<Thread> {
+    if (!event.agent_id) this.#starts.set('', event);
     const forkOf = event.source === 'fork' ? (this.main?.places ?? this.#forkedFrom(event)) : undefined;
     this.main = await meet(this.threads, event.session_id, { forkOf });
     return this.main;
+  }
+
+  startSubagent(event: HookEvent): void {
+    this.working.add(event.agent_id);
+    this.#starts.set(event.agent_id, event);
+  }
+
+  /** For the mod, which gives only a subagent's id. */
+  async findAgent(id = '', anywhere = false): Promise<Thread> {
+    const start = this.#starts.get(id) ?? this.#starts.get('');
+    const thread = start && (await this.find({ ...start, agent_id: id }, anywhere));
+    if (!thread) throw unknownStart();
+    return thread;
   }
 
   /** A subagent whose parent cannot be told is `undefined`, unless it may start `anywhere`. */

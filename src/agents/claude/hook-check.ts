@@ -8,11 +8,14 @@ import { socketFolder } from '../../base/folders.ts';
 import { quote } from '../../base/quote.ts';
 import { lastLine } from '../../base/text.ts';
 import { trace } from '../../base/trace.ts';
+import { writeMod } from './built-ins/install.ts';
 import { managedSettings } from './saved-settings.ts';
 import type { Settings } from './user-settings.ts';
 
 /** For each kind of hook, the first version that blocks a call when the hook fails. */
 const OLDEST = { command: '2.1.295', mcp_tool: '2.1.328' };
+/** The first version whose mods have all that envhop's uses. */
+const OLDEST_FOR_MOD = '2.1.358';
 const TIMEOUT_MS = 60_000;
 /** The events that a start with no conversation has. */
 const START_EVENTS = ['Setup', 'SessionStart', 'InstructionsLoaded', 'SessionEnd'];
@@ -26,21 +29,21 @@ interface Claude {
   readonly settings?: Settings;
 }
 
-/** Throws unless this Claude Code runs the hooks that `--settings` gives it. */
-export async function requireHooks({ program, cwd, hook = 'command', settings = {} }: Claude): Promise<void> {
+/** Throws unless this Claude Code runs the hooks that `--settings` gives it. Returns whether it runs mods too. */
+export async function requireHooks({ program, cwd, hook = 'command', settings = {} }: Claude): Promise<boolean> {
   // Another program might take the check's arguments for work.
-  if (!isClaude(program)) return refuseByPolicy();
+  if (!isClaude(program)) return refuseByPolicy().then(() => false);
   const [version, trial] = await Promise.all([run(program, ['--version'], cwd), tryHook(program, cwd, settings)]);
   const found = /\d+\.\d+\.\d+/.exec(version.stdout)?.[0];
   if (!found) throw cannotRun(program, version);
-  if (found.localeCompare(OLDEST[hook], 'en', { numeric: true }) < 0) {
+  if (isOlder(found, OLDEST[hook])) {
     throw new EnvhopError(
       'unsupported',
       `Claude Code ${found} is too old for envhop's hooks, without which nothing guards its calls. ` +
         `Update it to ${OLDEST[hook]} or later.`,
     );
   }
-  if (trial.hookRan) return;
+  if (trial.hookRan) return trial.modRan && !isOlder(found, OLDEST_FOR_MOD);
   await refuseByPolicy();
   if (trial.failed) throw cannotRun(program, trial);
   if (!(await tryHook(program, cwd, {})).hookRan) throw hooksDropped('A managed policy is the likely cause.');
@@ -50,6 +53,8 @@ export async function requireHooks({ program, cwd, hook = 'command', settings = 
       'Give it to plain claude in a terminal to see what is wrong.',
   );
 }
+
+const isOlder = (version: string, than: string): boolean => version.localeCompare(than, 'en', { numeric: true }) < 0;
 
 const isClaude = (program: string): boolean =>
   /claude/i.test(basename(program)) || (existsSync(program) && /claude-code\//.test(realpathSync(program)));
@@ -66,10 +71,14 @@ async function tryHook(program: string, cwd: string, { hooks: given = {}, ...oth
   };
   writeFileSync(file, JSON.stringify({ ...others, hooks, disableAllHooks: false }));
   const flags = ['--init-only', '--setting-sources=', '--strict-mcp-config', `--settings=${file}`];
-  const result = await run(program, flags, cwd);
-  const hookRan = existsSync(mark);
+  const modMark = join(folder, 'mod-ran');
+  const mod = `export function register(on) {
+    on('classic.SessionStart', async ($, e, next) => (await $.fs.write(${JSON.stringify(modMark)}, ''), next(e)));
+  }`;
+  const result = await run(program, [...flags, writeMod(join(folder, 'mod'), mod)], cwd);
+  const [hookRan, modRan] = [existsSync(mark), existsSync(modMark)];
   rmSync(folder, { recursive: true });
-  return { ...result, hookRan };
+  return { ...result, hookRan, modRan };
 }
 
 async function run(program: string, args: readonly string[], cwd: string) {

@@ -1,5 +1,7 @@
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { EnvhopError, messageOf } from '../../base/error.ts';
+import { resolveTarget } from '../../hops/names.ts';
+import type { Target } from '../../hops/target.ts';
 import { isLocal } from '../../hops/target.ts';
 import type { ToolService } from '../../mcp/service.ts';
 import type { Tool } from '../../mcp/tool.ts';
@@ -8,18 +10,22 @@ import { withoutFileContents } from '../../policy/redact.ts';
 import type { Ask } from '../../threads/agent.ts';
 import { hintFor } from '../../threads/hints.ts';
 import type { LaunchOptions } from '../../threads/launch-options.ts';
-import { aboutWorkspace } from '../../threads/notes.ts';
 import type { Place } from '../../threads/place.ts';
 import type { Thread } from '../../threads/thread.ts';
-import type { Callers } from './callers.ts';
+import type { BuiltIns } from './built-ins/built-ins.ts';
+import type { Calls } from './built-ins/calls.ts';
+import { type Callers, unknownStart } from './callers.ts';
 import { eventSchema, type HookAnswer, type HookEvent } from './events.ts';
+import { whereabouts } from './guidance.ts';
 import { endTurnIfInterrupted } from './interruptions.ts';
 import type { Messages } from './messages.ts';
 import type { Modes } from './modes.ts';
 import { LOCAL_TOOLS, TOOL_PREFIX } from './names.ts';
+import { isClaudesOwn } from './own-files.ts';
 import { permissionFor } from './permission.ts';
 import type { Rules } from './rules.ts';
-import { configFolder } from './user-settings.ts';
+import { ruleForPaths } from './tool-paths.ts';
+import { isRemembered } from './trusted-targets.ts';
 
 interface Parts {
   readonly service: ToolService;
@@ -27,8 +33,11 @@ interface Parts {
   readonly callers: Callers;
   readonly messages: Messages;
   readonly modes: Modes;
-  /** As they are now. */
-  rules(): Rules;
+  readonly calls: Calls;
+  /** There if Claude Code's own tools follow a thread in this run. */
+  readonly builtIns: BuiltIns | undefined;
+  /** As they are now, for a call in that target. With none, no saved rule allows anything. */
+  rulesFor(thread: Thread, target: Target | undefined): Rules;
   readonly start: LaunchOptions['start'];
   /** Claude Code applies a new managed policy once this has resolved. */
   onPolicyChange(): Promise<void>;
@@ -37,13 +46,22 @@ interface Parts {
 /** The hooks whose `systemMessage` shows in the conversation. */
 const SHOW_MESSAGES = ['UserPromptSubmit', 'PostToolBatch', 'Stop'];
 
+/** Tools that start a shell through Claude Code's shell prefix. */
+const SHELL_TOOLS = ['Bash', 'Monitor', 'Skill'];
+
 /** Answers Claude Code's hooks. */
 export class Hooks {
-  /** Threads whose current step holds a switch that has not taken effect. */
-  readonly #switching = new WeakSet<Thread>();
+  /** Why the rest of a thread's current step is refused: the model wrote it for another place. */
+  readonly #stale = new WeakMap<Thread, string>();
+  #hasSwitched = false;
 
   constructor(private readonly parts: Parts) {
-    parts.service.threads.events.listen({ switched: (thread) => this.#switching.delete(thread) });
+    parts.service.threads.events.listen({
+      switched: (thread, { byPerson }) => {
+        this.#hasSwitched = true;
+        if (!byPerson) this.#stale.delete(thread);
+      },
+    });
   }
 
   async answer(raw: unknown, ask?: Ask): Promise<string> {
@@ -63,8 +81,10 @@ export class Hooks {
       case 'SessionStart':
         return { additionalContext: await this.#openSession(event) };
       case 'SubagentStart':
-        callers.working.add(event.agent_id);
-        return { additionalContext: whereabouts(service.threads.find(event.agent_id)?.place ?? callers.likelyPlace()) };
+        callers.startSubagent(event);
+        return {
+          additionalContext: this.#whereabouts(service.threads.find(event.agent_id)?.place ?? callers.likelyPlace()),
+        };
       case 'SubagentStop':
         callers.working.delete(event.agent_id);
         await this.#endTurn(event.agent_id);
@@ -84,7 +104,7 @@ export class Hooks {
         return this.#beforeCall(event).catch((error: unknown) => deny(messageOf(error)));
       case 'PostToolBatch': {
         const thread = service.threads.find(event.agent_id || event.session_id);
-        if (thread) this.#switching.delete(thread);
+        if (thread) this.#endStep(thread);
         return {};
       }
     }
@@ -100,17 +120,32 @@ export class Hooks {
       await service.switcher.moveToStart(thread, service.threads.start);
     // The model is told here.
     thread.notice = undefined;
+    this.parts.builtIns?.instructions.forget(thread);
     const notes = isFirst && start ? service.startNotes : [];
-    return [whereabouts(thread.place), ...notes].join(' ');
+    return [this.#whereabouts(thread.place), ...notes].join(' ');
   }
 
   async #beforePrompt(event: HookEvent): Promise<string | undefined> {
     const { service, callers } = this.parts;
     const thread = await callers.find(event);
-    if (!thread?.place.workspace) return undefined;
+    if (!thread) return undefined;
+    // A rewind may have taken the switch out of the conversation, and no hook says so.
+    const hasMoved = this.#hasSwitched || !isLocal(thread.place.target) || thread.places.earlier.length > 0;
+    const where = hasMoved ? [[this.#whereabouts(thread.place), thread.notice ?? []].flat().join(' Note: ')] : [];
+    thread.notice = undefined;
+    if (!thread.place.workspace) return where[0];
     this.#beginTurn(thread, event);
     await service.workspaces.beforeTurn(thread);
-    return service.workspaces.takeNews(thread).join('\n');
+    return [...where, ...service.workspaces.takeNews(thread)].join('\n');
+  }
+
+  #whereabouts(place: Place | undefined): string {
+    return whereabouts(place, this.parts.builtIns !== undefined);
+  }
+
+  #endStep(thread: Thread): void {
+    this.#stale.delete(thread);
+    this.parts.calls.endStep(thread);
   }
 
   #beginTurn(thread: Thread, event: HookEvent): void {
@@ -127,31 +162,44 @@ export class Hooks {
     const thread = threads.find(id);
     if (!thread) return;
     thread.endTurn();
+    this.#endStep(thread);
     await workspaces.afterTurn(thread);
     await workspaces.askAboutHeld(thread, ask);
   }
 
   async #beforeCall(event: HookEvent): Promise<HookAnswer> {
-    const { callers, service, tools, rules } = this.parts;
+    const { callers, service, tools, calls, rulesFor } = this.parts;
     const tool = tools.find(({ name }) => TOOL_PREFIX + name === event.tool_name);
     const isSwitch = tool?.name === 'env_switch';
     const thread = await callers.find(event, isSwitch);
-    if (!thread)
-      throw new EnvhopError('refused', 'Nothing ran: envhop cannot tell where you start. Call env_switch first.');
+    if (!thread) throw unknownStart();
     this.#beginTurn(thread, event);
     const { target } = thread.place;
-    if (this.#switching.has(thread) && !isSwitch)
-      throw new EnvhopError(
-        'refused',
-        `[${target.id}] Nothing ran: the env_switch before this call did not take effect.`,
-      );
-    if (isSwitch) this.#switching.add(thread);
+    const { tool_use_id: id, tool_name: name, tool_input: input } = event;
+    if (thread.notice && LOCAL_TOOLS.has(name)) {
+      this.#stale.set(thread, `${thread.notice} Send it again, if it is still right.`);
+      thread.notice = undefined;
+    }
+    const stale = this.#stale.get(thread);
+    if (stale && !isSwitch) throw new EnvhopError('refused', `[${target.id}] Nothing ran: ${stale}`);
+    if (isSwitch) this.#stale.set(thread, 'the env_switch before this call did not take effect.');
     callers.announce(event, thread);
-    if (LOCAL_TOOLS.has(event.tool_name)) return judgeBuiltIn(event, thread);
+    const call = calls.find(id);
+    if (call) call.mode = event.permission_mode;
+    else if (SHELL_TOOLS.includes(name))
+      calls.add({ id, tool: name, thread, place: thread.place, input, isFollowed: false, isAway: false });
+    // Only a call that the mod has reported, for this very place, can act there.
+    if (call?.isAway)
+      return call.thread === thread && thread.isIn(call.place.target) ? {} : deny('Nothing ran: you have moved since.');
+    if (LOCAL_TOOLS.has(name)) return judgeLocalTool(event, thread);
     if (!tool) return event.tool_name.startsWith(TOOL_PREFIX) ? deny('There is no such tool.') : {};
     const here =
       tool.name === 'write_stdin' ? service.sessions.find(Number(event.tool_input.session_id)).target : target;
-    return permissionFor({ event, tool, here }, rules());
+    const there = input.environment_id ? resolveTarget(String(input.environment_id)) : here;
+    const rules = rulesFor(thread, tool.name === 'exec_command' ? there : undefined);
+    const forPath = await ruleForPaths(tool.name, input, { thread, entry: service.entry, rules });
+    const remembered = tool.name === 'exec_command' && isRemembered(thread.placeIn(there), String(input.cmd));
+    return permissionFor({ event, tool, here, forPath, offered: call?.offered, isRemembered: remembered }, rules);
   }
 }
 
@@ -160,7 +208,7 @@ const transcriptOf = ({ transcript_path: path, agent_id: id }: HookEvent): strin
 
 const deny = (reason: string): HookAnswer => ({ permissionDecision: 'deny', permissionDecisionReason: reason });
 
-function judgeBuiltIn({ tool_name: tool, tool_input: input }: HookEvent, thread: Thread): HookAnswer {
+function judgeLocalTool({ tool_name: tool, tool_input: input }: HookEvent, thread: Thread): HookAnswer {
   const { target } = thread.place;
   const command = typeof input.command === 'string' ? input.command : undefined;
   if (isLocal(target)) {
@@ -168,26 +216,10 @@ function judgeBuiltIn({ tool_name: tool, tool_input: input }: HookEvent, thread:
     record({ thread: thread.id, target: target.id, action: 'command', detail: withoutFileContents(command) });
     return { additionalContext: hintFor(thread, command) };
   }
-  if (typeof input.file_path === 'string' && isClaudesOwn(input.file_path)) return {};
+  const path = /^(Glob|Grep)$/.test(tool) ? input.path : input.file_path;
+  if (command === undefined && typeof path === 'string' && isClaudesOwn(path)) return {};
   return deny(
     `[${target.id}] Nothing ran: ${tool} acts on the local machine, and you are in ${target.id}. ` +
       `Use ${LOCAL_TOOLS.get(tool)}, or first call env_switch with the target local.`,
   );
 }
-
-/** Plans, memory, skills and long results stay on this machine, wherever the work is. */
-const isClaudesOwn = (path: string): boolean =>
-  ['plans', 'projects', 'skills'].some((name) => resolve(path).startsWith(`${join(configFolder(), name)}/`));
-
-function whereabouts(place: Place | undefined): string {
-  if (!place) return 'envhop: you start in the target of the agent that started you. env_status says which.';
-  const where = `envhop: your target is ${place.target.id}`;
-  return isLocal(place.target)
-    ? `${where}. ${toolsIn(place)}`
-    : [`${where}, in the folder ${place.cwd}.`, ...aboutWorkspace(place), toolsIn(place)].join(' ');
-}
-
-export const toolsIn = ({ target }: Place): string =>
-  isLocal(target)
-    ? 'Use your built-in tools here. For work on a server or in a container, call env_switch first.'
-    : `Use the ${TOOL_PREFIX} tools here. Bash, Read, Write and Edit are refused, and Edit may wrongly say that a file is missing.`;

@@ -6,6 +6,7 @@ import * as z from 'zod';
 import { EnvhopError, messageOf } from '../../base/error.ts';
 import { socketFolder } from '../../base/folders.ts';
 import { readSettings } from '../../config/settings.ts';
+import type { Target } from '../../hops/target.ts';
 import { serveStreams } from '../../mcp/server.ts';
 import { ToolService } from '../../mcp/service.ts';
 import type { Tool } from '../../mcp/tool.ts';
@@ -14,20 +15,26 @@ import { readGrants } from '../../policy/grants.ts';
 import { projectToBring } from '../../threads/bring/arrival.ts';
 import type { LaunchOptions } from '../../threads/launch-options.ts';
 import { askOnTerminal, onStderr } from '../../threads/terminal.ts';
+import type { Thread } from '../../threads/thread.ts';
 import { type Ending, exitOnSignals, runClient } from '../client.ts';
 import { type ClaudeArguments, findFlag, refuseUnguarded, startsConversation, valueOfFlag } from './arguments.ts';
+import { Calls } from './built-ins/calls.ts';
+import { obstacleToFollowing, startFollowing } from './built-ins/start.ts';
 import { Callers } from './callers.ts';
 import { permitEarlierSetup } from './earlier-setup.ts';
 import { HOOK_TOOL, hookTable } from './events.ts';
 import { requireHooks } from './hook-check.ts';
-import { Hooks, toolsIn } from './hooks.ts';
+import { Hooks } from './hooks.ts';
 import { Messages } from './messages.ts';
 import { Modes } from './modes.ts';
 import { SERVER_NAME } from './names.ts';
 import { relayTo } from './relay.ts';
 import { Rules } from './rules.ts';
 import { type Saved, savedSettingsReader } from './saved-settings.ts';
+import { siteOf } from './sites.ts';
 import { keepStatus, statusLineAfter } from './status-line.ts';
+import { withGuidance } from './switch-tool.ts';
+import { TrustedTargets } from './trusted-targets.ts';
 import { givenSettings, type Settings } from './user-settings.ts';
 
 export async function launchClaude(args: ClaudeArguments, launchOptions: LaunchOptions): Promise<Ending> {
@@ -43,36 +50,50 @@ export async function launchClaude(args: ClaudeArguments, launchOptions: LaunchO
   exitOnSignals();
   const isInteractive = !findFlag(args, '--print', '-p') && process.stdout.isTTY === true;
   const [messages, modes] = [new Messages(isInteractive), new Modes()];
-  const rules = () => new Rules(args, given, readSaved());
+  const trusted = new TrustedTargets();
+  const rulesFor = (thread: Thread, target: Target | undefined) =>
+    new Rules(args, given, readSaved(), trusted.has(target && thread.placeIn(target)));
   const service = new ToolService(readSettings(), launchOptions, {
     tell: (_, line) => messages.add(line),
     withdraw: (line) => messages.withdraw(line),
     isReadOnly: (thread) => modes.isReadOnly(thread),
     hasLocalShell: true,
-    permitCommand: (thread, request) => permitEarlierSetup(request, modes.of(thread), rules()),
+    permitCommand: (thread, request) => permitEarlierSetup(request, modes.of(thread), rulesFor(thread, undefined)),
+    unreadableFiles: (thread, target, home) =>
+      rulesFor(thread, target).pathTest('deny', 'read', siteOf(thread, target, home)),
+    movedTools: 'your command and file tools',
   });
   const checkHooks = () => requireHooks({ program: 'claude', cwd: process.cwd(), hook: 'mcp_tool', settings: given });
   let hooksLost: unknown;
   try {
-    await checkHooks();
+    const obstacle = obstacleToFollowing(await checkHooks(), given, saved);
+    if (obstacle)
+      messages.add(
+        `${obstacle}. So its own tools, !command and @file stay on this machine, and in a target the agent uses envhop's tools.`,
+      );
     const resumed = valueOfFlag(args, '--resume', '-r') ?? Boolean(findFlag(args, '--continue', '-c'));
     const callers = new Callers(service.threads, resumed);
-    const tools = service.tools(callers.identify).map((tool) => withGuidance(tool, callers));
+    const shared = { service, callers, messages, trusted, rulesFor, calls: new Calls() };
+    const following = obstacle
+      ? undefined
+      : await startFollowing({ ...shared, keepsFolder: Boolean(launchOptions.keepsFolder) }, [given, ...saved.own]);
+    const tools = service.tools(callers.identify).map((tool) => withGuidance(tool, { ...shared, follows: !obstacle }));
     const hooks = new Hooks({
-      service,
+      ...shared,
       tools,
-      callers,
-      messages,
       modes,
-      rules,
+      builtIns: following?.builtIns,
       start,
       onPolicyChange: () =>
-        checkHooks().catch((error: unknown) => {
-          hooksLost = error;
-          // This is passed on to Claude Code. The hook stays unanswered, so the old policy holds until it has ended.
-          process.kill(process.pid, 'SIGTERM');
-          return new Promise<void>(() => {});
-        }),
+        checkHooks().then(
+          () => {},
+          (error: unknown) => {
+            hooksLost = error;
+            // This is passed on to Claude Code. The hook stays unanswered, so the old policy holds until it has ended.
+            process.kill(process.pid, 'SIGTERM');
+            return new Promise<void>(() => {});
+          },
+        ),
     });
     const hookTool: Tool = {
       name: HOOK_TOOL,
@@ -89,9 +110,10 @@ export async function launchClaude(args: ClaudeArguments, launchOptions: LaunchO
       (socket) => void serveStreams([...tools, hookTool], socket, socket),
     );
     const servers = { mcpServers: { [SERVER_NAME]: { command, args: rest, alwaysLoad: true } } };
-    const settings = withEnvhop(given, saved, await relayTo('hook', (socket) => void answerHook(socket, hooks)));
+    const relay = await relayTo('hook', (socket) => void answerHook(socket, hooks));
+    const settings = withEnvhop({ ...given, env: { ...given.env, ...following?.env } }, saved, relay);
     const own = [`--mcp-config=${saveJson('mcp.json', servers)}`, `--settings=${saveJson('settings.json', settings)}`];
-    const ending = await runClient('claude', [...own, ...args.rest], {
+    const ending = await runClient('claude', [...own, ...(following ? [following.flag] : []), ...args.rest], {
       env: { ...process.env, ...agentEnvironment() },
     });
     if (hooksLost) throw hooksLost;
@@ -119,16 +141,6 @@ function withEnvhop(given: Settings, saved: Saved, relay: readonly string[]): Se
   for (const [event, groups] of Object.entries(hookTable(relay))) hooks[event] = [...(hooks[event] ?? []), ...groups];
   const statusLine = statusLineAfter(all.find((one) => one.statusLine)?.statusLine);
   return { ...given, hooks, statusLine, disableAllHooks: false };
-}
-
-/** A switch's result also says which tools to use there. */
-function withGuidance(tool: Tool, callers: Callers): Tool {
-  if (tool.name !== 'env_switch') return tool;
-  const run: Tool['run'] = async (input, call) => {
-    const thread = await callers.identify(call);
-    return `${await tool.run(input, call)} ${toolsIn(thread.place)}`;
-  };
-  return { ...tool, run };
 }
 
 async function answerHook(socket: Socket, hooks: Hooks): Promise<void> {

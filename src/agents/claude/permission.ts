@@ -6,23 +6,30 @@ import type { Target } from '../../hops/target.ts';
 import { switchInput, targetFrom } from '../../mcp/switch-input.ts';
 import { parseInput, type Tool } from '../../mcp/tool.ts';
 import type { HookAnswer, HookEvent } from './events.ts';
-import type { Rules } from './rules.ts';
+import { denial, lacksAny, type PathRule, type Rules } from './rules.ts';
 
 export interface Request {
   readonly event: HookEvent;
   readonly tool: Tool;
   /** Where the call acts if it names no target. */
   readonly here: Target;
+  /** The tools that the caller is offered, if that is known. A subagent may have fewer than its parent. */
+  readonly offered?: readonly string[] | undefined;
+  /** A rule for a path that the call names. */
+  readonly forPath?: PathRule | undefined;
+  /** The person has said not to ask about this command in this target again. */
+  readonly isRemembered?: boolean;
 }
 
-export function permissionFor({ event, tool, here }: Request, rules: Rules): HookAnswer {
+export function permissionFor(request: Request, rules: Rules): HookAnswer {
+  const { event, tool, here, offered, forPath, isRemembered } = request;
   const { permission_mode: mode, tool_input: input } = event;
   const command = commandOf(tool, input);
   const isCommand = tool.effect === 'command' || command !== undefined;
-  const ruled = rules.judge(event.tool_name, command, {
-    builtIns: builtInsFor(tool, input),
-    typed: typedText(tool, input),
-  });
+  const builtIns = builtInsFor(tool, input);
+  const judged = rules.judge(event.tool_name, command, { builtIns, typed: typedText(tool, input) });
+  const isForbidden = judged === 'deny' || lacksAny(offered, builtIns);
+  const ruled = isForbidden ? 'deny' : (forPath?.verdict ?? judged ?? (isRemembered ? 'allow' : undefined));
   const action = () => `${isCommand ? 'Run in' : 'Change files in'} ${targetsOf(tool, input, here).join(' and ')}`;
   const answer = (permissionDecision: 'allow' | 'ask' | 'deny', permissionDecisionReason = `envhop: ${action()}`) => ({
     permissionDecision,
@@ -30,7 +37,7 @@ export function permissionFor({ event, tool, here }: Request, rules: Rules): Hoo
   });
   const acts = tool.name === 'write_stdin' ? typedText(tool, input) : isCommand || tool.effect === 'edit';
 
-  if (ruled === 'deny') return answer('deny', `[${here.id}] Nothing ran: a permission rule denies this.`);
+  if (ruled === 'deny') return answer('deny', `[${here.id}] ${denial(isForbidden ? undefined : forPath?.rule)}`);
   if (!acts) return ruled === 'ask' ? answer('ask', `envhop: In ${here.id}`) : { permissionDecision: 'allow' };
   if (mode === 'plan') return answer('deny', `[${here.id}] Nothing ran: in plan mode, only read and search there.`);
   if (ruled) return answer(ruled);

@@ -1,9 +1,11 @@
 // Claude Code's permission rules, as they bear on envhop's tools.
+import { resolve } from 'node:path';
 import { parse, type SyntaxNode } from 'unbash';
 import { UnreadableError } from '../../policy/shell/events.ts';
 import { commandsIn } from '../../policy/shell/walk.ts';
-import { type ClaudeArguments, listOfFlag } from './arguments.ts';
+import { type ClaudeArguments, findFlag, listOfFlag } from './arguments.ts';
 import { TOOL_PREFIX } from './names.ts';
+import { absoluteIn, pathMatcher, type Site } from './path-rules.ts';
 import type { Saved } from './saved-settings.ts';
 import type { Settings } from './user-settings.ts';
 
@@ -11,6 +13,16 @@ import type { Settings } from './user-settings.ts';
 const SERVER_RULE = TOOL_PREFIX.slice(0, -2);
 
 export type Verdict = 'allow' | 'ask' | 'deny';
+
+export interface PathRule {
+  readonly verdict: 'ask' | 'deny';
+  readonly rule: string;
+}
+
+const PATH_RULE = /^(Read|Edit|Write|NotebookEdit)\((?!!)(.+)\)$/s;
+
+export const denial = (rule?: string): string =>
+  `Nothing ran: a permission rule denies this${rule ? `: ${rule}` : ''}.`;
 
 /** What else a rule may know a call by. */
 interface Likeness {
@@ -21,16 +33,30 @@ interface Likeness {
 }
 
 export class Rules {
+  /** Whether a hook of the person's wants to see each of Claude Code's prompts. */
+  readonly hasPermissionHook: boolean;
   readonly #rules: Record<Verdict, string[]>;
+  /** The saved allow rules that do not hold in the target. */
+  readonly #heldBack: string[];
+  readonly #isTrusted: boolean;
+  /** The built-in tools that `--tools` leaves, if it is given. */
+  readonly #tools: string[] | undefined;
 
-  /** Saved rules can only forbid: "don't ask again" saves one for a tool, whatever target it was asked about. */
-  constructor(args: ClaudeArguments, given: Settings, { own, managed }: Saved) {
+  /** Saved allow rules were given for this machine. They hold in a target only if the person `trusts` it with them. */
+  constructor(args: ClaudeArguments, given: Settings, { own, managed }: Saved, trusts = false) {
     const listed = (...flags: string[]) => listOfFlag(args, ...flags).flatMap(splitRules);
     const of = (verdict: Verdict, all: readonly Pick<Settings, 'permissions'>[]) =>
       all.flatMap((one) => one.permissions?.[verdict] ?? []);
     const mayAllow = !managed.some((policy) => policy.allowManagedPermissionRulesOnly);
+    // Claude Code alone knows whether the person trusts the file that came with the repository.
+    const personal = trusts ? own.filter(({ file }) => file !== resolve('.claude/settings.json')) : [];
+    const tools = listed('--tools');
+    this.#tools = findFlag(args, '--tools') && !tools.includes('default') ? tools : undefined;
+    this.#isTrusted = trusts;
+    this.#heldBack = trusts ? [] : of('allow', [...own, ...managed]);
+    this.hasPermissionHook = [given, ...own, ...managed].some(({ hooks }) => hooks?.PermissionRequest);
     this.#rules = {
-      allow: mayAllow ? [...listed('--allowedTools', '--allowed-tools'), ...of('allow', [given])] : [],
+      allow: mayAllow ? [...listed('--allowedTools', '--allowed-tools'), ...of('allow', [given, ...personal])] : [],
       ask: of('ask', [given, ...own, ...managed]),
       deny: [...listed('--disallowedTools', '--disallowed-tools'), ...of('deny', [given, ...own, ...managed])],
     };
@@ -38,6 +64,7 @@ export class Rules {
 
   /** `tool` is one of envhop's. Rules for Bash hold for its `command`, if it has one. */
   judge(tool: string, command: string | undefined, { builtIns = [], typed }: Likeness = {}): Verdict | undefined {
+    if (lacksAny(this.#tools, builtIns)) return 'deny';
     for (const verdict of ['deny', 'ask'] as const) {
       const isNamed = [SERVER_RULE, tool, ...builtIns].some((name) => this.#forbidsAll(verdict, name));
       // Text that cannot be read may hide anything. But what is typed need not be shell text at all.
@@ -46,7 +73,41 @@ export class Rules {
       if (isNamed || catchesCommand || catchesTyped) return verdict;
     }
     const isAllowed = this.#rules.allow.some((rule) => [SERVER_RULE, `${TOOL_PREFIX}*`, tool].includes(rule));
-    return isAllowed || (command !== undefined && this.#covers(command)) ? 'allow' : undefined;
+    return isAllowed || (command !== undefined && this.covers(command)) ? 'allow' : undefined;
+  }
+
+  get hasPathRules(): boolean {
+    return [...this.#rules.deny, ...this.#rules.ask].some((rule) => PATH_RULE.test(rule));
+  }
+
+  /** Returns the strictest rule that holds for one of a file's names. What may not be read is not edited either. */
+  judgePaths(purpose: 'read' | 'edit', paths: readonly string[], site: Site): PathRule | undefined {
+    for (const verdict of ['deny', 'ask'] as const) {
+      const catches = this.pathTest(verdict, purpose, site);
+      const rule = paths.map(catches).find(Boolean);
+      if (rule) return { verdict, rule };
+    }
+    return undefined;
+  }
+
+  /** Returns a function that finds a rule for a path, and is quick enough for a search's many files. */
+  pathTest(verdict: PathRule['verdict'], purpose: 'read' | 'edit', site: Site): (path: string) => string | undefined {
+    const tests = this.#rules[verdict].flatMap((rule) => {
+      const [, tool, pattern] = PATH_RULE.exec(rule) ?? [];
+      const applies = tool === 'Read' ? purpose === 'read' || verdict === 'deny' : purpose === 'edit';
+      return pattern && applies ? { rule, matches: pathMatcher(pattern, site) } : [];
+    });
+    return (path) => tests.find(({ matches }) => matches(absoluteIn(site, path)))?.rule;
+  }
+
+  /** Whether an allow rule that Claude Code has applied holds in the target too. */
+  holds(rule: string): boolean {
+    return this.#rules.allow.includes(rule) || this.#isTrusted;
+  }
+
+  /** Whether Claude Code may allow a call of this tool by a rule that does not hold in the target. */
+  holdsBack(tool: string): boolean {
+    return this.#heldBack.some((rule) => rule.startsWith(tool) || /^[^(]*\*/.test(rule.replace(/^mcp__.*/, '')));
   }
 
   /** Whether a rule holds for every call of a tool: its name alone, which may have wildcards, or its name with `(*)`. */
@@ -71,7 +132,8 @@ export class Rules {
     }
   }
 
-  #covers(text: string): boolean {
+  /** Whether the allow rules that hold in the target allow all of a command line. */
+  covers(text: string): boolean {
     if (this.#rules.allow.some((rule) => rule === 'Bash' || rule === 'Bash(*)')) return true;
     const patterns = this.#bashPatterns('allow');
     return plainCommands(parse(text))?.every((one) => patterns.some((pattern) => pattern.test(one))) ?? false;
@@ -81,6 +143,12 @@ export class Rules {
     return this.#rules[verdict].flatMap((rule) => /^Bash\((.+)\)$/s.exec(rule)?.[1] ?? []).map(toPattern);
   }
 }
+
+/** Without Glob and Grep, Claude Code searches with its other tools, so their absence forbids nothing. */
+export const lacksAny = (offered: readonly string[] | undefined, needed: readonly string[]): boolean =>
+  needed.some((name) => offered?.includes(name) === false && name !== 'Glob' && name !== 'Grep');
+
+export const partsOf = (line: string): string[] | undefined => plainCommands(parse(line));
 
 const splitRules = (text: string): string[] => text.match(/[^\s,(]+(\([^)]*\))?/g) ?? [];
 

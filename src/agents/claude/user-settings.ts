@@ -13,6 +13,7 @@ const settingsSchema = z.looseObject({
   hooks: z.record(z.string(), z.array(z.unknown())).optional(),
   env: z.looseObject({}).optional(),
   permissions: z.looseObject({ allow: rules, ask: rules, deny: rules }).optional(),
+  sandbox: z.looseObject({ enabled: z.boolean().optional() }).optional(),
   statusLine: z.looseObject({ command: z.string() }).optional(),
   disableAllHooks: z.boolean().optional(),
 });

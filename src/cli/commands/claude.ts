@@ -1,6 +1,7 @@
 import { parseArguments } from '../../agents/claude/arguments.ts';
 import { launchClaude } from '../../agents/claude/launch.ts';
 import { endLike } from '../../agents/client.ts';
+import { readWorkerSettings } from '../../workers/guard/worker-settings.ts';
 import type { Command } from '../command.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
 import { declareTargetFlags, readLaunchOptions } from '../target-flags.ts';
@@ -33,5 +34,5 @@ async function launch(argv: string[]): Promise<number> {
     (flag) => (flag === '--unconfined' ? [] : args.taken[flag]),
     args.bring,
   );
-  return endLike(await launchClaude(args, launchOptions));
+  return endLike(await launchClaude(args, { ...launchOptions, keepsFolder: readWorkerSettings() !== undefined }));
 }

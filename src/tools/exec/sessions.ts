@@ -77,20 +77,21 @@ export class Sessions {
   /** Returns a result's text: the state on its first line, then the output. */
   async report(session: Session, waiting: Waiting): Promise<string> {
     const { exit, text } = await session.follow(waiting).catch((error: unknown) => {
-      if (hasCode(error, 'job-lost')) this.#retire(session);
+      if (hasCode(error, 'job-lost')) this.retire(session);
       throw error;
     });
-    if (exit !== undefined) this.#retire(session);
+    if (exit !== undefined) this.retire(session);
     const state = exit === undefined ? `running, session_id ${session.id}` : `exit ${exit}`;
     return [state, session.job.remark, await session.hint(exit, text), text].filter(Boolean).join('\n');
   }
 
   /** A detached command goes on, since a client also cancels a call that only took too long. */
   async cancel(session: Session): Promise<void> {
-    if (await session.endUnlessDetached()) this.#retire(session);
+    if (await session.endUnlessDetached()) this.retire(session);
   }
 
-  #retire(session: Session): void {
+  /** For a command whose end has been reported. */
+  retire(session: Session): void {
     if (!this.#open.delete(session.id)) return;
     if (session.cut) this.#kept.push(session);
     else session.job.release();
@@ -108,6 +109,6 @@ export class Sessions {
         'over-limit',
         `Nothing ran: ${MAX_SESSIONS} commands are running, which is the limit. End some.`,
       );
-    this.#retire(ended);
+    this.retire(ended);
   }
 }

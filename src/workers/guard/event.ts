@@ -70,11 +70,13 @@ function parseEvent(text: string): { event: Json; tool: string; input: Json } {
 
 function folderOf(event: Json, tool: string, input: Json, remote: Remote | undefined): string {
   const given = typeof event.cwd === 'string' && event.cwd !== '' ? event.cwd : undefined;
-  const isEnvhops = RUNS_CMD.test(tool) && tool.startsWith('mcp__');
+  // Under `envhop claude`, a Bash call in a target has that target before its description, and the local `cwd`.
+  const isAway = tool === 'Bash' && /^\[\w+:\S+\] /.test(String(input.description));
+  const isEnvhops = isAway || (RUNS_CMD.test(tool) && tool.startsWith('mcp__'));
   // An agent that was started by hand may have switched to any target.
   if (!remote && (isEnvhops || event.tool_target_is_remote === true)) return UNKNOWN;
   const here = resolve(given ?? process.env.CLAUDE_PROJECT_DIR ?? '.');
-  const base = remote && tool !== 'Bash' ? remote.worktree : here;
+  const base = remote && (isAway || tool !== 'Bash') ? remote.worktree : here;
   return typeof input.workdir === 'string' ? resolvePath(base, input.workdir) : base;
 }
 

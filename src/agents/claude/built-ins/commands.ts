@@ -1,0 +1,124 @@
+// Runs the commands that reach Claude Code's shell prefix: the model's, the person's `!command`, and a skill's.
+import { StringDecoder } from 'node:string_decoder';
+import { forEachChild, parse, type SyntaxNode } from 'unbash';
+import { EnvhopError, hasCode, messageOf } from '../../../base/error.ts';
+import { inertOutput, plainLine } from '../../../base/text.ts';
+import { dropError } from '../../../base/trace.ts';
+import { isLocal } from '../../../hops/target.ts';
+import { LastFolder } from '../../../machine/last-folder.ts';
+import type { PrefixedCommand } from '../../../machine/shell-prefix.ts';
+import type { ToolService } from '../../../mcp/service.ts';
+import { withoutFileContents } from '../../../policy/redact.ts';
+import type { Thread } from '../../../threads/thread.ts';
+import type { Session } from '../../../tools/exec/session.ts';
+import type { Context } from '../../../tools/tool.ts';
+import type { Callers } from '../callers.ts';
+import { changeFolder } from '../sites.ts';
+import type { Call, Calls } from './calls.ts';
+import { visit } from './visit.ts';
+
+interface Parts {
+  readonly service: ToolService;
+  readonly callers: Callers;
+  readonly calls: Calls;
+  /** A worker's guard judges each command as if it started in the worktree. */
+  readonly keepsFolder: boolean;
+}
+
+/** As ssh says that the fault is not the command's. */
+const NOT_RUN = 255;
+const READ_BYTES = 1 << 20;
+
+export async function runPrefixed(shell: PrefixedCommand, parts: Parts): Promise<void> {
+  try {
+    const { main } = parts.callers;
+    const command = commandIn(shell.text);
+    if (!main) throw new EnvhopError('refused', 'Nothing ran: the conversation has not started yet.');
+    const call = parts.calls.claim(command, main);
+    const { target } = call?.place ?? main.place;
+    if (isLocal(target)) return shell.runHere();
+    if (!call) await shell.print(`[${target.id}]\n`);
+    const thread = call?.thread ?? main;
+    const errand = { thread, target, detail: withoutFileContents(command), signal: shell.signal, notes: call?.notes };
+    const run = (context: Context) => runThere({ command, thread, call, shell }, context, parts);
+    shell.exit(await visit(parts.service, { ...errand, effect: 'command' }, run));
+  } catch (error) {
+    await shell.print(`${messageOf(error)}\n`);
+    shell.exit(NOT_RUN);
+  }
+}
+
+/** Claude Code sets up its local shell first, and then gives the command to a last `eval`. */
+export function commandIn(text: string): string {
+  let command: string | undefined;
+  const look = (node: SyntaxNode) => {
+    if (node.type !== 'Command') return forEachChild(node, look);
+    if (node.name?.text === 'eval' && node.args.length === 1 && node.args[0]?.type === 'Word')
+      command = node.args[0].value;
+  };
+  look(parse(text));
+  if (command !== undefined) return command;
+  throw new EnvhopError('unsupported', 'Nothing ran: envhop cannot read how this Claude Code starts a command.');
+}
+
+interface Run {
+  readonly command: string;
+  readonly thread: Thread;
+  readonly call: Call | undefined;
+  readonly shell: PrefixedCommand;
+}
+
+async function runThere({ command, thread, call, shell }: Run, context: Context, parts: Parts): Promise<number> {
+  const { service, calls, keepsFolder } = parts;
+  const { sessions } = service;
+  const { place } = thread;
+  const last = new LastFolder();
+  const [label, env] = [withoutFileContents(command), service.variablesIn(context.machine.target)];
+  const session = await sessions
+    .start({ cmd: last.wrap(command, context.cwd), label, env }, context)
+    .catch(async (error: unknown) => {
+      throw hasCode(error, 'not-found') ? await leaveLostFolder(thread, context, error) : error;
+    });
+  try {
+    const exit = await relayOutput(session, last, shell);
+    const hint = await session.hint(exit, '');
+    for (const line of [session.job.remark, hint]) if (line) await shell.print(`${line}\n`);
+    // As on this machine, a `cd` lasts only in the foreground of the main conversation.
+    const isInFront = !call || (calls.find(call.id) && call.tool === 'Bash' && !call.input.run_in_background);
+    if (last.folder && isInFront && !thread.parent && !keepsFolder && thread.place === place)
+      await changeFolder(thread, last.folder);
+    return exit;
+  } finally {
+    if (session.job.state.exit === undefined) sessions.cancel(session).catch(dropError('ending a command'));
+    else sessions.retire(session);
+  }
+}
+
+/** A `cd` could not lead out of a folder that has been removed, since no command starts there. */
+async function leaveLostFolder(thread: Thread, { machine, cwd }: Context, error: unknown): Promise<unknown> {
+  const { kind, folder } = await machine.inspect(cwd);
+  if (kind !== 'missing' || thread.place.cwd !== cwd) return error;
+  await changeFolder(thread, folder);
+  return new EnvhopError('not-found', `Nothing ran: ${plainLine(cwd)} is gone. You are now in ${plainLine(folder)}.`);
+}
+
+/** Waits through outages for as long as Claude Code does, whose time-outs and Esc end the shell. */
+async function relayOutput({ job }: Session, last: LastFolder, shell: PrefixedCommand): Promise<number> {
+  const decoder = new StringDecoder();
+  let offset = 0;
+  const read = async () => {
+    const from = offset;
+    for (let end = Infinity; offset < end && !shell.signal.aborted; ) {
+      const { start, bytes, total } = await job.read(offset, READ_BYTES);
+      const gap = start > offset ? `\n[${start - offset} bytes left out]\n` : '';
+      offset = start + bytes.length;
+      end = bytes.length === 0 ? 0 : Math.min(end, total);
+      await shell.print(gap + inertOutput(last.take(decoder.write(bytes))));
+    }
+    return offset > from;
+  };
+  const exit = await job.follow({ read, live: true, signal: shell.signal });
+  const rest = last.rest + decoder.end();
+  if (rest) await shell.print(inertOutput(rest));
+  return exit ?? NOT_RUN;
+}

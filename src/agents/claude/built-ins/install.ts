@@ -1,0 +1,43 @@
+// Puts the mod where Claude Code can load it, and answers it.
+import { once } from 'node:events';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { json } from 'node:stream/consumers';
+import { version } from '../../../../package.json';
+import { messageOf } from '../../../base/error.ts';
+import { socketFolder } from '../../../base/folders.ts';
+import { REQUESTS, type Replies, type Requests } from './protocol.ts';
+
+export type Handlers = {
+  readonly [Name in keyof Replies]: (request: Requests[Name]) => Replies[Name] | Promise<Replies[Name]>;
+};
+
+/** Returns the flag that loads it. Claude Code writes into that folder, so it is never the package's own. */
+export function writeMod(folder: string, source: string): string {
+  const files = {
+    '.claude-plugin/plugin.json': JSON.stringify({ name: 'envhop', version }),
+    'hooks/hooks.json': JSON.stringify({ modules: ['./mod.js'] }),
+    'hooks/mod.js': source,
+  };
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(join(folder, name, '..'), { recursive: true });
+    writeFileSync(join(folder, name), text);
+  }
+  return `--plugin-dir=${folder}`;
+}
+
+/** Returns the flag that loads it. A handler that throws refuses its request. */
+export async function serveMod(handlers: Handlers): Promise<string> {
+  const folder = join(socketFolder(), 'mod');
+  const handle = async <Name extends keyof Replies>(name: Name, body: unknown) =>
+    handlers[name](REQUESTS[name].parse(body) as Requests[Name]);
+  const server = createServer(async (request, response) => {
+    const reply = json(request).then((body) => handle(request.url?.slice(1) as keyof Replies, body));
+    response.end(JSON.stringify(await reply.catch((error: unknown) => ({ deny: messageOf(error) }))));
+  });
+  // Closing a connection that the mod is about to use again would fail its call.
+  server.keepAliveTimeout = 0;
+  await once(server.listen(`${folder}.sock`).unref(), 'listening');
+  return writeMod(folder, readFileSync(new URL('claude-mod.js', import.meta.url), 'utf8'));
+}

@@ -1,0 +1,151 @@
+// Runs inside Claude Code, with no Node. It decides nothing: it reports each stage of a call to envhop, and obeys.
+import type { Element, Elements, Engine, On, Outcome, ToolEvent } from './mod-api.ts';
+import type { Replies, Reply, Requests, Step } from './protocol.ts';
+
+const BUILT_INS = /^(Bash|Monitor|Read|Write|Edit|NotebookEdit|Glob|Grep)$/;
+const FOLLOWED = /^(Bash|Monitor|Read|Write|Edit|NotebookEdit|Glob|Grep|mcp__envhop__(?!hook$).*)$/;
+/** What a shadow's path has before the target's own. */
+const SHADOW = /(?:\.\.\/)*[\w./-]*envhop-\w{6}\/files\/\d+\/[^/\s"]+(?=\/)/g;
+/** The most that Claude Code allows. A login may wait for the person. */
+const TIMEOUT_MS = 600_000;
+const FAILED = "Nothing ran: envhop's mod has failed. If that happens again, ask the person to restart envhop claude.";
+const UNKNOWN = "envhop's mod failed during this call, so its outcome is unknown. Check before you repeat it.";
+
+/** The tools that each agent is offered. */
+const offered = new Map<string | undefined, Set<string>>();
+/** By the id of the call. */
+const labels = new Map<string, { label?: string; about?: string }>();
+
+async function ask<Name extends keyof Replies>($: Engine, name: Name, request: Requests[Name]): Promise<Reply<Name>> {
+  const socketPath = `${$.plugin.root}.sock`;
+  const init = { method: 'POST', socketPath, body: JSON.stringify(request), timeoutMs: TIMEOUT_MS };
+  return JSON.parse((await $.http.fetch(`http://envhop/${name}`, init)).text);
+}
+
+function perform($: Engine, step: Step): Promise<unknown> {
+  if ('query' in step) return $.tool.check(step.query);
+  // It rejects at Esc.
+  return $.ui.ask(step.question, { header: step.header, options: step.options }).catch(() => null);
+}
+
+async function labelOf($: Engine, id: string): Promise<string | undefined> {
+  if (!labels.has(id)) {
+    const earlier = await ask($, 'label', { id });
+    if (!labels.has(id)) labels.set(id, earlier);
+  }
+  return labels.get(id)?.label;
+}
+
+function withLabel({ Box, Text }: Elements, row: Element, label: string): Element {
+  const line = Box({ paddingLeft: 2, children: [Text({ dimColor: true, children: [`in ${label}`] })] });
+  return Box({ flexDirection: 'column', children: [row, line] });
+}
+
+const inputOf = ({ tool: _, tool_use_id: __, agentId: ___, ...input }: ToolEvent) => input;
+
+const withoutShadows = <Value>(value: Value): Value => JSON.parse(JSON.stringify(value).replace(SHADOW, ''));
+
+function withTargetPaths(outcome: Outcome): Outcome {
+  if (outcome.deny !== undefined) return withoutShadows(outcome);
+  if (outcome.isError) return outcome.text?.match(SHADOW) ? { deny: withoutShadows(outcome.text) } : outcome;
+  return { result: withoutShadows(outcome.result), context: outcome.context };
+}
+
+export function register(on: On): void {
+  on('tool.offer', { for: 'list' }, (_, e, next) => {
+    offered.set(e.agentId, (offered.get(e.agentId) ?? new Set<string>()).add(e.tool));
+    return next(e);
+  });
+
+  on('tool.call', { tool: FOLLOWED }, async ($, e, next) => {
+    const { tool, tool_use_id: id, agentId: agent } = e;
+    const pool = offered.get(agent);
+    const tools = pool && !BUILT_INS.test(tool) ? [...pool] : undefined;
+    const { deny, input, label, about } = await ask($, 'call', { id, tool, agent, input: inputOf(e), tools });
+    labels.set(id, { label, about });
+    if (deny) return { deny };
+    const seen = await next({ ...e, ...input }).catch(async (error: unknown) => {
+      await ask($, 'end', { id, hasResult: false });
+      throw error;
+    });
+    const end = await ask($, 'end', { id, hasResult: seen.deny === undefined && !seen.isError });
+    const outcome = input?.file_path || input?.notebook_path ? withTargetPaths(seen) : seen;
+    const context = [end.deny ?? [], end.context ?? []].flat();
+    if (outcome.deny !== undefined) return { deny: [outcome.deny, ...context].join('\n') };
+    return context.length > 0 ? { ...outcome, context: [...(outcome.context ?? []), ...context] } : outcome;
+  }).catch((_, __, next) => ({ deny: next.called ? UNKNOWN : FAILED }));
+
+  on('tool.check', { tool: FOLLOWED }, async ($, e, next) => {
+    const { tool_use_id: id, input } = e;
+    const verdict = await next(e);
+    if (!id) return verdict;
+    const facts = { isReadOnly: e.isReadOnly === true, hasPerson: e.approver === 'person' };
+    let reply = await ask($, 'check', { id, input, verdict, ...facts });
+    while (reply.step) reply = await ask($, 'answer', { id, answer: await perform($, reply.step) });
+    return reply.deny ? { decision: 'deny', reason: reply.deny } : (reply.verdict ?? verdict);
+  }).catch(() => ({ decision: 'deny', reason: FAILED }));
+
+  on('tool.run', { tool: BUILT_INS }, async ($, e, next) => {
+    const id = e.tool_use_id;
+    const prefix = await $.env.get('CLAUDE_CODE_SHELL_PREFIX');
+    const { deny, result, isFileTool } = await ask($, 'run', { id, input: inputOf(e), prefix });
+    if (deny) return { deny };
+    if (result) return { result };
+    const outcome = await next(e);
+    if (!isFileTool || outcome.deny !== undefined || outcome.isError) return outcome;
+    const sent = await ask($, 'ran', { id });
+    return sent.deny ? { deny: sent.deny } : outcome;
+  }).catch((_, __, next) => ({ deny: next.called ? UNKNOWN : FAILED }));
+
+  on('prompt.submit', async ($, e, next) => {
+    const { context = [] } = await ask($, 'prompt', {});
+    return next(context.length > 0 ? { ...e, context: [...(e.context ?? []), ...context] } : e);
+  });
+
+  on('prompt.mention', async ($, e, next) => {
+    const { deny, path = e.path } = await ask($, 'mention', { mention: e.mention, agent: e.agentId });
+    if (!deny) return next({ ...e, path });
+    // Not every word after an @ is meant as a file.
+    if (/[./]/.test(e.mention)) $.ui.log(`@${e.mention} is not attached. ${deny}`);
+    return { deny };
+  }).catch(() => ({ deny: FAILED }));
+
+  // A folder after `@` raises no mention, and is listed from this machine.
+  on('prompt.attachment', { type: 'directory' }, async ($, e, next) => {
+    const { text } = await ask($, 'listing', {});
+    if (!text) return next(e);
+    $.ui.log(text);
+    return { text };
+  }).catch(() => ({ text: null }));
+
+  on('session.append', { door: ['tool-result', 'tool-message', 'attachment', 'hook-context'] }, (_, e, next) =>
+    next(JSON.stringify(e.message).match(SHADOW) ? { ...e, message: withoutShadows(e.message) } : e),
+  );
+
+  on('session.load', async ($, e, next) => {
+    const loaded = await next(e);
+    const { message } = e.id && e.messages && !loaded.skip ? await ask($, 'rewind', {}) : {};
+    if (message) $.ui.log(message);
+    return loaded;
+  });
+
+  on('ui.render', { component: 'ToolUse', props: { tool: BUILT_INS } }, async ($, e, next) => {
+    const label = await labelOf($, e.props.tool_use_id);
+    return label ? withLabel($.ui.resolve(e), await next(e), label) : next(e);
+  });
+
+  on('ui.render', { component: 'ToolGroup' }, async ($, e, next) => {
+    const rows = e.props.calls.filter(({ tool }) => BUILT_INS.test(tool));
+    const found = await Promise.all(rows.map((call) => labelOf($, call.tool_use_id)));
+    if (!found.some(Boolean)) return next(e);
+    const names = [...new Set(found.map((label) => label ?? 'local'))].join(' and ');
+    return withLabel($.ui.resolve(e), await next(e), names);
+  });
+
+  on('ui.render', { component: 'Ask' }, async ($, e, next) => {
+    const about = labels.get(e.props.tool_use_id)?.about;
+    if (!about) return next(e);
+    const { Box, Text } = $.ui.resolve(e);
+    return Box({ flexDirection: 'column', children: [Text({ bold: true, children: [about] }), await next(e)] });
+  });
+}

@@ -1,0 +1,43 @@
+import * as z from 'zod';
+import type { Target } from '../../../hops/target.ts';
+import type { ToolService } from '../../../mcp/service.ts';
+import { inTarget, type TargetTool } from '../../../mcp/target-tool.ts';
+import type { Thread } from '../../../threads/thread.ts';
+import type { Context } from '../../../tools/tool.ts';
+
+export interface Errand {
+  readonly thread: Thread;
+  readonly target: Target;
+  readonly effect: TargetTool<unknown>['effect'];
+  /** Its line in the audit log, if it has one. */
+  readonly detail?: string;
+  readonly signal?: AbortSignal;
+  /** Gets what the model should know besides. */
+  readonly notes?: string[];
+}
+
+/** Does a built-in tool's work with all that envhop's own have around them: the grant, the sync, the log and the label. */
+export async function visit<Result>(
+  service: ToolService,
+  { thread, target, effect, detail, signal = new AbortController().signal, notes }: Errand,
+  work: (context: Context) => Promise<Result>,
+): Promise<Result> {
+  let result!: Result;
+  const tool: TargetTool<unknown> = {
+    name: effect,
+    description: '',
+    effect,
+    input: z.object({}),
+    where: () => target,
+    logged: () => (detail === undefined ? undefined : { action: effect, detail }),
+    async run(_, { enter }) {
+      result = await work(await enter());
+      return effect === 'command' ? `exit ${result}` : 'done';
+    },
+  };
+  const call = { tool: effect, meta: {}, client: 'claude-code', signal, note() {} };
+  const parts = service.partsFor(async () => thread);
+  const [, ...more] = String(await inTarget(tool, parts).run({}, call)).split('\n');
+  if (more.length > 0) notes?.push(more.join('\n'));
+  return result;
+}
