@@ -59,6 +59,17 @@ await build({
 });
 // The mod runs inside Claude Code, which loads one plain file.
 await build({ entryPoints: ['src/agents/claude/built-ins/mod.ts'], outfile: 'dist/claude-mod.js', format: 'esm' });
+// These two run inside OpenCode, which supplies the libraries of its screen.
+await build({
+  ...common,
+  entryPoints: {
+    'opencode-plugin': 'src/agents/opencode/plugin.ts',
+    'opencode-screen': 'src/agents/opencode/screen.ts',
+  },
+  outdir: 'dist',
+  format: 'esm',
+  external: ['solid-js', '@opentui/solid'],
+});
 copyFileSync('node_modules/@silvia-odwyer/photon-node/photon_rs_bg.wasm', 'dist/photon_rs_bg.wasm');
 copyFileSync('src/cli/bin.cjs', 'dist/envhop.cjs');
 for (const program of ['dist/envhop.cjs', 'dist/envhop.js']) chmodSync(program, 0o755);

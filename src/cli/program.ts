@@ -26,6 +26,7 @@ export function createProgram(): Command {
   program.commandsGroup('Agents:');
   add('codex', 'Run Codex, able to switch each thread to a target', () => import('./commands/codex.ts'));
   add('claude', 'The same for Claude Code', () => import('./commands/claude.ts'));
+  add('opencode', 'The same for OpenCode', () => import('./commands/opencode.ts'));
   add('mcp', 'Serve the tools to any MCP client', () => import('./commands/mcp.ts'));
   add('status', 'Show the running threads, their targets and links', () => import('./commands/status.ts'));
   add('switch', 'Move a running thread to a target', () => import('./commands/switch.ts'));

@@ -26,7 +26,7 @@ export function serveStreams(tools: readonly Tool[], input: Readable, output: Wr
 
 export function createServer(tools: readonly Tool[], experimental?: Record<string, Record<string, never>>): Server {
   const server = new Server({ name: 'envhop', version }, { capabilities: { tools: {}, experimental } });
-  server.setRequestHandler('tools/list', () => ({ tools: tools.filter((tool) => tool.description).map(describe) }));
+  server.setRequestHandler('tools/list', () => ({ tools: tools.filter((tool) => tool.description).map(describeTool) }));
   server.setRequestHandler('tools/call', async ({ params }, { mcpReq }) => {
     const progress = reportProgress(mcpReq);
     try {
@@ -98,7 +98,7 @@ function reportProgress({ _meta, notify }: ServerContext['mcpReq']) {
   };
 }
 
-function describe({ name, description, input, effect }: Tool): ListedTool {
+export function describeTool({ name, description, input, effect }: Tool): ListedTool {
   const { properties, required } = z.toJSONSchema(input, { io: 'input', override: withoutBounds });
   const inputSchema = { type: 'object', properties, required } as ListedTool['inputSchema'];
   const annotations = effect === 'read' ? { readOnlyHint: true } : { readOnlyHint: false, destructiveHint: !!effect };

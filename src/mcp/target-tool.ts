@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { EnvhopError, messageOf, reworded } from '../base/error.ts';
 import { resolveTarget } from '../hops/names.ts';
-import type { Target } from '../hops/target.ts';
+import { isLocal, type Target } from '../hops/target.ts';
 import type { Machine } from '../machine/machine.ts';
 import { type AuditEvent, record, recordStart } from '../policy/audit.ts';
 import { AnswersPending } from '../threads/agent.ts';
@@ -38,6 +38,8 @@ export interface Visit<T extends Thread = Thread> extends ToolCall {
 export interface TargetTool<Input, T extends Thread = Thread> extends Pick<Tool, 'name' | 'effect'> {
   readonly description: string;
   readonly input: z.ZodObject & z.ZodType<Input>;
+  /** It stands in for a tool of the agent's own, which needs no grant for `local` and ignores unknown arguments. */
+  readonly isBuiltIn?: boolean;
   /** The target that the input itself names. */
   where?(input: Input): Target | undefined;
   /** Its entry in the audit log, if it has one. */
@@ -48,8 +50,9 @@ export interface TargetTool<Input, T extends Thread = Thread> extends Pick<Tool,
 const environmentSchema = z.object({ environment_id: z.string().optional() });
 
 export function inTarget<Input, T extends Thread>(tool: TargetTool<Input, T>, parts: Parts<T>): Tool {
+  const extended = tool.input.extend(environmentSchema.shape);
   // Strict, because a misspelt `environment_id` would otherwise run the call somewhere else.
-  const schema = tool.input.extend(environmentSchema.shape).strict();
+  const schema = tool.isBuiltIn ? extended : extended.strict();
   async function run(raw: unknown, call: ToolCall): Promise<string | Picture> {
     const thread = await parts.identify(call);
     let target = thread.place.target;
@@ -72,7 +75,8 @@ export function inTarget<Input, T extends Thread>(tool: TargetTool<Input, T>, pa
       };
       if (tool.effect === 'command')
         parts.newPorts.watch(thread, target, logged?.action === 'command' ? logged.detail : '');
-      const result = await tool.run(input, visitOf({ ...call, thread, target, logStart }, parts, entered));
+      const visit = visitOf({ ...call, thread, target, logStart }, parts, entered, tool.isBuiltIn);
+      const result = await tool.run(input, visit);
       const text = typeof result === 'string' ? result : result.text;
       const outcome = tool.effect === 'command' ? text.split('\n', 1)[0] : 'done';
       // The reply does not wait for the disk.
@@ -131,6 +135,7 @@ function visitOf<T extends Thread>(
   call: Omit<Visit<T>, 'enter' | 'enterEach'>,
   { access, workspaces }: Parts<T>,
   entered: Set<Machine>,
+  isBuiltIn = false,
 ): Visit<T> {
   const { thread, signal } = call;
   async function enterEach(targets: readonly Target[]) {
@@ -139,7 +144,8 @@ function visitOf<T extends Thread>(
     const contexts = new Map<string, Context>();
     for (const target of targets) {
       if (contexts.has(target.id)) continue;
-      const workplace = await access.reach(thread, target, () => access.permit(thread, [target], call));
+      const permit = async () => !(isBuiltIn && isLocal(target)) && access.permit(thread, [target], call);
+      const workplace = await access.reach(thread, target, permit);
       await workspaces.beforeCall(thread, target);
       entered.add(workplace.machine);
       contexts.set(target.id, { ...workplace, signal });

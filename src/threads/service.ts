@@ -69,6 +69,13 @@ export class ThreadService<T extends Thread = Thread> {
     for (const note of this.startNotes) console.error(`envhop: ${target.id}: ${note}`);
   }
 
+  /** For the run's first conversation: `--target` is the person's word, also over where a resumed one was. */
+  async applyStart(thread: T): Promise<void> {
+    const { start } = this.parts;
+    const moves = start && (!thread.isIn(start.target) || start.cwd !== undefined || start.bring);
+    if (moves && thread.place !== this.threads.start) await this.switcher.moveToStart(thread, this.threads.start);
+  }
+
   /** Lets `envhop status` and `envhop switch` reach the threads that `shown` lists. */
   serveControl(client: string, shown: () => T[] = () => this.threads.all()): Promise<void> {
     const { agent, consent } = this.parts;

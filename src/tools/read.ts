@@ -6,46 +6,62 @@ import type { Machine } from '../machine/machine.ts';
 import { type FileWindow, REACH_MB, readFromLine } from '../machine/text-files.ts';
 import { decodeUtf16, isUtf16, legacyEncodingOf, type Utf16, unsupportedEncoding, wideEncodingOf } from './encoding.ts';
 import { type Page, pageOf } from './page.ts';
-import { defineTool, MAX_FILE_BYTES, MAX_TEXT, pathIn } from './tool.ts';
+import { type Context, defineTool, MAX_FILE_BYTES, MAX_TEXT, pathIn } from './tool.ts';
 
 /** Long lines are cut, which leaves room on the page for what lies this far behind them. */
 const LARGE_WINDOW_BYTES = 1 << 20;
 const LISTED_LINES = 10;
 
+const inputSchema = z.object({
+  path: z.string().min(1),
+  offset: z.int().min(0).optional().describe('First line, from 1'),
+  limit: z.int().min(1).optional().describe('Most lines'),
+});
+
+export type ReadInput = z.infer<typeof inputSchema>;
+
 export const readFile = defineTool({
   name: 'read_file',
   description: 'Read a text file.',
   effect: 'read',
-  input: z.object({
-    path: z.string().min(1),
-    offset: z.int().min(0).optional().describe('First line, from 1'),
-    limit: z.int().min(1).optional().describe('Most lines'),
-  }),
+  input: inputSchema,
   about: ({ path }) => path,
-  async run({ path: given, offset, limit = Infinity }, context) {
-    const [path, first] = [pathIn(context, given), offset || 1];
-    const { window, page, encoding } = await readPage(context.machine, path, first, limit);
-    const name = plainLine(path);
-    const beyondReach = `read_file reaches only the first ${REACH_MB} MB, and the file goes on. Use a command for the rest.`;
-    if (page.lines === 0) {
-      if (window.end === 'reach')
-        throw new EnvhopError('over-limit', `Line ${first} of ${name} is too far in: ${beyondReach}`);
-      return first === 1 ? `${name} is empty.` : `${name} has no line ${first}.`;
-    }
-
-    const isLast = window.end === 'reach' ? page.wantsMore : window.end === 'file' && page.used === window.bytes.length;
-    const notes = [
-      encoding ? `[It is ${encoding}. edit_file keeps that, and write_file writes UTF-8.]` : encodingNote(window, page),
-      cutNote(page, first, limit),
-      isLast
-        ? window.end === 'reach' && `[${beyondReach}]`
-        : `[More follows. Continue with offset=${first + page.lines}.]`,
-    ].filter(Boolean);
-    const text = inertLines(page.text);
-    const gap = notes.length > 0 && !text.endsWith('\n') ? '\n' : '';
-    return `${name}, lines ${first}-${first + page.lines - 1}\n${text}${gap}${notes.join('\n')}`;
-  },
+  run: (input, context) => readText(input, context),
 });
+
+export async function readText(
+  { path: given, offset, limit = Infinity }: ReadInput,
+  context: Context,
+  { numbered = false } = {},
+): Promise<string> {
+  const [path, first] = [pathIn(context, given), offset || 1];
+  const { window, page, encoding } = await readPage(context.machine, path, first, limit);
+  const name = plainLine(path);
+  const beyondReach = `read_file reaches only the first ${REACH_MB} MB, and the file goes on. Use a command for the rest.`;
+  if (page.lines === 0) {
+    if (window.end === 'reach')
+      throw new EnvhopError('over-limit', `Line ${first} of ${name} is too far in: ${beyondReach}`);
+    return first === 1 ? `${name} is empty.` : `${name} has no line ${first}.`;
+  }
+
+  const isLast = window.end === 'reach' ? page.wantsMore : window.end === 'file' && page.used === window.bytes.length;
+  const notes = [
+    encoding ? `[It is ${encoding}. edit_file keeps that, and write_file writes UTF-8.]` : encodingNote(window, page),
+    cutNote(page, first, limit),
+    isLast
+      ? window.end === 'reach' && `[${beyondReach}]`
+      : `[More follows. Continue with offset=${first + page.lines}.]`,
+  ].filter(Boolean);
+  const text = inertLines(numbered ? withNumbers(page.text, first) : page.text);
+  const gap = notes.length > 0 && !text.endsWith('\n') ? '\n' : '';
+  return `${name}, lines ${first}-${first + page.lines - 1}\n${text}${gap}${notes.join('\n')}`;
+}
+
+const withNumbers = (text: string, first: number): string =>
+  text
+    .split(/(?<=\n)/)
+    .map((line, index) => `${first + index}: ${line}`)
+    .join('');
 
 async function readPage(machine: Machine, path: string, first: number, limit: number) {
   const pageIn = (window: FileWindow) => pageOf(window.bytes, window.end === 'file', limit);

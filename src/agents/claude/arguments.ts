@@ -1,16 +1,12 @@
 import { EnvhopError } from '../../base/error.ts';
+import { type Arguments, findFlag, flagWords, LAUNCH_FLAGS, nameOf, takeFlags } from '../own-flags.ts';
+
+export { findFlag };
 
 /** envhop's own, and `--settings`, of which Claude Code reads only the last. */
-const TAKEN = ['--allow', '--target', '--target-cwd', '--target-env', '--settings'] as const;
+const TAKEN = [...LAUNCH_FLAGS, '--settings'] as const;
 
-type TakenFlag = (typeof TAKEN)[number];
-
-export interface ClaudeArguments {
-  readonly taken: Record<TakenFlag, string[]>;
-  readonly bring: boolean;
-  /** What goes to Claude Code as it was typed. */
-  readonly rest: readonly string[];
-}
+export type ClaudeArguments = Arguments<(typeof TAKEN)[number]>;
 
 /** Those of Claude Code's commands and flags that start no conversation. */
 const PLAIN_COMMANDS = `accept-program agents attach auth auto-mode doctor gateway import install kill logs mcp plugin
@@ -21,35 +17,7 @@ const WITHOUT_HOOKS = ['--bare', '--safe-mode'];
 const WITHOUT_HOOKS_VARIABLES = ['CLAUDE_CODE_SIMPLE', 'CLAUDE_CODE_SAFE_MODE'];
 const ELSEWHERE = ['--bg', '--background', '--cloud', '--desktop', '--environment', '--tmux'];
 
-export function parseArguments(argv: readonly string[]): ClaudeArguments {
-  const taken: ClaudeArguments['taken'] = {
-    '--allow': [],
-    '--target': [],
-    '--target-cwd': [],
-    '--target-env': [],
-    '--settings': [],
-  };
-  const rest: string[] = [];
-  const words = [...argv];
-  let bring = false;
-  for (let word = words.shift(); word !== undefined; word = words.shift()) {
-    if (word === '--') return { taken, bring, rest: [...rest, word, ...words] };
-    if (nameOf(word) === '--bring') {
-      if (word !== '--bring') throw new EnvhopError('usage', '--bring takes no value.');
-      bring = true;
-      continue;
-    }
-    const flag = TAKEN.find((name) => name === nameOf(word));
-    if (!flag) {
-      rest.push(word);
-      continue;
-    }
-    const value = word === flag ? words.shift() : word.slice(flag.length + 1);
-    if (!value) throw new EnvhopError('usage', `${flag} needs a value.`);
-    taken[flag].push(value);
-  }
-  return { taken, bring, rest };
-}
+export const parseArguments = (argv: readonly string[]): ClaudeArguments => takeFlags(argv, TAKEN);
 
 export const startsConversation = (args: ClaudeArguments): boolean =>
   !PLAIN_COMMANDS.includes(args.rest[0] ?? '') && !findFlag(args, ...PLAIN_FLAGS);
@@ -69,11 +37,6 @@ export function refuseUnguarded(args: ClaudeArguments, settings: readonly { env?
     throw new EnvhopError('refused', `${away} runs Claude away from this envhop. Leave it out, or run plain claude.`);
 }
 
-export const findFlag = (args: ClaudeArguments, ...names: string[]): string | undefined =>
-  flagWords(args)
-    .map(nameOf)
-    .find((name) => names.includes(name));
-
 export function valueOfFlag(args: ClaudeArguments, ...names: string[]): string | undefined {
   const words = flagWords(args);
   const index = words.findLastIndex((word) => names.includes(nameOf(word)));
@@ -91,7 +54,3 @@ export function listOfFlag(args: ClaudeArguments, ...names: string[]): string[] 
     return names.includes(nameOf(word)) && !inList ? [word.slice(word.indexOf('=') + 1)] : [];
   });
 }
-
-const flagWords = ({ rest }: ClaudeArguments) => (rest.includes('--') ? rest.slice(0, rest.indexOf('--')) : rest);
-
-const nameOf = (word: string): string => word.split('=', 1)[0] ?? '';

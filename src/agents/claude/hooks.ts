@@ -114,10 +114,7 @@ export class Hooks {
     const { callers, service, start } = this.parts;
     const isFirst = !callers.main;
     const thread = await callers.openSession(event);
-    // `--target` is the person's word, also over where a resumed conversation was.
-    const moves = start && (thread.place.target.id !== start.target.id || start.cwd !== undefined || start.bring);
-    if (isFirst && moves && thread.place !== service.threads.start)
-      await service.switcher.moveToStart(thread, service.threads.start);
+    if (isFirst) await service.applyStart(thread);
     // The model is told here.
     thread.notice = undefined;
     this.parts.builtIns?.instructions.forget(thread);

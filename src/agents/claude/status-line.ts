@@ -2,11 +2,9 @@ import { renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { socketFolder } from '../../base/folders.ts';
 import { quote } from '../../base/quote.ts';
-import { plainLine } from '../../base/text.ts';
 import { traceDropped } from '../../base/trace.ts';
-import { isLocal } from '../../hops/target.ts';
 import type { ToolService } from '../../mcp/service.ts';
-import type { Thread } from '../../threads/thread.ts';
+import { statusLine } from '../../threads/status-line.ts';
 import type { Callers } from './callers.ts';
 import type { Messages } from './messages.ts';
 import type { Settings } from './user-settings.ts';
@@ -21,7 +19,8 @@ const statusFile = (): string => join(socketFolder(), 'status');
 export function keepStatus({ agent, threads }: ToolService, callers: Callers, messages: Messages): void {
   let shown: string | undefined;
   const update = () => {
-    const text = [statusOf(agent, callers) ?? threads.start.target.id, messages.first].filter(Boolean).join(' · ');
+    const where = callers.main ? statusLine(agent, callers.main, callers.live()) : threads.start.target.id;
+    const text = [where, messages.first].filter(Boolean).join(' · ');
     if (text === shown) return;
     try {
       writeFileSync(`${statusFile()}.new`, text);
@@ -35,19 +34,6 @@ export function keepStatus({ agent, threads }: ToolService, callers: Callers, me
   update();
   threads.events.listen({ switched: update });
   setInterval(update, UPDATE_MS).unref();
-}
-
-function statusOf(agent: ToolService['agent'], callers: Callers): string | undefined {
-  const { main } = callers;
-  if (!main) return undefined;
-  const describe = (thread: Thread) => {
-    const { target, link } = agent.statusOf(thread);
-    return link === 'lost' ? `${target} (link lost)` : target;
-  };
-  const others = new Set(callers.live().map(describe));
-  others.delete(describe(main));
-  const folder = isLocal(main.place.target) ? '' : ` ${plainLine(main.place.cwd)}`;
-  return `${describe(main)}${folder}${others.size > 0 ? ` · subagents: ${[...others].join(', ')}` : ''}`;
 }
 
 /** There is only one status line, so envhop's text follows the person's own. */

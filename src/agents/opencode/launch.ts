@@ -1,0 +1,80 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { EnvhopError } from '../../base/error.ts';
+import { socketFolder } from '../../base/folders.ts';
+import { readSettings } from '../../config/settings.ts';
+import { ToolService } from '../../mcp/service.ts';
+import { agentEnvironment } from '../../policy/agent.ts';
+import { readGrants } from '../../policy/grants.ts';
+import { projectToBring } from '../../threads/bring/arrival.ts';
+import { askByChoice } from '../../threads/choices.ts';
+import type { LaunchOptions } from '../../threads/launch-options.ts';
+import { askOnTerminal, onStderr } from '../../threads/terminal.ts';
+import { type Ending, exitOnSignals, runClient } from '../client.ts';
+import { type Arguments, findFlag } from '../own-flags.ts';
+import { servePlugin } from '../plugin-socket.ts';
+import { createHost, type Seen } from './host.ts';
+import { UNTIL_LOADED } from './protocol.ts';
+
+export async function launchOpenCode(args: Arguments, launchOptions: LaunchOptions): Promise<Ending> {
+  if (findFlag(args, '--help', '-h', '--version', '-v')) return runClient('opencode', args.rest);
+  const pure = /^(1|true)$/i.test(process.env.OPENCODE_PURE ?? '') && 'OPENCODE_PURE';
+  const unguarded = pure || findFlag(args, '--pure', '--attach') || (args.rest[0] === 'attach' && 'attach');
+  if (unguarded)
+    throw new EnvhopError('refused', `${unguarded} leaves out envhop's plugin. Leave it out, or run plain opencode.`);
+  const [{ start }, socket] = [launchOptions, join(socketFolder(), 'plugin')];
+  const env = { ...process.env, ...agentEnvironment(), ...withPlugins(socket) };
+  if (start?.bring) projectToBring(process.cwd(), start.target);
+  readGrants();
+  exitOnSignals();
+  const seen: Seen = { planning: new Set() };
+  const print = (line: string) => console.error(`envhop: ${line}`);
+  const service = new ToolService(readSettings(), launchOptions, {
+    movedTools: 'your bash, read, write, edit, apply_patch, glob and grep tools',
+    tell: (_, line) => void (seen.screen?.tell(line).catch(() => print(line)) ?? print(line)),
+    askFor: () => seen.screen && askByChoice(seen.screen.choose),
+    localFolder: () => seen.folder ?? process.cwd(),
+    isReadOnly: (thread) => seen.planning.has(thread.root),
+  });
+  try {
+    await service.serveControl('opencode', () => service.threads.all().filter(({ parent, turn }) => !parent || turn));
+    await servePlugin(socket, createHost(service, seen));
+    const ask = args.rest[0] === 'run' ? undefined : askOnTerminal();
+    if (start) await service.openStart({ folder: process.cwd(), ask, display: onStderr(start.target) });
+    const ending = await runClient('opencode', args.rest, { env });
+    if (start && !seen.isLoaded) print(`OpenCode did not load envhop's plugin, so nothing ran in ${start.target.id}.`);
+    return ending;
+  } finally {
+    await service.close();
+  }
+}
+
+/** The variables that add envhop's plugins to the person's own configuration. */
+function withPlugins(socket: string): Record<string, string> {
+  const plugin = (name: string) => [new URL(`opencode-${name}.js`, import.meta.url).href, { socket }];
+  const config = givenConfig();
+  const closed = ({ permission = {}, ...rest }: { permission?: string | object } = {}) => ({
+    ...rest,
+    permission: { ...(typeof permission === 'string' ? { '*': permission } : permission), [UNTIL_LOADED]: 'deny' },
+  });
+  const agent = { ...config.agent };
+  for (const name of ['build', 'plan', 'general', 'explore']) agent[name] = closed(agent[name]);
+  const content = { ...closed(config), agent, plugin: [...(config.plugin ?? []), plugin('plugin')] };
+  const file = join(socketFolder(), 'tui.json');
+  writeFileSync(file, JSON.stringify({ plugin: [plugin('screen')] }));
+  return {
+    OPENCODE_CONFIG_CONTENT: JSON.stringify(content),
+    OPENCODE_TUI_CONFIG: process.env.OPENCODE_TUI_CONFIG || file,
+  };
+}
+
+function givenConfig() {
+  try {
+    return { ...JSON.parse(process.env.OPENCODE_CONFIG_CONTENT || '{}') };
+  } catch (cause) {
+    const advice = 'Take out its comments and trailing commas.';
+    throw new EnvhopError('invalid-input', `envhop adds to OPENCODE_CONFIG_CONTENT, which is not JSON. ${advice}`, {
+      cause,
+    });
+  }
+}
