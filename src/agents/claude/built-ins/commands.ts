@@ -73,9 +73,9 @@ async function runThere({ command, thread, call, shell }: Run, context: Context,
   const { sessions } = service;
   const { place } = thread;
   const last = new LastFolder();
-  const [label, env] = [withoutFileContents(command), service.variablesIn(context.machine.target)];
+  const environment = await service.environments.of(thread, context.machine, { signal: shell.signal });
   const session = await sessions
-    .start({ cmd: last.wrap(command, context.cwd), label, env }, context)
+    .start({ cmd: last.wrap(command, context.cwd), label: withoutFileContents(command), ...environment }, context)
     .catch(async (error: unknown) => {
       throw hasCode(error, 'not-found') ? await leaveLostFolder(thread, context, error) : error;
     });

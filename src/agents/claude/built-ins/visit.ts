@@ -8,7 +8,7 @@ import type { Context } from '../../../tools/tool.ts';
 export interface Errand {
   readonly thread: Thread;
   readonly target: Target;
-  readonly effect: TargetTool<unknown>['effect'];
+  readonly effect: 'read' | 'edit' | 'command';
   /** Its line in the audit log, if it has one. */
   readonly detail?: string;
   readonly signal?: AbortSignal;
