@@ -59,6 +59,8 @@ export interface Agent<T extends Thread> {
   /** The tools that follow a switch, as the model knows them. */
   readonly movedTools: string;
   entryQuestion(thread: T, target: Target): string;
+  /** For an agent whose no to that question may not be the person's: the error to give for it. */
+  declinedEntry?(target: Target): Error;
   /** For an agent that asks by itself, and not through the call that needs the answer. */
   askFor?(thread: T): Ask | undefined;
   /** For one that can also take a question back once `isSettled`, so that no question has to wait for another. */

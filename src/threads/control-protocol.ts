@@ -31,8 +31,10 @@ export type ThreadStatus = z.infer<typeof threadStatusSchema>;
 
 export const runStatusSchema = z.object({
   pid: z.int(),
-  /** `codex`, `claude`, `mcp` or `forward`. */
+  /** `codex`, `claude`, `opencode`, `mcp` or `forward`. */
   client: z.string(),
+  /** What an MCP client calls itself. */
+  clientName: z.string().optional(),
   cwd: z.string(),
   threads: z.array(threadStatusSchema),
   forwards: z.array(forwardStatusSchema).default([]),

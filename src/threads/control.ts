@@ -13,8 +13,10 @@ import { type RunStatus, requestSchema, runningFile, type SwitchReply, type Thre
 import type { Move } from './switcher.ts';
 
 export interface Controlled {
-  /** `codex`, `claude`, `mcp` or `forward`. */
+  /** `codex`, `claude`, `opencode`, `mcp` or `forward`. */
   readonly client: string;
+  /** What an MCP client calls itself, once it has said so. */
+  clientName?(): string | undefined;
   threads(): readonly ThreadStatus[];
   forwards(): readonly ForwardStatus[];
   /** The person's own move: it needs no grant, though a denial holds. Returns the notes on the new place. */
@@ -52,6 +54,7 @@ async function act(raw: unknown, controlled: Controlled): Promise<RunStatus | Sw
   return { ...statusOf(controlled), notes };
 }
 
-function statusOf({ client, threads, forwards }: Controlled): RunStatus {
-  return { pid: process.pid, client, cwd: process.cwd(), threads: [...threads()], forwards: [...forwards()] };
+function statusOf({ client, clientName, threads, forwards }: Controlled): RunStatus {
+  const run = { pid: process.pid, client, clientName: clientName?.(), cwd: process.cwd() };
+  return { ...run, threads: [...threads()], forwards: [...forwards()] };
 }

@@ -178,7 +178,7 @@ export class Entry<T extends Thread = Thread> {
   async #applyAnswer(thread: T, target: Target, answer: Answer | undefined): Promise<void> {
     if (!answer) throw notGranted(target);
     record({ thread: thread.id, target: target.id, action: 'grant', decision: DECISIONS[answer] });
-    if (answer === 'no') throw declined(`entering ${target.id}`);
+    if (answer === 'no') throw this.agent.declinedEntry?.(target) ?? declined(`entering ${target.id}`);
     if (answer === 'once' && thread.isIn(target)) thread.allowedOnce = true;
     if (answer === 'session') this.consent.rememberForThisRun(target, 'allow');
     if (answer === 'always') await saveGrants([patternOf(target)], 'allow');

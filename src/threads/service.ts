@@ -38,6 +38,8 @@ export class ThreadService<T extends Thread = Thread> {
   readonly newPorts: NewPorts<T>;
   /** What there is to know about the starting target, once `openStart` has reached it. */
   startNotes: readonly string[] = [];
+  /** What an MCP client calls itself, once it has said so. */
+  clientName: string | undefined;
   readonly #defaults = new TargetDefaults();
   #closed: Promise<void> | undefined;
 
@@ -82,6 +84,7 @@ export class ThreadService<T extends Thread = Thread> {
     this.forwards.shown = shown;
     return serveControl({
       client,
+      clientName: () => this.clientName,
       forwards: () => this.forwards.list(),
       threads: () => shown().map((thread) => agent.statusOf(thread)),
       mayUse: (target, pins) => consent.use(target, pins),
