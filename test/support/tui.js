@@ -29,10 +29,14 @@ export function openTerminal(world, argv, columns = 150) {
   };
 }
 
+const withoutSpaces = (text) => text.replace(/\s/g, '');
+
 export async function openTui(world, args = [], { columns, ready = /\? for shortcuts/ } = {}) {
   const { expect } = world.context;
   const terminal = openTerminal(world, ['envhop', 'codex', ...args], columns);
   const { tmux, screen } = terminal;
+  /** What stands in the prompt's box. Its lines may be wrapped anywhere. */
+  const typedText = () => withoutSpaces([...screen().matchAll(/─│?.*\n([›!](?:.*\n)+?)─/g)].at(-1)?.[1] ?? '');
   const tui = {
     ...terminal,
     /** Looks only below the prompt. */
@@ -58,13 +62,13 @@ export async function openTui(world, args = [], { columns, ready = /\? for short
       const before = refusals();
       if (line.startsWith('/')) await sleep(600);
       // Of keys that arrive together, Codex takes Enter for a line break, unless the paste has a marked end.
-      tmux('set-buffer', '--', line, ';', 'paste-buffer', '-p', ';', 'send-keys', 'Enter');
+      tmux('set-buffer', '--', line, ';', 'paste-buffer', '-p');
+      const isUnsent = () => typedText().includes(withoutSpaces(line));
+      await expect.poll(typedText).toContain(withoutSpaces(line));
       // While it starts a thread, Codex drops Enter.
-      const isUnsent = () => screen().includes(`${line.startsWith('!') ? `! ${line.slice(1)}` : `› ${line}`}\n─`);
-      await sleep(200);
-      for (let tries = 1; tries <= 100 && isUnsent(); tries++) {
-        if (tries % 10 === 0) tui.press('Enter');
-        await sleep(200);
+      for (let tries = 0; tries < 600 && isUnsent(); tries++) {
+        if (tries % 20 === 0) tui.press('Enter');
+        await sleep(100);
       }
       if (refusals() > before) await tui.type(line);
     },
