@@ -16,6 +16,7 @@ const gitSchema = z.object({
 });
 
 const DEFAULT_TIMEOUT_MS = 30_000;
+const NOT_FOUND = 127;
 
 interface Parts {
   readonly entry: Entry<CodexThread>;
@@ -36,20 +37,19 @@ export async function runGit(
   const machine = await entry.reachUnasked(thread, target);
   const isFirst = request.command.includes('--is-inside-work-tree');
   if (isFirst) await workspaces.beforeCall(thread, target);
-  if (!(await machine.findProgram('git'))) {
-    // The project here has the same changes, as of the last sync.
-    if (workspace) return runHere({ ...params, command: labelled(request.command, LOCAL.id) });
-    throw new EnvhopError('missing-program', `[${target.id}] There is no git there.`);
-  }
-
-  const variables = Object.entries(request.env ?? {}).flatMap(([name, value]) =>
-    value === null ? [] : [[name, value]],
+  const env = Object.fromEntries(
+    Object.entries(request.env ?? {}).flatMap(([name, value]) => (value === null ? [] : [[name, value]])),
   );
-  const { status, stdout, stderr } = await machine.runLong(labelled(request.command, target.id), {
-    cwd,
-    env: Object.fromEntries(variables),
-    signal: AbortSignal.timeout(request.timeoutMs ?? DEFAULT_TIMEOUT_MS),
-  });
+  // On a cluster, git often comes from a module or from conda.
+  const argv = (await machine.loginEnvironment()).wrap({ argv: labelled(request.command, target.id), env });
+  const signal = AbortSignal.timeout(request.timeoutMs ?? DEFAULT_TIMEOUT_MS);
+  const { status, stdout, stderr } = await machine.runLong(argv, { cwd, env, signal });
+  if (status === NOT_FOUND) {
+    if (!workspace) throw new EnvhopError('missing-program', `[${target.id}] There is no git there.`);
+    // The project here has the same changes, as of the last sync.
+    if (isFirst) await workspaces.afterTurn(thread);
+    return runHere({ ...params, command: labelled(request.command, LOCAL.id) });
+  }
   if (isFirst && status !== 0) throw new EnvhopError('failed', `[${target.id}] ${inertText(cwd)}: ${lastLine(stderr)}`);
   const text = stdout.toString();
   return { exitCode: status, stdout: isDiff(request.command) ? onlyColours(text) : text, stderr: inertText(stderr) };

@@ -15,7 +15,7 @@ interface Parts extends TypedParts {
 
 type Next = (params: Json) => Promise<unknown>;
 
-const STAYS_HERE = '@file, /status and the lists of /review still show this machine (local), not';
+const STAYS_HERE = '@file, /status, /pwd and the lists of /review still show this machine (local), not';
 
 /** Makes what the person does in the TUI follow the thread: /diff, `!command` and the list of skills. */
 export class Screen {

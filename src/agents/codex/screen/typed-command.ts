@@ -11,6 +11,7 @@ import { withoutFileContents } from '../../../policy/redact.ts';
 import { plainCommands } from '../../../policy/shell/plain.ts';
 import type { ThreadService } from '../../../threads/service.ts';
 import type { AppServer } from '../app-server.ts';
+import { SERVER_NAME } from '../hooks/definitions.ts';
 import { labelItem } from '../labels/items.ts';
 import { TUI } from '../labels/styles.ts';
 import { APP_SERVER } from '../methods.ts';
@@ -94,18 +95,22 @@ export class TypedCommand {
 
   async #run(): Promise<number> {
     const { thread, line } = this;
-    const { entry, workspaces } = this.parts.service;
+    const { entry, workspaces, environments } = this.parts.service;
+    const { signal } = this.#stop;
     const target = this.#target;
     if (isLocal(target)) return this.#follow(await this.#startEnvhop());
     const { machine, cwd } = await entry.reach(thread, target, () => entry.permit(thread, [target]));
     await workspaces.beforeCall(thread, target);
-    const spec = {
-      shellCommand: line,
-      cwd,
-      label: withoutFileContents(line),
-      env: this.parts.service.environments.variablesIn(target),
-    };
-    const job = await machine.startJob(spec, this.#stop.signal);
+    // A setup runs in the sandbox, which Codex describes only with a call to envhop. There may have been none yet.
+    const identify = { threadId: thread.id, server: SERVER_NAME, tool: 'identify', arguments: {} };
+    await this.parts.server.rpc
+      .request(APP_SERVER.mcpServerToolCall, identify)
+      .catch(dropError('asking for the sandbox'));
+    const { env, masked } = await environments.of(thread, machine, { signal });
+    const job = await machine.startJob(
+      { shellCommand: line, cwd, label: withoutFileContents(line), env, masked },
+      signal,
+    );
     return this.#follow(job).finally(() => workspaces.noteChange(thread, target));
   }
 
