@@ -16,6 +16,8 @@ const ruleSchema = z.object({
   target: z.string(),
   /** What the target's id meant then, such as a container's id. */
   identity: z.string(),
+  /** The model's setup that was in effect. */
+  setup: z.string().optional(),
   prefix: z.array(z.string()).min(1),
 });
 
@@ -27,6 +29,8 @@ export interface RuleScope {
   readonly target: Target;
   /** As the target's open link has it. */
   readonly identity: string;
+  /** The model's setup there. It can change what any name runs, so a rule holds only under the one that it was made with. */
+  readonly setup?: string;
 }
 
 const rulesFile = () =>
@@ -36,14 +40,22 @@ export const readCommandRules = (): CommandRule[] => rulesFile().read()?.rules ?
 
 /** Whether every command in the line starts with the words of a rule. A line that is not plain matches none. */
 export function isAllowedByRules(scope: RuleScope, line: string): boolean {
-  const rules = readCommandRules().filter((rule) => isDeepStrictEqual(rule, ruleFor(scope, rule.prefix)));
-  const isAllowed = (words: string[]) => rules.some(({ prefix }) => startsWith(words, prefix));
-  return plainCommands(line)?.every(isAllowed) ?? false;
+  return commandsWithoutRule(scope, line)?.length === 0;
 }
 
-/** Whether a rule with these words is worth offering for the line: the line is plain, and has such a command. */
-export function fitsLine(prefix: readonly string[], line: string): boolean {
-  return prefix.length > 0 && (plainCommands(line)?.some((words) => startsWith(words, prefix)) ?? false);
+/** The words for a rule that covers one more command of the line: those proposed if they do, or else all of its own. */
+export function ruleToOffer(scope: RuleScope, line: string, proposed: readonly string[] = []) {
+  const open = commandsWithoutRule(scope, line) ?? [];
+  if (proposed.length > 0 && open.some((words) => startsWith(words, proposed))) return proposed;
+  // One word would cover far more than was asked about, as the `sh` of `cat script | sh` does.
+  return open.find((words) => words.length > 1);
+}
+
+function commandsWithoutRule(scope: RuleScope, line: string): string[][] | undefined {
+  const holds = (rule: CommandRule) =>
+    isDeepStrictEqual(rule, ruleFor({ ...scope, setup: scope.setup || rule.setup }, rule.prefix));
+  const rules = readCommandRules().filter(holds);
+  return plainCommands(line)?.filter((words) => !rules.some(({ prefix }) => startsWith(words, prefix)));
 }
 
 export async function saveCommandRule(scope: RuleScope, prefix: readonly string[]): Promise<void> {
@@ -66,10 +78,11 @@ export async function removeCommandRules(targetIds: readonly string[]): Promise<
   for (const target of targetIds) record({ target, action: 'grant', detail: 'command rules', decision: 'revoke' });
 }
 
-const ruleFor = ({ agent, target, identity }: RuleScope, prefix: readonly string[]): CommandRule => ({
+const ruleFor = ({ agent, target, identity, setup }: RuleScope, prefix: readonly string[]): CommandRule => ({
   agent,
   target: target.id,
   identity: isLocal(target) ? '' : identity,
+  ...(setup && { setup }),
   prefix: [...prefix],
 });
 

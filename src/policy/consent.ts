@@ -114,6 +114,11 @@ export class Consent {
     return undefined;
   }
 
+  /** What the id meant when its link last opened, if it has. */
+  identityOf({ id }: Target): string | undefined {
+    return this.#resolved.get(id)?.identity;
+  }
+
   #pinsOf({ id }: Target): readonly Pin[] {
     return this.#resolved.get(id)?.pins ?? [];
   }

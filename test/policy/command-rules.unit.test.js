@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { parseTarget } from '../../src/hops/target.ts';
-import { fitsLine, isAllowedByRules, readCommandRules, saveCommandRule } from '../../src/policy/command-rules.ts';
+import { isAllowedByRules, readCommandRules, ruleToOffer, saveCommandRule } from '../../src/policy/command-rules.ts';
 import { plainCommands } from '../../src/policy/shell/plain.ts';
 
 const home = mkdtempSync(join(tmpdir(), 'rules-'));
@@ -65,9 +65,23 @@ test('a rule holds for one agent, in one target, until that is recreated', async
   ]);
 });
 
-test('a rule is offered only for a plain line that has such a command', () => {
-  expect(fitsLine(['npm', 'ci'], 'cd app && npm ci --silent')).toBe(true);
-  expect([fitsLine(['npm', 'ci'], 'npm ci >log'), fitsLine(['rm'], 'ls'), fitsLine([], 'ls')]).not.toContain(true);
+test("under a model's setup, only the rules that were made with it hold", async () => {
+  const withSetup = { ...APP, setup: '. venv/bin/activate' };
+  expect(isAllowedByRules(withSetup, 'make')).toBe(false);
+  await saveCommandRule(withSetup, ['pytest']);
+  const scopes = [withSetup, APP, { ...APP, setup: 'PATH=.:$PATH' }];
+  expect(scopes.map((scope) => isAllowedByRules(scope, 'pytest -x'))).toEqual([true, true, false]);
+});
+
+test.for([
+  ['cd app && npm ci --silent', ['npm', 'ci'], ['npm', 'ci']],
+  ['make all && git add a.txt', ['make'], ['git', 'add', 'a.txt']],
+  ['ls src', ['touch'], ['ls', 'src']],
+  ['ls src', [], ['ls', 'src']],
+  ['make script | sh', [], undefined],
+  ['npm ci >log', ['npm', 'ci'], undefined],
+])('for %j, with %j proposed, the rule on offer is %j', ([line, proposed, offered]) => {
+  expect(ruleToOffer(APP, line, proposed)).toEqual(offered);
 });
 
 test('a word in single quotes is one word, whatever it holds', () => {

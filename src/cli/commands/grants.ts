@@ -12,7 +12,7 @@ export function declare(command: Command): void {
         'Then lists the commands that an agent may run in a target without asking.',
     )
     .option('--json', 'Print an array of {pattern, effect, pins}')
-    .option('--commands', 'Only the commands. With --json, an array of {agent, target, identity, prefix}')
+    .option('--commands', 'Only the commands. With --json, an array of {agent, target, identity, setup, prefix}')
     .runs(list);
 }
 
@@ -26,8 +26,9 @@ function list({ json, commands: only }: { json?: true; commands?: true }): numbe
   return 0;
 }
 
-const describeRule = ({ agent, target, prefix }: CommandRule): string =>
-  'command'.padEnd(12) + visibleLine(`${target}  ${quote(...prefix)} …  (${agent})`);
+const describeRule = ({ agent, target, setup, prefix }: CommandRule): string =>
+  'command'.padEnd(12) +
+  visibleLine(`${target}  ${quote(...prefix)} …  (${agent}${setup ? `, with the setup ${setup}` : ''})`);
 
 const describe = ({ effect, pattern, pins = {} }: Grant): string[] => [
   effect.padEnd(12) + visibleLine(pattern),

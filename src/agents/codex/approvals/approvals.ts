@@ -2,25 +2,40 @@
 // goes by a target's id, which may come to mean another container. So envhop keeps both, and Codex neither.
 
 import * as z from 'zod';
-import { LOCAL } from '../../../hops/target.ts';
-import { fitsLine, isAllowedByRules, type RuleScope, saveCommandRule } from '../../../policy/command-rules.ts';
+import { visibleLine } from '../../../base/visible.ts';
+import { LOCAL, type Target } from '../../../hops/target.ts';
 import type { Remotes } from '../bridge/remotes.ts';
 import { prefixed, TUI } from '../labels/styles.ts';
 import { APP_SERVER } from '../methods.ts';
 import type { Json } from '../protocol.ts';
 import type { Progress } from '../proxy/progress.ts';
 import type { Call, CodexThread } from '../threads/thread.ts';
+import { RuleCheck } from './rules.ts';
 import { shellLineOf } from './shell-line.ts';
 import { showDiff } from './shown-diff.ts';
 
 type Ask = (params: Json) => Promise<unknown>;
+
+/** Whose call a question is about, and the id of the target where it would run. */
+interface Question {
+  readonly thread: CodexThread;
+  readonly id: string;
+  readonly call: Call | undefined;
+}
+
+type Decision = z.infer<typeof decisionSchema> | 'newRule';
+
+/** Each yes, as the audit log words it. */
+const APPROVED = { accept: 'once', acceptForSession: 'for the session', newRule: 'with a new rule' };
+
+const RETRY_REASON = 'command failed; retry without sandbox?';
 
 const decisionSchema = z.enum(['accept', 'acceptForSession', 'decline', 'cancel']);
 const answerSchema = z.object({ decision: decisionSchema });
 const ruleAnswerSchema = z.object({ decision: z.object({ acceptWithExecpolicyAmendment: z.object({}) }) });
 
 /** A command that a rule could cover. Codex proposes none where one of the user's own rules says to ask. */
-const coverableSchema = z.object({
+export const coverableSchema = z.object({
   kind: z.literal('command'),
   command: z.string(),
   proposedExecpolicyAmendment: z.array(z.string()),
@@ -42,84 +57,80 @@ export class Approvals {
     const id = String(params.environmentId ?? (call ?? thread.place).target.id);
     const problem = this.remotes.find(id)?.connection?.sandboxProblem;
     const warning = problem && "Codex's sandbox cannot run there, so this is unconfined.";
-    const given = params.reason === RETRY_REASON ? "Codex's sandbox did not allow this. Do it outside?" : params.reason;
+    const isRetry = params.reason === RETRY_REASON;
+    const given = isRetry ? "Codex's sandbox did not allow this, so it would be done outside." : params.reason;
     const reason = [given, warning].filter(Boolean).join(' ');
+    const question = { thread, id, call };
 
     if (method === APP_SERVER.itemCommandExecutionRequestApproval)
-      return this.#aboutCommand(thread, id, call, { ...params, reason: reason ? TUI.text(reason) : null }, ask);
+      return this.#aboutCommand(question, { ...params, reason }, ask);
     const description = prefixed(id, reason || 'Your answer holds for this target alone.');
     if (method !== APP_SERVER.itemFileChangeRequestApproval) return ask({ ...params, reason: description });
     // After a refused write Codex offers to retry without the sandbox, which the person has just declined.
     if (call?.declined) return Promise.resolve({ decision: 'decline' });
-    return this.#decide(thread, id, call, call?.paths ?? [], () => {
+    return this.#decide(question, call?.paths ?? [], () => {
       if (call) showDiff(call, this.progress);
-      return ask({ ...params, reason: description });
+      return ask({ ...params, reason: description }).then(decisionIn);
     });
   }
 
-  async #aboutCommand(thread: CodexThread, id: string, call: Call | undefined, params: Json, ask: Ask) {
+  #aboutCommand(question: Question, params: Json, ask: Ask): Promise<unknown> {
+    const { id, call } = question;
     const { kind, command, cwd, networkApprovalContext: host, additionalPermissions } = params;
-    const scope = this.#scopeOf(id);
     const coverable = coverableSchema.safeParse(params).data;
-    const line = (coverable && shellLineOf(coverable.command)) ?? '';
-    if (scope && line && isAllowedByRules(scope, line)) return accepted(call, 'by a rule');
+    const rules = coverable && this.#rulesFor(question, coverable.command);
+    if (rules?.isAllowed) return Promise.resolve(accepted(call, 'by a rule'));
 
-    const prefix = coverable?.proposedExecpolicyAmendment ?? [];
-    const offersRule = scope && fitsLine(prefix, line);
+    const prefix = rules?.offer(coverable?.proposedExecpolicyAmendment);
     const [once, ...others] = decisionSchema.options;
-    const rule = { acceptWithExecpolicyAmendment: { execpolicy_amendment: prefix } };
+    const withRule = prefix ? [{ acceptWithExecpolicyAmendment: { execpolicy_amendment: prefix } }] : [];
+    const setup = this.#setupOf(question);
+    const reason = [params.reason, setup && `It runs after Codex's setup \`${visibleLine(setup, 200)}\`.`];
     const shown = {
       ...params,
       environmentId: id,
+      reason: TUI.text(reason.filter(Boolean).join(' ')) || null,
       command: typeof command === 'string' ? TUI.command(id, command) : command,
-      availableDecisions: [once, ...(offersRule ? [rule] : []), ...others],
+      availableDecisions: [once, ...withRule, ...others],
     };
-    let isRuleSaved = false;
-    const answer = await this.#decide(
-      thread,
-      id,
-      call,
-      [[kind, host ?? [command, cwd], additionalPermissions]],
-      async () => {
-        const reply = await ask(shown);
-        if (!offersRule || !ruleAnswerSchema.safeParse(reply).success) return reply;
-        await saveCommandRule(scope, prefix);
-        isRuleSaved = true;
-        return { decision: 'accept' };
-      },
-    );
-    return isRuleSaved ? accepted(call, 'with a new rule') : answer;
+    return this.#decide(question, [[kind, host ?? [command, cwd, setup], additionalPermissions]], async () => {
+      const reply = await ask(shown);
+      if (!prefix || !ruleAnswerSchema.safeParse(reply).success) return decisionIn(reply);
+      await rules?.save(prefix, this.progress);
+      return 'newRule';
+    });
   }
 
-  #scopeOf(id: string): RuleScope | undefined {
-    if (id === LOCAL.id) return { agent: 'codex', target: LOCAL, identity: '' };
+  #placeOf(id: string): { target: Target; identity: string } | undefined {
+    if (id === LOCAL.id) return { target: LOCAL, identity: '' };
     const remote = this.remotes.find(id);
-    return remote?.connection && { agent: 'codex', target: remote.target, identity: remote.connection.open.identity };
+    return remote?.connection && { target: remote.target, identity: remote.connection.open.identity };
   }
 
-  async #decide(
-    thread: CodexThread,
-    id: string,
-    call: Call | undefined,
-    subjects: readonly unknown[],
-    ask: () => Promise<unknown>,
-  ) {
-    const place = [thread.root.id, id, this.remotes.find(id)?.connection?.open.identity];
-    const keys = subjects.map((subject) => JSON.stringify([place, subject]));
-    const known = keys.length > 0 && keys.every((key) => this.#remembered.has(key));
-    const answer = known
-      ? 'acceptForSession'
-      : (answerSchema.safeParse(await thread.whileAsking(ask())).data?.decision ?? 'decline');
-    if (answer === 'acceptForSession') for (const key of keys) this.#remembered.add(key);
+  #setupOf({ thread, id }: Question): string | undefined {
+    const place = this.#placeOf(id);
+    return place && thread.placeIn(place.target)?.setup?.text;
+  }
 
-    if (answer === 'accept') return accepted(call, 'once');
-    if (answer === 'acceptForSession') return accepted(call, known ? 'earlier' : 'for the session');
+  #rulesFor({ thread, id }: Question, command: string): RuleCheck | undefined {
+    const [place, line] = [this.#placeOf(id), shellLineOf(command)];
+    return place && line ? new RuleCheck(thread, place, line) : undefined;
+  }
+
+  async #decide({ thread, id, call }: Question, subjects: readonly unknown[], ask: () => Promise<Decision>) {
+    const place = [thread.root.id, id, this.#placeOf(id)?.identity];
+    const keys = subjects.map((subject) => JSON.stringify([place, subject]));
+    if (keys.length > 0 && keys.every((key) => this.#remembered.has(key))) return accepted(call, 'earlier');
+
+    const decision = await thread.whileAsking(ask());
+    if (decision === 'acceptForSession') for (const key of keys) this.#remembered.add(key);
+    if (decision !== 'decline' && decision !== 'cancel') return accepted(call, APPROVED[decision]);
     if (call) Object.assign(call, { approved: false, decision: 'declined' });
-    return { decision: answer };
+    return { decision };
   }
 }
 
-const RETRY_REASON = 'command failed; retry without sandbox?';
+const decisionIn = (reply: unknown): Decision => answerSchema.safeParse(reply).data?.decision ?? 'decline';
 
 function accepted(call: Call | undefined, how: string) {
   if (call) Object.assign(call, { approved: true, decision: `approved ${how}` });

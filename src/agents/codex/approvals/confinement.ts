@@ -1,22 +1,30 @@
 import { EnvhopError } from '../../../base/error.ts';
+import { quote } from '../../../base/quote.ts';
 import { patternOf } from '../../../hops/pattern.ts';
 import type { Target } from '../../../hops/target.ts';
 import { type Answer, type Consent, DECISIONS } from '../../../policy/consent.ts';
 import { saveGrants } from '../../../policy/grants.ts';
 import { declined } from '../../../policy/refusals.ts';
 import type { Sandbox } from '../bridge/sandbox.ts';
-import type { Dialogs, Option } from '../proxy/dialogs.ts';
+import type { Dialogs, Option, Question } from '../proxy/dialogs.ts';
 import type { Progress } from '../proxy/progress.ts';
 import { NO_SANDBOX } from '../runtime/shell/runtime.ts';
 import { type Call, type CodexThread, isSandboxed } from '../threads/thread.ts';
 import { hostAnswerFor, isContainer } from './containers.ts';
 import { ALWAYS, FOR_SESSION } from './entering.ts';
+import { RuleCheck, shownPrefix } from './rules.ts';
+import { shellLineOf } from './shell-line.ts';
 import { diffForQuestion } from './shown-diff.ts';
+
+type Argv = readonly string[];
+type Choice = Answer | 'host' | 'rule';
 
 export interface UnconfinedAction {
   readonly call: Call;
   /** Such as "run `make`". */
   readonly action: string;
+  /** For a command that a rule may cover: `SHELL -c LINE`. */
+  readonly argv?: Argv;
   readonly sandbox: Sandbox;
   /** Why the sandbox cannot run. */
   readonly problem: string;
@@ -39,22 +47,19 @@ export class Confinement {
   }
 
   /** Resolves if the action may go ahead where the sandbox cannot run. */
-  async permit({ call, action, sandbox, problem }: UnconfinedAction): Promise<void> {
+  async permit({ call, action, argv, sandbox, problem }: UnconfinedAction): Promise<void> {
     const { target, thread } = call;
     // A patch is many writes, and one answer covers them.
     const accepted = () => call.approved || (!sandbox.readOnly && this.consent.acceptsUnconfined(target));
     if (call.declined) noteAnswer(call, 'no');
-    if (!accepted()) {
+    if (!accepted() && !this.#passesByRule(call, argv)) {
       this.#requireSomebody(call, nobodyToAsk(target, problem, sandbox.readOnly));
       const wide = hostAnswerFor(target);
-      const mode = sandbox.readOnly ? ' This conversation is read-only, so each command and edit needs your yes.' : '';
-      const question = `Let ${thread.title} ${action} there, unconfined?`;
-      const text = [whyUnconfined(target, problem) + mode, question, ...diffForQuestion(call, this.progress)].join(
-        '\n',
-      );
+      const mode = sandbox.readOnly ? ' So nothing there keeps this conversation read-only.' : '';
+      const lines = [whyUnconfined(target, problem) + mode, `Let ${thread.title} ${action} there, unconfined?`];
+      const text = [...lines, ...diffForQuestion(call, this.progress)].join('\n');
       const options = sandbox.readOnly ? [ONCE] : [ALL_FOR_SESSION, ...(wide ? [wide.option] : []), ONCE, ALL_ALWAYS];
-      const answer = await this.dialogs.choose(thread, { text, options, isSettled: accepted });
-      if (answer || !accepted()) noteAnswer(call, answer === 'host' ? 'session' : answer);
+      const answer = await this.#ask(call, argv, { text, options, isSettled: accepted });
       if (answer === 'host' && wide) this.consent.allowHostForThisRun(wide.host, wide.containers, true);
       if (answer === 'session' || answer === 'host') this.consent.rememberForThisRun(target, 'unconfined');
       if (answer === 'always') await saveGrants([patternOf(target)], 'unconfined');
@@ -66,16 +71,42 @@ export class Confinement {
    * Resolves if a command that Codex sent with no sandbox may run. Unless somebody approved it, it got there by a
    * saved rule, which knows nothing of targets.
    */
-  async permitExempt(call: Call, action: string, problem: string | undefined): Promise<void> {
+  async permitExempt(call: Call, action: string, problem: string | undefined, argv?: Argv): Promise<void> {
     const { target, thread } = call;
     if (call.approved || !isSandboxed(thread)) return;
     const { sandbox, approvalPolicy } = thread.conversation;
     const ruleAddsNothing = problem && sandbox !== 'readOnly' && approvalPolicy !== 'untrusted';
-    if (ruleAddsNothing && this.consent.acceptsUnconfined(target)) return;
+    if ((ruleAddsNothing && this.consent.acceptsUnconfined(target)) || this.#passesByRule(call, argv)) return;
     const cause = `A saved Codex rule lets this command leave the sandbox, but rules do not apply in ${target.id}`;
     this.#requireSomebody(call, new EnvhopError('refused', `Refused: ${cause}, and nobody can be asked.`));
-    const question = `${cause}.\nLet ${thread.title} ${action} there, unconfined?`;
-    noteAnswer(call, await this.dialogs.confirm(thread, question));
+    const text = `${cause}.\nLet ${thread.title} ${action} there, unconfined?`;
+    await this.#ask(call, argv, { text, options: [ONCE] });
+  }
+
+  /** Throws unless the answer is a yes, or is no longer needed. For a command, it also offers a rule. */
+  async #ask(call: Call, argv: Argv | undefined, question: Question<Choice>): Promise<Choice | undefined> {
+    const rules = this.#rulesFor(call, argv);
+    const prefix = rules?.offer();
+    const detail = prefix && `For commands that start with ${shownPrefix(prefix)}, in this target`;
+    const withRule = detail ? [{ value: 'rule', label: "Don't ask again", detail } as const] : [];
+    const answer = await this.dialogs.choose(call.thread, { ...question, options: [...question.options, ...withRule] });
+    if (answer === 'rule' && prefix) {
+      await rules?.save(prefix, this.progress);
+      Object.assign(call, { approved: true, decision: 'approved with a new rule' });
+    } else if (answer !== 'rule' && (answer || !question.isSettled?.()))
+      noteAnswer(call, answer === 'host' ? 'session' : answer);
+    return answer;
+  }
+
+  #passesByRule(call: Call, argv: Argv | undefined): boolean {
+    const isAllowed = this.#rulesFor(call, argv)?.isAllowed ?? false;
+    if (isAllowed) call.decision = 'approved by a rule';
+    return isAllowed;
+  }
+
+  #rulesFor({ thread, target }: Call, argv: Argv | undefined): RuleCheck | undefined {
+    const [identity, line] = [this.consent.identityOf(target), argv && shellLineOf(quote(...argv))];
+    return identity !== undefined && line ? new RuleCheck(thread, { target, identity }, line) : undefined;
   }
 
   #requireSomebody(call: Call, refusal: EnvhopError): void {
@@ -85,7 +116,7 @@ export class Confinement {
   }
 }
 
-const ONCE: Option<Answer | 'host'> = { value: 'once', label: 'Allow', detail: 'Just this' };
+const ONCE: Option<Choice> = { value: 'once', label: 'Allow', detail: 'Just this' };
 const ALL_FOR_SESSION = { ...FOR_SESSION, detail: 'Every command and edit in this target, until you quit' };
 const ALL_ALWAYS = { ...ALWAYS, detail: 'Every command and edit in this target, until `envhop revoke`' };
 
