@@ -3,22 +3,20 @@ import { dropError } from '../base/trace.ts';
 import { withoutFileContents } from '../policy/redact.ts';
 import type { Environments } from '../threads/commands/environments.ts';
 import { hintFor } from '../threads/hints.ts';
+import type { ConversationJobs } from '../threads/jobs/conversation-jobs.ts';
 import type { Thread } from '../threads/thread.ts';
 import type { Session } from '../tools/exec/session.ts';
 import type { Sessions } from '../tools/exec/sessions.ts';
+import { allowedWait } from './patience.ts';
 import { inTarget, type Parts, type Visit } from './target-tool.ts';
 import type { Tool } from './tool.ts';
 
 interface CommandParts extends Parts {
   readonly sessions: Sessions;
   readonly environments: Environments;
+  readonly jobs: ConversationJobs;
 }
 
-const LONGEST_WAIT_MS = 300_000;
-/** The official SDKs, and most clients with them, cancel a call after 60 s. */
-const LONGEST_CALL_MS = 52_000;
-/** Clients that wait for as long as a call takes. */
-const PATIENT_CLIENTS = ['claude-code'];
 const COMMAND_WAIT_MS = 10_000;
 const POLL_WAIT_MS = 5000;
 const TYPING_WAIT_MS = 500;
@@ -27,20 +25,17 @@ const MAX_CHARS = 1 << 15;
 const waitSchema = z.number().min(0).optional();
 
 export function commandTools(parts: CommandParts): Tool[] {
-  const { sessions, access } = parts;
+  const { sessions, access, jobs } = parts;
   /** Commands that the person allowed one time, so that they can be followed to their end. */
   const allowedOnce = new WeakMap<Session, Thread>();
 
-  /** `since` is when the call came: connecting and logging in count against a client's limit too. */
-  const report = (session: Session, ms: number, since: number, { client = '', signal, note, target }: Visit) =>
-    sessions.report(session, {
-      ms: Math.min(
-        ms,
-        PATIENT_CLIENTS.includes(client) ? LONGEST_WAIT_MS : since + LONGEST_CALL_MS - performance.now(),
-      ),
-      signal,
-      note: (message) => note(`[${target.id}] ${message}`),
-    });
+  async function report(session: Session, ms: number, visit: Visit): Promise<string> {
+    const { thread, signal, note, target } = visit;
+    const waiting = { ms: allowedWait(ms, visit), signal, note: (text: string) => note(`[${target.id}] ${text}`) };
+    const result = await sessions.report(session, waiting);
+    if (!sessions.has(session)) await jobs.forget(thread, session.job);
+    return result;
+  }
 
   const execCommand = inTarget(
     {
@@ -58,15 +53,15 @@ export function commandTools(parts: CommandParts): Tool[] {
       }),
       logged: ({ cmd }) => ({ action: 'command', detail: withoutFileContents(cmd) }),
       async run({ yield_time_ms: ms = COMMAND_WAIT_MS, ...command }, visit) {
-        const since = performance.now();
         const { thread, target, signal } = visit;
         const context = await visit.enter();
         const environment = await parts.environments.of(thread, context.machine, visit);
         const label = withoutFileContents(command.cmd);
         const session = await sessions.start({ ...command, ...environment, label }, context);
+        if (command.detach) await jobs.add(thread, session.job, label, true);
         if (!access.isGranted(target)) allowedOnce.set(session, thread);
         try {
-          const result = await report(session, ms, since, visit);
+          const result = await report(session, ms, visit);
           const hasFailed = Boolean(session.job.state.exit);
           return [result, !hasFailed && hintFor(thread, command.cmd, target)].filter(Boolean).join('\n');
         } finally {
@@ -91,7 +86,6 @@ export function commandTools(parts: CommandParts): Tool[] {
       // What is typed may be a password.
       logged: ({ session_id: id }) => ({ action: 'input', detail: `to ${sessions.find(id).label}` }),
       async run({ session_id: id, chars, yield_time_ms: ms }, visit) {
-        const since = performance.now();
         const { thread, target } = visit;
         const session = sessions.find(id);
         if (allowedOnce.get(session) === thread) access.refuseDenied(target);
@@ -101,7 +95,7 @@ export function commandTools(parts: CommandParts): Tool[] {
           visit.logStart();
           await session.type(chars);
         }
-        return report(session, ms ?? (chars ? TYPING_WAIT_MS : POLL_WAIT_MS), since, visit);
+        return report(session, ms ?? (chars ? TYPING_WAIT_MS : POLL_WAIT_MS), visit);
       },
     },
     parts,

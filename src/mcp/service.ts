@@ -13,6 +13,7 @@ import { Sessions } from '../tools/exec/sessions.ts';
 import { commandTools } from './command-tools.ts';
 import { envTools } from './env-tools.ts';
 import { fileTools } from './file-tools.ts';
+import { jobsTool } from './jobs-tool.ts';
 import type { Tool, ToolCall } from './tool.ts';
 
 const MAX_SESSIONS_SHOWN = 20;
@@ -49,12 +50,12 @@ export class ToolService extends ThreadService {
 
   /** `identify` says whose call it is, and may refuse it. */
   tools(identify: (call: ToolCall) => Promise<Thread>): Tool[] {
-    const { entry, switcher, sessions, workspaces, environments, newPorts } = this;
-    const parts = { access: entry, switcher, sessions, workspaces, environments, newPorts, identify };
+    const { agent, entry, switcher, sessions, workspaces, environments, jobs, newPorts } = this;
+    const parts = { agent, access: entry, switcher, sessions, workspaces, environments, jobs, newPorts, identify };
     const afterStatus = (thread: Thread) => {
       thread.notice = undefined;
     };
-    return [...envTools(this, { identify, afterStatus }), ...commandTools(parts), ...fileTools(parts)];
+    return [...envTools(this, { identify, afterStatus }), jobsTool(parts), ...commandTools(parts), ...fileTools(parts)];
   }
 
   async #describe(thread: Thread): Promise<Description> {

@@ -17,18 +17,12 @@ export const switchInput = z.strictObject({
   target: z.string().describe(TARGET),
   host: optional(z.string().describe('SSH alias or [user@]host[:port]')),
   container: optional(z.string().describe('Container name; on host, if given')),
-  extend: optional(z.literal('current').describe('Go on from your current target instead of from local')),
-  cwd: optional(z.string().describe('Working folder there; it must exist')),
+  extend: optional(z.literal('current').describe('Go on from your current target, not local')),
+  cwd: optional(z.string().describe('Existing working folder there')),
   bring: optional(
-    z
-      .boolean()
-      .describe(
-        'Take the local project along, to run or change it there. You start in its copy, and changes sync both ways',
-      ),
+    z.boolean().describe('Take the local project along to run or change it; you start in its synced copy'),
   ),
-  setup: optional(
-    z.string().max(MAX_SETUP).describe('Shell text such as ". venv/bin/activate"; its effect holds for later commands'),
-  ),
+  setup: optional(z.string().max(MAX_SETUP).describe('Such as ". venv/bin/activate"; holds for later commands')),
 });
 
 type SwitchInput = z.infer<typeof switchInput>;

@@ -2,12 +2,13 @@
 import * as z from 'zod';
 import { EnvhopError, messageOf, reworded } from '../base/error.ts';
 import { resolveTarget } from '../hops/names.ts';
-import type { Target } from '../hops/target.ts';
+import { isLocal, type Target } from '../hops/target.ts';
 import type { Machine } from '../machine/machine.ts';
 import { type AuditEvent, record, recordStart } from '../policy/audit.ts';
 import { AnswersPending } from '../threads/agent.ts';
 import type { Workspaces } from '../threads/bring/workspaces.ts';
 import type { Entry } from '../threads/entry.ts';
+import type { ConversationJobs } from '../threads/jobs/conversation-jobs.ts';
 import { recoveryNotes } from '../threads/notes.ts';
 import type { NewPorts } from '../threads/ports/new-ports.ts';
 import type { Switcher } from '../threads/switcher.ts';
@@ -20,6 +21,10 @@ export interface Parts<T extends Thread = Thread> {
   readonly switcher: Switcher<T>;
   readonly workspaces: Workspaces<T>;
   readonly newPorts: NewPorts<T>;
+  /** With it, the first result after a resume says what became of the conversation's jobs. */
+  readonly jobs?: ConversationJobs<T>;
+  /** The tool is under the same rules as the agent's own shell, and so needs no grant for `local`. */
+  readonly isLocalFree?: boolean;
   identify(call: ToolCall): Promise<T>;
 }
 
@@ -27,19 +32,23 @@ export interface Parts<T extends Thread = Thread> {
 export interface Visit<T extends Thread = Thread> extends ToolCall {
   readonly thread: T;
   readonly target: Target;
+  /** When the call came, by `performance.now`. */
+  readonly since: number;
   /** Checks the grant, opens the link and logs the start. */
   enter(): Promise<Context>;
   /** The same for a call that spans targets. The person is asked about all at once. Returns the way to each. */
   enterEach(targets: readonly Target[]): Promise<(target: Target) => Context>;
   /** For a call that acts without entering. */
   logStart(): void;
+  /** Adds to its entry in the audit log how it came to be allowed. */
+  logDecision(decision: string | undefined): void;
 }
 
 export interface TargetTool<Input, T extends Thread = Thread> extends Pick<Tool, 'name' | 'effect'> {
   readonly description: string;
   readonly input: z.ZodObject & z.ZodType<Input>;
   /** The target that the input itself names. */
-  where?(input: Input): Target | undefined;
+  where?(input: Input, thread: T): Target | undefined;
   /** Its entry in the audit log, if it has one. */
   logged(input: Input): Pick<AuditEvent, 'action' | 'detail'> | undefined;
   run(input: Input, visit: Visit<T>): Promise<string | Picture>;
@@ -49,8 +58,10 @@ const environmentSchema = z.object({ environment_id: z.string().optional() });
 
 export function inTarget<Input, T extends Thread>(tool: TargetTool<Input, T>, parts: Parts<T>): Tool {
   // Strict, because a misspelt `environment_id` would otherwise run the call somewhere else.
-  const schema = tool.input.extend(environmentSchema.shape).strict();
+  const { shape } = tool.input;
+  const schema = tool.input.extend('environment_id' in shape ? {} : environmentSchema.shape).strict();
   async function run(raw: unknown, call: ToolCall): Promise<string | Picture> {
+    const since = performance.now();
     const thread = await parts.identify(call);
     let target = thread.place.target;
     let event: Omit<AuditEvent, 'target'> | undefined;
@@ -62,7 +73,7 @@ export function inTarget<Input, T extends Thread>(tool: TargetTool<Input, T>, pa
       const named = id ? resolveTarget(id) : undefined;
       target = named ?? target;
       const input = parseInput(schema as z.ZodType<Input>, given);
-      target = agreed(named, tool.where?.(input)) ?? (await currentTarget(thread, parts));
+      target = agreed(named, tool.where?.(input, thread)) ?? (await currentTarget(thread, parts));
       const logged = tool.logged(input);
       event = logged && { thread: thread.id, ...logged };
       call.note(`[${target.id}] ${tool.name}`);
@@ -70,9 +81,13 @@ export function inTarget<Input, T extends Thread>(tool: TargetTool<Input, T>, pa
         if (!event || event.call || tool.effect === 'read') return;
         event = { ...event, call: recordStart({ ...event, target: target.id }) };
       };
+      const logDecision = (decision: string | undefined) => {
+        event &&= { ...event, decision };
+      };
       if (tool.effect === 'command')
         parts.newPorts.watch(thread, target, logged?.action === 'command' ? logged.detail : '');
-      const result = await tool.run(input, visitOf({ ...call, thread, target, logStart }, parts, entered));
+      const visit = visitOf({ ...call, thread, target, since, logStart, logDecision }, parts, entered);
+      const result = await tool.run(input, visit);
       const text = typeof result === 'string' ? result : result.text;
       const outcome = tool.effect === 'command' ? text.split('\n', 1)[0] : 'done';
       // The reply does not wait for the disk.
@@ -81,6 +96,7 @@ export function inTarget<Input, T extends Thread>(tool: TargetTool<Input, T>, pa
       const labelled = await withNotes(`[${target.id}] ${text}`, entered, [
         ...parts.workspaces.takeNews(thread),
         ...ports,
+        ...((await parts.jobs?.firstRecap(thread)) ?? []),
       ]);
       return typeof result === 'string' ? labelled : { ...result, text: labelled };
     } catch (error) {
@@ -129,7 +145,7 @@ async function withNotes(text: string, machines: ReadonlySet<Machine>, news: rea
 
 function visitOf<T extends Thread>(
   call: Omit<Visit<T>, 'enter' | 'enterEach'>,
-  { access, workspaces }: Parts<T>,
+  { access, workspaces, isLocalFree }: Parts<T>,
   entered: Set<Machine>,
 ): Visit<T> {
   const { thread, signal } = call;
@@ -139,7 +155,8 @@ function visitOf<T extends Thread>(
     const contexts = new Map<string, Context>();
     for (const target of targets) {
       if (contexts.has(target.id)) continue;
-      const workplace = await access.reach(thread, target, () => access.permit(thread, [target], call));
+      const permit = async () => !(isLocalFree && isLocal(target)) && access.permit(thread, [target], call);
+      const workplace = await access.reach(thread, target, permit);
       await workspaces.beforeCall(thread, target);
       entered.add(workplace.machine);
       contexts.set(target.id, { ...workplace, signal });

@@ -1,8 +1,9 @@
 import type { Target } from '../hops/target.ts';
-import type { JobSpec } from '../machine/jobs.ts';
+import type { JobLocation, JobSpec } from '../machine/jobs.ts';
 import type { Facts, Machine, OpenMachine } from '../machine/machine.ts';
 import type { Answer } from '../policy/consent.ts';
 import type { ThreadStatus } from './control-protocol.ts';
+import type { Followed, RunningCommand } from './jobs/known-job.ts';
 import type { Place } from './place.ts';
 import type { Thread } from './thread.ts';
 
@@ -74,6 +75,10 @@ export interface Agent<T extends Thread> {
   readonly hasLocalShell?: boolean;
   /** Applies the agent's rules, approvals and sandbox, as far as the call that asks has not passed them. Throws to refuse. */
   permitCommand?(thread: T, request: CommandRequest): Promise<Permitted>;
+  /** For an agent whose own runtime starts commands in targets, which are then no jobs of envhop's. */
+  runningCommands?(): RunningCommand[];
+  /** Takes up one of those, which an earlier run has kept. */
+  keptCommand?(machine: Machine, location: JobLocation, masked: readonly string[]): Followed;
   /** Shows the person a short message. */
   tell(thread: T, message: string): void;
   /** For an agent that cannot show a message at once: this one is no longer true. */

@@ -8,6 +8,8 @@ import { Environments } from './commands/environments.ts';
 import { TargetDefaults } from './commands/target-defaults.ts';
 import { serveControl } from './control.ts';
 import { Entry } from './entry.ts';
+import { askAboutJobs } from './jobs/at-exit.ts';
+import { ConversationJobs } from './jobs/conversation-jobs.ts';
 import type { LaunchOptions } from './launch-options.ts';
 import { notesAbout, prepareNotes } from './notes.ts';
 import { Forwards } from './ports/forwards.ts';
@@ -34,6 +36,7 @@ export class ThreadService<T extends Thread = Thread> {
   readonly reports: Reports<T>;
   readonly workspaces: Workspaces<T>;
   readonly environments: Environments<T>;
+  readonly jobs: ConversationJobs<T>;
   readonly forwards: Forwards<T>;
   readonly newPorts: NewPorts<T>;
   /** What there is to know about the starting target, once `openStart` has reached it. */
@@ -49,6 +52,7 @@ export class ThreadService<T extends Thread = Thread> {
     this.forwards = new Forwards(parts);
     this.newPorts = new NewPorts(machines, consent, this.forwards);
     this.environments = new Environments(agent, this.#defaults, parts.start, this.newPorts.variables);
+    this.jobs = new ConversationJobs({ agent, machines, entry: this.entry, environments: this.environments });
     this.workspaces = new Workspaces(agent, this.entry, threads);
     this.switcher = new Switcher(agent, this.entry, threads.events, this.workspaces, this.environments, this.#defaults);
     this.reports = new Reports(agent, this.entry, threads, machines);
@@ -80,6 +84,11 @@ export class ThreadService<T extends Thread = Thread> {
       mayUse: (target, pins) => consent.use(target, pins),
       switchThread: (id, move) => this.switcher.move(this.threads.get(id), { ...move, byPerson: true }),
     });
+  }
+
+  /** Lets the person choose which running commands go on. Call it before `close`, once the agent's screen has gone. */
+  askAboutJobs(): Promise<void> {
+    return askAboutJobs({ ...this.parts, jobs: this.jobs });
   }
 
   /** Ends the turns, brings changes home, tells the listeners, ends the commands that are not detached, and closes the links. */

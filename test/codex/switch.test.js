@@ -196,7 +196,9 @@ test('the three tools of a switch cost at most 450 tokens, each other one 160, a
     const { tools } = body.tools.find((tool) => tool.name === 'mcp__envhop');
     expect(tools.map((tool) => tool.name).sort()).toEqual([
       'copy',
+      'env_exec',
       'env_forward',
+      'env_jobs',
       'env_list',
       'env_status',
       'env_switch',

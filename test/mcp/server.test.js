@@ -12,8 +12,16 @@ test('the tool list is whole, annotated and within 1,800 tokens', async () => {
   const reading = tools.filter(({ annotations }) => annotations.readOnlyHint).map(({ name }) => name);
   const changing = tools.filter(({ annotations }) => annotations.destructiveHint).map(({ name }) => name);
   expect(reading).toEqual(['env_status', 'env_list', 'read_file', 'search', 'view_image']);
-  expect(changing).toEqual(['exec_command', 'write_stdin', 'write_file', 'edit_file', 'apply_patch', 'copy']);
-  expect(tools).toHaveLength(14);
+  expect(changing).toEqual([
+    'env_jobs',
+    'exec_command',
+    'write_stdin',
+    'write_file',
+    'edit_file',
+    'apply_patch',
+    'copy',
+  ]);
+  expect(tools).toHaveLength(15);
   for (const { inputSchema } of tools.slice(4))
     expect(inputSchema.properties.environment_id).toEqual({ type: 'string' });
   expect(encode(JSON.stringify(tools)).length).toBeLessThanOrEqual(1800);

@@ -3,6 +3,7 @@ import { isLocal } from '../../hops/target.ts';
 import { Machines } from '../../machine/machines.ts';
 import { copyTool } from '../../mcp/copy-tool.ts';
 import { envTools } from '../../mcp/env-tools.ts';
+import { jobsTool } from '../../mcp/jobs-tool.ts';
 import { Consent } from '../../policy/consent.ts';
 import type { LaunchOptions } from '../../threads/launch-options.ts';
 import { ThreadService } from '../../threads/service.ts';
@@ -14,6 +15,7 @@ import { permitCopy } from './approvals/copies.ts';
 import { Bridge } from './bridge/bridge.ts';
 import { createGate } from './bridge/gate.ts';
 import { Remotes } from './bridge/remotes.ts';
+import { execTool } from './commands/exec-tool.ts';
 import { Permits } from './commands/permits.ts';
 import type { Endpoint } from './endpoint.ts';
 import { Guard, requireGuardedStep } from './hooks/guard.ts';
@@ -42,6 +44,7 @@ import { Starter } from './runtime/starter.ts';
 import { Screen } from './screen/screen.ts';
 import { CodexAgent, tellOfMoves } from './threads/agent.ts';
 import { Conditions } from './threads/conditions.ts';
+import { withProjectRules } from './threads/project-rules.ts';
 import { Selection } from './threads/selection.ts';
 import { CodexThreads } from './threads/threads.ts';
 
@@ -83,7 +86,7 @@ export async function startSession({ args, plan, checked, settings, launchOption
   const confinement = new Confinement(consent, dialogs, progress);
   const approvals = new Approvals(remotes, progress);
   const codex = nativeProgram(binary);
-  const permits = new Permits({ server, proxy, dialogs, approvals, confinement, remotes, plan, codex });
+  const permits = new Permits({ server, proxy, dialogs, approvals, confinement, remotes, userHooks, plan, codex });
   const agent = new CodexAgent({
     server,
     machines,
@@ -97,7 +100,7 @@ export async function startSession({ args, plan, checked, settings, launchOption
     permits,
   });
   const service = new ThreadService({ agent, threads, consent, machines, start });
-  const { entry, switcher, workspaces, environments, newPorts } = service;
+  const { entry, switcher, workspaces, environments, jobs, newPorts } = service;
   threads.events.listen({ ...tellOfMoves, closing: () => Promise.all([remotes.close(), packages.close()]) });
 
   const marks = new Marks();
@@ -106,15 +109,16 @@ export async function startSession({ args, plan, checked, settings, launchOption
 
   const gate = createGate({ threads, entry, confinement, consent, environments });
   const switching = envTools(service, { identify: threads.identify, beforeSwitch: requireGuardedStep });
-  const copy = copyTool(
-    { access: entry, switcher, workspaces, newPorts, identify: threads.identify },
-    (thread, copyPlan) => permitCopy(thread, copyPlan, consent, dialogs),
-  );
+  const toolParts = { access: entry, switcher, workspaces, newPorts, identify: threads.identify };
+  const copy = copyTool(toolParts, (thread, copyPlan) => permitCopy(thread, copyPlan, consent, dialogs));
+  const jobParts = { ...toolParts, agent, environments, jobs, isLocalFree: true, hasSandbox: true, isPatient: true };
   endpoint.serve(
     [
-      ...switching,
+      ...switching.map((tool) => withProjectRules(tool, server, threads)),
+      execTool(jobParts),
+      jobsTool(jobParts),
       copy,
-      ...hookTools({ ...parts, newPorts }),
+      ...hookTools({ ...parts, newPorts, jobs }),
       ...(launchOptions.vet ? [vetTool(launchOptions.vet, machines)] : []),
     ],
     (id, socket) => {
@@ -155,6 +159,7 @@ export async function startSession({ args, plan, checked, settings, launchOption
       const hasSubagents = threads.all().some((thread) => thread.parent === latest && !thread.isReviewer);
       process.stdout.write(lastLines.replacement(proxy.socket, latest.id, hasSubagents, columns));
     },
+    askAboutJobs: () => service.askAboutJobs(),
     async close(): Promise<void> {
       proxy.close();
       await service.close();

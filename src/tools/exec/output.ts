@@ -17,7 +17,12 @@ const HALF = MAX_TEXT / 2;
 const MOST_REDRAWN = 4 << 20;
 
 /** What a job has printed since `from`: all of it, or its head and its tail. Only those cross the link. */
-export async function readOutput(job: Job, from: number, onTerminal: boolean): Promise<Output> {
+export async function readOutput(
+  job: Pick<Job, 'read' | 'state' | 'outputFile' | 'target'>,
+  from: number,
+  onTerminal: boolean,
+  howToRead = 'Use read_file or search on',
+): Promise<Output> {
   const clean = (bytes: Buffer) => {
     const text = withoutRedraws(bytes.toString());
     return onTerminal ? inertOutput(text) : inertLines(stripVTControlCharacters(text).replace(/\r+(?![\r\n])/g, '\n'));
@@ -38,7 +43,7 @@ export async function readOutput(job: Job, from: number, onTerminal: boolean): P
   const rest = closed ? last.bytes : wholeAtEnd(last.bytes);
   const tail = fromFirstLine(rest);
   const next = last.start + rest.length;
-  const gap = `[${next - tail.length - from - head.length} bytes left out. ${whereKept(job, last.total)}]`;
+  const gap = `[${next - tail.length - from - head.length} bytes left out. ${howToRead} ${whereKept(job, last.total)}]`;
   return { text: `${clean(head).replace(/(?<=[^\n])$/, '\n')}${gap}\n${clean(tail)}`, next, cut: true };
 }
 
@@ -47,10 +52,10 @@ function isMostlyRedraws(bytes: Buffer): boolean {
   return withoutRedraws(text).length < text.length / 2;
 }
 
-function whereKept({ outputFile, target }: Job, total: number): string {
+function whereKept({ outputFile, target }: Pick<Job, 'outputFile' | 'target'>, total: number): string {
   const file = `${outputFile} in ${target.id}`;
-  if (total <= KEPT_HEAD_BYTES) return `Use read_file or search on ${file} for all of the output.`;
-  return `Use read_file or search on ${file} for the first ${megabytes(KEPT_HEAD_BYTES)}; for all, send the output to a file.`;
+  if (total <= KEPT_HEAD_BYTES) return `${file} for all of the output.`;
+  return `${file} for the first ${megabytes(KEPT_HEAD_BYTES)}; for all, send the output to a file.`;
 }
 
 /** Lines are kept whole unless one is very long. */

@@ -29,6 +29,11 @@ export const UNATTENDED = {
   TERM: 'dumb',
 };
 
+export function refuseLongCommand(cmd: string): void {
+  if (Buffer.byteLength(cmd) > MAX_COMMAND)
+    throw new EnvhopError('over-limit', 'The command is over 1 MB. Write it to a file.');
+}
+
 /** The commands whose end has not been reported yet. */
 export class Sessions {
   readonly #open = new Map<number, Session>();
@@ -45,15 +50,17 @@ export class Sessions {
     );
   }
 
+  has({ id }: Session): boolean {
+    return this.#open.has(id);
+  }
+
   runningIn(targetId: string): Session[] {
     return [...this.#open.values()].filter(({ target, job }) => target.id === targetId && job.state.exit === undefined);
   }
 
   async start(command: Command, context: Context): Promise<Session> {
     const { cmd, label, workdir, tty = false, detach, masked, owner } = command;
-    if (Buffer.byteLength(cmd) > MAX_COMMAND) {
-      throw new EnvhopError('over-limit', 'The command is over 1 MB. Write it to a file.');
-    }
+    refuseLongCommand(cmd);
     const { machine, signal } = context;
     const cwd = workdir ? pathIn(context, workdir) : context.cwd;
     const env = { ...UNATTENDED, ...command.env };

@@ -5,7 +5,7 @@ import type { OpenMachine } from '../../../machine/machine.ts';
 import type { Reconnector } from '../../../machine/reconnector.ts';
 import { EXEC_SERVER } from '../methods.ts';
 import type { Json } from '../protocol.ts';
-import { DamagedError, type Runtime } from '../runtime/runtime.ts';
+import { DamagedError, type Runtime, type ServedCommand } from '../runtime/runtime.ts';
 import type { Started } from '../runtime/starter.ts';
 
 /** A call waits this long for a lost link, so that a short break is not noticed. */
@@ -91,6 +91,10 @@ export class Connection extends EventEmitter<ConnectionEvents> {
       if (isLast) this.#owners.delete(processId);
       this.#stopUnused();
     }
+  }
+
+  runningCommands(): ServedCommand[] {
+    return [...this.#runtimes].flatMap((runtime) => runtime.runningCommands?.() ?? []);
   }
 
   async close(): Promise<void> {

@@ -12,6 +12,7 @@ import type { Confinement } from '../approvals/confinement.ts';
 import { oneLine } from '../bridge/gate.ts';
 import type { Remotes } from '../bridge/remotes.ts';
 import { readSandbox } from '../bridge/sandbox.ts';
+import type { UserHooks } from '../hooks/user-hooks.ts';
 import type { Plan } from '../launch/plan.ts';
 import { APP_SERVER } from '../methods.ts';
 import type { Json } from '../protocol.ts';
@@ -30,6 +31,7 @@ interface Parts {
   readonly approvals: Approvals;
   readonly confinement: Confinement;
   readonly remotes: Remotes;
+  readonly userHooks: UserHooks;
   readonly plan: Plan;
   /** This machine's native program. */
   readonly codex: string;
@@ -48,7 +50,7 @@ export class Permits {
   constructor(private readonly parts: Parts) {}
 
   async permit(thread: CodexThread, request: CommandRequest): Promise<Permitted> {
-    const { server, remotes, confinement, codex } = this.parts;
+    const { server, remotes, confinement, userHooks, codex } = this.parts;
     const { place, line, purpose, escalation } = request;
     const { target } = place;
     const config = await readCommandConfig(server, thread.conversation.home.cwd);
@@ -59,6 +61,7 @@ export class Permits {
 
     if (purpose === 'configured setup') call.decision = 'by the person';
     else {
+      await userHooks.judgeCommand(call, request);
       const isRuled = await mustAskByRules(codex, config.ruleFolders, line);
       const needsNoSandbox = leaves && !problem;
       if (isRuled || needsNoSandbox || thread.conversation.approvalPolicy === 'untrusted')

@@ -23,7 +23,8 @@ const own = (tool: string, input: Json, more: Json = { onFailure: 'block', timeo
 export const OWN_HOOKS: HookTable = {
   PreToolUse: [
     {
-      matcher: '^(Bash|apply_patch|view_image|mcp__envhop__(env_switch|env_forward|copy)|.*spawn_agent)$',
+      matcher:
+        '^(Bash|apply_patch|view_image|mcp__envhop__(env_switch|env_exec|env_jobs|env_forward|copy)|.*spawn_agent)$',
       ...own('before_tool', {
         tool: '${tool_name}',
         input: '${tool_input}',

@@ -70,7 +70,7 @@ export function elsewhere(thread: CodexThread, bound: string): EnvhopError {
   return new EnvhopError(
     'refused',
     `Nothing ran: this call was bound for ${bound}, and your target is ${id}. ` +
-      `To work in ${bound}, call env_switch first. ${toStay}`,
+      `To work in ${bound}, call env_switch first, or env_exec for one command. ${toStay}`,
   );
 }
 

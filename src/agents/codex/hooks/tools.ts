@@ -4,11 +4,13 @@ import { dropError } from '../../../base/trace.ts';
 import { isLocal } from '../../../hops/target.ts';
 import type { Tool } from '../../../mcp/tool.ts';
 import type { Workspaces } from '../../../threads/bring/workspaces.ts';
+import type { ConversationJobs } from '../../../threads/jobs/conversation-jobs.ts';
 import { recoveryNotes } from '../../../threads/notes.ts';
 import type { NewPorts } from '../../../threads/ports/new-ports.ts';
 import type { AppServer } from '../app-server.ts';
 import { APP_SERVER } from '../methods.ts';
 import type { Json } from '../protocol.ts';
+import { projectRules } from '../threads/project-rules.ts';
 import type { Selection } from '../threads/selection.ts';
 import type { CodexThread } from '../threads/thread.ts';
 import type { CodexThreads } from '../threads/threads.ts';
@@ -28,21 +30,14 @@ interface Parts {
   readonly userHooks: UserHooks;
   readonly workspaces: Workspaces<CodexThread>;
   readonly newPorts: NewPorts<CodexThread>;
+  readonly jobs: ConversationJobs<CodexThread>;
 }
 
 const json = z.record(z.string(), z.unknown());
 
 /** The unlisted tools that envhop's hooks call. One that throws blocks the call or the step. */
-export function hookTools({
-  server,
-  threads,
-  guard,
-  marks,
-  selection,
-  userHooks,
-  workspaces,
-  newPorts,
-}: Parts): Tool[] {
+export function hookTools(parts: Parts): Tool[] {
+  const { server, threads, guard, marks, selection, userHooks, workspaces, newPorts, jobs } = parts;
   const hook = <Input>(
     name: string,
     input: z.ZodType<Input>,
@@ -116,16 +111,20 @@ export function hookTools({
         if (await selection.restore(thread))
           thread.staleStep = `you were only now put back in your target. Send it again.\n${whereabouts(thread)}`;
       }
-      const notice = [thread.notice, ...hints.whileRunning(thread)].filter(Boolean).join('\n');
+      const moved = thread.notice;
       thread.notice = undefined;
+      const rules = moved ? await projectRules(server, thread) : [];
+      const notice = [moved, ...rules, ...hints.whileRunning(thread)].filter(Boolean).join('\n');
       if (notice) await tell(server, thread, notice);
     }),
 
     hook('fresh_context', z.object({ event: z.string() }), async (thread, { event }) => {
       await thread.returning;
       const usual = isLocal(thread.place.target) && thread.selected.size <= 1;
-      const additionalContext = thread.notice ?? (usual ? undefined : whereabouts(thread));
+      const where = thread.notice ?? (usual ? undefined : whereabouts(thread));
       thread.notice = undefined;
+      const notes = await Promise.all([jobs.recap(thread), projectRules(server, thread)]);
+      const additionalContext = [where, ...notes.flat()].filter(Boolean).join('\n');
       return additionalContext && { hookEventName: event, additionalContext };
     }),
 

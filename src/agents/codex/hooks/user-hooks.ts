@@ -1,16 +1,35 @@
 import { existsSync } from 'node:fs';
 import { delimiter, isAbsolute } from 'node:path';
+import * as z from 'zod';
 import { EnvhopError } from '../../../base/error.ts';
-import { lastLine } from '../../../base/text.ts';
+import { lastLine, plainLine } from '../../../base/text.ts';
 import { trace } from '../../../base/trace.ts';
 import { visibleLine } from '../../../base/visible.ts';
+import { parseJsonLines } from '../../../config/json-lines.ts';
+import { isLocal } from '../../../hops/target.ts';
 import { withPathAfterLogin } from '../../../machine/login-path.ts';
 import type { AppServer } from '../app-server.ts';
 import type { HookInfo, Json } from '../protocol.ts';
-import type { CodexThread } from '../threads/thread.ts';
+import type { Call, CodexThread } from '../threads/thread.ts';
 import { canRelay, eventTitle } from './relays.ts';
 
 const BLOCKS = 2;
+
+/** The two forms in which a hook's output refuses a call, and the one in which it changes it. */
+const objectionSchema = z.union([
+  z.object({ decision: z.literal('block'), reason: z.string().default('') }).transform(({ reason }) => reason),
+  z
+    .object({
+      hookSpecificOutput: z.object({
+        permissionDecision: z.literal('deny'),
+        permissionDecisionReason: z.string().default(''),
+      }),
+    })
+    .transform(({ hookSpecificOutput }) => hookSpecificOutput.permissionDecisionReason),
+  z
+    .object({ hookSpecificOutput: z.object({ updatedInput: z.object({}) }) })
+    .transform(() => 'It would rewrite the command, which works only for exec_command.'),
+]);
 
 /** The user's own command hooks, while a thread's folder exists only in a target. */
 export class UserHooks {
@@ -52,9 +71,37 @@ export class UserHooks {
     return JSON.stringify({ hookSpecificOutput: { hookEventName: eventTitle(hook), decision } });
   }
 
+  /** Shows a command that envhop runs to the hooks that judge Codex's own, and throws if one objects. */
+  async judgeCommand({ id, thread, target }: Call, { line, cwd }: { line: string; cwd: string }): Promise<void> {
+    const event = {
+      ...{ hook_event_name: 'PreToolUse', tool_name: 'Bash', tool_input: { command: line }, tool_use_id: id, cwd },
+      ...{ session_id: thread.root.id, turn_id: thread.turn?.id ?? '', transcript_path: null },
+      ...(!isLocal(target) && { tool_target_is_remote: true }),
+    };
+    for (const hook of this.hooks.filter(judgesCommands)) {
+      if (!(await this.#isStillOn(hook))) continue;
+      const { code, stdout, stderr } = await run(hook, thread.conversation.home.cwd, event);
+      // As in Codex, a hook that fails in any other way stops nothing.
+      const [reason] =
+        code === BLOCKS ? [stderr] : parseJsonLines(`${stdout.replaceAll('\n', ' ')}\n`, objectionSchema);
+      if (reason !== undefined)
+        throw new EnvhopError('refused', `Refused by a hook of the person's. ${plainLine(reason, 2000)}`.trim());
+    }
+  }
+
   async #isStillOn({ key, currentHash }: HookInfo): Promise<boolean> {
     const hooks = await this.server.listHooks(this.cwd);
     return hooks.some((hook) => hook.key === key && hook.enabled && hook.currentHash === currentHash);
+  }
+}
+
+function judgesCommands(hook: HookInfo): boolean {
+  if (hook.eventName !== 'preToolUse' || !canRelay(hook)) return false;
+  try {
+    return !hook.matcher || hook.matcher === '*' || new RegExp(hook.matcher).test('Bash');
+  } catch {
+    // Codex's dialect has more, and a hook too many is the safer mistake.
+    return true;
   }
 }
 

@@ -10,6 +10,7 @@ import { LinkLostError, type Machine } from '../../../machine/machine.ts';
 import { Mask } from '../../../machine/masking.ts';
 import { PipedJob } from '../../../machine/piped-job.ts';
 import type { Reconnector } from '../../../machine/reconnector.ts';
+import { withoutFileContents } from '../../../policy/redact.ts';
 import { EXEC_SERVER } from '../methods.ts';
 import { isObject, type Json } from '../protocol.ts';
 import { INTERNAL_ERROR, Rpc, RpcError } from '../rpc.ts';
@@ -23,9 +24,11 @@ import {
   infoSchema,
   ownedSchema,
   type Runtime,
+  type ServedCommand,
 } from './runtime.ts';
 
 const helloSchema = z.object({ environmentInfo: infoSchema.extend({ executorVersion: z.string() }) });
+const startSchema = ownedSchema.extend({ processId: z.string(), argv: z.array(z.string()) });
 const requestSchema = z.object({ id: z.number() });
 
 const MAX_MESSAGE = 63 << 20;
@@ -42,7 +45,9 @@ export class ExecServer implements Runtime {
   readonly #rpc: Rpc;
   readonly #login: RuntimeLogin;
   /** The commands that have not exited. */
-  readonly #running = new Set<unknown>();
+  readonly #running = new Map<unknown, ServedCommand>();
+  /** Those that are to outlive the conversation. */
+  readonly #kept = new Set<unknown>();
   readonly #masked = new Map<unknown, MaskedEvents>();
 
   static async start(reconnector: Reconnector, folder: string, version: string): Promise<ExecServer> {
@@ -105,7 +110,8 @@ export class ExecServer implements Runtime {
 
   async request(method: string, params: Json): Promise<unknown> {
     // Codex asks this after every command, and the server would kill what that left in the background, nohup or not.
-    if (method === EXEC_SERVER.processTerminate && !this.#running.has(params.processId)) return { running: false };
+    const isSpared = !this.#running.has(params.processId) || this.#kept.has(params.processId);
+    if (method === EXEC_SERVER.processTerminate && isSpared) return { running: false };
     // Codex asks this only when events are missing, and the answer would hold the output as it was printed.
     if (method === EXEC_SERVER.processRead && this.#masked.has(params.processId))
       throw new RpcError(INTERNAL_ERROR, 'The output of this command is masked, and comes only as events.');
@@ -123,21 +129,33 @@ export class ExecServer implements Runtime {
     }
   }
 
-  /** Ends the commands that run, and then the server. */
+  runningCommands(): ServedCommand[] {
+    return [...this.#running.values()];
+  }
+
+  /** Ends the commands that run, and then the server. If some are kept, it ends by itself after the last of them. */
   async stop(): Promise<void> {
     if (!this.reconnector.outage) {
-      const ends = [...this.#running].map((processId) =>
+      const ends = [...this.#running.keys()].map((processId) =>
         this.request(EXEC_SERVER.processTerminate, { processId }).catch(dropError('ending a command')),
       );
       await Promise.race([Promise.all(ends), sleep(STOP_MS, undefined, { ref: false })]);
     }
-    await this.pipe.stop();
+    if (this.#kept.size > 0) this.pipe.detach();
+    else await this.pipe.stop();
   }
 
   #noteStart(params: Json): void {
-    const { processId } = params;
-    this.#running.add(processId);
-    const mask = new Mask(ownedSchema.parse(params).envhop.masked);
+    const { processId, argv, envhop } = startSchema.parse(params);
+    const { owner = '', masked = [] } = envhop;
+    const { job } = this.pipe;
+    const keep = async () => {
+      await job.detach();
+      this.#kept.add(processId);
+    };
+    const location = { target: job.target, folder: job.folder, part: processId };
+    this.#running.set(processId, { location, owner, masked, label: withoutFileContents(argv.at(-1) ?? ''), keep });
+    const mask = new Mask(masked);
     if (mask.isEmpty) return;
     const send = (method: string, event: Json) => {
       if (method === EXEC_SERVER.processClosed) this.#masked.delete(processId);

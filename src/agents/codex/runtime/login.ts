@@ -39,7 +39,8 @@ export class RuntimeLogin {
     const inherits = inheritsUnder(envPolicy);
     const unset = login.variableNames.filter((name) => !inherits(name));
     if (!readSandbox(params.sandbox)) this.#unconfined.add(processId);
-    const command = { argv, terminal: tty, env: givenVariables(envPolicy, env), unset, partOf: this.server };
+    const partOf = { target: this.server.target, folder: this.server.folder, part: processId };
+    const command = { argv, terminal: tty, env: givenVariables(envPolicy, env), unset, partOf };
     // The login's PATH must not hide the `rg` that the model is told to use.
     const programsFolders = prependPathDirs.map((url) => fileURLToPath(url));
     return { ...start, argv: login.wrap({ ...command, programsFolders }) };

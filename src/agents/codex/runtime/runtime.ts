@@ -1,5 +1,7 @@
 import * as z from 'zod';
 import { EnvhopError } from '../../../base/error.ts';
+import type { JobLocation } from '../../../machine/jobs.ts';
+import type { RunningCommand } from '../../../threads/jobs/known-job.ts';
 import type { Json } from '../protocol.ts';
 
 export const infoSchema = z.looseObject({
@@ -16,6 +18,12 @@ export const ownedSchema = z.object({
   envhop: z.object({ owner: z.string().optional(), masked: z.array(z.string()).optional() }).default({}),
 });
 
+/** A command that runs as a part of its runtime's job. */
+export interface ServedCommand extends Omit<RunningCommand, 'job'> {
+  readonly location: JobLocation;
+  readonly masked: readonly string[];
+}
+
 /** What answers Codex's exec-server protocol for one target. It outlives a lost link. */
 export interface Runtime {
   readonly kind: 'codex' | 'shell';
@@ -29,6 +37,8 @@ export interface Runtime {
   readonly lost: Promise<Error>;
   onNotification: (method: string, params: unknown) => void;
   request(method: string, params: Json): Promise<unknown>;
+  /** Absent where each command is a job of its own. */
+  runningCommands?(): ServedCommand[];
   stop(): Promise<void>;
 }
 

@@ -4,11 +4,13 @@ import { EnvhopError } from '../../../base/error.ts';
 import { plainLine } from '../../../base/text.ts';
 import { dropError } from '../../../base/trace.ts';
 import { isLocal, LOCAL, type Target } from '../../../hops/target.ts';
-import type { OpenMachine } from '../../../machine/machine.ts';
+import type { JobLocation } from '../../../machine/jobs.ts';
+import type { Machine, OpenMachine } from '../../../machine/machine.ts';
 import type { Machines } from '../../../machine/machines.ts';
 import type { Answer, Consent } from '../../../policy/consent.ts';
 import type { Agent, Ask, CommandRequest, Description, Display, Permitted } from '../../../threads/agent.ts';
 import type { Listener } from '../../../threads/events.ts';
+import type { Followed, RunningCommand } from '../../../threads/jobs/known-job.ts';
 import type { Place } from '../../../threads/place.ts';
 import type { AppServer } from '../app-server.ts';
 import { askToEnter, type EntryQuestion } from '../approvals/entering.ts';
@@ -18,6 +20,7 @@ import type { UserHooks } from '../hooks/user-hooks.ts';
 import { APP_SERVER } from '../methods.ts';
 import type { Dialogs } from '../proxy/dialogs.ts';
 import type { Progress } from '../proxy/progress.ts';
+import { KeptCommand } from '../runtime/kept-command.ts';
 import type { Need } from '../runtime/starter.ts';
 import type { Condition, Conditions } from './conditions.ts';
 import type { Selection } from './selection.ts';
@@ -60,6 +63,19 @@ export class CodexAgent implements Agent<CodexThread> {
 
   permitCommand(thread: CodexThread, request: CommandRequest): Promise<Permitted> {
     return this.parts.permits.permit(thread, request);
+  }
+
+  runningCommands(): RunningCommand[] {
+    const { remotes, machines } = this.parts;
+    const served = remotes.all().flatMap(({ connection }) => connection?.runningCommands() ?? []);
+    return served.map(({ location, masked, ...command }) => ({
+      ...command,
+      job: this.keptCommand(machines.to(location.target), location, masked),
+    }));
+  }
+
+  keptCommand(machine: Machine, location: JobLocation, masked: readonly string[]): Followed {
+    return new KeptCommand(machine, location, masked);
   }
 
   tell(thread: CodexThread, line: string): void {

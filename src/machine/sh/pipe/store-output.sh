@@ -33,8 +33,19 @@ start_next_file_if_due() {
   exec 4>>"out.$next"
   wake_reader
   while set -- to.* && [ $# -ge "$most_files" ]; do
-    sleep 0.1 || sleep 1
+    if [ -e ../detached ]; then remove_oldest "$@"; else sleep 0.1 || sleep 1; fi
   done
+}
+
+# remove_oldest MARKER...
+# No reader comes back to a detached job, so its output must not wait for one.
+remove_oldest() {
+  oldest=$1
+  for marker; do
+    [ "${marker##*.}" -ge "${oldest##*.}" ] || oldest=$marker
+  done
+  marker=${oldest#to.}
+  rm -f "$oldest" "out.${marker%.*}"
 }
 
 store_output() {

@@ -1,0 +1,9 @@
+const LONGEST_WAIT_MS = 300_000;
+/** The official SDKs, and most clients with them, cancel a call after 60 s. */
+const LONGEST_CALL_MS = 52_000;
+/** Clients that wait for as long as a call takes. */
+const PATIENT_CLIENTS = ['claude-code'];
+
+/** Cuts a wait to what the client allows. `since` is when the call came: connecting and logging in count too. */
+export const allowedWait = (ms: number, { client = '', since }: { client?: string; since: number }): number =>
+  Math.min(ms, PATIENT_CLIENTS.includes(client) ? LONGEST_WAIT_MS : since + LONGEST_CALL_MS - performance.now());
