@@ -30,11 +30,11 @@ interface Parts {
 export function createGate({ threads, entry, confinement, consent, environments }: Parts): Gate {
   const terminals = new Map<unknown, CodexThread>();
 
-  async function confined(remote: Remote, params: Json, call: Call, action: string): Promise<Json> {
+  async function confined(remote: Remote, params: Json, call: Call, action: string, argv?: string[]): Promise<Json> {
     const sandbox = readSandbox(params.sandbox);
     const problem = remote.current().sandboxProblem;
     if (!sandbox || !problem) return params;
-    await confinement.permit({ call, action, sandbox, problem });
+    await confinement.permit({ call, action, argv, sandbox, problem });
     return { ...params, sandbox: null };
   }
 
@@ -48,8 +48,8 @@ export function createGate({ threads, entry, confinement, consent, environments 
     const action = `run \`${oneLine(request.argv.at(-1) ?? '')}\``;
     const machine = await remote.current().reconnector.machine();
     const environment = await environments.of(call.thread, machine, { signal: call.thread.turn?.ended.signal });
-    if (!readSandbox(params.sandbox)) await confinement.permitExempt(call, action, sandboxProblem);
-    return confined(remote, forTarget(request, environment), call, action);
+    if (!readSandbox(params.sandbox)) await confinement.permitExempt(call, action, sandboxProblem, request.argv);
+    return confined(remote, forTarget(request, environment), call, action, request.argv);
   }
 
   /** Input to a terminal passes no hook, so the guard's checks are made here. */

@@ -65,8 +65,9 @@ export class Permits {
       const isRuled = await mustAskByRules(codex, config.ruleFolders, line);
       const needsNoSandbox = leaves && !problem;
       if (isRuled || needsNoSandbox || thread.conversation.approvalPolicy === 'untrusted')
-        await this.#approve(call, request, needsNoSandbox);
-      if (sandbox && problem) await confinement.permit({ call, action: `run \`${oneLine(line)}\``, sandbox, problem });
+        await this.#approve(call, request, { leaves: needsNoSandbox, isRuled });
+      const [action, argv] = [`run \`${oneLine(line)}\``, ['sh', '-c', line]];
+      if (sandbox && problem) await confinement.permit({ call, action, argv, sandbox, problem });
     }
     return {
       decision: call.decision,
@@ -78,7 +79,8 @@ export class Permits {
   }
 
   /** Asks as Codex does about a command of its own, so that the same answers hold. */
-  async #approve(call: Call, { line, cwd, purpose, escalation }: CommandRequest, leaves: boolean): Promise<void> {
+  async #approve(call: Call, request: CommandRequest, { leaves, isRuled }: { leaves: boolean; isRuled: boolean }) {
+    const { line, cwd, purpose, escalation } = request;
     const { proxy, dialogs, approvals } = this.parts;
     const { id, thread, target } = call;
     if (!dialogs.canApprove(thread)) {
@@ -86,13 +88,16 @@ export class Permits {
       throw new EnvhopError('refused', `Refused: ${cause} approval, and nobody can be asked.`);
     }
     const method = APP_SERVER.itemCommandExecutionRequestApproval;
+    const { id: threadId, turn } = thread.shownAs;
     const params = {
-      ...{ kind: 'command', threadId: thread.id, turnId: thread.turn?.id ?? '', itemId: id, startedAtMs: Date.now() },
+      ...{ kind: 'command', threadId, turnId: turn?.id ?? '', itemId: id, startedAtMs: Date.now() },
       ...{ environmentId: target.id, cwd, command: quote('bash', '-lc', line) },
+      // With no proposal, no saved rule answers the question, and none is offered.
+      proposedExecpolicyAmendment: isRuled ? undefined : [],
       reason: [escalation, leaves && 'It runs outside the sandbox.', PURPOSES[purpose]].filter(Boolean).join(' '),
     };
     const ask = (shown: Json) => proxy.request(method, shown, id).catch(dropError('asking the person'));
-    const withdraw = () => proxy.withdraw(thread.id, id);
+    const withdraw = () => proxy.withdraw(threadId, id);
     const turnEnded = thread.turn?.ended.signal;
     turnEnded?.addEventListener('abort', withdraw);
     thread.calls.set(id, call);

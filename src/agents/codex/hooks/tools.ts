@@ -60,6 +60,9 @@ export function hookTools(parts: Parts): Tool[] {
   return [
     { name: 'ping', input: json, run: async () => '' },
 
+    // For a `!command`: like every hook, it learns what the thread's sandbox allows.
+    hook('identify', json, () => undefined),
+
     hook('before_tool', toolUse, async (thread, use): Promise<Json | undefined> => {
       const hookEventName = 'PreToolUse';
       try {
