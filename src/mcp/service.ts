@@ -13,6 +13,7 @@ import { Sessions } from '../tools/exec/sessions.ts';
 import { commandTools } from './command-tools.ts';
 import { envTools } from './env-tools.ts';
 import { fileTools } from './file-tools.ts';
+import { jobsTool } from './jobs-tool.ts';
 import type { Tool, ToolCall } from './tool.ts';
 
 const MAX_SESSIONS_SHOWN = 20;
@@ -45,8 +46,8 @@ export class ToolService extends ThreadService {
 
   /** What a tool is built from. `identify` says whose call it is, and may refuse it. */
   partsFor(identify: (call: ToolCall) => Promise<Thread>) {
-    const { entry, switcher, sessions, workspaces, environments, newPorts } = this;
-    return { access: entry, switcher, sessions, workspaces, environments, newPorts, identify };
+    const { agent, entry, switcher, sessions, workspaces, environments, jobs, newPorts } = this;
+    return { agent, access: entry, switcher, sessions, workspaces, environments, jobs, newPorts, identify };
   }
 
   tools(identify: (call: ToolCall) => Promise<Thread>): Tool[] {
@@ -54,7 +55,7 @@ export class ToolService extends ThreadService {
     const afterStatus = (thread: Thread) => {
       thread.notice = undefined;
     };
-    return [...envTools(this, { identify, afterStatus }), ...commandTools(parts), ...fileTools(parts)];
+    return [...envTools(this, { identify, afterStatus }), jobsTool(parts), ...commandTools(parts), ...fileTools(parts)];
   }
 
   async #describe(thread: Thread): Promise<Description> {
