@@ -25,6 +25,8 @@ export interface Place {
   /** There if the thread has brought its project. */
   readonly workspace?: PlaceWorkspace;
   readonly setup?: Setup;
+  /** The folder that the thread was switched to, once a lasting `cd` has led it to another. */
+  readonly entered?: string;
 }
 
 /** Where a thread is, and where it last was in other targets, oldest first. */
@@ -48,6 +50,7 @@ const placeSchema = z.object({
   identity: z.string(),
   workspace: z.object({ project: absolutePath, folder: absolutePath }).optional(),
   setup: z.object({ text: z.string(), cwd: absolutePath }).optional(),
+  entered: absolutePath.optional(),
 });
 const fileSchema = placeSchema.extend({ earlier: z.array(placeSchema).default([]) });
 
@@ -70,12 +73,13 @@ export function savePlaces(threadId: string, { place, earlier }: Places): Promis
 
 type SavedPlace = z.infer<typeof placeSchema>;
 
-const fromSaved = ({ target, cwd, identity, workspace, setup }: SavedPlace): Place => ({
+const fromSaved = ({ target, cwd, identity, workspace, setup, entered }: SavedPlace): Place => ({
   target: parseTarget(target),
   cwd,
   identity,
   ...(workspace && { workspace }),
   ...(setup && { setup }),
+  ...(entered && { entered }),
 });
 
 const toSaved = ({ target, ...rest }: Place): SavedPlace => ({ target: target.id, ...rest });

@@ -116,10 +116,10 @@ export class Environments<T extends Thread = Thread> {
   }
 
   /** The person's setup runs at the top of the project's copy, or in their `cwd`, or else in the thread's folder. */
-  #configuredSetup({ target, identity, cwd, workspace }: Place): Setup | undefined {
+  #configuredSetup({ target, identity, cwd, workspace, entered }: Place): Setup | undefined {
     const { setup: text, cwd: theirs } = this.defaults.of(target);
     if (!text) return undefined;
-    const folder = workspace?.folder ?? theirs ?? cwd;
+    const folder = workspace?.folder ?? theirs ?? entered ?? cwd;
     const key = JSON.stringify([target.id, identity, folder]);
     const setup = this.#configured.get(key) ?? { text, cwd: folder };
     this.#configured.set(key, setup);
