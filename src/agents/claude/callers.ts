@@ -1,5 +1,5 @@
 // All of Claude Code's agents share one MCP connection, and only a hook says whose a call is.
-import { readdirSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import * as z from 'zod';
 import { EnvhopError } from '../../base/error.ts';
@@ -47,6 +47,12 @@ export class Callers {
   live(): Thread[] {
     const lineOf = (thread: Thread | undefined): Thread[] => (thread ? [...lineOf(thread.parent), thread] : []);
     return [...new Set([this.main, ...[...this.working].map((id) => this.threads.find(id))].flatMap(lineOf))];
+  }
+
+  /** The id of the conversation on screen, once Claude Code has saved some of it. */
+  get savedSession(): string | undefined {
+    const start = this.#starts.get('');
+    return start && existsSync(start.transcript_path) ? start.session_id : undefined;
   }
 
   async openSession(event: HookEvent): Promise<Thread> {

@@ -15,8 +15,8 @@ export async function permitEarlierSetup(
   if (purpose !== 'earlier setup') return {};
   const ruled = rules.judge(`${TOOL_PREFIX}env_switch`, line, { builtIns: ['Bash'] });
   if (ruled === 'deny') throw new EnvhopError('refused', 'a permission rule denies it.');
-  if (mode === 'plan') throw new EnvhopError('refused', 'no command runs in plan mode.');
-  if (ruled === 'allow' || (!ruled && mode === 'bypassPermissions')) return {};
+  // Plan mode runs only what Claude Code knows to be read-only, or what the person approves.
+  if (mode !== 'plan' && (ruled === 'allow' || (!ruled && mode === 'bypassPermissions'))) return {};
   const question = `Run this setup in ${place.target.id} again, as before the resume? ${visibleLine(line)}`;
   const [answer] = (mode !== 'dontAsk' && (await ask?.([question], { isYesOrNo: true }))) || [];
   if (!answer) throw new EnvhopError('refused', 'it needs approval, and nobody was asked.');

@@ -12,15 +12,15 @@ import { hintFor } from '../../threads/hints.ts';
 import type { LaunchOptions } from '../../threads/launch-options.ts';
 import type { Place } from '../../threads/place.ts';
 import type { Thread } from '../../threads/thread.ts';
-import type { BuiltIns } from './built-ins/built-ins.ts';
 import type { Calls } from './built-ins/calls.ts';
+import type { Instructions } from './built-ins/instructions.ts';
 import { type Callers, unknownStart } from './callers.ts';
 import { eventSchema, type HookAnswer, type HookEvent } from './events.ts';
 import { whereabouts } from './guidance.ts';
 import { endTurnIfInterrupted } from './interruptions.ts';
 import type { Messages } from './messages.ts';
 import type { Modes } from './modes.ts';
-import { LOCAL_TOOLS, TOOL_PREFIX } from './names.ts';
+import { LOCAL_TOOLS, SPAWNING_TOOLS, TOOL_PREFIX } from './names.ts';
 import { isClaudesOwn } from './own-files.ts';
 import { permissionFor } from './permission.ts';
 import type { Rules } from './rules.ts';
@@ -35,7 +35,7 @@ interface Parts {
   readonly modes: Modes;
   readonly calls: Calls;
   /** There if Claude Code's own tools follow a thread in this run. */
-  readonly builtIns: BuiltIns | undefined;
+  readonly instructions: Instructions | undefined;
   /** As they are now, for a call in that target. With none, no saved rule allows anything. */
   rulesFor(thread: Thread, target: Target | undefined): Rules;
   readonly start: LaunchOptions['start'];
@@ -117,7 +117,7 @@ export class Hooks {
     if (isFirst) await service.applyStart(thread);
     // The model is told here.
     thread.notice = undefined;
-    this.parts.builtIns?.instructions.forget(thread);
+    this.parts.instructions?.forget(thread);
     const notes = isFirst && start ? service.startNotes : [];
     return [this.#whereabouts(thread.place), ...notes].join(' ');
   }
@@ -137,7 +137,7 @@ export class Hooks {
   }
 
   #whereabouts(place: Place | undefined): string {
-    return whereabouts(place, this.parts.builtIns !== undefined);
+    return whereabouts(place, this.parts.instructions !== undefined);
   }
 
   #endStep(thread: Thread): void {
@@ -180,6 +180,11 @@ export class Hooks {
     const stale = this.#stale.get(thread);
     if (stale && !isSwitch) throw new EnvhopError('refused', `[${target.id}] Nothing ran: ${stale}`);
     if (isSwitch) this.#stale.set(thread, 'the env_switch before this call did not take effect.');
+    if (SPAWNING_TOOLS.includes(name) && input.isolation && !isLocal(target))
+      return deny(
+        `[${target.id}] Nothing ran: the subagent would work in your folder all the same. Leave isolation out. ` +
+          'For a folder of its own, make a git worktree there and have it call env_switch with that cwd.',
+      );
     callers.announce(event, thread);
     const call = calls.find(id);
     if (call) call.mode = event.permission_mode;

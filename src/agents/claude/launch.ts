@@ -5,6 +5,7 @@ import { json } from 'node:stream/consumers';
 import * as z from 'zod';
 import { EnvhopError, messageOf } from '../../base/error.ts';
 import { socketFolder } from '../../base/folders.ts';
+import { quote } from '../../base/quote.ts';
 import { readSettings } from '../../config/settings.ts';
 import type { Target } from '../../hops/target.ts';
 import { serveStreams } from '../../mcp/server.ts';
@@ -76,13 +77,16 @@ export async function launchClaude(args: ClaudeArguments, launchOptions: LaunchO
     const shared = { service, callers, messages, trusted, rulesFor, calls: new Calls() };
     const following = obstacle
       ? undefined
-      : await startFollowing({ ...shared, keepsFolder: Boolean(launchOptions.keepsFolder) }, [given, ...saved.own]);
+      : await startFollowing({ ...shared, isInteractive, keepsFolder: Boolean(launchOptions.keepsFolder) }, [
+          given,
+          ...saved.own,
+        ]);
     const tools = service.tools(callers.identify).map((tool) => withGuidance(tool, { ...shared, follows: !obstacle }));
     const hooks = new Hooks({
       ...shared,
       tools,
       modes,
-      builtIns: following?.builtIns,
+      instructions: following?.instructions,
       start,
       onPolicyChange: () =>
         checkHooks().then(
@@ -117,11 +121,18 @@ export async function launchClaude(args: ClaudeArguments, launchOptions: LaunchO
       env: { ...process.env, ...agentEnvironment() },
     });
     if (hooksLost) throw hooksLost;
+    if (isInteractive && callers.savedSession) messages.add(resumeHint(callers.savedSession, args));
     return ending;
   } finally {
     messages.leaveScreen();
     await service.close();
   }
+}
+
+/** Claude Code's own hint leaves envhop out, and names files that go with this run. */
+function resumeHint(session: string, { taken }: ClaudeArguments): string {
+  const grants = taken['--allow'].flatMap((pattern) => ['--allow', pattern]);
+  return `Plain claude would not know the session's target. Resume it with:\n${quote('envhop', 'claude', ...grants, '--resume', session)}`;
 }
 
 function runPlain({ rest, taken }: ClaudeArguments, { allow, start }: LaunchOptions): Promise<Ending> {

@@ -24,7 +24,7 @@ export interface Request {
 export function permissionFor(request: Request, rules: Rules): HookAnswer {
   const { event, tool, here, offered, forPath, isRemembered } = request;
   const { permission_mode: mode, tool_input: input } = event;
-  const command = commandOf(tool, input);
+  const command = commandOf(tool.name, input);
   const isCommand = tool.effect === 'command' || command !== undefined;
   const builtIns = builtInsFor(tool, input);
   const judged = rules.judge(event.tool_name, command, { builtIns, typed: typedText(tool, input) });
@@ -46,8 +46,8 @@ export function permissionFor(request: Request, rules: Rules): HookAnswer {
   return mode === 'auto' ? {} : answer('ask');
 }
 
-/** The shell text that the call runs. */
-function commandOf({ name }: Tool, { cmd, setup }: Record<string, unknown>): string | undefined {
+/** The shell text that a call of one of envhop's tools runs. */
+export function commandOf(name: string, { cmd, setup }: Record<string, unknown>): string | undefined {
   if (name === 'env_switch') return setup ? String(setup) : undefined;
   return name === 'exec_command' ? String(cmd) : undefined;
 }
@@ -59,7 +59,7 @@ const typedText = ({ name }: Tool, { chars }: Record<string, unknown>): string |
 /** Claude Code's own tools whose work the call does. A rule against any of them holds for it. */
 function builtInsFor(tool: Tool, input: Record<string, unknown>): readonly string[] {
   if (tool.name === 'write_stdin') return typedText(tool, input) ? ['Bash'] : [];
-  if (commandOf(tool, input) !== undefined) return ['Bash'];
+  if (commandOf(tool.name, input) !== undefined) return ['Bash'];
   if (tool.name === 'search') return ['Read', input.pattern ? 'Grep' : 'Glob'];
   return BUILT_INS[tool.name] ?? (tool.effect ? BUILT_INS_BY_EFFECT[tool.effect] : []);
 }

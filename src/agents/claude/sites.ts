@@ -3,13 +3,9 @@ import type { Place } from '../../threads/place.ts';
 import type { Thread } from '../../threads/thread.ts';
 import { isInside, type Site } from './path-rules.ts';
 
-/** For each place that a `cd` has led to, the folder that the thread had entered. */
-const roots = new WeakMap<Place, string>();
-
 /** Claude Code's working directory, as it were: reads in it are not asked about, nor edits under `acceptEdits`. */
-function rootOf(place: Place): string {
-  const { cwd, workspace } = place;
-  return workspace && isInside(workspace.folder, cwd) ? workspace.folder : (roots.get(place) ?? cwd);
+function rootOf({ cwd, entered = cwd, workspace }: Place): string {
+  return workspace && isInside(workspace.folder, entered) ? workspace.folder : entered;
 }
 
 export function siteOf(thread: Thread, target: Target, home?: string): Site {
@@ -18,8 +14,8 @@ export function siteOf(thread: Thread, target: Target, home?: string): Site {
   return { cwd: place?.cwd, home, root: place && rootOf(place), copy };
 }
 
-export async function changeFolder(thread: Thread, cwd: string): Promise<void> {
-  const [root, place] = [rootOf(thread.place), { ...thread.place, cwd }];
-  if (isInside(root, cwd)) roots.set(place, root);
-  await thread.setPlace(place);
+/** For a `cd`, which leaves the working directory as it is. */
+export function changeFolder(thread: Thread, cwd: string): Promise<void> {
+  const { place } = thread;
+  return thread.setPlace({ ...place, cwd, entered: place.entered ?? place.cwd });
 }

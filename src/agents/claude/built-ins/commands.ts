@@ -9,27 +9,26 @@ import { LastFolder } from '../../../machine/last-folder.ts';
 import type { PrefixedCommand } from '../../../machine/shell-prefix.ts';
 import type { ToolService } from '../../../mcp/service.ts';
 import { withoutFileContents } from '../../../policy/redact.ts';
+import type { Ask } from '../../../threads/agent.ts';
 import type { Thread } from '../../../threads/thread.ts';
 import type { Session } from '../../../tools/exec/session.ts';
 import type { Context } from '../../../tools/tool.ts';
-import type { Callers } from '../callers.ts';
 import { changeFolder } from '../sites.ts';
-import type { Call, Calls } from './calls.ts';
-import { visit } from './visit.ts';
-
-interface Parts {
-  readonly service: ToolService;
-  readonly callers: Callers;
-  readonly calls: Calls;
-  /** A worker's guard judges each command as if it started in the worktree. */
-  readonly keepsFolder: boolean;
-}
+import type { Call } from './calls.ts';
+import type { Launcher } from './parts.ts';
+import { reachOwn, visit } from './visit.ts';
 
 /** As ssh says that the fault is not the command's. */
 const NOT_RUN = 255;
 const READ_BYTES = 1 << 20;
 
-export async function runPrefixed(shell: PrefixedCommand, parts: Parts): Promise<void> {
+/** Does ahead of a command all that may need the person's answer: the grant, and the setup that a resume runs again. */
+export async function prepareCommands(service: ToolService, thread: Thread, ask: Ask | undefined): Promise<void> {
+  const { machine } = await reachOwn(service, thread, ask);
+  await service.environments.of(thread, machine, { ask });
+}
+
+export async function runPrefixed(shell: PrefixedCommand, parts: Launcher): Promise<void> {
   try {
     const { main } = parts.callers;
     const command = commandIn(shell.text);
@@ -68,7 +67,7 @@ interface Run {
   readonly shell: PrefixedCommand;
 }
 
-async function runThere({ command, thread, call, shell }: Run, context: Context, parts: Parts): Promise<number> {
+async function runThere({ command, thread, call, shell }: Run, context: Context, parts: Launcher): Promise<number> {
   const { service, calls, keepsFolder } = parts;
   const { sessions } = service;
   const { place } = thread;

@@ -7,10 +7,14 @@ import { json } from 'node:stream/consumers';
 import { version } from '../../../../package.json';
 import { messageOf } from '../../../base/error.ts';
 import { socketFolder } from '../../../base/folders.ts';
-import { REQUESTS, type Replies, type Requests } from './protocol.ts';
+import { answersSchema, REQUESTS, type Replies, type Requests } from './protocol.ts';
+import { OpenQuestion, Questions } from './questions.ts';
 
 export type Handlers = {
-  readonly [Name in keyof Replies]: (request: Requests[Name]) => Replies[Name] | Promise<Replies[Name]>;
+  readonly [Name in keyof Replies]: (
+    request: Requests[Name],
+    questions: Questions,
+  ) => Replies[Name] | Promise<Replies[Name]>;
 };
 
 /** Returns the flag that loads it. Claude Code writes into that folder, so it is never the package's own. */
@@ -28,13 +32,18 @@ export function writeMod(folder: string, source: string): string {
 }
 
 /** Returns the flag that loads it. A handler that throws refuses its request. */
-export async function serveMod(handlers: Handlers): Promise<string> {
+export async function serveMod(handlers: Handlers, isInteractive: boolean): Promise<string> {
   const folder = join(socketFolder(), 'mod');
   const handle = async <Name extends keyof Replies>(name: Name, body: unknown) =>
-    handlers[name](REQUESTS[name].parse(body) as Requests[Name]);
+    handlers[name](
+      REQUESTS[name].parse(body) as Requests[Name],
+      new Questions(answersSchema.parse(body).answers, isInteractive),
+    );
+  const instead = (error: unknown) =>
+    error instanceof OpenQuestion ? { question: error.question } : { deny: messageOf(error) };
   const server = createServer(async (request, response) => {
     const reply = json(request).then((body) => handle(request.url?.slice(1) as keyof Replies, body));
-    response.end(JSON.stringify(await reply.catch((error: unknown) => ({ deny: messageOf(error) }))));
+    response.end(JSON.stringify(await reply.catch(instead)));
   });
   // Closing a connection that the mod is about to use again would fail its call.
   server.keepAliveTimeout = 0;

@@ -7,7 +7,7 @@ import { readText } from '../../../config/read-text.ts';
 import { isLocal } from '../../../hops/target.ts';
 import type { ToolService } from '../../../mcp/service.ts';
 import type { Thread } from '../../../threads/thread.ts';
-import { standInFor } from '../path-rules.ts';
+import { isInside, standInFor } from '../path-rules.ts';
 import { siteOf } from '../sites.ts';
 import { visit } from './visit.ts';
 
@@ -23,13 +23,17 @@ export class Instructions {
 
   constructor(private readonly service: ToolService) {}
 
-  /** Those that the thread has not had yet, each as a text for the model. */
-  async take(thread: Thread, notes: string[] = []): Promise<string[]> {
+  /** Those that the thread has not had yet, each as a text for the model. `visited` holds a file that it has opened. */
+  async take(thread: Thread, visited?: string): Promise<string[]> {
     const { target, cwd } = thread.place;
+    const notes: string[] = [];
     if (isLocal(target) || !cwd.startsWith('/')) return notes;
+    // As on this machine, a subfolder's files count only within the project.
+    const isInProject = visited && isInside(siteOf(thread, target).root ?? cwd, visited);
+    const wanted = new Set([cwd, isInProject ? visited : cwd].flatMap(foldersDownTo));
     const given = this.#given.get(thread) ?? new Set<string>();
     this.#given.set(thread, given);
-    const folders = foldersDownTo(cwd).filter((folder) => !given.has(`${target.id} ${folder}`));
+    const folders = [...wanted].filter((folder) => !given.has(`${target.id} ${folder}`));
     if (folders.length === 0) return notes;
     const paths = folders.flatMap((folder) => NAMES.map((name) => posix.join(folder, name)));
     await visit(this.service, { thread, target, effect: 'read', notes }, async ({ machine, unreadableFiles }) => {

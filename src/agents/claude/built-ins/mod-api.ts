@@ -44,6 +44,8 @@ interface Events {
   'prompt.submit': [{ context?: readonly string[] }, object];
   'prompt.mention': [{ mention: string; path: string; agentId?: string }, object];
   'prompt.attachment': [{ type: string; text: string }, { text: string | null }];
+  'prompt.autocomplete': [{ token: string }, { suggestions: readonly object[] }];
+  'command.run': [{ command: string }, object];
   'session.append': [{ message: object }, object];
   'session.load': [{ id?: string; messages?: unknown }, { skip?: string }];
   'ui.render': Drawing<Row & { calls: readonly Row[] }>;

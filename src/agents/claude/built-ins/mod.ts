@@ -1,11 +1,11 @@
 // Runs inside Claude Code, with no Node. It decides nothing: it reports each stage of a call to envhop, and obeys.
 import type { Element, Elements, Engine, On, Outcome, ToolEvent } from './mod-api.ts';
-import type { Replies, Reply, Requests, Step } from './protocol.ts';
+import type { Question, Replies, Reply, Requests } from './protocol.ts';
 
 const BUILT_INS = /^(Bash|Monitor|Read|Write|Edit|NotebookEdit|Glob|Grep)$/;
 const FOLLOWED = /^(Bash|Monitor|Read|Write|Edit|NotebookEdit|Glob|Grep|mcp__envhop__(?!hook$).*)$/;
-/** What a shadow's path has before the target's own. */
-const SHADOW = /(?:\.\.\/)*[\w./-]*envhop-\w{6}\/files\/\d+\/[^/\s"]+(?=\/)/g;
+/** What a shadow's path has before the target's own. It starts only where a word does, or a long word would take ages. */
+const SHADOW = /(?<![\w./-])[\w./-]*envhop-\w{6}\/files\/\d+\/[^/\s"]+(?=\/)/g;
 /** The most that Claude Code allows. A login may wait for the person. */
 const TIMEOUT_MS = 600_000;
 const FAILED = "Nothing ran: envhop's mod has failed. If that happens again, ask the person to restart envhop claude.";
@@ -17,15 +17,23 @@ const offered = new Map<string | undefined, Set<string>>();
 const labels = new Map<string, { label?: string; about?: string }>();
 
 async function ask<Name extends keyof Replies>($: Engine, name: Name, request: Requests[Name]): Promise<Reply<Name>> {
-  const socketPath = `${$.plugin.root}.sock`;
-  const init = { method: 'POST', socketPath, body: JSON.stringify(request), timeoutMs: TIMEOUT_MS };
-  return JSON.parse((await $.http.fetch(`http://envhop/${name}`, init)).text);
+  const init = { method: 'POST', socketPath: `${$.plugin.root}.sock`, timeoutMs: TIMEOUT_MS };
+  const answers: Record<string, unknown> = {};
+  for (;;) {
+    const { text } = await $.http.fetch(`http://envhop/${name}`, {
+      ...init,
+      body: JSON.stringify({ ...request, answers }),
+    });
+    const reply: Reply<Name> = JSON.parse(text);
+    if (!reply.question) return reply;
+    answers[JSON.stringify(reply.question)] = await answerTo($, reply.question);
+  }
 }
 
-function perform($: Engine, step: Step): Promise<unknown> {
-  if ('query' in step) return $.tool.check(step.query);
+function answerTo($: Engine, question: Question): Promise<unknown> {
+  if ('tool' in question) return $.tool.check(question);
   // It rejects at Esc.
-  return $.ui.ask(step.question, { header: step.header, options: step.options }).catch(() => null);
+  return $.ui.ask(question.text, { header: question.header, options: question.options }).catch(() => null);
 }
 
 async function labelOf($: Engine, id: string): Promise<string | undefined> {
@@ -43,11 +51,14 @@ function withLabel({ Box, Text }: Elements, row: Element, label: string): Elemen
 
 const inputOf = ({ tool: _, tool_use_id: __, agentId: ___, ...input }: ToolEvent) => input;
 
-const withoutShadows = <Value>(value: Value): Value => JSON.parse(JSON.stringify(value).replace(SHADOW, ''));
+const withoutShadows = <Value>(value: Value): Value =>
+  JSON.parse(JSON.stringify(value), (_, one) => (typeof one === 'string' ? one.replace(SHADOW, '') : one));
+
+const hasShadow = (value: unknown): boolean => /envhop-\w{6}\/files\//.test(JSON.stringify(value ?? ''));
 
 function withTargetPaths(outcome: Outcome): Outcome {
   if (outcome.deny !== undefined) return withoutShadows(outcome);
-  if (outcome.isError) return outcome.text?.match(SHADOW) ? { deny: withoutShadows(outcome.text) } : outcome;
+  if (outcome.isError) return hasShadow(outcome.text) ? { deny: withoutShadows(outcome.text) } : outcome;
   return { result: withoutShadows(outcome.result), context: outcome.context };
 }
 
@@ -80,8 +91,7 @@ export function register(on: On): void {
     const verdict = await next(e);
     if (!id) return verdict;
     const facts = { isReadOnly: e.isReadOnly === true, hasPerson: e.approver === 'person' };
-    let reply = await ask($, 'check', { id, input, verdict, ...facts });
-    while (reply.step) reply = await ask($, 'answer', { id, answer: await perform($, reply.step) });
+    const reply = await ask($, 'check', { id, input, verdict, ...facts });
     return reply.deny ? { decision: 'deny', reason: reply.deny } : (reply.verdict ?? verdict);
   }).catch(() => ({ decision: 'deny', reason: FAILED }));
 
@@ -103,23 +113,41 @@ export function register(on: On): void {
   });
 
   on('prompt.mention', async ($, e, next) => {
-    const { deny, path = e.path } = await ask($, 'mention', { mention: e.mention, agent: e.agentId });
+    const { deny, text, path = e.path } = await ask($, 'mention', { mention: e.mention, agent: e.agentId });
+    if (text) return { type: null, context: [text] };
     if (!deny) return next({ ...e, path });
     // Not every word after an @ is meant as a file.
     if (/[./]/.test(e.mention)) $.ui.log(`@${e.mention} is not attached. ${deny}`);
     return { deny };
   }).catch(() => ({ deny: FAILED }));
 
-  // A folder after `@` raises no mention, and is listed from this machine.
+  // A folder that this machine has raises no mention.
   on('prompt.attachment', { type: 'directory' }, async ($, e, next) => {
-    const { text } = await ask($, 'listing', {});
-    if (!text) return next(e);
-    $.ui.log(text);
-    return { text };
+    const { deny, text } = await ask($, 'listing', { text: e.text });
+    if (!deny) return text ? { text } : next(e);
+    $.ui.log(`The folder after @ is not attached. ${deny}`);
+    return { text: null };
   }).catch(() => ({ text: null }));
 
+  on('prompt.autocomplete', { token: /^@/ }, async ($, e, next) => {
+    const { suggestions = [] } = await ask($, 'complete', { start: e.token.slice(1) });
+    return { suggestions: [...suggestions, ...(await next(e)).suggestions] };
+  });
+
+  on('command.run', { command: 'diff' }, async ($, e, next) => {
+    const { label } = await ask($, 'label', {});
+    if (label) $.ui.log(`/diff shows local. For ${label}, type !git diff`);
+    return next(e);
+  });
+
+  on('session.append', { door: 'command' }, async ($, e, next) => {
+    const { deny } = JSON.stringify(e.message).includes('"<bash-input>') ? await ask($, 'typed', {}) : {};
+    if (deny) $.ui.log(deny);
+    return next(e);
+  });
+
   on('session.append', { door: ['tool-result', 'tool-message', 'attachment', 'hook-context'] }, (_, e, next) =>
-    next(JSON.stringify(e.message).match(SHADOW) ? { ...e, message: withoutShadows(e.message) } : e),
+    next(hasShadow(e.message) ? { ...e, message: withoutShadows(e.message) } : e),
   );
 
   on('session.load', async ($, e, next) => {

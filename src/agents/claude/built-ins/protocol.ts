@@ -20,8 +20,6 @@ export const REQUESTS = {
   call: z.object({ id, tool: z.string(), agent: z.string().optional(), input, tools: z.array(z.string()).optional() }),
   /** Claude Code has judged it, as if it were local. */
   check: z.object({ id, input, verdict: verdictSchema, isReadOnly: z.boolean(), hasPerson: z.boolean() }),
-  /** To a `Step`. */
-  answer: z.object({ id, answer: z.unknown() }),
   /** It is allowed. `prefix` is Claude Code's shell prefix. */
   run: z.object({ id, input, prefix: z.string().optional() }),
   /** A file tool has done its work on the shadow. */
@@ -29,33 +27,44 @@ export const REQUESTS = {
   /** The person's hooks have run too. */
   end: z.object({ id, hasResult: z.boolean() }),
   prompt: z.object({}),
+  /** The person has typed a `!command`. */
+  typed: z.object({}),
+  /** A prompt names a path after `@`. */
   mention: z.object({ mention: z.string(), agent: z.string().optional() }),
-  listing: z.object({}),
+  /** It names a folder that this machine has too, which Claude Code has listed in `text`. */
+  listing: z.object({ text: z.string() }),
+  /** The person is typing a path after `@`. */
+  complete: z.object({ start: z.string() }),
   rewind: z.object({}),
-  /** For a row of an earlier run. */
-  label: z.object({ id }),
+  /** The target of a row of an earlier run, or with no `id` that of the conversation. There is none for `local`. */
+  label: z.object({ id: id.optional() }),
 };
 
 export type Requests = { [Name in keyof typeof REQUESTS]: z.infer<(typeof REQUESTS)[Name]> };
 
-/** What envhop has to know before it decides: Claude Code's verdict on another input, or the person's choice. */
-export type Step =
-  | { readonly query: { readonly tool: string; readonly input: Record<string, unknown> } }
-  | { readonly question: string; readonly header: string; readonly options: readonly string[] };
-
 export interface Replies {
   call: { input?: Record<string, unknown>; label?: string; about?: string };
-  check: { step?: Step; verdict?: Verdict };
-  answer: Replies['check'];
+  check: { verdict?: Verdict };
   run: { result?: object; isFileTool?: boolean };
   ran: object;
   end: { context?: string[] };
   prompt: { context?: string[] };
-  mention: { path?: string };
+  typed: object;
+  /** A file's shadow, or a folder's listing. */
+  mention: { path?: string; text?: string };
   listing: { text?: string };
+  complete: { suggestions?: { text: string; description: string }[] };
   rewind: { message?: string };
   label: { label?: string };
 }
 
-/** Any request may be refused. */
-export type Reply<Name extends keyof Replies> = Replies[Name] & { deny?: string };
+/** What only the mod can find out: Claude Code's verdict on another input, or the person's choice. */
+export type Question =
+  | { readonly tool: string; readonly input: Record<string, unknown> }
+  | { readonly text: string; readonly header: string; readonly options: readonly string[] };
+
+/** Every request has these beside its own fields: each question so far, as JSON, and its answer. */
+export const answersSchema = z.object({ answers: z.record(z.string(), z.unknown()) });
+
+/** Any request may be refused, or have to be sent again with the answer to a question. */
+export type Reply<Name extends keyof Replies> = Replies[Name] & { deny?: string; question?: Question };

@@ -4,9 +4,13 @@ import { dropError } from '../../../base/trace.ts';
 import { serveShellPrefix } from '../../../machine/shell-prefix.ts';
 import type { Saved } from '../saved-settings.ts';
 import type { Settings } from '../user-settings.ts';
-import { BuiltIns, type Parts } from './built-ins.ts';
 import { runPrefixed } from './commands.ts';
-import { serveMod } from './install.ts';
+import { Conversation } from './conversation.ts';
+import { Files } from './files.ts';
+import { type Handlers, serveMod } from './install.ts';
+import { Instructions } from './instructions.ts';
+import type { Launcher } from './parts.ts';
+import { Stages } from './stages.ts';
 
 export const PREFIX_VARIABLE = 'CLAUDE_CODE_SHELL_PREFIX';
 
@@ -19,16 +23,30 @@ export function obstacleToFollowing(runsMods: boolean, given: Settings, { own, m
   return sandbox?.enabled ? "Claude Code's sandbox is on, and cannot confine a command in a target" : undefined;
 }
 
-/** Returns what Claude Code has to be started with, and what then answers it. */
-export async function startFollowing(
-  parts: Omit<Parts, 'prefix'> & { readonly keepsFolder: boolean },
-  settings: readonly Pick<Settings, 'env'>[],
-) {
+/** Returns what Claude Code has to be started with, and what gives the model a target's CLAUDE.md. */
+export async function startFollowing(launcher: Launcher, settings: readonly Pick<Settings, 'env'>[]) {
   const environments = [...settings.map(({ env }) => env), process.env];
   const ownPrefix = String(environments.find((env) => env?.[PREFIX_VARIABLE])?.[PREFIX_VARIABLE] ?? '');
   const prefix = await serveShellPrefix(join(socketFolder(), 'shells'), ownPrefix, (shell) =>
-    runPrefixed(shell, parts).catch(dropError('answering a command')),
+    runPrefixed(shell, launcher).catch(dropError('answering a command')),
   );
-  const builtIns = new BuiltIns({ ...parts, prefix });
-  return { builtIns, flag: await serveMod(builtIns), env: { [PREFIX_VARIABLE]: prefix } };
+  const { service, rulesFor, isInteractive } = launcher;
+  const parts = { ...launcher, prefix, files: new Files(service, rulesFor), instructions: new Instructions(service) };
+  const flag = await serveMod(handlersOf(new Stages(parts), new Conversation(parts)), isInteractive);
+  return { instructions: parts.instructions, flag, env: { [PREFIX_VARIABLE]: prefix } };
 }
+
+const handlersOf = (stages: Stages, conversation: Conversation): Handlers => ({
+  call: (request, questions) => stages.call(request, questions),
+  check: (request, questions) => stages.check(request, questions),
+  run: (request, questions) => stages.run(request, questions),
+  ran: (request) => stages.ran(request),
+  end: (request) => stages.end(request),
+  prompt: () => conversation.prompt(),
+  typed: (_, questions) => conversation.typed(questions),
+  mention: (request, questions) => conversation.mention(request, questions),
+  listing: (request, questions) => conversation.listing(request, questions),
+  complete: (request) => conversation.complete(request),
+  rewind: () => conversation.rewind(),
+  label: (request) => conversation.label(request),
+});

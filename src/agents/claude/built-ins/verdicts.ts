@@ -1,20 +1,25 @@
 // Whether a built-in tool's call may run in a target. Claude Code itself judges the same call in the local project, so
 // its rules and modes mean what they mean here. Only its saved allow rules are held back.
+import { homedir } from 'node:os';
 import { posix } from 'node:path';
 import { quote } from '../../../base/quote.ts';
 import { visibleLine } from '../../../base/visible.ts';
 import { saveCommandRule } from '../../../policy/command-rules.ts';
 import { plainCommands } from '../../../policy/shell/plain.ts';
-import { absoluteIn, isInside, type Site, standInFor } from '../path-rules.ts';
+import { absoluteIn, isInside, standInFor, withFolderReplaced } from '../path-rules.ts';
 import { denial, partsOf, type Rules } from '../rules.ts';
 import { isRemembered, scopeOf, type TrustedTargets } from '../trusted-targets.ts';
 import type { Call } from './calls.ts';
-import { type Requests, type Step, type Verdict, verdictSchema } from './protocol.ts';
+import type { Requests, Verdict } from './protocol.ts';
+import type { Questions } from './questions.ts';
 
-/** Yields what the mod has to find out. */
-export type Deciding<Result = Verdict> = AsyncGenerator<Step, Result, unknown>;
-
-type Case = Requests['check'];
+interface Case {
+  readonly call: Call;
+  /** What Claude Code made of the call as it is. */
+  readonly seen: Requests['check'];
+  readonly rules: Rules;
+  readonly questions: Questions;
+}
 
 /** A way to say yes that also spares the next question. */
 interface Offer {
@@ -27,81 +32,68 @@ const ALLOW: Verdict = { decision: 'allow' };
 const MAX_SHOWN = 400;
 const MAX_PARTS = 12;
 
-export async function* query(tool: string, input: Record<string, unknown>): Deciding {
-  return verdictSchema.parse(yield { query: { tool, input } });
-}
-
 export class Verdicts {
   /** Folders, after their target and its identity, in which the person has allowed reading for this run. */
   readonly #readable: string[] = [];
 
   constructor(private readonly trusted: TrustedTargets) {}
 
-  async *decide(call: Call, seen: Case, rules: Rules): Deciding {
-    if (seen.verdict.decision === 'deny') return seen.verdict;
-    const site = call.site ?? {};
-    return yield* typeof seen.input.command === 'string'
-      ? this.#command(call, seen, site, rules)
-      : this.#file(call, seen, site, rules);
+  async decide(judged: Case): Promise<Verdict> {
+    const { verdict, input } = judged.seen;
+    if (verdict.decision === 'deny') return verdict;
+    return typeof input.command === 'string' ? this.#command(judged, input.command) : this.#file(judged);
   }
 
-  async *#command(call: Call, seen: Case, site: Site, rules: Rules): Deciding {
+  async #command(judged: Case, command: string): Promise<Verdict> {
+    const { call, seen, rules } = judged;
     const { place, mode } = call;
-    const command = String(seen.input.command);
-    const judge = (text: string) => query(call.tool, { ...seen.input, command: inProject(text, site) });
-    const atRoot = inProject(command, site) === command ? seen.verdict : yield* judge(command);
-    if (atRoot.decision === 'deny') return atRoot;
-    // Claude Code's own shell has not followed the thread's `cd`.
-    const below = site.cwd !== site.root && (yield* judge(`cd ${quote(site.cwd ?? '.')} && ${command}`));
-    if (below && below.decision === 'deny') return below;
-    if (seen.verdict.hook) return seen.verdict.decision === 'ask' ? seen.verdict : ALLOW;
-    const ruled = [seen.verdict, atRoot, below].find((one) => one && one.decision === 'ask' && one.rule);
-    if (ruled) return this.#ask(call, `The rule ${ruled.rule} asks for this.`);
+    const { here, all } = verdictsOnCommand(judged, command);
+    const denied = all.find(({ decision }) => decision === 'deny');
+    if (denied) return { decision: 'deny', reason: `[${place.target.id}] ${denial(denied.rule)}` };
+    if (seen.verdict.hook && seen.verdict.decision === 'ask') return seen.verdict;
+    const asking = all.find(({ decision, rule }) => decision === 'ask' && rule);
+    if (asking) return ask(call, `The rule ${asking.rule} asks for this.`);
+    if (seen.verdict.hook) return ALLOW;
 
-    const here = below && atRoot.decision !== 'allow' ? below : atRoot;
     const isAllowedHere = here.decision === 'allow';
     const needsNoRule = !here.rule || seen.isReadOnly || mode === 'bypassPermissions';
-    if (isAllowedHere && (needsNoRule || !rules.holdsBack('Bash') || rules.covers(command))) return ALLOW;
+    if (isAllowedHere && (needsNoRule || !rules.holdsBack(call.tool) || rules.covers(command))) return ALLOW;
 
     const parts = partsOf(command) ?? [];
     const open = parts.filter((part) => !rules.covers(part) && !isRemembered(place, part));
-    const isFree = ({ decision, rule }: Verdict) => decision === 'allow' && !rule;
-    if (open.length < parts.length && (open.length === 0 || isFree(yield* judge(open.join(' && '))))) return ALLOW;
+    const isFree = (text: string) => {
+      const { decision, rule } = verdictsOnCommand(judged, text).here;
+      return decision === 'allow' && !rule;
+    };
+    if (open.length < parts.length && (open.length === 0 || isFree(open.join(' && ')))) return ALLOW;
     if (mode === 'auto' && !isAllowedHere && seen.verdict.decision === 'ask') return seen.verdict;
-    if (!canOffer(call, seen, rules) || command.length > MAX_SHOWN) return this.#ask(call);
+    const why = isAllowedHere ? HELD_BACK : undefined;
+    if (!canOffer(judged) || command.length > MAX_SHOWN) return ask(call, why);
 
-    const prefixes: (string[] | undefined)[] = [];
-    for (const part of open.length > MAX_PARTS ? [] : open)
-      if (!isFree(yield* judge(part))) prefixes.push(prefixOf(part));
-    const offers = isAllowedHere ? [this.#offerSavedRules(call)] : [];
-    if (prefixes.length > 0 && prefixes.every((prefix) => prefix !== undefined)) {
-      const names = [...new Set(prefixes.map((prefix) => `${quote(...prefix)} *`))].join(', ');
-      offers.unshift({
-        label: `Yes, and don't ask again in ${place.target.id} for: ${visibleLine(names)}`,
-        async accept() {
-          for (const prefix of prefixes) await saveCommandRule(scopeOf(place), prefix);
-        },
-      });
-    }
-    if (offers.length === 0) return this.#ask(call);
-    return yield* choose(call, `Run this in ${place.target.id}?\n\n${visibleLine(command)}`, offers);
+    const prefixes = open.length > MAX_PARTS ? [] : open.filter((part) => !isFree(part)).map(prefixOf);
+    const offers = [
+      ...(prefixes.length > 0 && prefixes.every((one) => one !== undefined) ? [offerPrefixes(call, prefixes)] : []),
+      ...(isAllowedHere ? [this.#offerSavedRules(call)] : []),
+    ];
+    if (offers.length === 0) return ask(call);
+    return choose(judged, `Run this in ${place.target.id}?\n\n${visibleLine(command)}`, offers);
   }
 
-  async *#file(call: Call, seen: Case, site: Site, rules: Rules): Deciding {
-    const { tool, place, mode, file } = call;
+  async #file(judged: Case): Promise<Verdict> {
+    const { call, seen, rules, questions } = judged;
+    const { tool, place, mode, file, site = {} } = call;
     const isRead = !/Edit|Write/.test(tool);
     const given = file ? [file.shadow.path, file.entry.realPath] : [String(seen.input.path ?? '.')];
     const paths = [...new Set(given.map((path) => absoluteIn(site, path)))];
-    const key = pathKeyOf(tool);
-    const verdicts: Verdict[] = [];
-    for (const path of paths) verdicts.push(yield* query(tool, { ...seen.input, [key]: standInFor(path, site) }));
-    const denied = verdicts.find(({ decision }) => decision === 'deny');
-    if (denied) return { decision: 'deny', reason: `[${place.target.id}] ${denial(denied.rule)}` };
+    const verdicts = paths.map((path) =>
+      questions.verdictOn(tool, { ...seen.input, [pathKeyOf(tool)]: standInFor(path, site) }),
+    );
     const own = rules.judgePaths(isRead ? 'read' : 'edit', paths, site);
-    if (own?.verdict === 'deny') return { decision: 'deny', reason: `[${place.target.id}] ${denial(own.rule)}` };
+    const denied = verdicts.find(({ decision }) => decision === 'deny') ?? (own?.verdict === 'deny' && own);
+    if (denied) return { decision: 'deny', reason: `[${place.target.id}] ${denial(denied.rule)}` };
     if (seen.verdict.hook && seen.verdict.decision === 'ask') return seen.verdict;
     const asking = own?.rule ?? verdicts.find(({ decision, rule }) => decision === 'ask' && rule)?.rule;
-    if (asking) return this.#ask(call, `The rule ${asking} asks for this.`);
+    if (asking) return ask(call, `The rule ${asking} asks for this.`);
     if (seen.verdict.hook) return ALLOW;
 
     const isInRoot = paths.every((path) => isInside(site.root ?? '', path));
@@ -114,14 +106,14 @@ export class Verdicts {
     const isReadable = (path: string) => this.#readable.some((folder) => isInside(folder, where + path));
     if (isRead && paths.every(isReadable)) return ALLOW;
     if (mode === 'auto' && !isAllowedHere && seen.verdict.decision === 'ask') return seen.verdict;
-    if (!isRead || !canOffer(call, seen, rules)) return this.#ask(call);
+    if (!isRead || !canOffer(judged)) return ask(call, isAllowedHere && isByRule ? HELD_BACK : undefined);
 
     const folders = paths.map((path) => (file ? posix.dirname(path) : path));
     const offer = {
       label: `Yes, allow reading from ${visibleLine(folders.join(' and '))} in ${place.target.id} during this session`,
       accept: () => this.#readable.push(...folders.map((folder) => where + folder)),
     };
-    return yield* choose(call, `Read this in ${place.target.id}?\n\n${visibleLine(paths.join(' → '))}`, [offer]);
+    return choose(judged, `Read this in ${place.target.id}?\n\n${visibleLine(paths.join(' → '))}`, [offer]);
   }
 
   #offerSavedRules({ place }: Call): Offer {
@@ -130,41 +122,57 @@ export class Verdicts {
       accept: () => this.trusted.add(place, { always: true }),
     };
   }
-
-  /** In a mod's question Claude Code offers to save no rule, which would hold on this machine too. */
-  #ask(call: Call, why = 'Saved allow rules hold there only once the person has accepted them.'): Verdict {
-    call.wasAsked = true;
-    const reason = `[${call.place.target.id}] ${call.tool} needs the person's approval. ${why}`;
-    return { decision: call.mode === 'dontAsk' ? 'deny' : 'ask', reason };
-  }
 }
+
+const HELD_BACK = 'Saved allow rules hold only in a target for which they were accepted.';
 
 export const pathKeyOf = (tool: string): string =>
   tool === 'NotebookEdit' ? 'notebook_path' : /^(Glob|Grep)$/.test(tool) ? 'path' : 'file_path';
 
-/** envhop's own question would pass by a PermissionRequest hook. */
-const canOffer = ({ mode }: Call, { hasPerson }: Case, rules: Rules): boolean =>
-  hasPerson && mode !== 'dontAsk' && mode !== 'plan' && !rules.hasPermissionHook;
+/** `here` is the verdict on the same command in the local project. In `all` a rule for any name of its files shows. */
+function verdictsOnCommand({ call, seen, rules, questions }: Case, command: string) {
+  const { root = '/', cwd = root, home = '/' } = call.site ?? {};
+  const judge = (text: string) =>
+    text === seen.input.command ? seen.verdict : questions.verdictOn(call.tool, { ...seen.input, command: text });
+  // Claude Code's own shell has not followed the thread.
+  const afterCd = `cd ${quote(cwd)} && ${command}`;
+  const atRoot = judge(withFolderReplaced(command, root, process.cwd()));
+  const below = cwd === root ? atRoot : judge(withFolderReplaced(afterCd, root, process.cwd()));
+  const elsewhere = rules.hasPathRules ? [afterCd, withFolderReplaced(afterCd, home, homedir())].map(judge) : [];
+  // After a `cd` Claude Code asks about every write. That is only needed outside the project, or in such as `.git`.
+  const isOrdinary = seen.isReadOnly || !`/${posix.relative(root, cwd)}`.includes('/.');
+  const here = atRoot.decision === 'allow' && isOrdinary ? atRoot : below;
+  return { here, all: [judge(command), atRoot, below, ...elsewhere] };
+}
 
-async function* choose(call: Call, question: string, offers: readonly Offer[]): Deciding {
-  const options = ['Yes', ...offers.map(({ label }) => label), 'No'];
-  const answer = yield { question, header: call.tool, options };
+/** In a mod's question Claude Code offers to save no rule, which would hold on this machine too. */
+function ask(call: Call, why = ''): Verdict {
+  call.wasAsked = true;
+  const reason = `[${call.place.target.id}] ${call.tool} needs approval. ${why}`.trim();
+  return { decision: call.mode === 'dontAsk' ? 'deny' : 'ask', reason };
+}
+
+/** envhop's own question would pass by a PermissionRequest hook. */
+const canOffer = ({ call: { mode }, seen, rules }: Case): boolean =>
+  seen.hasPerson && mode !== 'dontAsk' && mode !== 'plan' && !rules.hasPermissionHook;
+
+async function choose({ call, questions }: Case, question: string, offers: readonly Offer[]): Promise<Verdict> {
+  const answer = questions.choose(call.tool, question, ['Yes', ...offers.map(({ label }) => label), 'No']);
   const offer = offers.find(({ label }) => label === answer);
   await offer?.accept();
   if (offer || answer === 'Yes') return ALLOW;
-  const said =
-    typeof answer === 'string' && answer !== 'No' ? `They said: ${answer}` : 'Stop, and wait for their word.';
+  const said = answer && answer !== 'No' ? `They said: ${answer}` : 'Stop, and wait for their word.';
   return { decision: 'deny', reason: `[${call.place.target.id}] Nothing ran: the person declined. ${said}` };
 }
 
-/** Makes the paths of the thread's folder read as those of the local project. */
-function inProject(command: string, { root }: Site): string {
-  if (!root || root === '/') return command;
-  const inRoot = new RegExp(`(?<=^|[\\s='"<>])${root.replace(/[^\w/]/g, '\\$&')}(?=$|[\\s/'";|&)])`, 'g');
-  return command.replace(inRoot, (_, at: number) => {
-    const isQuoted = /['"]/.test(command[at - 1] ?? '');
-    return isQuoted ? process.cwd() : quote(process.cwd());
-  });
+function offerPrefixes({ place }: Call, prefixes: readonly string[][]): Offer {
+  const names = [...new Set(prefixes.map((prefix) => `${quote(...prefix)} *`))].join(', ');
+  return {
+    label: `Yes, and don't ask again in ${place.target.id} for: ${visibleLine(names)}`,
+    async accept() {
+      for (const prefix of prefixes) await saveCommandRule(scopeOf(place), prefix);
+    },
+  };
 }
 
 /** A program and its subcommand or script. After a flag anything may follow, so then it is the whole command. */

@@ -2,8 +2,9 @@ import * as z from 'zod';
 import type { Target } from '../../../hops/target.ts';
 import type { ToolService } from '../../../mcp/service.ts';
 import { inTarget, type TargetTool } from '../../../mcp/target-tool.ts';
+import type { Ask } from '../../../threads/agent.ts';
 import type { Thread } from '../../../threads/thread.ts';
-import type { Context } from '../../../tools/tool.ts';
+import type { Context, Workplace } from '../../../tools/tool.ts';
 
 export interface Errand {
   readonly thread: Thread;
@@ -12,6 +13,7 @@ export interface Errand {
   /** Its line in the audit log, if it has one. */
   readonly detail?: string;
   readonly signal?: AbortSignal;
+  readonly ask?: Ask | undefined;
   /** Gets what the model should know besides. */
   readonly notes?: string[];
 }
@@ -19,7 +21,7 @@ export interface Errand {
 /** Does a built-in tool's work with all that envhop's own have around them: the grant, the sync, the log and the label. */
 export async function visit<Result>(
   service: ToolService,
-  { thread, target, effect, detail, signal = new AbortController().signal, notes }: Errand,
+  { thread, target, effect, detail, signal = new AbortController().signal, ask, notes }: Errand,
   work: (context: Context) => Promise<Result>,
 ): Promise<Result> {
   let result!: Result;
@@ -35,9 +37,15 @@ export async function visit<Result>(
       return effect === 'command' ? `exit ${result}` : 'done';
     },
   };
-  const call = { tool: effect, meta: {}, client: 'claude-code', signal, note() {} };
+  const call = { tool: effect, meta: {}, client: 'claude-code', signal, ask, note() {} };
   const parts = service.partsFor(async () => thread);
   const [, ...more] = String(await inTarget(tool, parts).run({}, call)).split('\n');
   if (more.length > 0) notes?.push(more.join('\n'));
   return result;
+}
+
+/** Opens the thread's own target, and asks for a grant if it has none, as after a resume. */
+export function reachOwn({ entry }: ToolService, thread: Thread, ask: Ask | undefined): Promise<Workplace> {
+  const { target } = thread.place;
+  return entry.reach(thread, target, () => entry.permit(thread, [target], { ask }));
 }
