@@ -3,8 +3,10 @@ import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from '
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { toolUse } from '../../lab/claude-agent.js';
+import { freePort } from '../forward/support.js';
 import { newClaudeWorld } from '../support/claude-world.js';
 import { newFolder, onHost, WHERE } from '../support/hosts.js';
+import { writeSettings } from '../support/settings.js';
 import { ALLOW_ALL } from '../support/world.js';
 import { SHADOW, startIn } from './support.js';
 
@@ -31,7 +33,7 @@ test('Bash runs there, with a lasting cd, background tasks and time-outs, and ho
     expect(await agent.bash('pwd; cat log')).toBe(`${cwd}/a b\nlogged`);
     await agent.bash('cd / && false');
     expect(await agent.envhop('env_status', {})).toContain(`${cwd}/a b`);
-    await agent.bash('rm -r "$PWD"');
+    await onHost('h1', `cd ${cwd} && mv 'a b' moved`);
     expect(await agent.bash('pwd')).toContain(`You are now in ${cwd}`);
     expect(await agent.bash('pwd')).toBe(cwd);
 
@@ -51,6 +53,8 @@ test('Bash runs there, with a lasting cd, background tasks and time-outs, and ho
     expect(await isRunning()).toBe('0');
     await agent.call('TaskStop', { task_id: /ID: (\w+)/.exec(late)[1] });
     await expect.poll(isRunning).toBe('1');
+    const isolated = { description: 'A task', prompt: 'Go on.', isolation: 'worktree' };
+    expect(await agent.call('Agent', isolated)).toContain('Leave isolation out');
     await agent.switch('local');
     expect(await agent.bash(`${WHERE}; pwd`)).toBe(`at:local\n${world.project}`);
   };
@@ -103,12 +107,38 @@ test("the file tools act there, with the target's paths, and never write over a 
     expect(await agent.edit(`${cwd}/none`, 'a', 'b')).toContain(`[ssh:h1] ${cwd}/none does not exist`);
     expect(await agent.call('Grep', { pattern: 'THREE', '-i': true, output_mode: 'content' })).toBe('run:3:three');
     expect(await agent.call('Grep', { pattern: 'other', path: cwd })).toBe(`Found 1 file\n${cwd}/RUN.txt`);
+    expect(await agent.call('Grep', { pattern: '.', type: 'python' })).toMatch(/^Found 1 file\nnew dir\/é.py/);
     expect(await agent.call('Glob', { pattern: 'new dir/*.py', path: cwd })).toBe(`${cwd}/new dir/é.py`);
     expect(await agent.call('Glob', { pattern: `${cwd}/*.txt` })).toBe(`${cwd}/RUN.txt`);
     expect(agent.told).not.toMatch(SHADOW);
   });
   expect([existsSync(shadow), readFileSync(join(world.project, 'run'), 'utf8')]).toEqual([false, 'stale']);
   expect((await world.envhop(['log'])).stdout).toMatch(/ssh:h1.*edit.*\/run/);
+});
+
+test("Bash gets the thread's setups and passed variables, also after a cd, and a server's port is named", async () => {
+  const world = await newClaudeWorld();
+  const [cwd, port] = [await newFolder('h1'), await freePort()];
+  await onHost('h1', `cd ${cwd} && mkdir -p sub/deep && echo 'export THEIRS=yes' >activate`);
+  await onHost('h1', `cd ${cwd}/sub/deep && echo 'Deep rules.' >AGENTS.md && ln -s AGENTS.md CLAUDE.md && echo x >a`);
+  writeSettings(world, '[targets."ssh:h1"]\nsetup = ". ./activate"\npass_env = ["TOKEN"]');
+  const script = async (agent) => {
+    await agent.switch('ssh:h1', { cwd, setup: 'export MINE=too' });
+    await agent.bash('cd sub');
+    expect(await agent.bash('echo $THEIRS $MINE $TOKEN; echo $TOKEN >token')).toBe('yes too ************');
+    expect(agent.told).not.toContain('Deep rules.');
+    await agent.read('deep/a');
+    expect(agent.told).toContain('Deep rules.');
+    if (process.platform !== 'linux') return;
+    const server = `perl -MIO::Socket -e '$s = IO::Socket::INET->new(LocalAddr => "127.0.0.1:${port}", Listen => 1); sleep 600'`;
+    const [, task] = /ID: (\w+)/.exec(await agent.bash(server, { run_in_background: true }));
+    await expect
+      .poll(async () => (await agent.read('deep/a')) && agent.told)
+      .toContain(`listens on port ${port} in ssh:h1`);
+    await agent.call('TaskStop', { task_id: task });
+  };
+  await world.claude(FREE, script, { env: { TOKEN: 'secret-value' } });
+  expect(await onHost('h1', `cat ${cwd}/sub/token`)).toBe('secret-value');
 });
 
 test('the very same calls, at once, from agents in three places, never cross', async () => {

@@ -7,6 +7,7 @@ test('a Claude Code without mods refuses its own tools in a target, and says so'
 });
 
 test('nothing runs if the mod throws once a call is allowed', async () => {
-  const tamper = (text) => text.replace('await ask($, "run"', 'await noSuchFunction($, "run"');
+  const tamper = (text) =>
+    text.replace('await ask($, "run"', 'await ((..._) => Promise.reject(new Error("broken")))(0, "run"');
   await expectNothingRuns(tamper, "envhop's mod has failed");
 });

@@ -14,7 +14,7 @@ test.for([
   ['dontAsk', ''],
   ['plan', ''],
   ['acceptEdits', 'Write edited'],
-  ['bypassPermissions', 'Write bash edited ran outside'],
+  ['bypassPermissions', 'Write bash edited job ran outside'],
 ])('with nobody to ask, %s reads, and leaves: %s', async ([mode, files]) => {
   // What "don't ask again" would have saved in some other target.
   const settings = {
@@ -25,10 +25,12 @@ test.for([
   await onHost('h1', `echo seen >${cwd}/.seen`);
   const script = async (agent) => {
     await agent.exec('touch ran');
+    await agent.envhop('env_jobs', { cmd: 'touch job', wait_s: 60 });
+    expect(await agent.envhop('env_jobs', {})).toContain('no job running');
     await agent.bash('tee bash </dev/null');
     await agent.write(`${cwd}/Write`, '');
     await agent.write(`${cwd}-outside`, '');
-    expect(await agent.bash(`ls -d ${cwd} && git --version`)).toContain('git version');
+    expect(await agent.bash(`ls -d ${cwd} && whoami`)).toMatch(new RegExp(`^${cwd}\n\\w+$`));
     expect(await agent.read(`${cwd}/.seen`)).toContain('seen');
     await agent.envhop('write_file', { path: 'edited', content: '' });
     expect(await agent.envhop('read_file', { path: '/etc/passwd' })).toContain('root');
@@ -63,12 +65,15 @@ test('a rule against a built-in tool holds in a target, from a flag, the git roo
 });
 
 test("rules for paths, and a subagent's own lists, hold for both kinds of tools", async () => {
-  const permissions = { deny: ['Read(**/.env)', 'Edit(./locked/**)'], ask: ['Bash(echo asked)', 'Read(*.key)'] };
+  const permissions = {
+    deny: ['Read(**/.env)', 'Edit(./locked/**)', 'Read(~/work-*/own)'],
+    ask: ['Bash(echo asked)', 'Read(*.key)'],
+  };
   const world = await newClaudeWorld({ settings: { permissions } });
   const cwd = await newFolder('h1');
   await onHost(
     'h1',
-    `cd ${cwd} && mkdir locked && echo hush | tee .env a.key && echo 'hush now' >open && ln -s .env link`,
+    `cd ${cwd} && mkdir locked && echo hush | tee .env a.key && echo 'hush now' >open && ln -s .env link && echo >own`,
   );
   const reader = world.model.turn(async (agent) => {
     expect(await agent.exec('touch ran')).toContain(DENIED);
@@ -91,10 +96,13 @@ test("rules for paths, and a subagent's own lists, hold for both kinds of tools"
       ['mcp__envhop__copy', { from: '.env', to: 'copied' }],
     ])
       expect(await agent.call(tool, input), tool).toContain(DENIED);
-    expect(await agent.bash(`cat ${cwd}/.env`)).toContain('denied');
-    expect(await agent.exec('cat .env')).toContain('denied');
+    for (const command of [`cat ${cwd}/.env`, 'cat own']) {
+      expect(await agent.bash(command)).toContain(DENIED);
+      expect(await agent.exec(command)).toContain(DENIED);
+    }
+    expect(await agent.envhop('env_jobs', { cmd: 'echo >a', workdir: 'locked' })).toContain(DENIED);
     await agent.bash('cd locked');
-    expect(await agent.bash('echo >a')).toContain('denied');
+    expect(await agent.bash('echo >a')).toContain(DENIED);
     await agent.bash('cd ..');
     expect(await agent.bash('echo asked')).toContain('Bash(echo asked) asks');
     expect(await agent.read(`${cwd}/a.key`)).toContain('Read(*.key) asks');
@@ -104,7 +112,7 @@ test("rules for paths, and a subagent's own lists, hold for both kinds of tools"
     );
     await Promise.all([agent.spawn(reader.prompt, 'reader'), reader.finished]);
   });
-  expect(await onHost('h1', `cd ${cwd} && ls . locked | xargs`)).toBe('.: a.key link locked open locked:');
+  expect(await onHost('h1', `cd ${cwd} && ls . locked | xargs`)).toBe('.: a.key link locked open own locked:');
 });
 
 test('in the terminal: the grant, a prompt that names the target, and the status line', async (context) => {

@@ -31,6 +31,8 @@ const CALLS = {
   run: ['exec_command', 'command', { cmd: 'rm a' }],
   type: ['write_stdin', 'command', { chars: 'print("\nrm a\n' }],
   wait: ['write_stdin', 'command', {}],
+  job: ['env_jobs', 'command', { cmd: 'rm a' }],
+  tail: ['env_jobs', 'command', { job: 'a', cmd: '', end: true }],
   read: ['read_file', 'read', {}],
   grep: ['search', 'read', { pattern: 'a' }],
   glob: ['search', 'read', {}],
@@ -52,9 +54,9 @@ function callsThatGet(decision, saved, flags = ['--allowedTools', 'mcp__envhop']
 }
 
 test.for([
-  ['Bash', 'run type'],
-  ['Bash(*)', 'run type'],
-  ['Bash(rm *)', 'run type'],
+  ['Bash', 'run type job'],
+  ['Bash(*)', 'run type job'],
+  ['Bash(rm *)', 'run type job'],
   ['Bash(git *)', ''],
   ['Edit', 'edit patch'],
   ['Edit(**)', 'edit patch'],
@@ -71,9 +73,9 @@ test.for([
 });
 
 test.for([
-  ['Read,Edit,Write', 'run type'],
+  ['Read,Edit,Write', 'run type job'],
   ['Bash,Read', 'write edit patch copy'],
-  ['', 'run type read grep glob write edit patch copy'],
+  ['', 'run type job read grep glob write edit patch copy'],
   ['default', ''],
 ])('--tools=%s denies: %s', ([tools, calls]) => {
   expect(callsThatGet('deny', {}, [`--tools=${tools}`])).toBe(calls);
@@ -81,5 +83,5 @@ test.for([
 
 test("where only an administrator's rules count, a flag allows nothing", () => {
   const managed = [{ allowManagedPermissionRulesOnly: true }];
-  expect(callsThatGet('ask', { managed })).toBe('run type write edit patch copy');
+  expect(callsThatGet('ask', { managed })).toBe('run type job write edit patch copy');
 });

@@ -12,7 +12,7 @@ test("envhop's tools follow a switch, and built-in ones that cannot are refused"
   const world = await newClaudeWorld();
   const cwd = await newFolder('h1');
   await world.claude(FREE, async (agent) => {
-    expect(agent.body.tools.map(({ name }) => name).filter((name) => name.includes('envhop'))).toHaveLength(14);
+    expect(agent.body.tools.map(({ name }) => name).filter((name) => name.includes('envhop'))).toHaveLength(15);
     expect(await agent.switch('ssh:h1', { cwd })).toMatch(/^\[ssh:h1\] Switched\..*they act there/);
     await agent.envhop('write_file', { path: 'a', content: 'there\n' });
     const large = '${agent_id} "'.repeat(100_000);

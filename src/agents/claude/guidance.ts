@@ -19,6 +19,6 @@ export function toolsIn({ target }: Place, follows: boolean): string {
   return follows
     ? "Use Bash, Read, Write, Edit and your search tools as usual: they act there, with that machine's paths. The " +
         'working directory, platform and git status in your instructions are those of local. Open the output file of ' +
-        'a background task with Read.'
+        'a background task with Read. Start what must outlive this conversation with env_jobs.'
     : `Use the ${TOOL_PREFIX} tools here. Bash, Read, Write and Edit are refused, and Edit may wrongly say that a file is missing.`;
 }

@@ -22,7 +22,7 @@ import type { Messages } from './messages.ts';
 import type { Modes } from './modes.ts';
 import { LOCAL_TOOLS, SPAWNING_TOOLS, TOOL_PREFIX } from './names.ts';
 import { isClaudesOwn } from './own-files.ts';
-import { permissionFor } from './permission.ts';
+import { commandOf, permissionFor } from './permission.ts';
 import type { Rules } from './rules.ts';
 import { ruleForPaths } from './tool-paths.ts';
 import { isRemembered } from './trusted-targets.ts';
@@ -119,7 +119,7 @@ export class Hooks {
     thread.notice = undefined;
     this.parts.instructions?.forget(thread);
     const notes = isFirst && start ? service.startNotes : [];
-    return [this.#whereabouts(thread.place), ...notes].join(' ');
+    return [[this.#whereabouts(thread.place), ...notes].join(' '), ...(await service.jobs.recap(thread))].join('\n');
   }
 
   async #beforePrompt(event: HookEvent): Promise<string | undefined> {
@@ -198,9 +198,11 @@ export class Hooks {
     const here =
       tool.name === 'write_stdin' ? service.sessions.find(Number(event.tool_input.session_id)).target : target;
     const there = input.environment_id ? resolveTarget(String(input.environment_id)) : here;
-    const rules = rulesFor(thread, tool.name === 'exec_command' ? there : undefined);
+    // A setup runs in a place that is still to come, where nothing has been accepted yet.
+    const command = isSwitch ? undefined : commandOf(tool.name, input);
+    const rules = rulesFor(thread, command === undefined ? undefined : there);
     const forPath = await ruleForPaths(tool.name, input, { thread, entry: service.entry, rules });
-    const remembered = tool.name === 'exec_command' && isRemembered(thread.placeIn(there), String(input.cmd));
+    const remembered = command !== undefined && isRemembered(thread.placeIn(there), command);
     return permissionFor({ event, tool, here, forPath, offered: call?.offered, isRemembered: remembered }, rules);
   }
 }

@@ -121,7 +121,9 @@ export async function launchClaude(args: ClaudeArguments, launchOptions: LaunchO
       env: { ...process.env, ...agentEnvironment() },
     });
     if (hooksLost) throw hooksLost;
+    messages.leaveScreen();
     if (isInteractive && callers.savedSession) messages.add(resumeHint(callers.savedSession, args));
+    if (isInteractive && typeof ending === 'number') await service.askAboutJobs();
     return ending;
   } finally {
     messages.leaveScreen();

@@ -2,7 +2,6 @@
 import { homedir } from 'node:os';
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
-import { quote } from '../../base/quote.ts';
 
 /** What is known of a target's folders. */
 export interface Site {
@@ -24,13 +23,6 @@ export const isInside = (folder: string, path: string): boolean =>
 export function standInFor(path: string, { root, home }: Site): string {
   if (root && isInside(root, path)) return posix.join(process.cwd(), posix.relative(root, path));
   return home && isInside(home, path) ? posix.join(homedir(), posix.relative(home, path)) : path;
-}
-
-/** Makes the paths of a command line that lie in the folder `from` read as paths in `to`. It is judged, and never run. */
-export function withFolderReplaced(command: string, from: string, to: string): string {
-  if (from === '/') return command;
-  const inFolder = new RegExp(`(?<=^|[\\s='"<>])${from.replace(/[^\w/]/g, '\\$&')}(?=$|[\\s/'";|&)])`, 'g');
-  return command.replace(inFolder, (_, at: number) => (/['"]/.test(command[at - 1] ?? '') ? to : quote(to)));
 }
 
 /** Stays relative if the folder that it starts in is not known. */

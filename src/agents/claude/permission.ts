@@ -35,7 +35,8 @@ export function permissionFor(request: Request, rules: Rules): HookAnswer {
     permissionDecision,
     permissionDecisionReason,
   });
-  const acts = tool.name === 'write_stdin' ? typedText(tool, input) : isCommand || tool.effect === 'edit';
+  // To list, follow or end a job starts nothing.
+  const acts = command !== undefined || typedText(tool, input) !== undefined || tool.effect === 'edit';
 
   if (ruled === 'deny') return answer('deny', `[${here.id}] ${denial(isForbidden ? undefined : forPath?.rule)}`);
   if (!acts) return ruled === 'ask' ? answer('ask', `envhop: In ${here.id}`) : { permissionDecision: 'allow' };
@@ -49,7 +50,7 @@ export function permissionFor(request: Request, rules: Rules): HookAnswer {
 /** The shell text that a call of one of envhop's tools runs. */
 export function commandOf(name: string, { cmd, setup }: Record<string, unknown>): string | undefined {
   if (name === 'env_switch') return setup ? String(setup) : undefined;
-  return name === 'exec_command' ? String(cmd) : undefined;
+  return name === 'exec_command' || (name === 'env_jobs' && cmd) ? String(cmd) : undefined;
 }
 
 /** To wait for a command, or to interrupt it, does nothing new. */
@@ -70,6 +71,7 @@ const BUILT_INS_BY_EFFECT = { command: ['Bash'], read: ['Read'], edit: ['Read', 
 const BUILT_INS: Record<string, readonly string[]> = {
   env_status: [],
   env_list: [],
+  env_jobs: [],
   edit_file: ['Read', 'Edit'],
   write_file: ['Read', 'Write'],
   copy: ['Read', 'Write'],

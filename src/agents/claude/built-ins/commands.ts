@@ -72,7 +72,8 @@ async function runThere({ command, thread, call, shell }: Run, context: Context,
   const { sessions } = service;
   const { place } = thread;
   const last = new LastFolder();
-  const environment = await service.environments.of(thread, context.machine, { signal: shell.signal });
+  // With no owner, envhop does not offer to keep it at the exit: Claude Code ends its own background tasks.
+  const { owner: _, ...environment } = await service.environments.of(thread, context.machine, { signal: shell.signal });
   const session = await sessions
     .start({ cmd: last.wrap(command, context.cwd), label: withoutFileContents(command), ...environment }, context)
     .catch(async (error: unknown) => {

@@ -25,9 +25,32 @@ const inputSchema = z.object({
   offset: amount,
 });
 
+/** ripgrep's commonest types whose files end otherwise than in the type's name. */
+const ENDINGS = new Map(
+  Object.entries({
+    c: 'c,h',
+    cpp: 'cpp,cc,cxx,hpp,hh,hxx,h',
+    csharp: 'cs',
+    cuda: 'cu,cuh',
+    js: 'js,jsx,mjs,cjs,vue',
+    kotlin: 'kt,kts',
+    markdown: 'md,markdown',
+    py: 'py,pyi',
+    python: 'py,pyi',
+    ruby: 'rb',
+    rust: 'rs',
+    sh: 'sh,bash,zsh',
+    ts: 'ts,tsx,mts,cts',
+    typescript: 'ts,tsx,mts,cts',
+    yaml: 'yaml,yml',
+  }),
+);
+
+const globOf = (type: string): string => `*.{${ENDINGS.get(type) ?? type}}`;
+
 export async function searchAs(tool: string, raw: unknown, context: Context, notes: string[]): Promise<object> {
   const input = parseInput(inputSchema, raw);
-  const { pattern, path, glob, output_mode: mode, offset, head_limit: most } = input;
+  const { pattern, path, type, glob = type && globOf(type), output_mode: mode, offset, head_limit: most } = input;
   if (tool === 'Glob') {
     const started = Date.now();
     // Its pattern starts at its path, or names a folder of its own.
@@ -41,9 +64,11 @@ export async function searchAs(tool: string, raw: unknown, context: Context, not
     const filenames = found.lines.map((name) => (folder === undefined ? name : `${folder}/${name}`));
     return { filenames, numFiles: found.count, truncated: found.hasMore, durationMs: Date.now() - started };
   }
-  const missing = mode === 'count' ? 'count' : (['-o', 'multiline', 'type'] as const).find((name) => input[name]);
+  const missing = mode === 'count' ? 'count' : (['-o', 'multiline'] as const).find((name) => input[name]);
+  if (type && input.glob) throw new EnvhopError('unsupported', 'In a target, give Grep a type or a glob, not both.');
   if (missing)
     throw new EnvhopError('unsupported', `Grep has no ${missing} in a target. Leave it out, or run grep or rg there.`);
+  if (type && !input.glob) notes.push(`In a target, the type ${type} stands for the glob ${glob}.`);
   const around = Math.max(input['-A'] ?? 0, input['-B'] ?? 0, input['-C'] ?? 0, input.context ?? 0);
   const request = { pattern, path, glob, offset, ignore_case: input['-i'], context: around };
   const found = await findMatches({ ...request, files_only: mode !== 'content' }, context);

@@ -4,13 +4,17 @@ import { EnvhopError } from '../../../base/error.ts';
 import { plainLine } from '../../../base/text.ts';
 import { traceDropped } from '../../../base/trace.ts';
 import { visibleLine } from '../../../base/visible.ts';
+import { resolveTarget } from '../../../hops/names.ts';
 import { isLocal } from '../../../hops/target.ts';
 import { hintFor } from '../../../threads/hints.ts';
 import { TOOL_PREFIX } from '../names.ts';
 import { isClaudesOwn } from '../own-files.ts';
+import { absoluteIn } from '../path-rules.ts';
 import { commandOf } from '../permission.ts';
+import { denial } from '../rules.ts';
 import { siteOf } from '../sites.ts';
 import type { Call } from './calls.ts';
+import { verdictsByPaths } from './command-verdicts.ts';
 import { prepareCommands } from './commands.ts';
 import type { Parts } from './parts.ts';
 import type { Replies, Requests } from './protocol.ts';
@@ -51,13 +55,11 @@ export class Stages {
 
   async check(seen: Requests['check'], questions: Questions): Promise<Replies['check']> {
     const call = this.parts.calls.get(seen.id);
-    const rules = () => this.parts.rulesFor(call.thread, call.place.target);
-    if (call.isAway) return { verdict: await this.#verdicts.decide({ call, seen, rules: rules(), questions }) };
-    const command = commandOf(call.tool.replace(TOOL_PREFIX, ''), seen.input);
-    if (command === undefined || seen.verdict.decision === 'deny') return {};
-    // Only Claude Code knows which files a command reads, and so whether a rule for a path denies it.
-    const inBash = questions.verdictOn('Bash', { command });
-    return inBash.decision === 'deny' ? { verdict: inBash } : {};
+    const { thread, place, isAway } = call;
+    if (!isAway) return { verdict: await this.#denialByPaths(call, seen, questions) };
+    return {
+      verdict: await this.#verdicts.decide({ call, seen, rules: this.parts.rulesFor(thread, place.target), questions }),
+    };
   }
 
   async run({ id, input, prefix }: Requests['run'], { ask }: Questions): Promise<Replies['run']> {
@@ -134,6 +136,23 @@ export class Stages {
     if (!mayCreate && !file.entry.content)
       throw new EnvhopError('not-found', `[${target.id}] ${plainLine(path)} does not exist.`);
     return { about: `In ${target.id}: ${visibleLine(path)}`, input: { [key]: local } };
+  }
+
+  /** For a command that one of envhop's tools runs. Only Claude Code knows which files it reads and writes. */
+  async #denialByPaths({ tool, thread, place }: Call, { input }: Requests['check'], questions: Questions) {
+    const { service, rulesFor } = this.parts;
+    const command = commandOf(tool.replace(TOOL_PREFIX, ''), input);
+    if (command === undefined || !rulesFor(thread, place.target).hasPathRules) return undefined;
+    const target = input.environment_id ? resolveTarget(String(input.environment_id)) : place.target;
+    // Nothing may connect before the person is asked. A setup runs in a place that is still to come.
+    const isKnown = input.cmd !== undefined && service.entry.mayUse(thread, target);
+    const reach = () => service.entry.reach(thread, target, () => service.entry.permit(thread, [target]));
+    const { cwd, home } = isKnown ? await reach() : { cwd: undefined, home: undefined };
+    const site = { ...siteOf(thread, target, home), cwd };
+    const inWorkdir = cwd && input.workdir ? { ...site, cwd: absoluteIn(site, String(input.workdir)) } : site;
+    const verdicts = verdictsByPaths(command, inWorkdir, (text) => questions.verdictOn('Bash', { command: text }));
+    const denied = verdicts.find(({ decision }) => decision === 'deny');
+    return denied && { ...denied, reason: `[${target.id}] ${denial(denied.rule)}` };
   }
 
   /** Only a Claude Code that ignores its shell prefix gets here. */

@@ -1,15 +1,15 @@
 // Whether a built-in tool's call may run in a target. Claude Code itself judges the same call in the local project, so
 // its rules and modes mean what they mean here. Only its saved allow rules are held back.
-import { homedir } from 'node:os';
 import { posix } from 'node:path';
 import { quote } from '../../../base/quote.ts';
 import { visibleLine } from '../../../base/visible.ts';
 import { saveCommandRule } from '../../../policy/command-rules.ts';
 import { plainCommands } from '../../../policy/shell/plain.ts';
-import { absoluteIn, isInside, standInFor, withFolderReplaced } from '../path-rules.ts';
+import { absoluteIn, isInside, standInFor } from '../path-rules.ts';
 import { denial, partsOf, type Rules } from '../rules.ts';
 import { isRemembered, scopeOf, type TrustedTargets } from '../trusted-targets.ts';
 import type { Call } from './calls.ts';
+import { type Judge, verdictInProject, verdictsByPaths } from './command-verdicts.ts';
 import type { Requests, Verdict } from './protocol.ts';
 import type { Questions } from './questions.ts';
 
@@ -45,9 +45,12 @@ export class Verdicts {
   }
 
   async #command(judged: Case, command: string): Promise<Verdict> {
-    const { call, seen, rules } = judged;
-    const { place, mode } = call;
-    const { here, all } = verdictsOnCommand(judged, command);
+    const { call, seen, rules, questions } = judged;
+    const { place, mode, site = {} } = call;
+    const judge: Judge = (text) =>
+      text === command ? seen.verdict : questions.verdictOn(call.tool, { ...seen.input, command: text });
+    const here = verdictInProject(command, site, judge, seen.isReadOnly);
+    const all = [seen.verdict, here, ...(rules.hasPathRules ? verdictsByPaths(command, site, judge) : [])];
     const denied = all.find(({ decision }) => decision === 'deny');
     if (denied) return { decision: 'deny', reason: `[${place.target.id}] ${denial(denied.rule)}` };
     if (seen.verdict.hook && seen.verdict.decision === 'ask') return seen.verdict;
@@ -62,7 +65,7 @@ export class Verdicts {
     const parts = partsOf(command) ?? [];
     const open = parts.filter((part) => !rules.covers(part) && !isRemembered(place, part));
     const isFree = (text: string) => {
-      const { decision, rule } = verdictsOnCommand(judged, text).here;
+      const { decision, rule } = verdictInProject(text, site, judge, false);
       return decision === 'allow' && !rule;
     };
     if (open.length < parts.length && (open.length === 0 || isFree(open.join(' && ')))) return ALLOW;
@@ -128,22 +131,6 @@ const HELD_BACK = 'Saved allow rules hold only in a target for which they were a
 
 export const pathKeyOf = (tool: string): string =>
   tool === 'NotebookEdit' ? 'notebook_path' : /^(Glob|Grep)$/.test(tool) ? 'path' : 'file_path';
-
-/** `here` is the verdict on the same command in the local project. In `all` a rule for any name of its files shows. */
-function verdictsOnCommand({ call, seen, rules, questions }: Case, command: string) {
-  const { root = '/', cwd = root, home = '/' } = call.site ?? {};
-  const judge = (text: string) =>
-    text === seen.input.command ? seen.verdict : questions.verdictOn(call.tool, { ...seen.input, command: text });
-  // Claude Code's own shell has not followed the thread.
-  const afterCd = `cd ${quote(cwd)} && ${command}`;
-  const atRoot = judge(withFolderReplaced(command, root, process.cwd()));
-  const below = cwd === root ? atRoot : judge(withFolderReplaced(afterCd, root, process.cwd()));
-  const elsewhere = rules.hasPathRules ? [afterCd, withFolderReplaced(afterCd, home, homedir())].map(judge) : [];
-  // After a `cd` Claude Code asks about every write. That is only needed outside the project, or in such as `.git`.
-  const isOrdinary = seen.isReadOnly || !`/${posix.relative(root, cwd)}`.includes('/.');
-  const here = atRoot.decision === 'allow' && isOrdinary ? atRoot : below;
-  return { here, all: [judge(command), atRoot, below, ...elsewhere] };
-}
 
 /** In a mod's question Claude Code offers to save no rule, which would hold on this machine too. */
 function ask(call: Call, why = ''): Verdict {
