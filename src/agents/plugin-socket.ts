@@ -8,7 +8,10 @@ import { type BirpcReturn, createBirpc } from 'birpc';
 export type Peer<Functions extends object> = BirpcReturn<Functions, object>;
 
 /** Offers `own` to the other end. Once the socket has closed, every call rejects. */
-export function callsOver<Remote extends object>(socket: Socket, own: (peer: Peer<Remote>) => object): Peer<Remote> {
+export function callsOver<Remote extends object, Own extends object>(
+  socket: Socket,
+  own: (peer: Peer<Remote>) => Own,
+): Peer<Remote> {
   const functions = {};
   const peer = createBirpc<Remote, object>(functions, {
     post: (line) => socket.write(`${line}\n`),
@@ -35,6 +38,10 @@ export async function servePlugin<Remote extends object>(path: string, serve: (p
   await once(server.listen(path).unref(), 'listening');
 }
 
-const withErrors = (_: string, value: unknown) => (value instanceof Error ? { message: value.message } : value);
+/** Looks in `this`, since `value` has been through any `toJSON` that an error has. */
+function withErrors(this: Record<string, unknown>, key: string, value: unknown): unknown {
+  const original = this[key];
+  return original instanceof Error ? { message: original.message } : value;
+}
 
 const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16)}`;

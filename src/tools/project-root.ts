@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import type { Machine } from '../machine/machine.ts';
 import type { Workplace } from './tool.ts';
 
@@ -10,6 +11,13 @@ export async function projectRoot({ machine, cwd }: Workplace): Promise<string> 
   const root = known.get(cwd) ?? (await lookUp(machine, cwd));
   known.set(cwd, root);
   return root;
+}
+
+/** The folders of those absolute paths that lie in none of `roots`. A path that is a folder stands for itself. */
+export async function foldersOutside(machine: Machine, roots: string[], paths: string[]): Promise<string[]> {
+  const outside = paths.filter((path) => !roots.some((root) => `${path}/`.startsWith(`${root}/`)));
+  const found = outside.length > 0 ? await machine.describe(outside) : [];
+  return [...new Set(outside.map((path, at) => (found[at]?.kind === 'folder' ? path : posix.dirname(path))))];
 }
 
 /** The root is cut from `cwd`, so it is spelt the same way, and a target cannot name some other folder. */

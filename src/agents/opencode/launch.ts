@@ -4,6 +4,7 @@ import { EnvhopError } from '../../base/error.ts';
 import { socketFolder } from '../../base/folders.ts';
 import { readSettings } from '../../config/settings.ts';
 import { ToolService } from '../../mcp/service.ts';
+import { permitAsCommand } from '../../mcp/stand-ins/stand-ins.ts';
 import { agentEnvironment } from '../../policy/agent.ts';
 import { readGrants } from '../../policy/grants.ts';
 import { projectToBring } from '../../threads/bring/arrival.ts';
@@ -14,7 +15,9 @@ import { type Ending, exitOnSignals, runClient } from '../client.ts';
 import { type Arguments, findFlag } from '../own-flags.ts';
 import { servePlugin } from '../plugin-socket.ts';
 import { createHost, type Seen } from './host.ts';
-import { UNTIL_LOADED } from './protocol.ts';
+
+/** Denies every tool until the plugin has loaded and takes it away. */
+const CLOSING_RULE = '**';
 
 export async function launchOpenCode(args: Arguments, launchOptions: LaunchOptions): Promise<Ending> {
   if (findFlag(args, '--help', '-h', '--version', '-v')) return runClient('opencode', args.rest);
@@ -33,6 +36,7 @@ export async function launchOpenCode(args: Arguments, launchOptions: LaunchOptio
     movedTools: 'your bash, read, write, edit, apply_patch, glob and grep tools',
     tell: (_, line) => void (seen.screen?.tell(line).catch(() => print(line)) ?? print(line)),
     askFor: () => seen.screen && askByChoice(seen.screen.choose),
+    permitCommand: permitAsCommand,
     localFolder: () => seen.folder ?? process.cwd(),
     isReadOnly: (thread) => seen.planning.has(thread.root),
   });
@@ -51,11 +55,14 @@ export async function launchOpenCode(args: Arguments, launchOptions: LaunchOptio
 
 /** The variables that add envhop's plugins to the person's own configuration. */
 function withPlugins(socket: string): Record<string, string> {
-  const plugin = (name: string) => [new URL(`opencode-${name}.js`, import.meta.url).href, { socket }];
+  const plugin = (name: string) => [
+    new URL(`opencode-${name}.js`, import.meta.url).href,
+    { socket, closingRule: CLOSING_RULE },
+  ];
   const config = givenConfig();
   const closed = ({ permission = {}, ...rest }: { permission?: string | object } = {}) => ({
     ...rest,
-    permission: { ...(typeof permission === 'string' ? { '*': permission } : permission), [UNTIL_LOADED]: 'deny' },
+    permission: { ...(typeof permission === 'string' ? { '*': permission } : permission), [CLOSING_RULE]: 'deny' },
   });
   const agent = { ...config.agent };
   for (const name of ['build', 'plan', 'general', 'explore']) agent[name] = closed(agent[name]);

@@ -1,45 +1,51 @@
 // Runs inside OpenCode's server. It replaces the tools that work on files and commands, and hands each call to envhop.
 import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { StandInCall } from '../../mcp/stand-ins/stand-ins.ts';
 import { callsOver } from '../plugin-socket.ts';
 import type { Host } from './host.ts';
-import { type Fields, type Plugin, type Project, type Session, UNTIL_LOADED } from './protocol.ts';
 
 // biome-ignore lint/suspicious/noExplicitAny: OpenCode's own objects. Its types are in a package with many dependencies.
 export type Theirs = any;
+/** A conversation or a subagent. A fork inherits `metadata`, and so the id of its original. */
+export type Session = { id: string; parentID?: string; directory: string; metadata?: { envhop?: string } };
+export type Call = StandInCall & { session: Session; project: [directory: string, worktree: string] };
+type Request = { permission: string; patterns: string[]; always: string[]; metadata: object };
+export interface Plugin {
+  /** Rejects if a rule or the person says no. */
+  permit(call: string, target: string, request: Request): Promise<void>;
+  show(call: string, metadata: object, input?: object): Promise<void>;
+}
 
-async function server({ client, directory, worktree }: Project & { client: Theirs }, { socket }: { socket: string }) {
-  const calls = new Map<string, { context: Theirs; refusal?: unknown }>();
-  const [parts, asked, definitions] = [
-    new Map<string, Theirs>(),
-    new Map<string, string[]>(),
-    new Map<string, Fields>(),
-  ];
+async function server({ client, directory, worktree }: Theirs, { socket, closingRule }: Record<string, string>) {
+  /** By id: the calls that are running, their parts in the history, open questions, and built-in tools. */
+  const [calls, parts, questions, builtIns] = [new Map(), new Map(), new Map(), new Map()];
   const sessions = new Map<string, Promise<Session>>();
-  const allowed: string[] = [];
+  const alwaysAllowed: string[] = [];
 
-  const plugin: Plugin = {
-    async permit(id, { target, permission, patterns: all, always, metadata }) {
-      const call = calls.get(id) as { context: Theirs; refusal?: unknown };
-      // OpenCode would keep "always" for every target. With the label, its own copy matches nothing.
-      const scope = `${call.context.agent} ${permission} `;
-      const patterns = all.filter((one) => !allowed.some((start) => `${scope}[${target}] ${one} `.startsWith(start)));
-      const request = { permission, patterns, always: always.map((one) => `[${target}] ${one}`) };
-      await call.context.ask({ ...request, metadata: { ...metadata, scope } }).catch((refusal: unknown) => {
-        throw Object.assign(call, { refusal }).refusal;
+  const host = callsOver<Host, Plugin>(connect(String(socket)).unref(), () => ({
+    // OpenCode would keep "always" for every target. With the label, its own copy matches nothing.
+    async permit(id, target, request) {
+      const call = calls.get(id);
+      const scoped = (text: string) => `${call.agent} ${request.permission} ${target} ${text}`;
+      const patterns = request.patterns.filter((one) => !alwaysAllowed.some((to) => scoped(`${one} `).startsWith(to)));
+      const metadata = { ...request.metadata, prefixes: request.always.map((one) => scoped(one.slice(0, -1))) };
+      const always = request.always.map((one) => `[${target}] ${one}`);
+      await call.ask({ ...request, patterns, always, metadata }).catch((refusal: Theirs) => {
+        if (!refusal.ruleset) call.rejection = refusal;
+        throw refusal;
       });
     },
-    async show(id, { input, metadata }) {
-      const isOpen = () => calls.get(id)?.context.abort.aborted === false;
-      while (isOpen() && parts.get(id)?.state.status !== 'running') await sleep(2);
-      if (!isOpen()) return;
+    async show(id, metadata, input) {
+      const call = Object.assign(calls.get(id) ?? {}, { shown: metadata });
+      while (call.abort?.aborted === false && !parts.has(id)) await sleep(2);
+      if (!parts.has(id)) return;
       const { state, ...part } = parts.get(id);
-      const shown = input ? { ...state.input, ...input, unlabelled: state.input } : state.input;
+      call.input = input ? { ...call.args, ...input, unlabelled: call.args } : (call.input ?? call.args);
       const url = `/session/${part.sessionID}/message/${part.messageID}/part/${part.id}`;
-      await client._client.patch({ url, body: { ...part, state: { ...state, input: shown, metadata } } });
+      await client._client.patch({ url, body: { ...part, state: { ...state, input: call.input, metadata } } });
     },
-  };
-  const host = callsOver<Host>(connect(socket).unref(), () => plugin);
+  }));
 
   async function findSession(id: string): Promise<Session> {
     const { data } = await client.session.get({ path: { id }, throwOnError: true });
@@ -49,58 +55,53 @@ async function server({ client, directory, worktree }: Project & { client: Their
   }
   const sessionOf = (id: string) => sessions.get(id) ?? (sessions.set(id, findSession(id)).get(id) as Promise<Session>);
 
-  const execute = (tool: string) => async (args: Fields, context: Theirs) => {
+  const execute = (tool: string) => async (args: Call['args'], context: Theirs) => {
     const { sessionID, messageID: step, callID, abort } = context;
-    const [id, session] = [`${step} ${callID}`, await sessionOf(sessionID)];
+    const [id, session, call] = [`${step} ${callID}`, await sessionOf(sessionID), { ...context, args }];
     abort.throwIfAborted();
     abort.addEventListener('abort', () => host.cancel.asEvent(id).catch(() => {}));
-    calls.set(id, { context });
-    try {
-      return await host.call({ id, session, step, tool, args, directory, worktree });
-    } catch (error) {
-      // OpenCode knows by the error's class that the person said no, and then ends the turn.
-      throw calls.get(id)?.refusal ?? error;
-    } finally {
-      calls.delete(id);
-    }
+    calls.set(id, call);
+    const ended = host.call({ id, session, step, tool, args, project: [directory, worktree] });
+    // OpenCode knows by the error's class that the person said no, and then ends the turn.
+    const result = await ended
+      .finally(() => calls.delete(id))
+      .catch((error) => Promise.reject(call.rejection ?? error));
+    const { text: output, image } = typeof result === 'string' ? { text: result, image: undefined } : result;
+    const file = image && { type: 'file', mime: image.mimeType, url: `data:${image.mimeType};base64,${image.data}` };
+    return { title: output.split('\n', 1)[0], output, metadata: call.shown, attachments: file && [file] };
   };
 
   const tools = await host.tools();
   return {
     tool: Object.fromEntries(tools.map(({ name }) => [name, { description: '', args: {}, execute: execute(name) }])),
     config(config: Theirs) {
-      for (const rules of [config, ...Object.values(config.agent)]) delete rules.permission?.[UNTIL_LOADED];
+      for (const rules of [config, ...Object.values(config.agent)]) delete rules.permission?.[String(closingRule)];
     },
     /** A built-in tool comes by first, and its replacement takes its description and arguments. */
-    'tool.definition'({ toolID }: Theirs, definition: Fields) {
+    'tool.definition'({ toolID }: Theirs, definition: Theirs) {
       const { description, inputSchema: jsonSchema } = tools.find(({ name }) => name === toolID) ?? {};
-      if (definition.description) definitions.set(toolID, definition);
-      else Object.assign(definition, definitions.get(toolID) ?? { description, jsonSchema });
+      if (definition.description) builtIns.set(toolID, definition);
+      else Object.assign(definition, builtIns.get(toolID) ?? { description, jsonSchema });
     },
     async 'chat.message'(_: unknown, { message, parts }: Theirs) {
       const hasFile = parts.some(({ url }: Theirs) => url?.startsWith('file:'));
-      await host.beginTurn(await sessionOf(message.sessionID), directory, message, hasFile);
+      await host.beginTurn(await sessionOf(message.sessionID), message, hasFile);
     },
     async 'experimental.chat.system.transform'({ sessionID }: Theirs, { system }: { system: string[] }) {
-      if (sessionID) system.push(await host.whereabouts(await sessionOf(sessionID), directory));
+      if (sessionID) system.push(await host.whereabouts(await sessionOf(sessionID)));
     },
     'experimental.chat.messages.transform'(_: unknown, { messages }: Theirs) {
       for (const { state } of messages.flatMap(({ parts }: Theirs) => parts))
         if (state?.input?.unlabelled) state.input = state.input.unlabelled;
     },
-    'shell.env': ({ sessionID }: Theirs) => host.ranLocally(sessionID, 'That command runs'),
-    event({ event: { type, properties } }: Theirs) {
-      const { part, id, always, metadata, requestID, reply, sessionID } = properties;
-      const key = `${part?.messageID} ${part?.callID}`;
-      if (part?.state?.status === 'running') parts.set(key, part);
-      else if (part) parts.delete(key);
-      if (type === 'permission.asked')
-        asked.set(
-          id,
-          always.map((one: string) => metadata.scope + one.slice(0, -1)),
-        );
-      if (type === 'permission.replied' && reply === 'always') allowed.push(...(asked.get(requestID) ?? []));
-      if (type === 'session.idle') host.endTurn.asEvent(sessionID).catch(() => {});
+    'shell.env': ({ sessionID }: Theirs) => host.staysLocal(sessionID, 'That command runs'),
+    async event({ event: { type, properties } }: Theirs) {
+      const { part, id, metadata, requestID, reply, sessionID, info } = properties;
+      if (part) parts[part.state?.status === 'running' ? 'set' : 'delete'](`${part.messageID} ${part.callID}`, part);
+      if (type === 'permission.asked') questions.set(id, metadata.prefixes);
+      if (type === 'permission.replied' && reply === 'always') alwaysAllowed.push(...(questions.get(requestID) ?? []));
+      if (type === 'session.updated' && info.revert) await host.staysLocal(sessionID, 'Undo restores files');
+      if (type === 'session.idle') await host.endTurn(sessionID);
     },
   };
 }

@@ -7,7 +7,11 @@ import { createSignal } from 'solid-js';
 import { callsOver } from '../plugin-socket.ts';
 import type { Host } from './host.ts';
 import type { Theirs } from './plugin.ts';
-import type { Screen } from './protocol.ts';
+
+export interface Screen {
+  tell(message: string): void;
+  choose(question: string, choices: string[]): Promise<string | undefined>;
+}
 
 const REFRESH_MS = 250;
 
@@ -21,10 +25,10 @@ async function tui({ ui, slots, route, state, theme, lifecycle }: Theirs, { sock
         ui.dialog.replace(() => ui.DialogSelect({ title, options, onSelect }), resolve);
       }),
   };
-  const host = callsOver<Host>(connect(socket).unref(), () => screen);
+  const host = callsOver<Host, Screen>(connect(socket).unref(), () => screen);
   await host.attachScreen();
   const [line, setLine] = createSignal('');
-  const ask = () => host.status(state.session.get(route.current.params?.sessionID) ?? null, state.path.directory);
+  const ask = () => host.status(state.session.get(route.current.params?.sessionID) ?? null);
   const timer = setInterval(() => ask().then(setLine, ({ message }) => setLine(message)), REFRESH_MS);
   lifecycle.onDispose(() => clearInterval(timer));
   function app_bottom() {

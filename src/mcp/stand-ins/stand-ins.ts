@@ -1,0 +1,132 @@
+// For an agent that lets a plugin replace its tools: envhop's work under the agent's own names, arguments and rules.
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { resolve } from 'node:path';
+import * as z from 'zod';
+import { EnvhopError } from '../../base/error.ts';
+import { isLocal, LOCAL } from '../../hops/target.ts';
+import type { Machine } from '../../machine/machine.ts';
+import type { CommandRequest, Permitted } from '../../threads/agent.ts';
+import { Steps } from '../../threads/steps.ts';
+import type { Picture, Workplace } from '../../tools/tool.ts';
+import { copyTool } from '../copy-tool.ts';
+import type { ToolService } from '../service.ts';
+import { inTarget } from '../target-tool.ts';
+import type { Tool } from '../tool.ts';
+import type { Caller } from './caller.ts';
+import { KINDS, type Kind } from './kinds.ts';
+
+/** One of the agent's tools: its kind, and its names for those arguments of that kind that it calls otherwise. */
+export type OwnTool = readonly [kind: keyof typeof KINDS, names?: Record<string, string>];
+
+export interface StandInCall {
+  readonly id: string;
+  /** The same for calls that the model wrote together. */
+  readonly step: string;
+  readonly tool: string;
+  readonly args: Record<string, unknown>;
+}
+
+const callers = new AsyncLocalStorage<Caller>();
+
+function currentCaller(): Caller {
+  const caller = callers.getStore();
+  if (caller) return caller;
+  throw new EnvhopError('refused', "The agent's rules can be applied only during one of its calls.");
+}
+
+const identify = async () => currentCaller().thread;
+
+export class StandIns {
+  /** The agent's own, then envhop's `env_` tools and `copy`. */
+  readonly tools: readonly Tool[];
+  readonly #steps = new Steps();
+  readonly #running = new Map<string, AbortController>();
+
+  /** A file in one of `localFolders` is the agent's own, and so on this machine wherever the thread is. */
+  constructor(
+    private readonly service: ToolService,
+    own: Record<string, OwnTool>,
+    private readonly localFolders: readonly string[],
+  ) {
+    const envTools = service.tools(identify).filter(({ name }) => name.startsWith('env_'));
+    this.tools = [
+      ...Object.entries(own).map(([name, [kind, names]]) => this.#standIn(name, KINDS[kind], names)),
+      ...[...envTools, this.#copy()].map(permittedByName),
+    ];
+  }
+
+  /** Calls must come in the order in which the model wrote them. */
+  call({ id, step, tool: name, args }: StandInCall, caller: Caller): Promise<string | Picture> {
+    const tool = this.tools.find((one) => one.name === name);
+    if (!tool) throw new EnvhopError('not-found', `There is no tool ${name}.`);
+    const cancelled = new AbortController();
+    this.#running.set(id, cancelled);
+    const call = { tool: name, meta: undefined, client: undefined, signal: cancelled.signal, note() {} };
+    const run = () => callers.run(caller, () => tool.run(args, { ...call, ask: this.#askFor(caller) }));
+    return this.#steps.run(caller.thread, step, name === 'env_switch', run).finally(() => this.#running.delete(id));
+  }
+
+  cancel(id: string): void {
+    this.#running.get(id)?.abort();
+  }
+
+  #askFor({ thread }: Caller) {
+    return this.service.agent.askFor?.(thread);
+  }
+
+  #standIn(name: string, kind: Kind, names: Record<string, string> = {}): Tool {
+    const { service, localFolders } = this;
+    const keys = Object.keys(kind.input.shape).map((key) => [key, names[key] ?? key] as const);
+    const subject = keys[0]?.[1] ?? '';
+    const renamed = (given: Record<string, unknown>) => Object.fromEntries(keys.map(([key, as]) => [key, given[as]]));
+    const isAgentsOwn = (path: unknown) =>
+      localFolders.some((own) => `${resolve(String(path))}/`.startsWith(`${own}/`));
+    return inTarget(
+      {
+        name,
+        description: name,
+        effect: kind.effect,
+        isBuiltIn: true,
+        input: z.object(Object.fromEntries(keys.map(([key, as]) => [as, kind.input.shape[key]]))),
+        where: (given) => (isAgentsOwn(renamed(given).path ?? '/') ? LOCAL : undefined),
+        logged: (given) => ({ action: kind.effect, detail: kind.logged?.(renamed(given)) ?? String(given[subject]) }),
+        async run(given, visit) {
+          const [caller, { target, thread }] = [currentCaller(), visit];
+          if (!isLocal(target) || !thread.isIn(target))
+            await caller.show({ input: { [subject]: `[${target.id}] ${given[subject]}` } });
+          return kind.run(renamed(given), { context: await visit.enter(), visit, caller, service });
+        },
+      },
+      service.partsFor(identify),
+    );
+  }
+
+  /** A copy reads its sources and changes its destination, as far as the agent's rules are concerned. */
+  #copy(): Tool {
+    return copyTool(this.service.partsFor(identify), async (_, { sources, destination }) => {
+      for (const { machine, cwd = '/', path } of sources)
+        await currentCaller().permitRead(await placeIn(machine, cwd), path);
+      await currentCaller().permitChange(destination, [destination.path]);
+    });
+  }
+}
+
+/** An agent's `permitCommand`: a setup or a job is judged as a command of the call that runs it. */
+export async function permitAsCommand(_: unknown, request: CommandRequest): Promise<Permitted> {
+  const { purpose, machine, place, line, cwd } = request;
+  if (purpose !== 'configured setup') await currentCaller().permitCommand(await placeIn(machine, place.cwd), line, cwd);
+  return {};
+}
+
+async function placeIn(machine: Machine, cwd: string): Promise<Workplace> {
+  return { machine, cwd, home: (await machine.open()).facts.home };
+}
+
+function permittedByName(tool: Tool): Tool {
+  const run: Tool['run'] = async (input, call) => {
+    const caller = currentCaller();
+    await caller.permitTool(caller.thread.place.target, tool.name);
+    return tool.run(input, call);
+  };
+  return { ...tool, run };
+}
