@@ -4,6 +4,7 @@ import { dropError } from '../base/trace.ts';
 import { describeForward } from '../forward/status.ts';
 import type { ThreadService } from '../threads/service.ts';
 import type { Thread } from '../threads/thread.ts';
+import { refuseMisplacedContainer } from './container-nearby.ts';
 import { forwardTool } from './forward-tool.ts';
 import { switchInput, targetFrom } from './switch-input.ts';
 import { parseInput, type Tool, type ToolCall } from './tool.ts';
@@ -17,13 +18,14 @@ export interface EnvToolHooks<T> {
   afterStatus?(thread: T): void;
 }
 
+export const MOVES_ONLY_YOU = 'It moves only you: each subagent starts where its parent is and switches for itself.';
+
 const switchDescription = (
   tools: string,
 ) => `Move ${tools} to an SSH host, a Docker container, a container on a host, or back \
 to local. Whenever work belongs on a server or in a container, call this first instead of wrapping commands in ssh, scp \
 or docker exec; then use your tools as usual, with that machine's paths. To work in a new container, switch to its host, \
-start it detached, then switch into it. It moves only you: each subagent starts where its parent is and switches for \
-itself. Make it the only call in its step.`;
+start it detached, then switch into it. ${MOVES_ONLY_YOU} Make it the only call in its step.`;
 
 /** `env_switch`, `env_sync`, `env_status`, `env_list` and `env_forward`, for every agent. */
 export function envTools<T extends Thread>(service: ThreadService<T>, hooks: EnvToolHooks<T>): Tool[] {
@@ -53,6 +55,7 @@ export function envTools<T extends Thread>(service: ThreadService<T>, hooks: Env
         const input = parseInput(switchInput, raw);
         const target = targetFrom(input, thread.place.target);
         hooks.beforeSwitch?.(thread);
+        await refuseMisplacedContainer(entry, thread, target);
         note(`[${thread.place.target.id}] connecting to ${target.id}`);
         const { cwd, bring, setup } = input;
         const notes = await switcher.move(thread, { target, cwd, bring, setup, ask, signal, note });

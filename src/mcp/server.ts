@@ -12,8 +12,11 @@ const PROGRESS_MS = 1000;
 /** Past this the SDK hangs up, so it is well above what any tool accepts. */
 const MAX_MESSAGE = 256 << 20;
 
+/** They may depend on what the client calls itself. */
+type Tools = readonly Tool[] | ((client: string | undefined) => readonly Tool[]);
+
 /** Serves one connection, and resolves when it has ended. */
-export function serveStreams(tools: readonly Tool[], input: Readable, output: Writable): Promise<void> {
+export function serveStreams(tools: Tools, input: Readable, output: Writable): Promise<void> {
   // The SDK waits for room once for each reply, and many calls may end at once.
   output.setMaxListeners(0);
   const transport = new StdioServerTransport(input, output, { maxBufferSize: MAX_MESSAGE });
@@ -24,13 +27,19 @@ export function serveStreams(tools: readonly Tool[], input: Readable, output: Wr
   });
 }
 
-export function createServer(tools: readonly Tool[], experimental?: Record<string, Record<string, never>>): Server {
+export function createServer(tools: Tools, experimental?: Record<string, Record<string, never>>): Server {
   const server = new Server({ name: 'envhop', version }, { capabilities: { tools: {}, experimental } });
-  server.setRequestHandler('tools/list', () => ({ tools: tools.filter((tool) => tool.description).map(describeTool) }));
+  const toolsFor = (request: ServerContext['mcpReq']) =>
+    typeof tools === 'function' ? tools(clientName(server, request)) : tools;
+  server.setRequestHandler('tools/list', (_, { mcpReq }) => ({
+    tools: toolsFor(mcpReq)
+      .filter((tool) => tool.description)
+      .map(describeTool),
+  }));
   server.setRequestHandler('tools/call', async ({ params }, { mcpReq }) => {
     const progress = reportProgress(mcpReq);
     try {
-      const tool = tools.find(({ name }) => name === params.name);
+      const tool = toolsFor(mcpReq).find(({ name }) => name === params.name);
       if (!tool) throw new EnvhopError('not-found', `There is no tool ${params.name}.`);
       const ask: ToolCall['ask'] = (questions, options) => elicit(questions, mcpReq.inputResponses, options);
       const call = {

@@ -17,3 +17,11 @@ export const denied = ({ id }: Target): EnvhopError =>
 
 export const declined = (what: string): EnvhopError =>
   new EnvhopError('declined', `The person said no to ${what}. Do not try another way; ask them how to go on.`);
+
+/** An MCP client that runs unattended declines each question by itself, with the very reply that a person's no has. */
+export const declinedByClient = ({ id }: Target): EnvhopError =>
+  new EnvhopError(
+    'declined',
+    `The client declined the question about entering ${id}: its user said no, or it asked nobody. ` +
+      `Do not try another way; ask the person how to go on. They can allow it with \`envhop allow '${id}'\`.`,
+  );

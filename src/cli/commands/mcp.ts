@@ -2,8 +2,10 @@ import { exitCodeFor } from '../../base/exit-code.ts';
 import { readSettings } from '../../config/settings.ts';
 import { bringingAtStart } from '../../mcp/bring-at-start.ts';
 import { identifyByMeta } from '../../mcp/identify.ts';
+import { forPlainClient } from '../../mcp/plain-client.ts';
 import { serveStreams } from '../../mcp/server.ts';
 import { ToolService } from '../../mcp/service.ts';
+import { declinedByClient } from '../../policy/refusals.ts';
 import { projectToBring } from '../../threads/bring/arrival.ts';
 import { type Command, repeatable } from '../command.ts';
 import { warn } from '../print.ts';
@@ -35,7 +37,7 @@ async function serve(command: Command): Promise<number> {
   refuseUnquotedTarget();
   const launchOptions = await readLaunchOptions((flag) => command.valuesOf(flag), command.opts().bring);
   if (launchOptions.start?.bring) projectToBring(process.cwd(), launchOptions.start.target);
-  const service = new ToolService(readSettings(), launchOptions);
+  const service = new ToolService(readSettings(), launchOptions, { declinedEntry: declinedByClient });
   await service.serveControl('mcp');
   if (process.stdin.isTTY) warn('This waits for an MCP client on stdin. See `envhop mcp --help`.');
 
@@ -44,7 +46,12 @@ async function serve(command: Command): Promise<number> {
     stop = resolve;
   });
   const identify = bringingAtStart(service, launchOptions.start, identifyByMeta(service.threads));
-  const served = serveStreams(service.tools(identify), process.stdin, process.stdout);
+  const tools = service.tools(identify);
+  const toolsFor = (client: string | undefined) => {
+    service.clientName = client;
+    return forPlainClient(tools, client, identify);
+  };
+  const served = serveStreams(toolsFor, process.stdin, process.stdout);
   // A client closes stdin, and soon sends SIGTERM too. Neither may cut the ending of the commands short.
   return handlingSignals(
     (signal) => stop(exitCodeFor(signal)),

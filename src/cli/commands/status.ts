@@ -13,7 +13,7 @@ export function declare(command: Command): void {
       'Draws each running envhop, with its threads and subagents, their targets and the health of each link, and its forwards. ' +
         'Then lists each workspace, with its conflicts and held files.',
     )
-    .option('--json', 'Print an array of {pid, client, cwd, threads, forwards, workspaces}')
+    .option('--json', 'Print an array of {pid, client, clientName, cwd, threads, forwards, workspaces}')
     .option('--workspaces', 'Only the workspaces. With --json, an array of {project, target, folder, conflicts, held}')
     .runs(status);
 }
@@ -35,8 +35,9 @@ async function status({ json, workspaces: only }: { json?: true; workspaces?: tr
   if (json) printJson(runs);
   else {
     if (runs.length === 0) console.log('No envhop is running an agent.');
-    for (const { pid, client, cwd, threads, forwards } of runs) {
-      console.log(`${colors.bold(`envhop ${client}`)}  ${visibleLine(cwd)}  ${colors.dim(`process ${pid}`)}`);
+    for (const { pid, client, clientName, cwd, threads, forwards } of runs) {
+      const title = `envhop ${client}${clientName ? ` for ${visibleLine(clientName, 80)}` : ''}`;
+      console.log(`${colors.bold(title)}  ${visibleLine(cwd)}  ${colors.dim(`process ${pid}`)}`);
       for (const line of [...branches(threads, undefined), ...forwards.flatMap(forwardLines)]) console.log(line);
     }
     if (workspaces.length > 0) console.log(['', ...workspaceLines(workspaces)].join('\n'));
