@@ -90,6 +90,8 @@ async function tryEachRuleInFork(world) {
     for (const command of ['touch a', 'true && touch a', 'echo $(touch a)', 'cat /etc/hostname', 'cat ../../x'])
       expect(await agent.bash(command)).toMatch(RULE);
     expect(await agent.switch('ssh:h1', { setup: 'true; touch a' })).toMatch(RULE);
+    expect(await agent.call('env_jobs', { cmd: 'true; touch a' })).toMatch(RULE);
+    expect(await agent.call('env_jobs', { cmd: WHERE, until: 'at:', environment_id: 'local' })).toContain('at:local');
     expect(await agent.read('key.pem')).toMatch(RULE);
     expect(await agent.read('/etc/hostname')).toMatch(RULE);
     expect(await agent.call('grep', { pattern: 'root', path: '/etc' })).toMatch(RULE);

@@ -8,15 +8,15 @@ import type { Thread } from '../../threads/thread.ts';
 import { foldersOutside, projectRoot } from '../../tools/project-root.ts';
 import { pathIn, type Workplace } from '../../tools/tool.ts';
 import type { Peer } from '../plugin-socket.ts';
-import type { Call, Plugin } from './plugin.ts';
+import type { Call, Plugin, Request } from './plugin.ts';
 
 const CHANGE_FOLDER = ['cd', 'chdir', 'popd', 'pushd'];
 /** Those whose arguments OpenCode checks against `external_directory`. */
 const TAKE_PATHS = [...CHANGE_FOLDER, 'rm', 'cp', 'mv', 'mkdir', 'touch', 'chmod', 'chown', 'cat'];
 
 export function callerFor(thread: Thread, call: Call, plugin: Peer<Plugin>): Caller {
-  const permit = ({ id }: Target, permission: string, patterns: string[], always = ['*'], metadata = {}) =>
-    plugin.permit(call.id, id, { permission, patterns, always, metadata }).catch((refusal: unknown) => {
+  const permit = ({ id }: Target, permission: string, patterns: string[], more?: Partial<Request>) =>
+    plugin.permit(call.id, id, { permission, patterns, always: ['*'], ...more }).catch((refusal: unknown) => {
       throw new EnvhopError('refused', messageOf(refusal));
     });
 
@@ -27,7 +27,7 @@ export function callerFor(thread: Thread, call: Call, plugin: Peer<Plugin>): Cal
     const paths = given.map((path) => posix.resolve(pathIn(place, path)));
     for (const folder of await foldersOutside(machine, [directory, root], paths)) {
       const [patterns, parentDir] = [[posix.join(folder, '*')], `[${machine.target.id}] ${folder}`];
-      await permit(machine.target, 'external_directory', patterns, patterns, { parentDir });
+      await permit(machine.target, 'external_directory', patterns, { always: patterns, metadata: { parentDir } });
     }
     return paths.map((path) => posix.relative(root, path));
   }
@@ -36,9 +36,13 @@ export function callerFor(thread: Thread, call: Call, plugin: Peer<Plugin>): Cal
     thread,
     show: ({ input, ...metadata }) => plugin.show(call.id, metadata, input),
     permitTool: (target, name) => permit(target, name, ['*']),
-    permitRead: async (place, path) => permit(place.machine.target, 'read', await permitFolders(place, [path])),
     permitSearch: (place, path, pattern) =>
       permit(place.machine.target, call.tool, [pattern]).then(async () => void (await permitFolders(place, [path]))),
+
+    async permitRead(place, path) {
+      const label = call.tool === 'read' ? undefined : { filePath: `[${place.machine.target.id}] ${path}` };
+      await permit(place.machine.target, 'read', await permitFolders(place, [path]), { label });
+    },
 
     async permitCommand(place, line, cwd) {
       const commands = commandsAsWritten(line);
@@ -50,15 +54,15 @@ export function callerFor(thread: Thread, call: Call, plugin: Peer<Plugin>): Cal
       const texts = commands.filter(({ words: [name = ''] }) => !CHANGE_FOLDER.includes(name)).map(({ text }) => text);
       // The first two words, and a third that may be a subcommand, as in `npm run test`.
       const always = texts.map((text) => `${/^\S*( \S+( [a-z][\w:-]*(?!\S))?)?/.exec(text)?.[0]} *`);
-      if (call.tool !== 'bash') await plugin.show(call.id, {}, { command: `[${place.machine.target.id}] ${line}` });
-      await permit(place.machine.target, 'bash', texts, always);
+      const label = line === call.args.command ? undefined : { command: `[${place.machine.target.id}] ${line}` };
+      await permit(place.machine.target, 'bash', texts, { always, label });
     },
 
     async permitChange(place, paths, diffs) {
       const [patterns, label] = [await permitFolders(place, paths), `[${place.machine.target.id}] `];
       const files = (await diffs?.())?.map((one) => ({ ...one, filePath: one.path, relativePath: label + one.path }));
       const metadata = { filepath: label + paths.join(', '), diff: files?.map(({ patch }) => patch).join('\n'), files };
-      await permit(place.machine.target, 'edit', patterns, ['*'], metadata);
+      await permit(place.machine.target, 'edit', patterns, { metadata });
       await plugin.show(call.id, { ...metadata, diagnostics: {} });
     },
   };

@@ -51,6 +51,7 @@ export function createHost(service: ToolService, seen: Seen) {
     call: async (call: Call) => standIns.call(call, callerFor(await threadOf(call.session), call, peer)),
     cancel: (id: string) => standIns.cancel(id),
     whereabouts: async (session: Session) => whereabouts(service, await threadOf(session)),
+    recap: async (session: Session) => service.jobs.recap(await threadOf(session)),
     staysLocal: (id: string, what: string) => sayStaysLocal(service, threads.find(id), what),
     endTurn: (id: string) => threads.find(id)?.endTurn(),
 

@@ -47,6 +47,7 @@ export async function launchOpenCode(args: Arguments, launchOptions: LaunchOptio
     if (start) await service.openStart({ folder: process.cwd(), ask, display: onStderr(start.target) });
     const ending = await runClient('opencode', args.rest, { env });
     if (start && !seen.isLoaded) print(`OpenCode did not load envhop's plugin, so nothing ran in ${start.target.id}.`);
+    if (ask && typeof ending === 'number') await service.askAboutJobs();
     return ending;
   } finally {
     await service.close();

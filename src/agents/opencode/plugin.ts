@@ -10,11 +10,12 @@ export type Theirs = any;
 /** A conversation or a subagent. A fork inherits `metadata`, and so the id of its original. */
 export type Session = { id: string; parentID?: string; directory: string; metadata?: { envhop?: string } };
 export type Call = StandInCall & { session: Session; project: [directory: string, worktree: string] };
-type Request = { permission: string; patterns: string[]; always: string[]; metadata: object };
+/** `label` holds arguments to show while the person is asked about something other than the call's own. */
+export type Request = { permission: string; patterns: string[]; always: string[]; metadata?: object; label?: object };
 export interface Plugin {
   /** Rejects if a rule or the person says no. */
   permit(call: string, target: string, request: Request): Promise<void>;
-  show(call: string, metadata: object, input?: object): Promise<void>;
+  show(call: string, metadata: object, label?: object): Promise<void>;
 }
 
 async function server({ client, directory, worktree }: Theirs, { socket, closingRule }: Record<string, string>) {
@@ -23,28 +24,32 @@ async function server({ client, directory, worktree }: Theirs, { socket, closing
   const sessions = new Map<string, Promise<Session>>();
   const alwaysAllowed: string[] = [];
 
+  /** The screen draws a call, and a question about it, from its part in the history. */
+  async function redraw(id: string, { abort, args, label, metadata }: Theirs): Promise<void> {
+    while (abort?.aborted === false && calls.has(id) && !parts.has(id)) await sleep(2);
+    if (!calls.has(id) || !parts.has(id)) return;
+    const { state, ...part } = parts.get(id);
+    const input = label ? { ...args, ...label, unlabelled: args } : args;
+    const url = `/session/${part.sessionID}/message/${part.messageID}/part/${part.id}`;
+    await client._client.patch({ url, body: { ...part, state: { ...state, input, metadata } } });
+  }
+
   const host = callsOver<Host, Plugin>(connect(String(socket)).unref(), () => ({
     // OpenCode would keep "always" for every target. With the label, its own copy matches nothing.
-    async permit(id, target, request) {
+    async permit(id, target, { label, ...request }) {
       const call = calls.get(id);
       const scoped = (text: string) => `${call.agent} ${request.permission} ${target} ${text}`;
       const patterns = request.patterns.filter((one) => !alwaysAllowed.some((to) => scoped(`${one} `).startsWith(to)));
       const metadata = { ...request.metadata, prefixes: request.always.map((one) => scoped(one.slice(0, -1))) };
       const always = request.always.map((one) => `[${target}] ${one}`);
+      if (label) await redraw(id, { ...call, label });
       await call.ask({ ...request, patterns, always, metadata }).catch((refusal: Theirs) => {
         if (!refusal.ruleset) call.rejection = refusal;
         throw refusal;
       });
+      if (label) await redraw(id, call);
     },
-    async show(id, metadata, input) {
-      const call = Object.assign(calls.get(id) ?? {}, { shown: metadata });
-      while (call.abort?.aborted === false && !parts.has(id)) await sleep(2);
-      if (!parts.has(id)) return;
-      const { state, ...part } = parts.get(id);
-      call.input = input ? { ...call.args, ...input, unlabelled: call.args } : (call.input ?? call.args);
-      const url = `/session/${part.sessionID}/message/${part.messageID}/part/${part.id}`;
-      await client._client.patch({ url, body: { ...part, state: { ...state, input: call.input, metadata } } });
-    },
+    show: (id, metadata, label) => redraw(id, Object.assign(calls.get(id) ?? {}, { metadata }, label && { label })),
   }));
 
   async function findSession(id: string): Promise<Session> {
@@ -57,7 +62,7 @@ async function server({ client, directory, worktree }: Theirs, { socket, closing
 
   const execute = (tool: string) => async (args: Call['args'], context: Theirs) => {
     const { sessionID, messageID: step, callID, abort } = context;
-    const [id, session, call] = [`${step} ${callID}`, await sessionOf(sessionID), { ...context, args }];
+    const [id, session, call] = [`${step} ${callID}`, await sessionOf(sessionID), { ...context, args, metadata: {} }];
     abort.throwIfAborted();
     abort.addEventListener('abort', () => host.cancel.asEvent(id).catch(() => {}));
     calls.set(id, call);
@@ -68,7 +73,7 @@ async function server({ client, directory, worktree }: Theirs, { socket, closing
       .catch((error) => Promise.reject(call.rejection ?? error));
     const { text: output, image } = typeof result === 'string' ? { text: result, image: undefined } : result;
     const file = image && { type: 'file', mime: image.mimeType, url: `data:${image.mimeType};base64,${image.data}` };
-    return { title: output.split('\n', 1)[0], output, metadata: call.shown, attachments: file && [file] };
+    return { title: output.split('\n', 1)[0], output, metadata: call.metadata, attachments: file && [file] };
   };
 
   const tools = await host.tools();
@@ -93,6 +98,9 @@ async function server({ client, directory, worktree }: Theirs, { socket, closing
     'experimental.chat.messages.transform'(_: unknown, { messages }: Theirs) {
       for (const { state } of messages.flatMap(({ parts }: Theirs) => parts))
         if (state?.input?.unlabelled) state.input = state.input.unlabelled;
+    },
+    async 'experimental.session.compacting'({ sessionID }: Theirs, { context }: { context: string[] }) {
+      context.push(...(await host.recap(await sessionOf(sessionID))));
     },
     'shell.env': ({ sessionID }: Theirs) => host.staysLocal(sessionID, 'That command runs'),
     async event({ event: { type, properties } }: Theirs) {

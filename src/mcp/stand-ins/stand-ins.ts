@@ -9,6 +9,8 @@ import type { CommandRequest, Permitted } from '../../threads/agent.ts';
 import { Steps } from '../../threads/steps.ts';
 import type { Picture, Workplace } from '../../tools/tool.ts';
 import { copyTool } from '../copy-tool.ts';
+import { envTools } from '../env-tools.ts';
+import { jobsTool } from '../jobs-tool.ts';
 import type { ToolService } from '../service.ts';
 import { inTarget } from '../target-tool.ts';
 import type { Tool } from '../tool.ts';
@@ -48,10 +50,11 @@ export class StandIns {
     own: Record<string, OwnTool>,
     private readonly localFolders: readonly string[],
   ) {
-    const envTools = service.tools(identify).filter(({ name }) => name.startsWith('env_'));
+    // The agent's rules judge a job as they do its own commands, and it waits for as long as a call takes.
+    const jobs = jobsTool({ ...service.partsFor(identify), isLocalFree: true, isPatient: true });
     this.tools = [
       ...Object.entries(own).map(([name, [kind, names]]) => this.#standIn(name, KINDS[kind], names)),
-      ...[...envTools, this.#copy()].map(permittedByName),
+      ...[...envTools(service, { identify }), jobs, this.#copy()].map(permittedByName),
     ];
   }
 
@@ -62,16 +65,13 @@ export class StandIns {
     const cancelled = new AbortController();
     this.#running.set(id, cancelled);
     const call = { tool: name, meta: undefined, client: undefined, signal: cancelled.signal, note() {} };
-    const run = () => callers.run(caller, () => tool.run(args, { ...call, ask: this.#askFor(caller) }));
+    const run = () =>
+      callers.run(caller, () => tool.run(args, { ...call, ask: this.service.agent.askFor?.(caller.thread) }));
     return this.#steps.run(caller.thread, step, name === 'env_switch', run).finally(() => this.#running.delete(id));
   }
 
   cancel(id: string): void {
     this.#running.get(id)?.abort();
-  }
-
-  #askFor({ thread }: Caller) {
-    return this.service.agent.askFor?.(thread);
   }
 
   #standIn(name: string, kind: Kind, names: Record<string, string> = {}): Tool {
@@ -104,8 +104,7 @@ export class StandIns {
   /** A copy reads its sources and changes its destination, as far as the agent's rules are concerned. */
   #copy(): Tool {
     return copyTool(this.service.partsFor(identify), async (_, { sources, destination }) => {
-      for (const { machine, cwd = '/', path } of sources)
-        await currentCaller().permitRead(await placeIn(machine, cwd), path);
+      for (const { machine, cwd, path } of sources) await currentCaller().permitRead(await placeIn(machine, cwd), path);
       await currentCaller().permitChange(destination, [destination.path]);
     });
   }
@@ -118,8 +117,9 @@ export async function permitAsCommand(_: unknown, request: CommandRequest): Prom
   return {};
 }
 
-async function placeIn(machine: Machine, cwd: string): Promise<Workplace> {
-  return { machine, cwd, home: (await machine.open()).facts.home };
+async function placeIn(machine: Machine, cwd: string | undefined): Promise<Workplace> {
+  const { facts } = await machine.open();
+  return { machine, cwd: cwd ?? facts.cwd, home: facts.home };
 }
 
 function permittedByName(tool: Tool): Tool {
