@@ -30,7 +30,7 @@ const LISTEN_AGAIN_MS = 1000;
 const BLOCKED_PORT = 10_080;
 
 /** A port on one side that leads to a port on the other. It keeps its number for as long as it lives. */
-export class Forward extends EventEmitter<{ problem: [message: string] }> {
+export class Forward extends EventEmitter<{ problem: [message: string, error: unknown] }> {
   /** Why the last connection failed, if it did. */
   problem: string | undefined;
   #listenPort = 0;
@@ -140,7 +140,7 @@ export class Forward extends EventEmitter<{ problem: [message: string] }> {
   #report(error: unknown): void {
     const [before, message] = [this.problem, messageOf(error)];
     this.problem = message;
-    if (message !== before) this.emit('problem', message);
+    if (message !== before) this.emit('problem', message, error);
   }
 
   #log(result: string): void {

@@ -26,6 +26,15 @@ export interface Hop {
   /** Reads what the hop's client printed when it failed. */
   explain(output: string): Explanation | undefined;
   readonly lookUp?: LookUp;
+  /** Present if its client can reach a port on the far side's loopback with no program there. */
+  readonly portForward?: PortForward;
+}
+
+export interface PortForward {
+  /** Listens on a free port of the near side's 127.0.0.1, which leads to `port`, until it is ended. */
+  argv(port: number): string[];
+  /** Matches what it prints once it listens. The first group is its port. */
+  readonly listening: RegExp;
 }
 
 export interface WrapOptions {

@@ -81,7 +81,8 @@ const TROUBLE: Known = [
 /** `exact` is what `named` was found to mean, once it has been looked up. */
 function k8sHop(named: Address, exact: Address): Hop {
   const path = [named.namespace, named.pod, named.container].filter(Boolean).join('/');
-  const where = (['context', 'namespace', 'container'] as const).map((field) => `--${field}=${exact[field]}`);
+  const cluster = [`--context=${exact.context}`, `--namespace=${exact.namespace}`];
+  const where = [...cluster, `--container=${exact.container}`];
   return {
     id: `k8s:${path}${named.context && `@${escapeText(named.context)}`}`,
     client: 'kubectl',
@@ -95,6 +96,10 @@ function k8sHop(named: Address, exact: Address): Hop {
       first: true,
       pins: true,
       read: (output) => readPod(named, rowsOf(output)),
+    },
+    portForward: {
+      argv: (port) => ['kubectl', 'port-forward', '--address=127.0.0.1', ...cluster, `pod/${exact.pod}`, `:${port}`],
+      listening: /^Forwarding from 127\.0\.0\.1:(\d+) /m,
     },
   };
 }

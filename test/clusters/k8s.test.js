@@ -1,7 +1,9 @@
 import { copyFileSync } from 'node:fs';
+import { connect } from 'node:net';
 import { join } from 'node:path';
 import { beforeAll, beforeEach, expect, test } from 'vitest';
 import { canRunKubernetes, createPod, kubectl, startKubernetes, startPod } from '../../lab/clusters.js';
+import { fetchOver, freePort, get, startForward } from '../forward/support.js';
 import { checkHop, listed, refusal } from '../support/hop-checks.js';
 import { unique, WHERE } from '../support/hosts.js';
 import { newMcp } from '../support/mcp.js';
@@ -69,6 +71,27 @@ test('a child in the background does not keep a tool call, or the end of the ser
   expect(await mcp.output('sleep 4321 & echo started')).toBe('started');
   await mcp.close();
   await expect.poll(() => kubectl('exec web -- ps')).not.toContain('sleep 4321');
+});
+
+test('a pod that can run no relay is reached through kubectl, which ends with its last connection', async () => {
+  const [person, pod, port] = [clusterPerson(), unique('pod'), await freePort()];
+  // The relay for BusyBox needs a folder that it can write to.
+  const volumeMounts = [{ name: 'shm', mountPath: '/dev/shm', readOnly: true }];
+  const container = { securityContext: { readOnlyRootFilesystem: true }, volumeMounts };
+  startPod(pod, { container, volumes: [{ name: 'shm', emptyDir: {} }] });
+  const forward = await startForward(person, [`k8s:${pod}`, `${port}`]);
+  await expect(get(port)).rejects.toThrow();
+  await forward.says(`Nothing listens on port ${port} in k8s:${pod}.`);
+  kubectl(`exec ${pod} -- httpd -p 127.0.0.1:${port} -h /etc`);
+  const pages = Array.from({ length: 8 }, () => fetchOver(connect(port, '127.0.0.1'), '/passwd'));
+  for (const page of await Promise.all(pages)) expect(page).toContain('root:x:0:0');
+
+  const clients = () => person.processes().filter(({ command }) => command.includes('port-forward')).length;
+  const caller = connect(port, '127.0.0.1');
+  await expect.poll(clients).toBe(1);
+  expect(await fetchOver(caller, '/passwd')).toContain('root:x:0:0');
+  await expect.poll(clients).toBe(0);
+  expect((await person.envhop(['forward', `k8s:${pod}`, '--reverse', '3128'])).stderr).toContain('Install perl');
 });
 
 test("a pod that is deleted under a command leaves no word of kubectl's as the command's", async () => {

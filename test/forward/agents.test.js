@@ -4,7 +4,7 @@ import { newClaudeWorld } from '../support/claude-world.js';
 import { needs, onHost } from '../support/hosts.js';
 import { newMcp, sessionOf } from '../support/mcp.js';
 import { ALLOW_ALL, FULL_ACCESS, newPerson, newWorld } from '../support/world.js';
-import { freePort, get, isOpen, portIn } from './support.js';
+import { freePort, get, isOpen, portIn, serve, startForward } from './support.js';
 
 /** Serves one word until it is ended, or for a minute. */
 const server = (port) =>
@@ -46,6 +46,40 @@ describe.concurrent('env_forward', () => {
     await expect.poll(() => isOpen(again)).toBe(false);
     const log = (await mcp.person.envhop(['log'])).stdout.match(/(?<=forward http.*→ ).*/g);
     expect(log).toEqual(['opened', 'closed', 'opened', 'closed by a denial']);
+  });
+
+  test('a resumed forward needs its grant again, and a denial between two runs ends it', async (context) => {
+    const { expect } = context;
+    const person = newPerson(context);
+    const [one, two] = [{ thread: 'one' }, { thread: 'two' }];
+    const page = (socket) => socket.once('data', () => socket.end('HTTP/1.0 200 OK\r\n\r\npage'));
+    const port = await freePort();
+    await startForward(newPerson(context), [
+      'ssh:h1',
+      '--reverse',
+      `${port}:${await serve(page, '127.0.0.1', context)}`,
+    ]);
+    const first = await newMcp({ person, flags: ['--allow', 'ssh:h1'] }, context);
+    const local = portIn(await first.ok('env_forward', { port, environment_id: 'ssh:h1' }, one));
+    expect(await first.ok('env_status', {}, two)).not.toContain('leads to');
+    await first.close();
+
+    const second = await newMcp({ person, flags: [] }, context);
+    await expect.poll(() => second.ok('env_status', {}, one)).toContain(`http://localhost:${local} leads to`);
+    await expect(get(local)).rejects.toThrow();
+    expect((await person.envhop(['status'])).stdout).toContain('needs a grant');
+    await person.envhop(['allow', 'ssh:h1']);
+    await expect.poll(() => get(local)).toBe('page');
+    await second.close();
+
+    await person.envhop(['deny', 'ssh:h1']);
+    const third = await newMcp({ person, flags: [] }, context);
+    await third.call('env_status', {}, one);
+    // This waits for the forwards to be restored.
+    expect(await third.fails('env_forward', { port, close: true, environment_id: 'ssh:h1' }, one)).toContain(
+      'No forward',
+    );
+    expect(await isOpen(local)).toBe(false);
   });
 
   test("a result names each new port once, and never another program's", async (context) => {

@@ -5,7 +5,19 @@ import { lab } from '../../lab/lab.js';
 import { newHostAccount } from '../support/host-account.js';
 import { inContainer, needs, newContainer, newWire, onHost } from '../support/hosts.js';
 import { newPerson } from '../support/world.js';
-import { echo, exchange, freePort, get, isOpen, pageServer, serve, startForward } from './support.js';
+import {
+  echo,
+  exchange,
+  flood,
+  freePort,
+  get,
+  isOpen,
+  pageServer,
+  readAll,
+  serve,
+  startForward,
+  whenStalled,
+} from './support.js';
 
 describe.concurrent('envhop forward', () => {
   test('refuses what is no port, a taken port that was named, and an agent without a grant', async (context) => {
@@ -28,15 +40,44 @@ describe.concurrent('envhop forward', () => {
   test('never leads a port to itself, where both sides share a loopback', async (context) => {
     const { expect } = context;
     const port = await freePort();
-    const [line] = (await startForward(newPerson(context), ['local', `${port}`])).lines;
-    expect(line).toMatch(new RegExp(`^http://localhost:(?!${port})\\d+ leads to port ${port} in local$`));
+    const named = await freePort();
+    const { lines } = await startForward(newPerson(context), ['local', `${port}`, `${named}:${port}`], 2);
+    expect(lines).toEqual([
+      expect.stringMatching(new RegExp(`^http://localhost:(?!${port})\\d+ leads to port ${port} in local$`)),
+      `http://localhost:${named} leads to port ${port} in local`,
+    ]);
   });
 
-  test('waits for its server, keeps its port through a lost link, and ends at a denial', async (context) => {
+  test('passes half-closes both ways, beside a connection that has stalled', async (context) => {
+    const { expect } = context;
+    const person = newPerson(context);
+    const accepted = [];
+    const port = await serve((socket) => accepted.push(socket), '127.0.0.1', context);
+    // Out over ssh's channels, and back over a relay.
+    const [far] = (await startForward(person, ['ssh:h1', '--reverse', `${port}`])).ports;
+    const [near] = (await startForward(person, ['ssh:h1', `${far}`])).ports;
+    async function pair() {
+      const caller = connect({ port: near, host: '127.0.0.1', allowHalfOpen: true }).on('error', () => {});
+      context.onTestFinished(() => void caller.destroy());
+      await expect.poll(() => accepted.length).toBe(1);
+      return [caller, accepted.pop()];
+    }
+
+    // Most of this is in the kernel's buffers, of which there are six on the way.
+    expect(await whenStalled(flood((await pair())[1]))).toBeLessThan(100e6);
+    for (const [first, second] of [await pair(), (await pair()).reverse()]) {
+      first.end('request');
+      expect(`${await readAll(second)}`).toBe('request');
+      second.end('answer');
+      expect(`${await readAll(first)}`).toBe('answer');
+    }
+  });
+
+  test('waits for its server, keeps its port through a lost link and a restart, and ends at a denial', async (context) => {
     const { expect } = context;
     needs(context, 'docker');
     const person = newPerson(context);
-    const [name, wire] = await Promise.all([newContainer('h1', '', context), newWire('h1', {}, context)]);
+    const [name, wire] = await Promise.all([newContainer('h1', '--tmpfs /tmp', context), newWire('h1', {}, context)]);
     const id = `${wire.id}>docker:${name}`;
     const [port, taken] = [await freePort(), await serve(echo, '127.0.0.1', context)];
     await inContainer('h1', name, pageServer(taken, 'second'));
@@ -56,6 +97,12 @@ describe.concurrent('envhop forward', () => {
     const waiting = get(port);
     wire.setDown(false);
     expect(await waiting).toBe('first\n');
+
+    await onHost('h1', `docker kill ${name}`);
+    await forward.says('the container is stopped');
+    await onHost('h1', `docker start ${name}`);
+    await inContainer('h1', name, pageServer(port, 'restarted'));
+    await expect.poll(() => get(port)).toBe('restarted\n');
 
     expect((await person.envhop(['status'])).stdout).toContain(forward.lines[0]);
     await person.envhop(['deny', id]);

@@ -11,7 +11,7 @@ import { LOCAL } from '../../src/hops/target.ts';
 import { Links } from '../../src/link/links.ts';
 import { Relay } from '../../src/machine/sh/ports/relay.ts';
 import { needs } from '../support/hosts.js';
-import { digest, echo, exchange, flood, freePort, readAll, serve, whenStalled } from './support.js';
+import { digest, echo, echoUpTo, exchange, flood, freePort, readAll, serve, whenStalled } from './support.js';
 
 const FOR_LINK = ['sh', 'id', 'mktemp', 'rm', 'uname'];
 const PYTHON = process.env.ENVHOP_TEST_PYTHON ?? '/usr/bin/python3';
@@ -72,13 +72,7 @@ describe.for(Object.keys(TOOLS))('with %s alone', (tool) => {
     const idle = processesOf({ home }).length;
     const sent = [randomBytes(9e6), randomBytes(7e6), randomBytes(5e6)];
     const transfers = sent.map(async (bytes) => {
-      let size = 0;
-      const echoAll = (socket) =>
-        socket.on('data', (piece) => {
-          size += piece.length;
-          socket[size < bytes.length ? 'write' : 'end'](piece);
-        });
-      const connection = await dial(await serve(echoAll));
+      const connection = await dial(await serve(echoUpTo(bytes.length)));
       connection.write(bytes);
       const received = await readAll(connection);
       connection.end();

@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { createHash } from 'node:crypto';
+import { createHash, randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { request } from 'node:http';
 import { connect, createServer } from 'node:net';
@@ -24,15 +24,19 @@ export async function serve(onConnection, host = '127.0.0.1', { onTestFinished }
   return server.address().port;
 }
 
+let portsGiven = randomInt(1000);
+
+/** It stays free: the kernel hands out only higher ports, and each worker has a thousand of its own. */
 export async function freePort() {
-  const server = createServer();
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const { port } = server.address();
-  await once(server.close(), 'close');
-  return port;
+  const port = 11_000 + (Number(process.env.VITEST_POOL_ID) % 8) * 1000 + (portsGiven++ % 1000);
+  return (await isOpen(port)) ? freePort() : port;
 }
 
 export const echo = (socket) => socket.pipe(socket);
+
+/** Ends by itself, since not every relay can pass the caller's end on. */
+export const echoUpTo = (length) => (socket) =>
+  socket.on('data', (piece) => socket[socket.bytesWritten + piece.length < length ? 'write' : 'end'](piece));
 
 export const digest = (bytes) => createHash('sha256').update(bytes).digest('hex');
 

@@ -1,11 +1,13 @@
 // What every kind of hop has to do, checked against its real engine.
 import { randomBytes } from 'node:crypto';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { connect } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { addFile } from '../../lab/agent.js';
 import { shellWord } from '../../lab/programs.js';
 import { Machines } from '../../src/machine/machines.ts';
+import { echoUpTo, readAll, serve, startForward } from '../forward/support.js';
 import { newClaudeWorld } from './claude-world.js';
 import { needs, unique, WHERE } from './hosts.js';
 import { mcpIn, sessionOf } from './mcp.js';
@@ -87,6 +89,18 @@ export function checkHop(place) {
     const cmd = 'read -r a; test -t 1 && echo "got $a"; exit 3';
     const session = sessionOf(await mcp.ok('exec_command', { cmd, tty: true, yield_time_ms: 0 }));
     expect(await mcp.typeUntil(session, 'hi\n', /exit 3/)).toContain('got hi');
+  });
+
+  test('a forward leads to its loopback, where a reverse forward leads back', async () => {
+    const { person, id } = arrive();
+    const bytes = randomBytes(3 << 20);
+    const [there] = (await startForward(person, [id, '--reverse', `${await serve(echoUpTo(bytes.length))}`])).ports;
+    const sockets = await person.envhop(['exec', id, '--', 'cat', '/proc/net/tcp']);
+    expect(sockets.stdout).toContain(`0100007F:${there.toString(16).toUpperCase().padStart(4, '0')} 00000000:0000 0A`);
+    const [here] = (await startForward(person, [id, `${there}`])).ports;
+    const caller = connect(here, '127.0.0.1');
+    caller.write(bytes);
+    expect((await readAll(caller)).equals(bytes)).toBe(true);
   });
 
   test('Claude Code switches there', async () => {

@@ -54,22 +54,25 @@ export async function runForwards(request: Request, stop: AbortSignal): Promise<
   }
 }
 
-/** Nothing is printed unless all of them could be opened. */
+/** Nothing is printed unless all could be opened. The lines are in the order of the arguments. */
 async function openAll({ machines, target, ports, reverse, json }: Request, route: Route, forwards: Forward[]) {
   const here = new Route(machines, LOCAL);
   const [from, to] = reverse ? [route, here] : [here, route];
+  const opened = new Map<Ports, Forward>();
   const unanswered: number[] = [];
   // A port that was named goes first, so that no other takes it.
-  for (const { port, named } of ports.toSorted((a, b) => Number(!a.named) - Number(!b.named))) {
+  for (const wanted of ports.toSorted((a, b) => Number(!a.named) - Number(!b.named))) {
+    const { port, named } = wanted;
     const { forward, isAnswered } = await Forward.open({ from, to, port, named }).catch((error: unknown) => {
       if (!named || !hasCode(error, 'conflict', 'no-permission')) throw error;
       throw reworded(error, `${messageOf(error)} Name another, or write ${port} alone to have one chosen.`);
     });
-    forwards.push(forward.on('problem', warn));
+    forwards.push(forward.on('problem', (message) => warn(message)));
+    opened.set(wanted, forward);
     if (!isAnswered) unanswered.push(port);
   }
   await showInStatus(forwards).catch(dropError('letting `envhop status` list forwards'));
-  for (const { status } of forwards) {
+  for (const { status } of ports.flatMap((wanted) => opened.get(wanted) ?? [])) {
     if (json) printJsonLine(status);
     else console.log(describeForward(status));
   }
@@ -92,9 +95,13 @@ async function stayConnected(route: Route, signal: AbortSignal): Promise<never> 
     await (await machine.open()).lost;
     signal.throwIfAborted();
     warn(`Lost the link to ${route.target.id}. The ports stay as they are, and envhop is reconnecting.`);
+    const told = new Set<string>();
     for (let tries = 1; machine.failure; tries++) {
       machine = await route.reach().catch(async (error: unknown) => {
         if (isRefusedLogin(error)) throw error;
+        // Such as a container that has stopped, which the person has to start again.
+        if (error instanceof EnvhopError && !error.retryable && !told.has(error.message)) warn(error.message);
+        told.add(messageOf(error));
         await sleep(Math.min(tries * CHECK_MS, LONGEST_PAUSE_MS), undefined, { signal });
         return machine;
       });

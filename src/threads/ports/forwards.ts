@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import * as z from 'zod';
-import { EnvhopError, messageOf } from '../../base/error.ts';
+import { EnvhopError, hasCode, messageOf } from '../../base/error.ts';
 import { dropError } from '../../base/trace.ts';
 import { StateFile } from '../../config/state-file.ts';
 import { Forward, type ForwardSpec } from '../../forward/forward.ts';
@@ -48,6 +48,7 @@ export class Forwards<T extends Thread = Thread> {
   readonly #entries = new Set<Entry<T>>();
   readonly #oneAtATime = pLimit(1);
   #timer: NodeJS.Timeout | undefined;
+  #isClosed = false;
 
   constructor(private readonly parts: Parts<T>) {
     this.shown = () => parts.threads.all();
@@ -119,6 +120,12 @@ export class Forwards<T extends Thread = Thread> {
   async #keep(entry: Entry<T>, forward: Forward): Promise<void> {
     Object.assign(entry, { forward, localPort: forward.status.localPort });
     this.#entries.add(entry);
+    if (this.#isClosed) return this.#suspend(entry);
+    // The person's browser only says that the connection was reset.
+    forward.on('problem', (message, error) => {
+      if (hasCode(error, 'not-granted'))
+        this.parts.agent.tell(entry.conversation, `Port ${entry.localPort}: ${message}`);
+    });
     this.#timer ??= setInterval(() => this.#oneAtATime.activeCount || this.#reviewAll(), REVIEW_MS).unref();
     await this.#save(entry.conversation);
   }
@@ -178,6 +185,7 @@ export class Forwards<T extends Thread = Thread> {
   }
 
   #closeAll(): void {
+    this.#isClosed = true;
     clearInterval(this.#timer);
     for (const entry of this.#entries) this.#suspend(entry);
   }

@@ -1,10 +1,13 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { newNonce } from '../../base/nonce.ts';
 import { dropError } from '../../base/trace.ts';
 import { isLocal, type Target } from '../../hops/target.ts';
 import type { Machines } from '../../machine/machines.ts';
+import type { MarkedPorts } from '../../machine/ports.ts';
 import type { Consent } from '../../policy/consent.ts';
 import type { Thread } from '../thread.ts';
 import type { Forwards } from './forwards.ts';
+import { mayStartServer } from './may-start-server.ts';
 
 /** Every command of a run has it, and hands it down to what it starts. So other people's servers are never named. */
 const VARIABLE = 'ENVHOP_RUN';
@@ -13,11 +16,12 @@ const VARIABLE = 'ENVHOP_RUN';
 const FIRST_LOOK_MS = 300;
 const LONGEST_PAUSE_MS = 10_000;
 const GIVE_UP_MS = 600_000;
+/** A look can be slow, on a host that is far away or has thousands of processes. It then comes less often. */
+const PAUSE_IN_LOOKS = 5;
+/** The result of a command that shows no sign of a server waits this much for a look, and only if one will fit. */
+const SHARE_OF_COMMAND = 0.05;
+const LONGEST_WAIT_MS = 1000;
 const MAX_NAMED = 5;
-
-/** A background job, a port, or a word for starting a server. Only such a command waits for a look. */
-const MAY_START_SERVER =
-  /[^&>|]&(?![&>])|(?:port[= ]|-p ?|:)\d{2,5}\b|\b(?:nohup|setsid|start|daemon\w*|\w*serve\w*)\b/i;
 
 /** What one thread knows of one target. */
 interface Watch {
@@ -31,10 +35,12 @@ interface Watch {
   /** When it last started or waited for a command, and when the next look is due. */
   since: number;
   dueAt: number;
+  /** How long the last look took. */
+  lookMs?: number;
   timer?: NodeJS.Timeout;
 }
 
-/** Tells the model when its commands start to listen on a port. It looks while they run, so no result has to wait. */
+/** Tells the model when its commands start to listen on a port. It looks while they run, so few results have to wait. */
 export class NewPorts<T extends Thread = Thread> {
   /** For an agent that has no result to add to while a command still runs. Resolves with whether the model got it. */
   tellAtOnce: ((thread: T, note: string) => Promise<boolean>) | undefined;
@@ -66,23 +72,32 @@ export class NewPorts<T extends Thread = Thread> {
     };
     this.#watches.set(thread, watches.set(target.id, watch));
     watch.isInCommand = true;
-    watch.mayHaveNews ||= MAY_START_SERVER.test(commandLine);
+    watch.mayHaveNews ||= mayStartServer(commandLine);
     watch.since = performance.now();
     // Commands that follow each other closely put the look off. Waits for one command must not.
-    if (commandLine || watch.since > watch.dueAt || watch.dueAt > watch.since + FIRST_LOOK_MS)
+    if (commandLine || watch.since > watch.dueAt || watch.dueAt > watch.since + pauseOf(watch))
       this.#lookLater(thread, watch);
   }
 
   /** The notes that go with a result. Each port is named once. */
   async take(thread: T): Promise<string[]> {
     const notes = [...(this.#watches.get(thread)?.values() ?? [])].map(async (watch) => {
-      const { mayHaveNews } = watch;
-      Object.assign(watch, { isInCommand: false, mayHaveNews: false });
-      // What was seen earlier may have gone, as a test's own server has.
-      const found = mayHaveNews ? await this.#look(watch) : undefined;
+      const found = await this.#lookForResult(watch);
       return this.#noteOn(thread, watch, found?.ports ?? []) ?? [];
     });
     return (await Promise.all(notes)).flat();
+  }
+
+  /** Most results wait for nothing. */
+  #lookForResult(watch: Watch): Promise<MarkedPorts | undefined> | undefined {
+    const { mayHaveNews, isInCommand, since, lookMs = Infinity } = watch;
+    Object.assign(watch, { isInCommand: false, mayHaveNews: false });
+    // What was seen earlier may have gone, as a test's own server has.
+    if (mayHaveNews) return this.#look(watch);
+    // A script may wait for its server and then end, all between two looks.
+    const patience = isInCommand ? (performance.now() - since) * SHARE_OF_COMMAND : 0;
+    if (patience < 2 * lookMs) return undefined;
+    return Promise.race([this.#look(watch), sleep(Math.min(patience, LONGEST_WAIT_MS), undefined, { ref: false })]);
   }
 
   #noteOn(thread: T, watch: Watch, ports: readonly number[]): string | undefined {
@@ -95,13 +110,12 @@ export class NewPorts<T extends Thread = Thread> {
   }
 
   #lookLater(thread: T, watch: Watch, seenBefore: readonly number[] = []): void {
-    const age = performance.now() - watch.since;
-    const pause = Math.min(FIRST_LOOK_MS + age / 8, LONGEST_PAUSE_MS);
+    const pause = pauseOf(watch);
     const look = async () => {
       const found = await this.#look(watch);
       if (!found) return;
       const news = found.ports.filter((port) => !watch.told.includes(port));
-      const isOver = (!found.hasProcesses && !watch.isInCommand) || age > GIVE_UP_MS;
+      const isOver = (!found.hasProcesses && !watch.isInCommand) || performance.now() - watch.since > GIVE_UP_MS;
       if (!isOver && watch.timer === timer) this.#lookLater(thread, watch, news);
       watch.mayHaveNews ||= news.length > 0;
       const lasting = news.filter((port) => seenBefore.includes(port));
@@ -120,17 +134,25 @@ export class NewPorts<T extends Thread = Thread> {
   }
 
   /** It opens no link, and leaves a target alone that has been denied since. */
-  async #look(watch: Watch) {
+  async #look(watch: Watch): Promise<MarkedPorts | undefined> {
     const { target } = watch;
     const machine = this.machines.to(target);
     const find = async () =>
       machine.isConnected && this.consent.use(target) !== 'denied'
         ? machine.markedPorts(`${VARIABLE}=${this.#run}`)
         : undefined;
+    const started = performance.now();
     const found = await find().catch(dropError('looking for new ports'));
-    if (found) watch.told = watch.told.filter((port) => found.ports.includes(port));
+    if (!found) return undefined;
+    watch.lookMs = performance.now() - started;
+    watch.told = watch.told.filter((port) => found.ports.includes(port));
     return found;
   }
+}
+
+function pauseOf({ since, lookMs = 0 }: Watch): number {
+  const growing = FIRST_LOOK_MS + (performance.now() - since) / 8;
+  return Math.min(Math.max(growing, PAUSE_IN_LOOKS * lookMs), LONGEST_PAUSE_MS);
 }
 
 function describe(ports: readonly number[], { id }: Target): string {

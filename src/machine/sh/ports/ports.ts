@@ -3,6 +3,7 @@ import { EnvhopError, hasCode } from '../../../base/error.ts';
 import { plainLine } from '../../../base/text.ts';
 import type { Link } from '../../../link/link.ts';
 import { type Address, isPort, type Listener, LOOPBACK } from '../../ports.ts';
+import { ClientForwards } from './client-forwards.ts';
 import { listListeners } from './listeners.ts';
 import { Relay } from './relay.ts';
 import { Refusal, type Sockets } from './sockets.ts';
@@ -12,10 +13,11 @@ import { thisMachine } from './this-machine.ts';
 /** Nothing that a relay could take for an option, or for more than one word. */
 const HOST = /^[\w:][\w.:%-]{0,252}$/;
 
-/** The ports of one link's target. It takes ssh's own channels where it can, and else a relay. */
+/** The ports of one link's target. It takes ssh's own channels where it can, else a relay, else the hop's client. */
 export class Ports {
   #channels: Promise<SshChannels | undefined> | undefined;
   #relay: Promise<Relay> | undefined;
+  #clientForwards: ClientForwards | undefined;
   /** Ports that last answered on ::1. */
   readonly #onIpv6 = new Set<number>();
   /** Addresses to which the ssh server forwards nothing. */
@@ -57,7 +59,7 @@ export class Ports {
   }
 
   async prepare(): Promise<void> {
-    if (!(await this.#openChannels())) await this.#sockets();
+    if (!(await this.#openChannels())) await this.#withoutChannels();
   }
 
   /** A server may take only one caller, as a debugger does, so it is called only where there is no other way to know. */
@@ -102,7 +104,17 @@ export class Ports {
       if (!(error instanceof Refusal && error.kind === 'prohibited')) throw error;
       this.#prohibited.add(`${host} ${port}`);
     }
-    return (await this.#sockets()).connect(host, port);
+    return (await this.#withoutChannels()).connect(host, port);
+  }
+
+  async #withoutChannels(): Promise<Pick<Sockets, 'connect'>> {
+    try {
+      return this.#clientForwards ?? (await this.#sockets());
+    } catch (error) {
+      if (hasCode(error, 'missing-program')) this.#clientForwards ??= ClientForwards.of(this.link);
+      if (this.#clientForwards) return this.#clientForwards;
+      throw error;
+    }
   }
 
   #openChannels(): Promise<SshChannels | undefined> {
