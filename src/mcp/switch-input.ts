@@ -20,7 +20,7 @@ export const switchInput = z.strictObject({
   extend: optional(z.literal('current').describe('Go on from your current target, not local')),
   cwd: optional(z.string().describe('Existing working folder there')),
   bring: optional(
-    z.boolean().describe('Take the local project along to run or change it; you start in its synced copy'),
+    z.boolean().describe('Take the local project along to run or change it, in a synced copy'),
   ),
   setup: optional(z.string().max(MAX_SETUP).describe('Such as ". venv/bin/activate"; holds for later commands')),
 });

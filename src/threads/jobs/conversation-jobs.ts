@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
 import { EnvhopError, hasCode, messageOf } from '../../base/error.ts';
 import { plainLine } from '../../base/text.ts';
 import { dropError } from '../../base/trace.ts';
@@ -30,6 +31,8 @@ export class ConversationJobs<T extends Thread = Thread> {
   readonly #byConversation = new Map<Thread, Map<string, KnownJob>>();
   /** The conversations that have heard, in this run, what became of their jobs. */
   readonly #recapped = new WeakSet<Thread>();
+  /** So that an older list never lands on a newer one. */
+  readonly #oneAtATime = pLimit(1);
 
   constructor(private readonly parts: Parts<T>) {}
 
@@ -156,6 +159,6 @@ export class ConversationJobs<T extends Thread = Thread> {
   async #save(thread: T): Promise<void> {
     const { id, ephemeral } = thread.root;
     const records = [...this.#of(thread).values()].filter(({ isDetached }) => isDetached).map(({ record }) => record);
-    if (!ephemeral) await saveJobs(id, records).catch(dropError("saving a conversation's jobs"));
+    if (!ephemeral) await this.#oneAtATime(saveJobs, id, records).catch(dropError("saving a conversation's jobs"));
   }
 }
