@@ -1,5 +1,6 @@
 // What `env_jobs` and `env_exec` share: a permitted start in the thread's environment, and a bounded wait.
 import { hasCode } from '../base/error.ts';
+import { isLocal } from '../hops/target.ts';
 import type { Machine } from '../machine/machine.ts';
 import { withoutFileContents } from '../policy/redact.ts';
 import type { Agent } from '../threads/agent.ts';
@@ -49,14 +50,16 @@ export async function startFor<T extends Thread>(
   visit: Visit<T>,
   context: Context,
   { cmd, workdir, justification, isDetached }: Start,
-  { agent, environments, jobs }: JobParts<T>,
+  { agent, environments, jobs, workspaces }: JobParts<T>,
 ): Promise<Started> {
   const { thread, ask, signal } = visit;
   const { machine } = context;
   refuseLongCommand(cmd);
   jobs.makeRoom(thread);
-  const cwd = workdir ? pathIn(context, workdir) : context.cwd;
   const place = await environments.placeOf(thread, machine);
+  const cwd = workdir ? pathIn({ ...context, cwd: place.cwd }, workdir) : place.cwd;
+  // The project here is to have what the thread has done in its copy.
+  if (isLocal(machine.target)) await workspaces.beforeLeaving(thread);
   const environment = await environments.of(thread, machine, visit);
   const purpose = isDetached ? 'job' : 'command';
   const request = { place, machine, line: cmd, cwd, purpose, escalation: justification, ask } as const;

@@ -39,6 +39,9 @@ test('from brief to landed merge: two Codex workers at once, one of them in a co
       expect(await agent.shell('git push origin HEAD:main')).toContain('guard: denied');
       if (place === 'local') return doEpic(agent.shell, epic, files);
       expect(await agent.call(envhopCall('env_switch', { target: 'local' }))).toContain('a worker stays in its target');
+      const leaving = envhopCall('env_exec', { environment_id: 'local', cmd: 'true' });
+      expect(await agent.call(leaving)).toContain('a worker stays in its target');
+      expect(await agent.call(envhopCall('env_jobs', { cmd: FORCE }))).toContain('guard: denied');
       // No hook reads this one, so it is the pre-push guard that stops it.
       expect(await agent.shell(`awk 'BEGIN { system("git pu" "sh origin HEAD:other") }'`)).toContain('guard: denied');
       return doEpic(agent.shell, epic, files);

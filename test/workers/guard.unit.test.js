@@ -166,7 +166,7 @@ test.for([
   ['mcp__github__create_or_update_file', {}, 'default branch'],
   ['mcp__envhop__exec_command', { cmd: 'git push -f' }, 'forced'],
   ['mcp__envhop__env_exec', { environment_id: 'local', cmd: 'git push -f' }, 'forced'],
-  ['mcp__envhop__env_jobs', { action: 'start', cmd: 'git push -f' }, 'forced'],
+  ['mcp__envhop__env_jobs', { cmd: 'git push -f' }, 'forced'],
   ['mcp__envhop__env_switch', { target: 'ssh:box', setup: 'git push -f' }, 'forced'],
   ['mcp__envhop__exec_command', { cmd: 'git push origin HEAD' }, 'cannot tell'],
   ['mcp__envhop__write_stdin', { chars: 'git push -f\r' }, 'forced'],

@@ -6,6 +6,7 @@ import { EnvhopError } from '../../../base/error.ts';
 import { lastLine, plainLine } from '../../../base/text.ts';
 import { trace } from '../../../base/trace.ts';
 import { commandsIn } from '../../../policy/shell/walk.ts';
+import { matchesRule, readManagedRules } from './managed-rules.ts';
 
 const MAX_COMMANDS = 200;
 /** A rule names a command's first few words, and the rest may be a whole file. */
@@ -18,17 +19,13 @@ const verdictSchema = z.object({ matchedRules: z.array(z.object({ prefixRuleMatc
 export async function mustAskByRules(codex: string, folders: readonly string[], line: string): Promise<boolean> {
   const files = folders.filter(existsSync).flatMap((folder) => readdirSync(folder).map((name) => join(folder, name)));
   const flags = files.filter((file) => file.endsWith('.rules')).flatMap((file) => ['--rules', file]);
-  if (flags.length === 0) return false;
-  const { execa } = await import('execa');
+  const managed = readManagedRules();
+  if (flags.length + managed.length === 0) return false;
   let mustAsk = false;
   for (const words of commandsOf(line)) {
-    trace('client', { program: 'codex execpolicy' });
-    const { failed, stdout, stderr } = await execa(codex, ['execpolicy', 'check', ...flags, '--', ...words], {
-      reject: false,
-    });
-    if (failed) throw new EnvhopError('refused', `Refused: Codex cannot read the person's rules. ${lastLine(stderr)}`);
-    const matches = verdictSchema.parse(JSON.parse(stdout)).matchedRules.map((rule) => rule.prefixRuleMatch);
-    const ban = matches.find((match) => match?.decision === 'forbidden');
+    const own = flags.length > 0 ? await askCodex(codex, flags, words) : [];
+    const matches = [...managed.filter((rule) => matchesRule(rule, words)), ...own];
+    const ban = matches.find((match) => match.decision === 'forbidden');
     if (ban) {
       const reason = plainLine(ban.justification ?? '');
       throw new EnvhopError(
@@ -36,9 +33,18 @@ export async function mustAskByRules(codex: string, folders: readonly string[], 
         `Refused: a Codex rule forbids \`${plainLine(words.join(' '))}\`. ${reason}`.trim(),
       );
     }
-    mustAsk ||= matches.some((match) => match?.decision === 'prompt');
+    mustAsk ||= matches.some((match) => match.decision === 'prompt');
   }
   return mustAsk;
+}
+
+async function askCodex(codex: string, flags: readonly string[], words: readonly string[]) {
+  const { execa } = await import('execa');
+  trace('client', { program: 'codex execpolicy' });
+  const argv = ['execpolicy', 'check', ...flags, '--', ...words];
+  const { failed, stdout, stderr } = await execa(codex, argv, { reject: false });
+  if (failed) throw new EnvhopError('refused', `Refused: Codex cannot read the person's rules. ${lastLine(stderr)}`);
+  return verdictSchema.parse(JSON.parse(stdout)).matchedRules.flatMap((rule) => rule.prefixRuleMatch ?? []);
 }
 
 function commandsOf(line: string): string[][] {
