@@ -24,6 +24,7 @@ export const CLIENT_REQUESTS = {
   threadSettingsUpdate: 'thread/settings/update',
   threadShellCommand: 'thread/shellCommand',
   threadStart: 'thread/start',
+  threadUnsubscribe: 'thread/unsubscribe',
   turnInterrupt: 'turn/interrupt',
   turnSettingsUpdate: 'turn/settings/update',
   turnStart: 'turn/start',
@@ -35,6 +36,7 @@ export const CLIENT_NOTIFICATIONS = { initialized: 'initialized' } as const;
 export const SERVER_REQUESTS = {
   itemCommandExecutionRequestApproval: 'item/commandExecution/requestApproval',
   itemFileChangeRequestApproval: 'item/fileChange/requestApproval',
+  itemToolRequestUserInput: 'item/tool/requestUserInput',
   mcpServerElicitationRequest: 'mcpServer/elicitation/request',
 } as const;
 

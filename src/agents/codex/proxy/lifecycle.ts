@@ -55,16 +55,24 @@ const BLANK_SCREEN_MS = 1500;
  * forked thread every environment that it knows, and so `local` after a restart.
  */
 export class Lifecycle {
-  /** The conversation that the client opened last. */
+  /** The conversation that the client opened or used last, which is the one on screen. */
   latest: CodexThread | undefined;
+  /** Those of /side, which the TUI shows beside it. */
+  readonly #sides = new Set<CodexThread>();
 
   constructor(private readonly parts: Parts) {}
 
   /** The conversation on screen, any other that is still at work, and their subagents. */
   live(): CodexThread[] {
     const all = this.parts.threads.all();
-    const roots = new Set([this.latest, ...all.filter((thread) => thread.turn).map((thread) => thread.root)]);
+    const working = all.filter((thread) => thread.turn).map((thread) => thread.root);
+    const roots = new Set([this.latest, ...this.#sides, ...working]);
     return all.filter((thread) => roots.has(thread.root) && (thread.turn || !thread.isReviewer));
+  }
+
+  /** The person has typed something into this thread. */
+  noteInput(thread: CodexThread): void {
+    if (!thread.parent && !this.#sides.has(thread)) this.latest = thread;
   }
 
   async request(method: string, params: Json): Promise<unknown> {
@@ -77,6 +85,8 @@ export class Lifecycle {
       return this.#change(method, params);
     if (method === APP_SERVER.reviewStart && this.#isElsewhere(String(params.threadId)))
       return server.rpc.request(method, withBaseInTarget(params));
+    const left = method === APP_SERVER.threadUnsubscribe && this.parts.threads.find(String(params.threadId));
+    if (left) this.#sides.delete(left);
     const reply = await server.rpc.request(method, params);
     if (method === APP_SERVER.threadRead) await this.#meetSubagent(reply);
     return reply;
@@ -118,7 +128,8 @@ export class Lifecycle {
     const known = threads.find(opened.thread.id);
     const thread = known ?? (await threads.open(opened, places));
     const start = this.#firstMove();
-    this.latest = thread;
+    if (this.latest && method === APP_SERVER.threadFork && params.ephemeral === true) this.#sides.add(thread);
+    else this.latest = thread;
     thread.hasHistory = true;
     thread.allowedOnce = source?.allowedOnce ?? false;
     if (method === APP_SERVER.threadFork) thread.journal.copyFrom(threads.journalOf(sourceId));

@@ -34,12 +34,13 @@ export class Screen {
   /** Answers a request of the TUI's. `next` passes it on to Codex. */
   async request(method: string, params: Json, next: Next): Promise<unknown> {
     const { lifecycle, service } = this.parts;
-    // These two name no thread.
+    // These two name no thread, and nothing tells whether a subagent is on screen.
     const shown = lifecycle.latest;
     if (method === APP_SERVER.commandExec && shown) return runGit(shown, params, next, service);
     if (method === APP_SERVER.skillsList && shown) return withTargetsSkills(await next(params), shown, service.entry);
 
     const thread = service.threads.find(String(params.threadId));
+    if (thread && isOneOf(method, APP_SERVER.threadShellCommand, APP_SERVER.turnStart)) lifecycle.noteInput(thread);
     if (method === APP_SERVER.threadShellCommand && thread && isEnvhopsToRun(thread, String(params.command)))
       return this.#run(thread, String(params.command));
     const typed = [...this.#typed].filter((command) => command.thread === thread);
