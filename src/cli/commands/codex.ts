@@ -17,7 +17,7 @@ export function declare(command: Command): void {
   );
   command
     .description(
-      'Runs Codex with four more tools, with which each thread can move its shell, patch and image tools to a target. ' +
+      'Runs Codex with more tools, with which each thread can move its shell, patch and image tools to a target. ' +
         'Every word but the options below goes to Codex; see `envhop codex help`.',
     )
     .argument('[codex-args...]')
@@ -31,6 +31,7 @@ export function declare(command: Command): void {
       'envhop codex --target ssh:box+docker:app',
       'envhop codex --target ssh:box --bring',
       'envhop codex resume --last',
+      'envhop codex review --target ssh:box --target-cwd app --uncommitted',
       "envhop codex --allow ssh:box exec 'Why is the disk on box full?'",
       "envhop codex --allow 'ssh:gpu*' --allow 'ssh:gpu*>docker:*' --unconfined 'ssh:gpu*>docker:*'",
     )

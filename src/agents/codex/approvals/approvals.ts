@@ -65,7 +65,8 @@ export class Approvals {
     if (method === APP_SERVER.itemCommandExecutionRequestApproval)
       return this.#aboutCommand(question, { ...params, reason }, ask);
     const description = prefixed(id, reason || 'Your answer holds for this target alone.');
-    if (method !== APP_SERVER.itemFileChangeRequestApproval) return ask({ ...params, reason: description });
+    if (method !== APP_SERVER.itemFileChangeRequestApproval)
+      return thread.whileAsking(ask({ ...params, reason: description }));
     // After a refused write Codex offers to retry without the sandbox, which the person has just declined.
     if (call?.declined) return Promise.resolve({ decision: 'decline' });
     return this.#decide(question, call?.paths ?? [], () => {

@@ -87,7 +87,7 @@ export class Confinement {
   async #ask(call: Call, argv: Argv | undefined, question: Question<Choice>): Promise<Choice | undefined> {
     const rules = this.#rulesFor(call, argv);
     const prefix = rules?.offer();
-    const detail = prefix && `For commands that start with ${shownPrefix(prefix)}, in this target`;
+    const detail = prefix && `For commands there that start with ${shownPrefix(prefix)}`;
     const withRule = detail ? [{ value: 'rule', label: "Don't ask again", detail } as const] : [];
     const answer = await this.dialogs.choose(call.thread, { ...question, options: [...question.options, ...withRule] });
     if (answer === 'rule' && prefix) {
@@ -117,8 +117,8 @@ export class Confinement {
 }
 
 const ONCE: Option<Choice> = { value: 'once', label: 'Allow', detail: 'Just this' };
-const ALL_FOR_SESSION = { ...FOR_SESSION, detail: 'Every command and edit in this target, until you quit' };
-const ALL_ALWAYS = { ...ALWAYS, detail: 'Every command and edit in this target, until `envhop revoke`' };
+const ALL_FOR_SESSION = { ...FOR_SESSION, detail: 'Everything in this target, until you quit' };
+const ALL_ALWAYS = { ...ALWAYS, detail: 'Everything in this target, until revoked' };
 
 /** Throws unless it is a yes. */
 function noteAnswer(call: Call, answer: Answer = 'no'): void {

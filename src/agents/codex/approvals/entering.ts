@@ -19,7 +19,7 @@ export const FOR_SESSION = {
 export const ALWAYS = { value: 'always', label: 'Always allow', detail: 'This target, until `envhop revoke`' } as const;
 
 const IN_CONTAINER =
-  "Codex's sandbox seldom starts in a container. If it cannot, commands and edits there run unconfined, with no more questions.";
+  "Codex's sandbox seldom starts in a container. If it cannot, every yes but plain Allow also lets commands and edits run there unconfined.";
 
 /**
  * Asks whether a thread may enter a target. Nothing connects before the answer, so whether the sandbox can start there
@@ -35,7 +35,7 @@ export async function askToEnter(
   const coversBoth = mayGoUnconfined && isContainer(target);
   const wide = hostAnswerFor(target);
   const caveat = mayGoUnconfined && !coversBoth ? '. Containers may run unconfined' : '';
-  const once = coversBoth ? 'Until it leaves, and ask before anything runs unconfined' : 'Until it leaves this target';
+  const once = coversBoth ? 'Until it leaves, and ask about each command' : 'Until it leaves this target';
   const options: Option<Answer | 'host'>[] = [
     FOR_SESSION,
     ...(wide ? [{ ...wide.option, detail: wide.option.detail + caveat }] : []),

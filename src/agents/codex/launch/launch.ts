@@ -78,6 +78,8 @@ export async function launchCodex(
     const thread = session.latestThread();
     // Only the pinned Codex's last lines are known.
     if (!plan.batch && ending === 0 && checked.version === PINNED_VERSION) session.eraseLastLines();
+    else if (!plan.batch && ending === 0 && thread)
+      console.log("Codex's server has ended, so `codex --remote` cannot reconnect.");
     if (!plan.batch && thread?.hasHistory)
       console.log(`To continue with envhop, run: ${resumeCommand(launchOptions, thread.id)}`);
     return ending;

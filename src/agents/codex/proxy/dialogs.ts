@@ -11,7 +11,7 @@ export interface Option<Value extends string> {
   readonly value: Value;
   readonly label: string;
   /** What it covers, and for how long. */
-  readonly detail: string;
+  readonly detail?: string;
 }
 
 export interface Question<Value extends string> {
@@ -22,7 +22,7 @@ export interface Question<Value extends string> {
   isSettled?(): boolean;
 }
 
-const NO: Option<'no'> = { value: 'no', label: 'Cancel', detail: 'Codex is told that you said no' };
+const NO: Option<'no'> = { value: 'no', label: 'Cancel' };
 
 /** A grant can also be given in another terminal, of which nothing tells this process. */
 const SETTLED_CHECK_MS = 100;
@@ -47,7 +47,7 @@ export class Dialogs {
 
   /** Asks for a yes or a no. There is no answer if the question was taken off the screen. */
   confirm(thread: CodexThread, text: string): Promise<'once' | 'no' | undefined> {
-    return this.choose(thread, { text, options: [{ value: 'once', label: 'Allow', detail: 'Just this' }] });
+    return this.choose(thread, { text, options: [{ value: 'once', label: 'Allow' }] });
   }
 
   /** Anything but a clear yes is a no. There is no answer if the question was settled, or the thread's turn ended. */
@@ -98,7 +98,7 @@ function formFor(options: readonly Option<string>[]) {
   const width = Math.max(...options.map(({ label }) => label.length));
   const oneOf = options.map(({ value, label, detail }) => ({
     const: value,
-    title: `${label.padEnd(width)}  ${detail}`,
+    title: detail ? `${label.padEnd(width)}  ${detail}` : label,
   }));
   const answer = { type: 'string', title: '', oneOf, default: options[0]?.value };
   return { type: 'object', properties: { answer }, required: ['answer'] };

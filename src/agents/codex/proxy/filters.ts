@@ -40,8 +40,11 @@ export function createFilters(parts: Parts): Filters {
     },
 
     serverRequest(method, params, ask) {
-      const thread = isObject(params) && asksForApproval(method) && threads.find(String(params.threadId));
-      return thread ? approvals.request(thread, method, params, ask) : ask(params);
+      const thread = isObject(params) && threads.find(String(params.threadId));
+      if (!thread) return ask(params);
+      if (asksForApproval(method)) return approvals.request(thread, method, params, ask);
+      const isQuestion = isOneOf(method, APP_SERVER.itemToolRequestUserInput, APP_SERVER.mcpServerElicitationRequest);
+      return isQuestion ? thread.whileAsking(ask(params)) : ask(params);
     },
 
     notification(method, params) {
