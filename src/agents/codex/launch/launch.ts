@@ -80,6 +80,7 @@ export async function launchCodex(
     if (!plan.batch && ending === 0 && checked.version === PINNED_VERSION) session.eraseLastLines();
     else if (!plan.batch && ending === 0 && thread)
       console.log("Codex's server has ended, so `codex --remote` cannot reconnect.");
+    if (!plan.batch && typeof ending === 'number') await session.askAboutJobs();
     if (!plan.batch && thread?.hasHistory)
       console.log(`To continue with envhop, run: ${resumeCommand(launchOptions, thread.id)}`);
     return ending;
