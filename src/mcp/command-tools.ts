@@ -58,7 +58,7 @@ export function commandTools(parts: CommandParts): Tool[] {
         const environment = await parts.environments.of(thread, context.machine, visit);
         const label = withoutFileContents(command.cmd);
         const session = await sessions.start({ ...command, ...environment, label }, context);
-        if (command.detach) await jobs.add(thread, session.job, label, true);
+        if (command.detach) await jobs.adopt(thread, session.job, label);
         if (!access.isGranted(target)) allowedOnce.set(session, thread);
         try {
           const result = await report(session, ms, visit);

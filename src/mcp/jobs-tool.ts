@@ -15,6 +15,7 @@ import type { Tool } from './tool.ts';
 const START_WAIT_S = 2;
 const CONDITION_WAIT_S = 120;
 const END_WAIT_MS = 10_000;
+const MAX_OTHERS_SHOWN = 20;
 
 const blankAsAbsent = <Schema extends z.ZodType>(schema: Schema) =>
   z.preprocess((value) => value || undefined, schema.optional());
@@ -107,7 +108,10 @@ async function list<T extends Thread>(visit: Visit<T>, parts: JobParts<T>): Prom
   };
   const [own, others] = await Promise.all([
     jobs.describeOwn(thread),
-    findOthers().then((found) => jobs.describe(thread, found), dropError("listing a target's jobs")),
+    findOthers().then(
+      (found) => jobs.describe(thread, found.slice(-MAX_OTHERS_SHOWN)),
+      dropError("listing a target's jobs"),
+    ),
   ]);
   const heading = own.length > 0 ? "This conversation's jobs:" : 'This conversation has no job running.';
   return [heading, ...own, ...(others?.length ? ['Other jobs here:', ...others] : [])].join('\n');

@@ -68,7 +68,7 @@ export class Switcher<T extends Thread = Thread> {
   /** Puts a thread in the place where the person started this run, which was checked at the launch. */
   async moveToStart(thread: T, start: Place): Promise<void> {
     const from = thread.place;
-    await thread.setPlace(start);
+    await thread.setPlace(withSetupOf({}, thread, start));
     await this.#announce(thread, { from, byPerson: true, notes: [] });
   }
 
@@ -166,7 +166,7 @@ export class Switcher<T extends Thread = Thread> {
   }
 }
 
-function withSetupOf({ setup: text }: Move, thread: Thread, place: Place): Place {
+function withSetupOf({ setup: text }: Pick<Move, 'setup'>, thread: Thread, place: Place): Place {
   const known = thread.placeIn(place.target);
   const earlier = known && !isReplaced(known, place.identity) ? known.setup : undefined;
   const setup = text === undefined ? earlier : { text, cwd: place.cwd };

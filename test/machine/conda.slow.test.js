@@ -1,12 +1,14 @@
 // Real conda and Environment Modules, as their own set-up leaves them, for each kind of agent.
 import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { envhopCall } from '../../lab/agent.js';
 import { lab } from '../../lab/lab.js';
 import { shellWord } from '../../lab/programs.js';
 import { newHostAccount } from '../support/host-account.js';
 import { needs, newContainer, onHost, SHARED_CACHE } from '../support/hosts.js';
 import { mcpIn } from '../support/mcp.js';
 import { openRuntime } from '../support/runtime.js';
+import { newWorld } from '../support/world.js';
 
 const MODULES = '/usr/share/modules/init';
 const RC = { bash: '.bashrc', zsh: '.zshrc', fish: '.config/fish/config.fish' };
@@ -38,6 +40,20 @@ test.for(Object.keys(RC))('on a host, after `conda init %s`', async (shell, cont
   const { alias, id } = await newHostAccount(shell, filesFor(shell));
   await onHost(alias, `${lab.conda}/bin/conda init ${shell}`);
   await expectBothToWork(id, { sandboxed: true });
+});
+
+test("as a setup, they hold for a command and a job in Codex's sandbox", async (context) => {
+  needs(context, 'root', 'conda', MODULES);
+  const { alias, id } = await newHostAccount('bash', { ...filesFor('bash'), 'project/file': '' });
+  await onHost(alias, `${lab.conda}/bin/conda init bash`);
+  const cmd = 'command -v python; echo $THING; conda deactivate; echo ${CONDA_PREFIX:-none}';
+  const output = `\n${lab.conda}/bin/python\none\nnone\n`;
+  await (await newWorld()).exec(async (agent) => {
+    const setup = 'conda activate base && module load thing';
+    expect(await agent.switch(id, { cwd: 'project', setup })).toContain('Sandbox: in force');
+    expect(await agent.shell(cmd)).toContain(output);
+    expect(await agent.call(envhopCall('env_jobs', { cmd, wait_s: 200 }))).toContain(output);
+  });
 });
 
 test('in a container, after `conda init`', async (context) => {

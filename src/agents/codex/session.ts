@@ -1,3 +1,4 @@
+import { dropError } from '../../base/trace.ts';
 import type { Settings } from '../../config/settings.ts';
 import { isLocal } from '../../hops/target.ts';
 import { Machines } from '../../machine/machines.ts';
@@ -31,6 +32,7 @@ import { nativeProgram } from './launch/binary.ts';
 import { LastLines } from './launch/last-lines.ts';
 import type { Plan } from './launch/plan.ts';
 import type { Preflight } from './launch/preflight.ts';
+import { APP_SERVER } from './methods.ts';
 import { Dialogs } from './proxy/dialogs.ts';
 import { createFilters } from './proxy/filters.ts';
 import { FlagTranslation } from './proxy/flag-translation.ts';
@@ -159,7 +161,12 @@ export async function startSession({ args, plan, checked, settings, launchOption
       const hasSubagents = threads.all().some((thread) => thread.parent === latest && !thread.isReviewer);
       process.stdout.write(lastLines.replacement(proxy.socket, latest.id, hasSubagents, columns));
     },
-    askAboutJobs: () => service.askAboutJobs(),
+    async askAboutJobs(): Promise<void> {
+      // The model must not work on, unseen, while the question is open.
+      const working = threads.all().flatMap(({ id, turn }) => (turn ? { threadId: id, turnId: turn.id } : []));
+      for (const turn of working) server.rpc.request(APP_SERVER.turnInterrupt, turn).catch(dropError('ending a turn'));
+      await service.askAboutJobs();
+    },
     async close(): Promise<void> {
       proxy.close();
       await service.close();

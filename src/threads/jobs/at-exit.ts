@@ -76,9 +76,8 @@ async function findRunning<T extends Thread>({ agent, machines, jobs }: Parts<T>
 async function apply<T extends Thread>(command: RunningCommand, keeps: boolean, { threads, jobs }: Parts<T>) {
   const { job, owner, label } = command;
   try {
-    const thread = threads.get(owner);
     await (keeps ? command.keep() : job.end());
-    if (keeps && !jobs.find(thread, idOf(job))?.isDetached) await jobs.add(thread, job, label, true);
+    if (keeps) await jobs.adopt(threads.get(owner), job, label);
     const event = { thread: owner, target: targetOf(job).id, action: 'command', decision: 'by the person' } as const;
     record({ ...event, detail: `at exit: ${label}`, result: keeps ? 'kept running' : 'ended' });
     return `${keeps ? 'Kept' : 'Ended'} ${describe(command)}`;

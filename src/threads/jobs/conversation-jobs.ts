@@ -21,8 +21,7 @@ interface Parts<T extends Thread> {
 }
 
 /** For one conversation. Those whose end was reported make room for new ones. */
-const MAX_JOBS = 100;
-const MAX_OTHERS_SHOWN = 20;
+const MAX_JOBS = 50;
 /** A target that waits for a login, or is down, holds up a list no longer. */
 const LOOK_MS = 20_000;
 
@@ -52,6 +51,12 @@ export class ConversationJobs<T extends Thread = Thread> {
     return known;
   }
 
+  /** For a command that another tool has started, and that now outlives the conversation. It never rejects. */
+  async adopt(thread: T, job: Followed, label: string): Promise<void> {
+    const add = async () => this.find(thread, idOf(job))?.isDetached || this.add(thread, job, label, true);
+    await add().catch(dropError("adding to a conversation's jobs"));
+  }
+
   find(thread: T, id: string): KnownJob | undefined {
     return this.#of(thread).get(id);
   }
@@ -74,18 +79,17 @@ export class ConversationJobs<T extends Thread = Thread> {
 
   /** For a job whose output is of no more use. */
   async forget(thread: T, job: Followed): Promise<void> {
-    const known = this.find(thread, idOf(job));
+    const known = this.#byConversation.get(thread.root)?.get(idOf(job));
     if (known && this.#of(thread).delete(known.id) && known.isDetached) await this.#save(thread);
   }
 
-  /** The detached jobs in a target that others started: an earlier conversation, or the person. */
+  /** The detached jobs in a target that others started: an earlier conversation, or the person. Running ones come last. */
   async othersIn(thread: T, machine: Machine): Promise<KnownJob[]> {
     const { jobs } = await machine.listJobs();
     const masked = this.parts.environments.maskedIn(machine.target);
     return jobs
       .filter(({ id, detached, isServer, inner }) => detached && !isServer && !inner && !this.find(thread, id))
       .sort((a, b) => Number(a.running) - Number(b.running) || Number(a.started) - Number(b.started))
-      .slice(-MAX_OTHERS_SHOWN)
       .map((listed) => new KnownJob(machine.jobAt({ ...listed, masked }), listed.command, true));
   }
 
@@ -93,7 +97,7 @@ export class ConversationJobs<T extends Thread = Thread> {
   async describeOwn(thread: T): Promise<string[]> {
     this.#recapped.add(thread);
     const untold = [...this.#of(thread).values()].filter(({ isReported }) => !isReported);
-    return this.describe(thread, untold);
+    return this.describe(thread, untold.slice(-MAX_JOBS));
   }
 
   describe(thread: T, jobs: readonly KnownJob[]): Promise<string[]> {
@@ -127,9 +131,9 @@ export class ConversationJobs<T extends Thread = Thread> {
     try {
       if (!isLocal(known.target)) await this.parts.entry.reachUnasked(thread, known.target);
       const line = await known.lastLine();
-      const { exit } = known.job.state;
+      const { state, remark } = known.job;
       const printed = line ? `Last line: ${JSON.stringify(line)}` : 'No output.';
-      return `${exit === undefined ? 'running' : `exit ${exit}`}. ${printed}`;
+      return [state.exit === undefined ? 'running.' : `exit ${state.exit}.`, remark, printed].filter(Boolean).join(' ');
     } catch (error) {
       if (!hasCode(error, 'job-lost', 'replaced')) return `not known. ${plainLine(messageOf(error))}`;
       await this.forget(thread, known.job);

@@ -55,7 +55,9 @@ export class Permits {
     const { target } = place;
     const config = await readCommandConfig(server, thread.conversation.home.cwd);
     const call: Call = { id: `envhop-${randomUUID()}`, thread, target };
-    const sandbox = isSandboxed(thread) && readSandbox({ permissions: thread.sandboxState?.permissionProfile });
+    // A subagent's own policy may be stricter than its conversation's.
+    const { sandboxState: state } = thread;
+    const sandbox = (state || isSandboxed(thread)) && readSandbox({ permissions: state?.permissionProfile });
     const problem = isLocal(target) ? undefined : remotes.for(target).current().sandboxProblem;
     const leaves = Boolean(sandbox) && escalation !== undefined;
 

@@ -38,7 +38,9 @@ export class KeptCommand implements Followed {
   }
 
   get remark(): string | undefined {
-    return this.#exit === undefined && this.#isServerRead ? '[It has ended, and its exit code is lost.]' : undefined;
+    return this.#exit === undefined && this.#isServerRead
+      ? "[Its own exit code is lost: Codex's runtime was ended.]"
+      : undefined;
   }
 
   async read(from: number, most: number): Promise<Slice> {
