@@ -1,4 +1,4 @@
-import { appendFileSync } from 'node:fs';
+import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { addFile, PLAIN_MODEL } from '../../lab/agent.js';
@@ -28,14 +28,13 @@ async function answerAll(tui, turn) {
   const over = turn.done().finally(() => {
     isOver = true;
   });
-  const isAsking = () => /› 1\. (Allow|Yes)/.test(tui.screen());
+  const question = () => /(Server: envhop|Would you like).*› 1\. .* to cancel/s.exec(tui.screen())?.[0];
   for (;;) {
-    await expect.poll(() => isOver || isAsking()).toBe(true);
+    await expect.poll(() => isOver || question() !== undefined).toBe(true);
     if (isOver) return over.then(() => questions);
-    const screen = tui.screen();
-    questions.push(screen);
+    questions.push(question());
     tui.press('Enter');
-    await expect.poll(() => tui.screen()).not.toBe(screen);
+    await expect.poll(question).not.toBe(questions.at(-1));
   }
 }
 
@@ -55,7 +54,7 @@ test('testing and fixing a local repository in a container takes one question', 
   });
   const questions = await answerAll(tui, turn);
   expect(questions).toHaveLength(1);
-  expect(questions[0]).toMatch(/This sends the project.*unconfined.*› 1\. Allow for this session +This target/s);
+  expect(questions[0]).toMatch(/This\s+sends the project.*unconfined.*› 1\. Allow for this session +This target/s);
   await tui.sees('2 files came home');
   expect(project.read('sum.sh')).toBe('echo $(($1 + $2))\n');
   expect((await world.envhop(['grants', '--json'])).stdout.trim()).toBe('[]');
@@ -101,6 +100,8 @@ test('a read-only conversation still asks in a container, for a reviewer too, an
   const review = world.model.turn(async (reviewer) => {
     expect(await reviewer.shell('echo refused')).toContain('The person said no');
     expect(await reviewer.shell('echo "in $LAB_HOST"')).toContain(`in ${BOX.h1}`);
+    await reviewer.shell('ls -d /etc');
+    expect(await reviewer.shell('ls -d /etc /tmp')).toContain('/etc\n/tmp');
   });
   await tui.type(`/review ${review.prompt}`);
   await tui.sees('Let reviewer run `echo refused` there');
@@ -108,6 +109,7 @@ test('a read-only conversation still asks in a container, for a reviewer too, an
   expect((await world.envhop(['status'])).stdout).toMatch(/reviewer .* waiting for your answer/);
   tui.press('Escape');
   await tui.answer('run `echo "in $LAB_HOST"` there', /Allow {2}/);
+  await tui.answer('run `ls -d /etc` there', /Don't ask again +For commands there that start with `ls -d \/etc`/);
   await tui.sees('Code review finished');
   await expect.poll(() => statusOf(world)).toMatchObject([{ working: false }]);
   await tui.seesInTranscript(`[${IN_BOX.h1}] echo "in $LAB_HOST"`);
@@ -121,6 +123,12 @@ test('a command rule holds in its target alone, and an answer settles the questi
   const cwd = await newFolder('h1');
   appendFileSync(join(world.home, '.profile'), `PATH=${world.env.PATH}\n`);
   newProject(world);
+  const codexRules = [
+    'prefix_rule(pattern=["mkdir", "guarded"], decision="prompt")',
+    'prefix_rule(pattern=["touch", "t"], decision="allow")',
+  ].join('\n');
+  mkdirSync(join(world.home, '.codex/rules'));
+  writeFileSync(join(world.home, '.codex/rules/default.rules'), codexRules);
   const tui = await openTui(world);
   const mkdir = escalated('mkdir');
   const turn = await tui.begin(async (agent) => {
@@ -130,27 +138,36 @@ test('a command rule holds in its target alone, and an answer settles the questi
     await agent.switch('ssh:h1', { cwd });
     for (const line of ['mkdir a', 'mkdir b && mkdir c', 'mkdir d; touch e', 'mkdir $(echo f)', 'mkdir g >h'])
       await agent.shell(line, mkdir);
+    await agent.shell('mkdir guarded', mkdir);
+    for (const line of ['touch t', 'touch t u']) await agent.shell(line);
+    await agent.switch('ssh:h1', { setup: 'export MODE=test' });
+    await agent.shell('mkdir i', mkdir);
     await agent.switch('local');
     await agent.shell('mkdir here', mkdir);
-    await agent.shell(`envhop cp a.txt ssh:h1:${cwd}`, escalated('envhop', 'cp'));
+    const copy = `envhop cp a.txt ssh:h1:${cwd}`;
+    expect(await agent.shell(copy)).toContain('ask to run the command outside the sandbox');
+    await agent.shell(copy, escalated('envhop', 'cp'));
     await agent.patch(addFile(join(world.home, 'outside'), 'one\ntwo\nthree\nfour\nfive'));
   });
   const waiting = async () => (await statusOf(world)).filter((one) => one.waiting).map(({ name }) => name);
   await expect.poll(async () => (await waiting()).sort()).toEqual(['subagent /root/first', 'subagent /root/second']);
   await tui.answer(/Let subagent \S+ work in ssh:h1\?/, /Allow for this session/);
   await tui.answer('$ [ssh:h1] mkdir a', /Yes, and don't ask again for commands that start with `mkdir`/);
-  for (const line of [
-    '[ssh:h1] mkdir d; touch e',
-    '[ssh:h1] mkdir $(echo f)',
-    '[ssh:h1] mkdir g >h',
-    '[local] mkdir here',
-  ])
-    await tui.answer(`$ ${line}`, /No, continue/);
+  await tui.sees('The rule for `mkdir` holds in ssh:h1 alone');
+  for (const line of ['mkdir d; touch e', 'mkdir $(echo f)', 'mkdir g >h', 'mkdir guarded'])
+    await tui.answer(`$ [ssh:h1] ${line}`, /No, continue/);
+  await tui.answer(/A saved Codex rule .*run `touch t` there/s, /Don't ask again/);
+  await tui.answer(/after Codex's setup `export MODE=test`.*\$ \[ssh:h1\] mkdir i/s, /No, continue/);
+  await tui.answer('$ [local] mkdir here', /No, continue/);
   await tui.answer('$ [local] envhop cp', /Yes, proceed/);
   await tui.answer(/\+four\s+\+five\s+Would you like to make the following edits/, /Yes, proceed/);
   await turn.done();
-  expect(await onHost('h1', `ls ${cwd}`)).toBe('a\na.txt\nb\nc');
-  expect((await world.shell('ls ~/.codex/rules')).code).not.toBe(0);
+  expect(await onHost('h1', `ls ${cwd}`)).toBe('a\na.txt\nb\nc\nt\nu');
+  expect((await world.shell('cat ~/.codex/rules/*')).stdout).toBe(codexRules);
+
+  // The subagents are still in ssh:h1, and one of them could be on screen.
+  await tui.type('/diff');
+  await tui.sees(/Changes of the main thread, in.*\[local\]/s);
 
   expect((await world.envhop(['grants'])).stdout).toMatch(/^command +ssh:h1 +mkdir …/);
   await world.envhop(['revoke', 'ssh:h1']);

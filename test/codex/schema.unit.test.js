@@ -8,6 +8,7 @@ import { pathToFileURL } from 'node:url';
 import { execa } from 'execa';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import * as z from 'zod';
+import { coverableSchema } from '../../src/agents/codex/approvals/approvals.ts';
 import { SHOWN_CAPABILITIES } from '../../src/agents/codex/bridge/allowed.ts';
 import { RELAYED_EVENTS } from '../../src/agents/codex/hooks/relays.ts';
 import { findPinnedPackage } from '../../src/agents/codex/install/pinned-package.ts';
@@ -15,6 +16,7 @@ import { changesSchema, itemSchema, PASSIVE_ITEMS } from '../../src/agents/codex
 import { threadSchema } from '../../src/agents/codex/labels/status-line.ts';
 import { parseArguments } from '../../src/agents/codex/launch/arguments.ts';
 import { pageSchema } from '../../src/agents/codex/launch/find-thread.ts';
+import { usageSchema } from '../../src/agents/codex/launch/last-lines.ts';
 import { requirementsSchema } from '../../src/agents/codex/launch/preflight.ts';
 import { configSchema } from '../../src/agents/codex/launch/user-config.ts';
 import * as methods from '../../src/agents/codex/methods.ts';
@@ -22,6 +24,8 @@ import * as protocol from '../../src/agents/codex/protocol.ts';
 import { hookSchema, reviewSchema, settingsSchema, turnSchema } from '../../src/agents/codex/proxy/events.ts';
 import { INVALID_PARAMS, Rpc } from '../../src/agents/codex/rpc.ts';
 import { infoSchema } from '../../src/agents/codex/runtime/runtime.ts';
+import { gitSchema, resultSchema } from '../../src/agents/codex/screen/git.ts';
+import { skillsListSchema } from '../../src/agents/codex/screen/skills.ts';
 import { schemaChecker } from '../support/json-schema.js';
 
 const { APP_SERVER: A, EXEC_SERVER: E } = methods;
@@ -76,7 +80,9 @@ describe("the app-server's schema", () => {
     ...[A.threadStart, A.threadFork].map((one) => [one, protocol.openedThreadSchema.omit({ collaborationMode: true })]),
     [A.threadResume, settings],
     [A.turnSettingsUpdate, z.object({ status: oneOf('applied') })],
-    [A.mcpServerElicitationRequest, z.object({ action: oneOf('accept'), _meta: z.unknown().optional() })],
+    [A.mcpServerElicitationRequest, z.object({ action: oneOf('accept'), content: z.unknown().optional() })],
+    [A.commandExec, resultSchema],
+    [A.skillsList, skillsListSchema],
   ])('has what envhop reads in the reply to %s', ([method, schema]) => {
     expect(misread(schema, replyTo(method))).toEqual([]);
   });
@@ -97,13 +103,17 @@ describe("the app-server's schema", () => {
           .shape,
       ),
     ],
+    [A.itemCommandExecutionRequestApproval, fields(...Object.keys(coverableSchema.shape))],
     [A.serverRequestResolved, fields('requestId')],
+    [A.threadTokenUsageUpdated, ofThread({ tokenUsage: z.object({ total: usageSchema }) })],
     [A.threadSettingsUpdated, ofThread(settingsSchema.shape)],
     [A.threadStarted, z.object({ thread: threadSchema })],
     [A.turnDiffUpdated, z.object({ diff: text })],
     // From the client.
     [A.threadStart, fields('cwd', 'config', 'environments', 'runtimeWorkspaceRoots')],
-    [A.threadFork, ofThread(fields('experimentalPredictionMode').shape)],
+    [A.threadFork, ofThread(fields('experimentalPredictionMode', 'ephemeral').shape)],
+    [A.commandExec, fields(...Object.keys(gitSchema.shape))],
+    [A.threadShellCommand, ofThread({ command: text })],
     ...[A.turnStart, A.threadSettingsUpdate].map((method) => [
       method,
       ofThread(fields('cwd', 'approvalPolicy', 'sandboxPolicy', 'permissions', 'approvalsReviewer').shape),
@@ -143,6 +153,7 @@ describe("the app-server's schema", () => {
       },
     ],
     [A.threadRead, thread],
+    [A.reviewStart, { ...thread, target: { type: 'commit', sha: 's', title: null } }],
     [A.threadSettingsUpdate, { ...thread, environments }],
     [A.turnSettingsUpdate, { ...thread, turnId: 'u', environments }],
     // To the client.

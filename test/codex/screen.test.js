@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { PLAIN_MODEL } from '../../lab/agent.js';
 import { needs, newFolder, onHost, unique } from '../support/hosts.js';
+import { writeSettings } from '../support/settings.js';
 import { openTui } from '../support/tui.js';
 import { newWorld } from '../support/world.js';
 import { newProject } from '../workspace/agents-support.js';
@@ -25,10 +26,12 @@ test('/diff, skills and !command follow the thread, which the person can move wi
   const world = await newWorld({ model: PLAIN_MODEL });
   newProject(world, { '.agents/skills/delint/SKILL.md': skill('delint') }).write('a.txt', 'changed here\n');
   const cwd = `${await repositoryOnHost()}/sub`;
+  writeSettings(world, '[targets."ssh:h1"]\nsetup = "export MODE=test"\npass_env = ["API_TOKEN"]\n');
+  world.env.API_TOKEN = 'open-sesame';
   const tui = await openTui(world);
   await tui.type(`!envhop switch --cwd ${cwd} ssh:h1`);
   await tui.sees(`is now in ssh:h1, in ${cwd}`);
-  await tui.sees(/@file, \/status .* still show this machine/);
+  await tui.sees(/@file, \/status, .* still show this machine/);
 
   await tui.type('/diff');
   await tui.sees(/\+\+\+ \[ssh:h1\] b\/file.*\+changed there␛/s);
@@ -38,6 +41,8 @@ test('/diff, skills and !command follow the thread, which the person can move wi
 
   await tui.type('!echo "in $LAB_HOST"; exit 3');
   await tui.sees(/You ran \[ssh:h1\] echo.*\n.*in h1/);
+  await tui.type('!echo "$MODE $API_TOKEN ${#API_TOKEN}"');
+  await tui.sees(/test \*+ 11\n/);
   const marker = unique('waits');
   await tui.type(`!echo ${marker} | tr w W; sh -c 'sleep 600; : ${marker}'`);
   await tui.sees(marker.replace('w', 'W'));
@@ -54,16 +59,27 @@ test('/diff, skills and !command follow the thread, which the person can move wi
     const input = JSON.stringify(agent.body.input);
     expect(input).toContain('The steps of deploy.');
     expect(input).toContain('Ran in: ssh:h1\\nExit code: 3\\nOutput:\\nin h1');
+    expect(input).not.toContain('open-sesame');
     await agent.switch('local');
     expect(await agent.shell('envhop switch ssh:h2', { login: false })).toContain('Only the person');
   });
   expect((await world.envhop(['log'])).stdout).toMatch(
     /\[ssh:h1\] command echo "in \$LAB_HOST"; exit 3 .*by the person/,
   );
+
+  // A side conversation does not take the main one's place.
+  await tui.type('/side');
+  await tui.sees('Ask a follow-up question');
+  tui.press('C-c');
+  await expect.poll(() => tui.screen()).not.toContain('Ask a follow-up question');
+  await tui.type('!envhop switch ssh:h2');
+  await tui.sees(/is now in ssh:h2.*\n.*Worked for/);
   await tui.quit();
-  expect(tui.screen()).toMatch(
-    /^Token usage: .*\nTo continue with envhop, run: envhop codex resume \S+\nexited with 0$/,
-  );
+  expect(tui.screen().split('\n')).toEqual([
+    expect.stringMatching(/^Token usage: /),
+    `To continue with envhop, run: envhop codex resume ${tui.thread}`,
+    'exited with 0',
+  ]);
 });
 
 test('review --target reviews there', async () => {

@@ -63,9 +63,10 @@ test('a subagent that must name its environment is told how, and can name no oth
       expect(told).toContain('"*** Environment ID: ssh:h2" the second line of every patch');
       expect(await child.shell(`${WHERE}; touch ran`)).not.toContain('at:');
       for (const environment_id of ['local', 'ssh:h1']) {
-        expect(await child.shell(`${WHERE}; touch ran`, { environment_id })).toContain('Nothing ran');
-        expect(await child.patch(addFile('patched', 'x', environment_id))).toContain('Nothing ran');
-        expect(await child.image('x.png', { environment_id })).toContain('Nothing ran');
+        const refusal = new RegExp(`Nothing ran.* To work in ${environment_id}, call env_switch first`);
+        expect(await child.shell(`${WHERE}; touch ran`, { environment_id })).toMatch(refusal);
+        expect(await child.patch(addFile('patched', 'x', environment_id))).toMatch(refusal);
+        expect(await child.image('x.png', { environment_id })).toMatch(refusal);
       }
       expect(await child.switch('ssh:h2', { cwd: folder })).toContain(`Pass workdir: "${folder}"`);
       expect(await child.shell(`${WHERE}; pwd`, { environment_id: 'ssh:h2', workdir: folder })).toContain(

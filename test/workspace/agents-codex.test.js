@@ -74,7 +74,7 @@ test('the TUI asks once, says what came home, also after an interruption, and ho
     copy = copyIn(await agent.switch('ssh:h1', { bring: true }));
     await agent.shell('echo 1 | tee a.txt x y .envrc');
   });
-  await tui.answer(/Let Codex work in ssh:h1\? This sends the project .*\(3 files, 13 B\)/s, /Allow/);
+  await tui.answer(/Let Codex work in ssh:h1\? This sends the project .*\(3 files, 13 B\)/s, /Allow {2}/);
   await tui.answer(/Let this change come home from ssh:h1\? \.envrc/, /Allow/);
   await first.done();
   await tui.sees('3 files came home from ssh:h1');

@@ -3,7 +3,7 @@
 import * as z from 'zod';
 import { APP_SERVER } from '../methods.ts';
 
-const usageSchema = z.object({
+export const usageSchema = z.object({
   inputTokens: z.number(),
   cachedInputTokens: z.number(),
   outputTokens: z.number(),

@@ -8,14 +8,14 @@ import { prefixed } from '../labels/styles.ts';
 import type { Json } from '../protocol.ts';
 import type { CodexThread } from '../threads/thread.ts';
 
-const gitSchema = z.object({
+export const gitSchema = z.object({
   command: z.tuple([z.literal('git')], z.string()),
   env: z.record(z.string(), z.string().nullable()).nullish(),
   timeoutMs: z.number().nullish(),
   processId: z.null().optional(),
 });
 
-const resultSchema = z.object({ exitCode: z.number(), stdout: z.string(), stderr: z.string() });
+export const resultSchema = z.object({ exitCode: z.number(), stdout: z.string(), stderr: z.string() });
 
 type GitRequest = z.infer<typeof gitSchema>;
 type Result = z.infer<typeof resultSchema>;
