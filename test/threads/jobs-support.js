@@ -20,7 +20,7 @@ export async function chooseAtExit(context, { runtime, bytes }) {
   await tui.turn(async (agent) => {
     await agent.switch('ssh:h1', { cwd });
     await jobsOf(agent)({ cmd: `sleep ${lasting}; :`, wait_s: 0 });
-    const printing = `${untilFile('go')}; yes | head -c ${bytes}; echo printed; exit 4`;
+    const printing = `${untilFile('go')}; head -c ${bytes} /dev/zero | tr '\\0' y; echo; echo printed; exit 4`;
     for (const cmd of [`echo up; sleep ${kept}; :`, printing, `sleep ${ended}; :`])
       await agent.shell(cmd, { yield_time_ms: 250 });
   });
