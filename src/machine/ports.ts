@@ -20,7 +20,7 @@ export interface PortOperations {
   prepareConnections(): Promise<void>;
   /** Whether a connection to this port on its loopback would be taken. */
   isListening(port: number): Promise<boolean>;
-  /** Looks at the processes whose environment has this `NAME=VALUE`. Returns nothing where there is no /proc. */
+  /** Looks at the processes whose environment has this `NAME=WORD`. Returns nothing where there is no /proc. */
   markedPorts(mark: string): Promise<MarkedPorts | undefined>;
 }
 
