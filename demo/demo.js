@@ -4,6 +4,7 @@ import { text } from 'node:stream/consumers';
 import { dockerRun, lab, newUser, unique, writeCodexConfig } from '../lab/lab.js';
 import { startModel } from '../lab/model.js';
 import { fixTest, makeRepository } from './fix.js';
+import { servePage } from './page.js';
 import { FLAGS, REQUEST, scriptScenario } from './subagents.js';
 
 const hosts =
@@ -14,7 +15,10 @@ if (!lab.dockerHost) console.log('No Docker engine answers, so containers are sk
 
 const model = await startModel();
 try {
-  await showFix();
+  const container = lab.dockerHost && unique('app');
+  if (container) execFileSync('ssh', ['h1', dockerRun(container)], { env: { PATH: lab.path } });
+  await showFix(container ? `ssh:h1>docker:${container}` : 'ssh:h1');
+  if (container) await showPage(container);
   await showSubagents();
 } catch (error) {
   console.error(`\nThe demo failed: ${error.message}`, ...model.failures);
@@ -23,12 +27,9 @@ try {
   model.close();
 }
 
-async function showFix() {
+async function showFix(target) {
   const user = newUser();
   const git = makeRepository(user);
-  const container = lab.dockerHost && unique('app');
-  if (container) execFileSync('ssh', ['h1', dockerRun(container)], { env: user.env });
-  const target = container ? `ssh:h1>docker:${container}` : 'ssh:h1';
   const request = `This repository's test fails in ${target}. Fix it there.`;
   console.log(`\n› ${request}\n`);
 
@@ -42,6 +43,22 @@ async function showFix() {
   const isFixed = /^FAIL/m.test(results[1]) && /^PASS/.test(results[3]) && diff.includes('+echo $((sum / $#))');
   if (!isFixed || results[1].includes('.env\n')) throw new Error(`the fix is not home, or .env was sent.\n${log}`);
   console.log(`The test was fixed in ${target}, and the fix is in the local repository. The ignored .env never left.`);
+}
+
+async function showPage(container) {
+  const target = `ssh:h1>docker:${container}`;
+  const request = `Serve a page in ${target}, which has no network, and let me open it.`;
+  console.log(`\n› ${request}\n`);
+  let page;
+  const { prompt } = model.turn(async (agent) => {
+    const url = await servePage(agent, target, (action, result) => show('main thread', action, result));
+    page = await (await fetch(url)).text();
+    console.log(`\nOn this machine: GET ${url}\n${page}`);
+  }, request);
+  const flags = ['--allow', target, '--unconfined', target, 'exec', '--skip-git-repo-check'];
+  const log = await runCodex(newUser(), [...flags, '--sandbox', 'workspace-write', prompt]);
+  if (!page?.includes(container)) throw new Error(`the page did not come from the container.\n${log}`);
+  console.log("The page came from the container's own loopback, which `ssh -L` cannot reach.");
 }
 
 async function showSubagents() {
