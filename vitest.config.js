@@ -30,10 +30,10 @@ export default defineConfig(({ mode }) => ({
   plugins: [viteShellLoader],
   test: {
     reporters: ['default', './test/support/reporter.js'],
-    // These only end a hang. Nothing asserts on time.
+    // These only end a hang. Nothing asserts on time, and on a busy machine copying Codex's runtime takes over a minute.
     testTimeout: 300_000,
     hookTimeout: 180_000,
-    expect: { poll: { timeout: 60_000, interval: 100 } },
+    expect: { poll: { timeout: 180_000, interval: 100 } },
     // A new process for each file would load Vitest and every library again, which is a tenth of the whole run.
     isolate: false,
     setupFiles: 'test/support/each-file.js',

@@ -170,7 +170,7 @@ test("clean removes what envhop abandoned, and nothing that is in use or another
     `mkdir -p ${root}/codex-1-old ${root}/codex-2-used ${root}/notes ${dead} ${live} /tmp/envhop-theirs
     echo "1 4000000 h1" >${dead}/.owner; cp /bin/sleep ${root}/codex-2-used/`,
   );
-  const user = `echo "1 $$ h1" >${live}/.owner; exec ${root}/codex-2-used/sleep 60`;
+  const user = `echo "1 $$ h1" >${live}/.owner; exec ${root}/codex-2-used/sleep 600`;
   const { child } = start(['ssh', alias, user]);
   await expect.poll(() => onHost(alias, `ls -A ${live}`)).toBe('.owner');
   const states = async (...flags) => {

@@ -12,7 +12,7 @@ describeShells((shell) => {
   const start = (shellCommand, more, machine = shell.machine) =>
     machine.startJob({ shellCommand, cwd: shell.home, label: shellCommand, ...more });
   const run = (command, more) => runJob(shell.machine, command, { cwd: shell.home, ...more });
-  const until = (check) => expect.poll(check, { interval: 50, timeout: 20_000 });
+  const until = (check) => expect.poll(check, { interval: 50 });
 
   test('a job returns its exit code and both streams, with bytes and arguments unchanged', async () => {
     await shell.machine.checkJobs();
@@ -190,7 +190,7 @@ describeShells(
       await machines.close();
       rmSync(hold);
       const listed = async () => (await shell.machine.listJobs()).jobs.find((one) => one.id === id);
-      await expect.poll(listed, { timeout: 10_000 }).toMatchObject({ command: 'late', exit: 0 });
+      await expect.poll(listed).toMatchObject({ command: 'late', exit: 0 });
     }),
   { only: ['dash'] },
 );

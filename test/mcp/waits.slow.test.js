@@ -50,5 +50,5 @@ test('no more than a thousand commands run, and a clean exit ends them all', { t
   );
   await expect.poll(() => sleepers(marker)).toBe(1000);
   await mcp.close();
-  await expect.poll(() => sleepers(marker), { timeout: 30_000, interval: 1000 }).toBe(0);
+  await expect.poll(() => sleepers(marker), { interval: 1000 }).toBe(0);
 });
