@@ -1,49 +1,16 @@
 // What the person sees and does while Claude Code's own tools act in a target.
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { newClaudeWorld } from '../support/claude-world.js';
-import { needs, newFolder, onHost, unique, WHERE } from '../support/hosts.js';
-import { inTerminal } from '../support/terminal.js';
+import { needs, newFolder, onHost, WHERE } from '../support/hosts.js';
 import { SHADOW } from './support.js';
-
-async function openClaude(context, settings, flags) {
-  needs(context, 'tmux');
-  const world = await newClaudeWorld({ settings });
-  const terminal = inTerminal(world, `envhop claude --permission-mode manual ${flags}`);
-  await terminal.sees('❯');
-  const say = async (words) => {
-    terminal.tmux('set-buffer', '--', words, ';', 'paste-buffer', '-p');
-    await terminal.sees(words.replace(/^!/, ''));
-    terminal.press('Enter');
-  };
-  /** Claude Code ignores keys for a moment after it opens a prompt. */
-  const pressUntil = (key, pattern) =>
-    expect.poll(async () => terminal.press(key) ?? (await sleep(700)) ?? terminal.screen()).toMatch(pattern);
-  const choose = async (option) => {
-    await terminal.sees(option);
-    await sleep(1000);
-    if (!new RegExp(`❯ \\d. ${option}`).test(terminal.screen()))
-      await pressUntil('Down', new RegExp(`❯ \\d. ${option}`));
-    terminal.press('Enter');
-  };
-  const turn = async (script, words) => {
-    const answer = unique('finished');
-    await say(world.model.turn(async (agent) => (await script(agent), answer), words).prompt);
-    return async () => {
-      await expect.poll(() => world.rethrow() ?? terminal.screen()).toContain(answer);
-    };
-  };
-  return { world, ...terminal, say, pressUntil, choose, turn };
-}
+import { openClaude } from './terminal.js';
 
 test("don't ask again holds in one target, and saved rules only where they were accepted", async (context) => {
-  const { world, sees, press, pressUntil, choose, turn } = await openClaude(
-    context,
-    { permissions: { allow: ['Bash(touch:*)'] } },
-    '--allow ssh:h2',
-  );
+  needs(context, 'tmux');
+  const world = await newClaudeWorld({ settings: { permissions: { allow: ['Bash(touch:*)'] } } });
+  const { sees, press, pressUntil, choose, turn } = await openClaude(world, '--allow ssh:h2');
   const [one, two] = [await newFolder('h1'), await newFolder('h2')];
   const subagent = world.model.turn(async (agent) => {
     await agent.switch('ssh:h2', { cwd: two });
@@ -56,6 +23,8 @@ test("don't ask again holds in one target, and saved rules only where they were 
     await agent.bash('touch saved');
     await agent.bash('mkdir -p made');
     await agent.bash('mkdir -p made again 2>&1 | tail -1');
+    expect(await agent.envhop('env_jobs', { cmd: 'mkdir -p made by-job', wait_s: 60 })).toContain('exit 0');
+    for (const name of ['one', 'two']) await agent.exec(`ln saved ${name}`);
     await Promise.all([agent.spawn(subagent.prompt), subagent.finished]);
   });
   await sees('Use your saved allow rules there too: No');
@@ -64,21 +33,30 @@ test("don't ask again holds in one target, and saved rules only where they were 
   await pressUntil('Down', '❯ Accept');
   press('Enter');
   await choose("Yes, and don't ask again in ssh:h1 for: mkdir -p made");
+  await choose("Yes, and don't ask again in ssh:h1 for: ln saved");
   await sees('Run this in ssh:h2?');
   await choose('No');
   await choose('Yes, and always use my saved allow rules in ssh:h2');
   await finished();
-  expect(await onHost('h1', `ls ${one} | xargs`)).toBe('again made saved');
+  expect(await onHost('h1', `ls ${one} | xargs`)).toBe('again by-job made one saved two');
   expect(await onHost('h2', `ls ${two} | xargs`)).toBe('a b');
   expect(existsSync(join(world.project, '.claude'))).toBe(false);
 });
 
 test('diffs, labels, !command, @file, Esc and /rewind', async (context) => {
   const cwd = await newFolder('h1');
-  await onHost('h1', `cd ${cwd} && echo before >a.txt && echo 'fresh text' >b.txt`);
-  const claude = await openClaude(context, {}, '--allow ssh:h1 --allowedTools Bash');
-  const { world, sees, press, say, choose, turn, pressUntil } = claude;
+  await onHost(
+    'h1',
+    `cd ${cwd} && echo before >a.txt && echo 'fresh text' >b.txt && mkdir both only && touch both/far only/away`,
+  );
+  needs(context, 'tmux');
+  const world = await newClaudeWorld();
+  const { sees, press, say, choose, turn, pressUntil, tmux } = await openClaude(
+    world,
+    '--allow ssh:h1 --allowedTools Bash',
+  );
   writeFileSync(join(world.project, 'b.txt'), 'stale text');
+  mkdirSync(join(world.project, 'both/near'), { recursive: true });
   const edited = await turn(async (agent) => {
     await agent.switch('ssh:h1', { cwd });
     await agent.read(`${cwd}/a.txt`);
@@ -91,8 +69,12 @@ test('diffs, labels, !command, @file, Esc and /rewind', async (context) => {
 
   const attached = await turn(async ({ told }) => {
     expect([told.includes('fresh text'), told.includes('stale text'), SHADOW.test(told)]).toEqual([true, false, false]);
-  }, 'See @b.txt now.');
+    expect(told.match(/holds:\\n\w+/g).sort()).toEqual(['holds:\\naway', 'holds:\\nfar']);
+  }, 'See @b.txt and @both and @only now.');
   await attached();
+  tmux('send-keys', '-l', '@only/a');
+  await sees(/@only\/away +in ssh:h1/);
+  await pressUntil('C-u', /^(?!.*@only\/a)/s);
   await say(`!${WHERE}`);
   await sees(/\[ssh:h1\]\n +at:h1/);
 
@@ -115,4 +97,33 @@ test('diffs, labels, !command, @file, Esc and /rewind', async (context) => {
   });
   await afterwards();
   expect(readFileSync(join(world.project, 'b.txt'), 'utf8')).toBe('stale text');
+});
+
+test('a resume keeps the labels and asks again for the grant and the setup, and the exit says how to resume', async (context) => {
+  needs(context, 'tmux');
+  const world = await newClaudeWorld();
+  const cwd = await newFolder('h1');
+  const flags = ['--allow=ssh:h1', '--permission-mode=acceptEdits', '--allowedTools=Bash'];
+  const { thread } = await world.claude(flags, async (agent) => {
+    await agent.switch('ssh:h1', { cwd, setup: 'export MINE=kept' });
+    await agent.write(`${cwd}/a`, 'text');
+  });
+  const { sees, screen, say, choose, turn } = await openClaude(world, `--resume ${thread}`);
+  await sees(/Write\(\S+\)\n +in ssh:h1/);
+  await sees(`ssh:h1 ${cwd}`);
+  const declined = await turn(async (agent) => expect(await agent.read(`${cwd}/a`)).toContain('The person said no'));
+  await choose('No');
+  await declined();
+  await say('!echo mine:$MINE');
+  await choose('Yes, for this session');
+  await sees('Run this setup in ssh:h1 again');
+  await choose('Yes');
+  await sees(/After a yes, run it again.*No script matches/s);
+  await say('!echo again:$MINE');
+  await sees('again:kept');
+  expect(screen()).not.toContain('hook skipped');
+  await say('/background');
+  await sees('Unknown command');
+  await say('/exit');
+  await sees(`envhop claude --resume ${thread}\nexited with 0`);
 });

@@ -40,7 +40,7 @@ export class Callers {
   /** `resumed` is the command line's session, or true for the latest. */
   constructor(
     private readonly threads: Threads,
-    private readonly resumed: string | boolean,
+    readonly resumed: string | boolean,
   ) {}
 
   /** The conversation on screen and the subagents at work, with their parents. */

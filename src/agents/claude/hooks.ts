@@ -202,8 +202,15 @@ export class Hooks {
     const command = isSwitch ? undefined : commandOf(tool.name, input);
     const rules = rulesFor(thread, command === undefined ? undefined : there);
     const forPath = await ruleForPaths(tool.name, input, { thread, entry: service.entry, rules });
-    const remembered = command !== undefined && isRemembered(thread.placeIn(there), command);
-    return permissionFor({ event, tool, here, forPath, offered: call?.offered, isRemembered: remembered }, rules);
+    const place = command === undefined ? undefined : thread.placeIn(there);
+    const decide = (isRemembered: boolean) =>
+      permissionFor({ event, tool, here, forPath, offered: call?.offered, isRemembered }, rules);
+    const answer = decide(isRemembered(place, command ?? ''));
+    if (call && answer.permissionDecision === 'ask') {
+      const savedFor = decide(true).permissionDecision === 'allow' ? place : undefined;
+      call.approval = { question: answer.permissionDecisionReason ?? '', savedFor };
+    }
+    return answer;
   }
 }
 

@@ -153,7 +153,8 @@ function withEnvhop(given: Settings, saved: Saved, relay: readonly string[]): Se
   const hooks = { ...given.hooks };
   for (const [event, groups] of Object.entries(hookTable(relay))) hooks[event] = [...(hooks[event] ?? []), ...groups];
   const statusLine = statusLineAfter(all.find((one) => one.statusLine)?.statusLine);
-  return { ...given, hooks, statusLine, disableAllHooks: false };
+  // A conversation that is moved to the background would go on without envhop, and so on this machine.
+  return { ...given, hooks, statusLine, disableAllHooks: false, disableAgentView: true };
 }
 
 async function answerHook(socket: Socket, hooks: Hooks): Promise<void> {

@@ -19,7 +19,9 @@ const statusFile = (): string => join(socketFolder(), 'status');
 export function keepStatus({ agent, threads }: ToolService, callers: Callers, messages: Messages): void {
   let shown: string | undefined;
   const update = () => {
-    const where = callers.main ? statusLine(agent, callers.main, callers.live()) : threads.start.target.id;
+    // Where a resumed conversation is shows only once Claude Code has named it.
+    const first = callers.resumed ? '' : threads.start.target.id;
+    const where = callers.main ? statusLine(agent, callers.main, callers.live()) : first;
     const text = [where, messages.first].filter(Boolean).join(' · ');
     if (text === shown) return;
     try {

@@ -24,6 +24,8 @@ export interface Call {
   /** For one of envhop's tools: all that its agent is offered. */
   readonly offered?: readonly string[] | undefined;
   mode?: string;
+  /** For one of envhop's tools, if its hook has asked for approval: the question, and where an answer can be saved. */
+  approval?: { readonly question: string; readonly savedFor: Place | undefined };
   site?: Site;
   file?: Fetched;
   /** For a command: it is allowed, and its shell has yet to ask where it runs; or it has asked. */

@@ -7,26 +7,23 @@ import { dropError } from '../../../base/trace.ts';
 import { isLocal } from '../../../hops/target.ts';
 import { LastFolder } from '../../../machine/last-folder.ts';
 import type { PrefixedCommand } from '../../../machine/shell-prefix.ts';
-import type { ToolService } from '../../../mcp/service.ts';
 import { withoutFileContents } from '../../../policy/redact.ts';
-import type { Ask } from '../../../threads/agent.ts';
+import { AnswersPending } from '../../../threads/agent.ts';
 import type { Thread } from '../../../threads/thread.ts';
 import type { Session } from '../../../tools/exec/session.ts';
 import type { Context } from '../../../tools/tool.ts';
 import { changeFolder } from '../sites.ts';
 import type { Call } from './calls.ts';
+import { NOT_YET } from './not-yet.ts';
 import type { Launcher } from './parts.ts';
-import { reachOwn, visit } from './visit.ts';
+import { prepareCommands, visit } from './visit.ts';
 
 /** As ssh says that the fault is not the command's. */
 const NOT_RUN = 255;
 const READ_BYTES = 1 << 20;
 
-/** Does ahead of a command all that may need the person's answer: the grant, and the setup that a resume runs again. */
-export async function prepareCommands(service: ToolService, thread: Thread, ask: Ask | undefined): Promise<void> {
-  const { machine } = await reachOwn(service, thread, ask);
-  await service.environments.of(thread, machine, { ask });
-}
+/** Claude Code shows no question while a `!command` runs. The mod asks once that has ended. */
+const askAfterwards = () => Promise.reject(new AnswersPending());
 
 export async function runPrefixed(shell: PrefixedCommand, parts: Launcher): Promise<void> {
   try {
@@ -36,13 +33,16 @@ export async function runPrefixed(shell: PrefixedCommand, parts: Launcher): Prom
     const call = parts.calls.claim(command, main);
     const { target } = call?.place ?? main.place;
     if (isLocal(target)) return shell.runHere();
-    if (!call) await shell.print(`[${target.id}]\n`);
+    if (!call) {
+      await shell.print(`[${target.id}]\n`);
+      await prepareCommands(parts.service, main, parts.isInteractive ? askAfterwards : undefined);
+    }
     const thread = call?.thread ?? main;
     const errand = { thread, target, detail: withoutFileContents(command), signal: shell.signal, notes: call?.notes };
     const run = (context: Context) => runThere({ command, thread, call, shell }, context, parts);
     shell.exit(await visit(parts.service, { ...errand, effect: 'command' }, run));
   } catch (error) {
-    await shell.print(`${messageOf(error)}\n`);
+    await shell.print(`${error instanceof AnswersPending ? NOT_YET : messageOf(error)}\n`);
     shell.exit(NOT_RUN);
   }
 }

@@ -9,11 +9,10 @@ import type { Thread } from '../../../threads/thread.ts';
 import { pathIn } from '../../../tools/tool.ts';
 import { isClaudesOwn } from '../own-files.ts';
 import { isInside } from '../path-rules.ts';
-import { prepareCommands } from './commands.ts';
 import type { Parts } from './parts.ts';
 import type { Replies, Requests } from './protocol.ts';
 import type { Questions } from './questions.ts';
-import { visit } from './visit.ts';
+import { prepareCommands, visit } from './visit.ts';
 
 const REWIND_POLL_MS = 500;
 const MAX_LISTED = 1000;
@@ -37,7 +36,7 @@ export class Conversation {
     return { context: [...this.#news.splice(0), ...ports, ...files] };
   }
 
-  /** Its shell cannot put a question to the person, as a resume may need. */
+  /** Asks what a `!command` could not, as for a grant after a resume. */
   async typed({ ask }: Questions): Promise<Replies['typed']> {
     const thread = this.#mainIfAway();
     if (thread) await prepareCommands(this.parts.service, thread, ask);
@@ -99,10 +98,12 @@ export class Conversation {
     };
   }
 
-  label({ id }: Requests['label']): Replies['label'] {
-    if (!id) return { label: this.#mainIfAway()?.place.target.id };
-    const journals = this.parts.service.threads.all().map(({ journal }) => journal);
-    return { label: journals.map((journal) => journal.targetOf(id, undefined)).find(Boolean) };
+  /** The rows of a resumed conversation are drawn before any hook has named it. */
+  label({ row }: Requests['label']): Replies['label'] {
+    if (!row) return { label: this.#mainIfAway()?.place.target.id };
+    const { threads } = this.parts.service;
+    const journals = [threads.journalOf(row.session), ...threads.all().map(({ journal }) => journal)];
+    return { label: journals.map((journal) => journal.targetOf(row.id, undefined)).find(Boolean) };
   }
 
   #mainIfAway(): Thread | undefined {

@@ -7,6 +7,7 @@ export type Elements = Record<'Box' | 'Text', (props: Json) => Element>;
 
 export interface Engine {
   readonly plugin: { readonly root: string };
+  readonly session: { id(): Promise<string> };
   readonly env: { get(name: string): Promise<string | undefined> };
   readonly http: { fetch(url: string, init: Json): Promise<{ text: string }> };
   readonly tool: { check(call: { tool: string; input: Json }): Promise<Verdict> };

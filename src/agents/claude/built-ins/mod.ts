@@ -1,5 +1,6 @@
 // Runs inside Claude Code, with no Node. It decides nothing: it reports each stage of a call to envhop, and obeys.
 import type { Element, Elements, Engine, On, Outcome, ToolEvent } from './mod-api.ts';
+import { NOT_YET } from './not-yet.ts';
 import type { Question, Replies, Reply, Requests } from './protocol.ts';
 
 const BUILT_INS = /^(Bash|Monitor|Read|Write|Edit|NotebookEdit|Glob|Grep)$/;
@@ -38,7 +39,7 @@ function answerTo($: Engine, question: Question): Promise<unknown> {
 
 async function labelOf($: Engine, id: string): Promise<string | undefined> {
   if (!labels.has(id)) {
-    const earlier = await ask($, 'label', { id });
+    const earlier = await ask($, 'label', { row: { id, session: await $.session.id() } });
     if (!labels.has(id)) labels.set(id, earlier);
   }
   return labels.get(id)?.label;
@@ -92,6 +93,7 @@ export function register(on: On): void {
     if (!id) return verdict;
     const facts = { isReadOnly: e.isReadOnly === true, hasPerson: e.approver === 'person' };
     const reply = await ask($, 'check', { id, input, verdict, ...facts });
+    if (reply.about) labels.set(id, { about: reply.about });
     return reply.deny ? { decision: 'deny', reason: reply.deny } : (reply.verdict ?? verdict);
   }).catch(() => ({ decision: 'deny', reason: FAILED }));
 
@@ -141,7 +143,7 @@ export function register(on: On): void {
   });
 
   on('session.append', { door: 'command' }, async ($, e, next) => {
-    const { deny } = JSON.stringify(e.message).includes('"<bash-input>') ? await ask($, 'typed', {}) : {};
+    const { deny } = JSON.stringify(e.message).includes(NOT_YET) ? await ask($, 'typed', {}) : {};
     if (deny) $.ui.log(deny);
     return next(e);
   });
@@ -157,17 +159,19 @@ export function register(on: On): void {
     return loaded;
   });
 
+  // `next` comes first: while a label is fetched the row may be drawn anew, after which it would throw.
   on('ui.render', { component: 'ToolUse', props: { tool: BUILT_INS } }, async ($, e, next) => {
-    const label = await labelOf($, e.props.tool_use_id);
-    return label ? withLabel($.ui.resolve(e), await next(e), label) : next(e);
+    const [elements, row] = [$.ui.resolve(e), await next(e)];
+    const label = await labelOf($, e.props.tool_use_id).catch(() => undefined);
+    return label ? withLabel(elements, row, label) : row;
   });
 
   on('ui.render', { component: 'ToolGroup' }, async ($, e, next) => {
-    const rows = e.props.calls.filter(({ tool }) => BUILT_INS.test(tool));
-    const found = await Promise.all(rows.map((call) => labelOf($, call.tool_use_id)));
-    if (!found.some(Boolean)) return next(e);
+    const [elements, row] = [$.ui.resolve(e), await next(e)];
+    const calls = e.props.calls.filter(({ tool }) => BUILT_INS.test(tool));
+    const found = await Promise.all(calls.map((call) => labelOf($, call.tool_use_id))).catch(() => []);
     const names = [...new Set(found.map((label) => label ?? 'local'))].join(' and ');
-    return withLabel($.ui.resolve(e), await next(e), names);
+    return found.some(Boolean) ? withLabel(elements, row, names) : row;
   });
 
   on('ui.render', { component: 'Ask' }, async ($, e, next) => {

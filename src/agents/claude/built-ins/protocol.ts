@@ -27,7 +27,7 @@ export const REQUESTS = {
   /** The person's hooks have run too. */
   end: z.object({ id, hasResult: z.boolean() }),
   prompt: z.object({}),
-  /** The person has typed a `!command`. */
+  /** A `!command` has ended without running, for want of an answer. */
   typed: z.object({}),
   /** A prompt names a path after `@`. */
   mention: z.object({ mention: z.string(), agent: z.string().optional() }),
@@ -36,15 +36,15 @@ export const REQUESTS = {
   /** The person is typing a path after `@`. */
   complete: z.object({ start: z.string() }),
   rewind: z.object({}),
-  /** The target of a row of an earlier run, or with no `id` that of the conversation. There is none for `local`. */
-  label: z.object({ id: id.optional() }),
+  /** The target of a row of an earlier run, or with no `row` that of the conversation. There is none for `local`. */
+  label: z.object({ row: z.object({ id, session: id }).optional() }),
 };
 
 export type Requests = { [Name in keyof typeof REQUESTS]: z.infer<(typeof REQUESTS)[Name]> };
 
 export interface Replies {
   call: { input?: Record<string, unknown>; label?: string; about?: string };
-  check: { verdict?: Verdict };
+  check: { verdict?: Verdict; about?: string };
   run: { result?: object; isFileTool?: boolean };
   ran: object;
   end: { context?: string[] };

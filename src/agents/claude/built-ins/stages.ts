@@ -15,13 +15,12 @@ import { denial } from '../rules.ts';
 import { siteOf } from '../sites.ts';
 import type { Call } from './calls.ts';
 import { verdictsByPaths } from './command-verdicts.ts';
-import { prepareCommands } from './commands.ts';
 import type { Parts } from './parts.ts';
 import type { Replies, Requests } from './protocol.ts';
 import type { Questions } from './questions.ts';
 import { searchAs } from './search.ts';
-import { pathKeyOf, Verdicts } from './verdicts.ts';
-import { reachOwn, visit } from './visit.ts';
+import { askAboutEnvhopTool, pathKeyOf, Verdicts } from './verdicts.ts';
+import { prepareCommands, reachOwn, visit } from './visit.ts';
 
 const COMMANDS = ['Bash', 'Monitor'];
 const SEARCHES = ['Glob', 'Grep'];
@@ -55,11 +54,11 @@ export class Stages {
 
   async check(seen: Requests['check'], questions: Questions): Promise<Replies['check']> {
     const call = this.parts.calls.get(seen.id);
-    const { thread, place, isAway } = call;
-    if (!isAway) return { verdict: await this.#denialByPaths(call, seen, questions) };
-    return {
-      verdict: await this.#verdicts.decide({ call, seen, rules: this.parts.rulesFor(thread, place.target), questions }),
-    };
+    if (!call.isAway && !call.tool.startsWith(TOOL_PREFIX)) return {};
+    const judged = { call, seen, questions, rules: this.parts.rulesFor(call.thread, call.place.target) };
+    if (call.isAway) return { verdict: await this.#verdicts.decide(judged) };
+    const denied = judged.rules.hasPathRules && (await this.#denialByPaths(call, seen, questions));
+    return { verdict: denied || (await askAboutEnvhopTool(judged)), about: call.approval?.question };
   }
 
   async run({ id, input, prefix }: Requests['run'], { ask }: Questions): Promise<Replies['run']> {
@@ -140,9 +139,9 @@ export class Stages {
 
   /** For a command that one of envhop's tools runs. Only Claude Code knows which files it reads and writes. */
   async #denialByPaths({ tool, thread, place }: Call, { input }: Requests['check'], questions: Questions) {
-    const { service, rulesFor } = this.parts;
+    const { service } = this.parts;
     const command = commandOf(tool.replace(TOOL_PREFIX, ''), input);
-    if (command === undefined || !rulesFor(thread, place.target).hasPathRules) return undefined;
+    if (command === undefined) return undefined;
     const target = input.environment_id ? resolveTarget(String(input.environment_id)) : place.target;
     // Nothing may connect before the person is asked. A setup runs in a place that is still to come.
     const isKnown = input.cmd !== undefined && service.entry.mayUse(thread, target);

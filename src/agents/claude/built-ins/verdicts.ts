@@ -5,6 +5,7 @@ import { quote } from '../../../base/quote.ts';
 import { visibleLine } from '../../../base/visible.ts';
 import { saveCommandRule } from '../../../policy/command-rules.ts';
 import { plainCommands } from '../../../policy/shell/plain.ts';
+import type { Place } from '../../../threads/place.ts';
 import { absoluteIn, isInside, standInFor } from '../path-rules.ts';
 import { denial, partsOf, type Rules } from '../rules.ts';
 import { isRemembered, scopeOf, type TrustedTargets } from '../trusted-targets.ts';
@@ -74,10 +75,7 @@ export class Verdicts {
     if (!canOffer(judged) || command.length > MAX_SHOWN) return ask(call, why);
 
     const prefixes = open.length > MAX_PARTS ? [] : open.filter((part) => !isFree(part)).map(prefixOf);
-    const offers = [
-      ...(prefixes.length > 0 && prefixes.every((one) => one !== undefined) ? [offerPrefixes(call, prefixes)] : []),
-      ...(isAllowedHere ? [this.#offerSavedRules(call)] : []),
-    ];
+    const offers = [offerPrefixes(place, prefixes) ?? [], isAllowedHere ? this.#offerSavedRules(call) : []].flat();
     if (offers.length === 0) return ask(call);
     return choose(judged, `Run this in ${place.target.id}?\n\n${visibleLine(command)}`, offers);
   }
@@ -127,6 +125,21 @@ export class Verdicts {
   }
 }
 
+/** Claude Code's own prompt would offer to stop asking about the tool in every target, which envhop does not honour. */
+export async function askAboutEnvhopTool(judged: Case): Promise<Verdict> {
+  const { call, seen } = judged;
+  if (!call.approval || !canOffer(judged) || seen.verdict.decision !== 'ask') return seen.verdict;
+  const { question, savedFor: place } = call.approval;
+  const { cmd = '', environment_id: _, ...others } = seen.input;
+  const shown = [String(cmd), ...Object.entries(others).map(([name, value]) => `${name}: ${JSON.stringify(value)}`)];
+  const prefixes = partsOf(String(cmd))
+    ?.filter((part) => !isRemembered(place, part))
+    .map(prefixOf);
+  const offer = place && prefixes && shown.join().length <= MAX_SHOWN && offerPrefixes(place, prefixes);
+  if (!offer) return { decision: 'ask', reason: `${question}.` };
+  return choose(judged, [question, '', ...shown.map((line) => visibleLine(line))].join('\n'), [offer]);
+}
+
 const HELD_BACK = 'Saved allow rules hold only in a target for which they were accepted.';
 
 export const pathKeyOf = (tool: string): string =>
@@ -152,7 +165,8 @@ async function choose({ call, questions }: Case, question: string, offers: reado
   return { decision: 'deny', reason: `[${call.place.target.id}] Nothing ran: the person declined. ${said}` };
 }
 
-function offerPrefixes({ place }: Call, prefixes: readonly string[][]): Offer {
+function offerPrefixes(place: Place, prefixes: readonly (string[] | undefined)[]): Offer | undefined {
+  if (prefixes.length === 0 || !prefixes.every((prefix) => prefix !== undefined)) return undefined;
   const names = [...new Set(prefixes.map((prefix) => `${quote(...prefix)} *`))].join(', ');
   return {
     label: `Yes, and don't ask again in ${place.target.id} for: ${visibleLine(names)}`,

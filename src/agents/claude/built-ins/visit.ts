@@ -49,3 +49,9 @@ export function reachOwn({ entry }: ToolService, thread: Thread, ask: Ask | unde
   const { target } = thread.place;
   return entry.reach(thread, target, () => entry.permit(thread, [target], { ask }));
 }
+
+/** Does ahead of a command all that may need the person's answer: the grant, and the setup that a resume runs again. */
+export async function prepareCommands(service: ToolService, thread: Thread, ask: Ask | undefined): Promise<void> {
+  const { machine } = await reachOwn(service, thread, ask);
+  await service.environments.of(thread, machine, { ask });
+}
