@@ -14,13 +14,13 @@ import type { Session } from '../../../tools/exec/session.ts';
 import type { Context } from '../../../tools/tool.ts';
 import { changeFolder } from '../sites.ts';
 import type { Call } from './calls.ts';
-import { NOT_YET } from './not-yet.ts';
 import type { Launcher } from './parts.ts';
 import { prepareCommands, visit } from './visit.ts';
 
 /** As ssh says that the fault is not the command's. */
 const NOT_RUN = 255;
 const READ_BYTES = 1 << 20;
+const NOT_YET = 'Nothing ran: envhop had to ask first. After a yes, run it again.';
 
 /** Claude Code shows no question while a `!command` runs. The mod asks once that has ended. */
 const askAfterwards = () => Promise.reject(new AnswersPending());

@@ -39,7 +39,8 @@ export class Conversation {
   /** Asks what a `!command` could not, as for a grant after a resume. */
   async typed({ ask }: Questions): Promise<Replies['typed']> {
     const thread = this.#mainIfAway();
-    if (thread) await prepareCommands(this.parts.service, thread, ask);
+    // A link that has just failed is not tried a second time.
+    if (thread && !thread.machine?.failure) await prepareCommands(this.parts.service, thread, ask);
     return {};
   }
 

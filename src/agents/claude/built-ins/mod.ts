@@ -1,6 +1,6 @@
-// Runs inside Claude Code, with no Node. It decides nothing: it reports each stage of a call to envhop, and obeys.
+// Runs inside Claude Code, with no Node. It imports only types, and decides nothing:
+// it reports each stage of a call to envhop, and obeys.
 import type { Element, Elements, Engine, On, Outcome, ToolEvent } from './mod-api.ts';
-import { NOT_YET } from './not-yet.ts';
 import type { Question, Replies, Reply, Requests } from './protocol.ts';
 
 const BUILT_INS = /^(Bash|Monitor|Read|Write|Edit|NotebookEdit|Glob|Grep)$/;
@@ -143,7 +143,7 @@ export function register(on: On): void {
   });
 
   on('session.append', { door: 'command' }, async ($, e, next) => {
-    const { deny } = JSON.stringify(e.message).includes(NOT_YET) ? await ask($, 'typed', {}) : {};
+    const { deny } = JSON.stringify(e.message).includes('"<bash-input>') ? await ask($, 'typed', {}) : {};
     if (deny) $.ui.log(deny);
     return next(e);
   });

@@ -27,7 +27,7 @@ export const REQUESTS = {
   /** The person's hooks have run too. */
   end: z.object({ id, hasResult: z.boolean() }),
   prompt: z.object({}),
-  /** A `!command` has ended without running, for want of an answer. */
+  /** A `!command` has ended. */
   typed: z.object({}),
   /** A prompt names a path after `@`. */
   mention: z.object({ mention: z.string(), agent: z.string().optional() }),
