@@ -3,8 +3,10 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseArguments } from '../../src/agents/claude/arguments.ts';
 import { Calls } from '../../src/agents/claude/built-ins/calls.ts';
+import { verdictInProject } from '../../src/agents/claude/built-ins/command-verdicts.ts';
 import { commandIn } from '../../src/agents/claude/built-ins/commands.ts';
 import { Rules } from '../../src/agents/claude/rules.ts';
+import { quote } from '../../src/base/quote.ts';
 import { parseTarget } from '../../src/hops/target.ts';
 import { LastFolder } from '../../src/machine/last-folder.ts';
 
@@ -24,6 +26,16 @@ test.for([
   const rules = new Rules(parseArguments([]), { permissions: { deny: [rule] } }, { own: [], managed: [] });
   const all = `${denied} ${free}`.trim().split(' ');
   expect(all.filter((path) => rules.judgePaths('read', [path], SITE)).join(' ')).toBe(denied);
+});
+
+test.for([
+  ['/data/app', 'touch /data/app/a /data/apple', 'touch PROJECT/a /data/apple'],
+  ['/data/app/src', 'touch a', 'touch a'],
+  ['/data/app/.git', 'touch config', 'cd PROJECT/.git && touch config'],
+  ['/etc', 'touch a', 'cd /etc && touch a'],
+])('in %s, `%s` is judged as `%s`', ([cwd, command, judged]) => {
+  const judge = (text) => ({ decision: 'allow', text: text.replace(quote(process.cwd()), 'PROJECT') });
+  expect(verdictInProject(command, { ...SITE, cwd }, judge, false).text).toBe(judged);
 });
 
 test('the command is read back from what Claude Code gives its shell prefix', () => {

@@ -14,6 +14,7 @@ import type { Place } from '../../threads/place.ts';
 import type { Thread } from '../../threads/thread.ts';
 import type { Calls } from './built-ins/calls.ts';
 import type { Instructions } from './built-ins/instructions.ts';
+import type { Stages } from './built-ins/stages.ts';
 import { type Callers, unknownStart } from './callers.ts';
 import { eventSchema, type HookAnswer, type HookEvent } from './events.ts';
 import { whereabouts } from './guidance.ts';
@@ -35,7 +36,7 @@ interface Parts {
   readonly modes: Modes;
   readonly calls: Calls;
   /** There if Claude Code's own tools follow a thread in this run. */
-  readonly instructions: Instructions | undefined;
+  readonly following: { readonly stages: Stages; readonly instructions: Instructions } | undefined;
   /** As they are now, for a call in that target. With none, no saved rule allows anything. */
   rulesFor(thread: Thread, target: Target | undefined): Rules;
   readonly start: LaunchOptions['start'];
@@ -104,8 +105,9 @@ export class Hooks {
         return this.#beforeCall(event).catch((error: unknown) => deny(messageOf(error)));
       case 'PostToolBatch': {
         const thread = service.threads.find(event.agent_id || event.session_id);
-        if (thread) this.#endStep(thread);
-        return {};
+        if (!thread) return {};
+        this.#endStep(thread);
+        return { additionalContext: (await this.parts.following?.stages.endStep(thread))?.join('\n') };
       }
     }
   }
@@ -117,7 +119,7 @@ export class Hooks {
     if (isFirst) await service.applyStart(thread);
     // The model is told here.
     thread.notice = undefined;
-    this.parts.instructions?.forget(thread);
+    this.parts.following?.instructions.forget(thread);
     const notes = isFirst && start ? service.startNotes : [];
     return [[this.#whereabouts(thread.place), ...notes].join(' '), ...(await service.jobs.recap(thread))].join('\n');
   }
@@ -137,7 +139,7 @@ export class Hooks {
   }
 
   #whereabouts(place: Place | undefined): string {
-    return whereabouts(place, this.parts.instructions !== undefined);
+    return whereabouts(place, this.parts.following !== undefined);
   }
 
   #endStep(thread: Thread): void {

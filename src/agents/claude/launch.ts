@@ -86,7 +86,7 @@ export async function launchClaude(args: ClaudeArguments, launchOptions: LaunchO
       ...shared,
       tools,
       modes,
-      instructions: following?.instructions,
+      following,
       start,
       onPolicyChange: () =>
         checkHooks().then(

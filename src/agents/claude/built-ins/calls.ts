@@ -65,6 +65,11 @@ export class Calls {
     this.#wake();
   }
 
+  /** The Bash calls of a thread that the mod has reported. */
+  commandsOf(thread: Thread): Call[] {
+    return [...this.#open.values()].filter((call) => call.thread === thread && call.isFollowed && call.tool === 'Bash');
+  }
+
   /** No mod says when a call ends that only a hook has seen. */
   endStep(thread: Thread): void {
     for (const call of this.#open.values()) if (call.thread === thread && !call.isFollowed) this.end(call.id);

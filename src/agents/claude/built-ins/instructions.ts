@@ -50,6 +50,11 @@ export class Instructions {
     return notes;
   }
 
+  areDue(thread: Thread): boolean {
+    const { target, cwd } = thread.place;
+    return !this.#given.get(thread)?.has(`${target.id} ${cwd}`);
+  }
+
   /** The model has lost them, as in a compaction. */
   forget(thread: Thread): void {
     this.#given.delete(thread);

@@ -4,6 +4,7 @@ import type { Element, Elements, Engine, On, Outcome, ToolEvent } from './mod-ap
 import type { Question, Replies, Reply, Requests } from './protocol.ts';
 
 const BUILT_INS = /^(Bash|Monitor|Read|Write|Edit|NotebookEdit|Glob|Grep)$/;
+const FILE_TOOLS = /^(Read|Write|Edit|NotebookEdit)$/;
 const FOLLOWED = /^(Bash|Monitor|Read|Write|Edit|NotebookEdit|Glob|Grep|mcp__envhop__(?!hook$).*)$/;
 /** What a shadow's path has before the target's own. It starts only where a word does, or a long word would take ages. */
 const SHADOW = /(?<![\w./-])[\w./-]*envhop-\w{6}\/files\/\d+\/[^/\s"]+(?=\/)/g;
@@ -15,7 +16,7 @@ const UNKNOWN = "envhop's mod failed during this call, so its outcome is unknown
 /** The tools that each agent is offered. */
 const offered = new Map<string | undefined, Set<string>>();
 /** By the id of the call. */
-const labels = new Map<string, { label?: string; about?: string }>();
+const known = new Map<string, Pick<Replies['call'], 'label' | 'about' | 'holding'>>();
 
 async function ask<Name extends keyof Replies>($: Engine, name: Name, request: Requests[Name]): Promise<Reply<Name>> {
   const init = { method: 'POST', socketPath: `${$.plugin.root}.sock`, timeoutMs: TIMEOUT_MS };
@@ -38,11 +39,11 @@ function answerTo($: Engine, question: Question): Promise<unknown> {
 }
 
 async function labelOf($: Engine, id: string): Promise<string | undefined> {
-  if (!labels.has(id)) {
+  if (!known.has(id)) {
     const earlier = await ask($, 'label', { row: { id, session: await $.session.id() } });
-    if (!labels.has(id)) labels.set(id, earlier);
+    if (!known.has(id)) known.set(id, earlier);
   }
-  return labels.get(id)?.label;
+  return known.get(id)?.label;
 }
 
 function withLabel({ Box, Text }: Elements, row: Element, label: string): Element {
@@ -56,6 +57,9 @@ const withoutShadows = <Value>(value: Value): Value =>
   JSON.parse(JSON.stringify(value), (_, one) => (typeof one === 'string' ? one.replace(SHADOW, '') : one));
 
 const hasShadow = (value: unknown): boolean => /envhop-\w{6}\/files\//.test(JSON.stringify(value ?? ''));
+
+const rowWithTargetPaths = (row: { message: object }) =>
+  hasShadow(row.message) ? { ...row, message: withoutShadows(row.message) } : row;
 
 function withTargetPaths(outcome: Outcome): Outcome {
   if (outcome.deny !== undefined) return withoutShadows(outcome);
@@ -73,14 +77,16 @@ export function register(on: On): void {
     const { tool, tool_use_id: id, agentId: agent } = e;
     const pool = offered.get(agent);
     const tools = pool && !BUILT_INS.test(tool) ? [...pool] : undefined;
-    const { deny, input, label, about } = await ask($, 'call', { id, tool, agent, input: inputOf(e), tools });
-    labels.set(id, { label, about });
+    const { deny, input, endsWithStep, ...rest } = await ask($, 'call', { id, tool, agent, input: inputOf(e), tools });
+    known.set(id, rest);
     if (deny) return { deny };
     const seen = await next({ ...e, ...input }).catch(async (error: unknown) => {
       await ask($, 'end', { id, hasResult: false });
       throw error;
     });
-    const end = await ask($, 'end', { id, hasResult: seen.deny === undefined && !seen.isError });
+    const hasResult = seen.deny === undefined && !seen.isError;
+    if (hasResult && endsWithStep) return seen;
+    const end = await ask($, 'end', { id, hasResult });
     const outcome = input?.file_path || input?.notebook_path ? withTargetPaths(seen) : seen;
     const context = [end.deny ?? [], end.context ?? []].flat();
     if (outcome.deny !== undefined) return { deny: [outcome.deny, ...context].join('\n') };
@@ -91,9 +97,11 @@ export function register(on: On): void {
     const { tool_use_id: id, input } = e;
     const verdict = await next(e);
     if (!id) return verdict;
+    const holding = known.get(id)?.holding;
+    if (verdict.decision === 'allow' && (holding === 'any' || (holding && e.isReadOnly))) return verdict;
     const facts = { isReadOnly: e.isReadOnly === true, hasPerson: e.approver === 'person' };
     const reply = await ask($, 'check', { id, input, verdict, ...facts });
-    if (reply.about) labels.set(id, { about: reply.about });
+    if (reply.about) known.set(id, { about: reply.about });
     return reply.deny ? { decision: 'deny', reason: reply.deny } : (reply.verdict ?? verdict);
   }).catch(() => ({ decision: 'deny', reason: FAILED }));
 
@@ -148,9 +156,8 @@ export function register(on: On): void {
     return next(e);
   });
 
-  on('session.append', { door: ['tool-result', 'tool-message', 'attachment', 'hook-context'] }, (_, e, next) =>
-    next(hasShadow(e.message) ? { ...e, message: withoutShadows(e.message) } : e),
-  );
+  on('session.append', { origin: { tool: FILE_TOOLS } }, (_, e, next) => next(rowWithTargetPaths(e)));
+  on('session.append', { door: ['attachment', 'hook-context'] }, (_, e, next) => next(rowWithTargetPaths(e)));
 
   on('session.load', async ($, e, next) => {
     const loaded = await next(e);
@@ -175,7 +182,7 @@ export function register(on: On): void {
   });
 
   on('ui.render', { component: 'Ask' }, async ($, e, next) => {
-    const about = labels.get(e.props.tool_use_id)?.about;
+    const about = known.get(e.props.tool_use_id)?.about;
     if (!about) return next(e);
     const { Box, Text } = $.ui.resolve(e);
     return Box({ flexDirection: 'column', children: [Text({ bold: true, children: [about] }), await next(e)] });

@@ -43,7 +43,15 @@ export const REQUESTS = {
 export type Requests = { [Name in keyof typeof REQUESTS]: z.infer<(typeof REQUESTS)[Name]> };
 
 export interface Replies {
-  call: { input?: Record<string, unknown>; label?: string; about?: string };
+  call: {
+    input?: Record<string, unknown>;
+    label?: string;
+    about?: string;
+    /** Which of Claude Code's own permissions hold with no `check`. Each request that is saved is a few milliseconds. */
+    holding?: 'any' | 'read-only';
+    /** If it has a result, no `end` is needed: the hook at the end of its step does the same. */
+    endsWithStep?: boolean;
+  };
   check: { verdict?: Verdict; about?: string };
   run: { result?: object; isFileTool?: boolean };
   ran: object;

@@ -7,6 +7,7 @@ import { visibleLine } from '../../../base/visible.ts';
 import { resolveTarget } from '../../../hops/names.ts';
 import { isLocal } from '../../../hops/target.ts';
 import { hintFor } from '../../../threads/hints.ts';
+import type { Thread } from '../../../threads/thread.ts';
 import { TOOL_PREFIX } from '../names.ts';
 import { isClaudesOwn } from '../own-files.ts';
 import { absoluteIn } from '../path-rules.ts';
@@ -40,7 +41,7 @@ export class Stages {
     const isOnOwnFile = !COMMANDS.includes(tool) && isClaudesOwn(String(input[pathKeyOf(tool)]));
     const isAway = !tool.startsWith(TOOL_PREFIX) && !isLocal(place.target) && !isOnOwnFile;
     const call = calls.add({ id, tool, thread, place, input, offered: tools, isFollowed: true, isAway });
-    if (!isAway) return {};
+    if (!isAway) return tool.startsWith(TOOL_PREFIX) ? {} : { holding: 'any', endsWithStep: tool === 'Bash' };
     try {
       const reply = await this.#prepare(call, questions);
       noteInJournal(call);
@@ -73,7 +74,7 @@ export class Stages {
       if (call.isAway && (prefix !== this.parts.prefix || !this.#passesPrefix || typeof input.command !== 'string'))
         throw refuse(`this ${tool} call would act on the local machine. Use ${TOOL_PREFIX}exec_command.`);
       if (call.isAway) await prepareCommands(service, thread, ask);
-      if (typeof input.command === 'string') await calls.start(call);
+      if (typeof input.command === 'string' && prefix === this.parts.prefix) await calls.start(call);
       return {};
     }
     if (!call.isAway) return {};
@@ -118,6 +119,14 @@ export class Stages {
     return { context: [...notes, ...(hint ? [hint] : []), ...ports, ...texts] };
   }
 
+  /** Ends the commands that the mod has left open. Returns what the model should know. */
+  async endStep(thread: Thread): Promise<string[]> {
+    const notes: string[] = [];
+    for (const { id } of this.parts.calls.commandsOf(thread))
+      notes.push(...((await this.end({ id, hasResult: true })).context ?? []));
+    return notes;
+  }
+
   async #prepare(call: Call, { ask }: Questions): Promise<Replies['call']> {
     const { tool, thread, input, notes } = call;
     const { target } = call.place;
@@ -125,7 +134,7 @@ export class Stages {
       call.site = siteOf(thread, target, (await reachOwn(this.parts.service, thread, ask)).home);
       // Claude Code shows a command's description in its prompt and among its background tasks.
       const description = `[${target.id}] ${input.description ?? plainLine(String(input.command), 100)}`;
-      return COMMANDS.includes(tool) ? { input: { description } } : {};
+      return COMMANDS.includes(tool) ? { input: { description }, ...this.#shortcutsFor(call) } : {};
     }
     const [key, purpose] = [pathKeyOf(tool), tool === 'Read' ? 'read' : 'edit'] as const;
     const { site, file } = await this.parts.files.fetch({ thread, path: String(input[key]), purpose, notes, ask });
@@ -135,6 +144,18 @@ export class Stages {
     if (!mayCreate && !file.entry.content)
       throw new EnvhopError('not-found', `[${target.id}] ${plainLine(path)} does not exist.`);
     return { about: `In ${target.id}: ${visibleLine(path)}`, input: { [key]: local } };
+  }
+
+  #shortcutsFor({ tool, thread, place, site, input }: Call): Replies['call'] {
+    const rules = this.parts.rulesFor(thread, place.target);
+    const isAsHere = site?.cwd === site?.root && !rules.holdsBack('');
+    // A hook's text is cut at a length that a CLAUDE.md may pass.
+    const mayBringInstructions =
+      this.parts.instructions.areDue(thread) || /\b(cd|pushd|popd)\b/.test(String(input.command));
+    return {
+      holding: rules.hasPathRules ? undefined : isAsHere ? 'any' : 'read-only',
+      endsWithStep: tool === 'Bash' && !mayBringInstructions,
+    };
   }
 
   /** For a command that one of envhop's tools runs. Only Claude Code knows which files it reads and writes. */

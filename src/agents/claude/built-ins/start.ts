@@ -23,7 +23,7 @@ export function obstacleToFollowing(runsMods: boolean, given: Settings, { own, m
   return sandbox?.enabled ? "Claude Code's sandbox is on, and cannot confine a command in a target" : undefined;
 }
 
-/** Returns what Claude Code has to be started with, and what gives the model a target's CLAUDE.md. */
+/** Returns what Claude Code has to be started with, and what the hooks need. */
 export async function startFollowing(launcher: Launcher, settings: readonly Pick<Settings, 'env'>[]) {
   const environments = [...settings.map(({ env }) => env), process.env];
   const ownPrefix = String(environments.find((env) => env?.[PREFIX_VARIABLE])?.[PREFIX_VARIABLE] ?? '');
@@ -32,8 +32,9 @@ export async function startFollowing(launcher: Launcher, settings: readonly Pick
   );
   const { service, rulesFor, isInteractive } = launcher;
   const parts = { ...launcher, prefix, files: new Files(service, rulesFor), instructions: new Instructions(service) };
-  const flag = await serveMod(handlersOf(new Stages(parts), new Conversation(parts)), isInteractive);
-  return { instructions: parts.instructions, flag, env: { [PREFIX_VARIABLE]: prefix } };
+  const stages = new Stages(parts);
+  const flag = await serveMod(handlersOf(stages, new Conversation(parts)), isInteractive);
+  return { stages, instructions: parts.instructions, flag, env: { [PREFIX_VARIABLE]: prefix } };
 }
 
 const handlersOf = (stages: Stages, conversation: Conversation): Handlers => ({
