@@ -53,10 +53,15 @@ async function useEachTool(world, lastSwitch) {
     expect(await agent.call('grep', { pattern: 'thr.e', path: 'src', include: '*.py' })).toContain('src/a.py:2:three');
     expect(await agent.call('copy', { from: 'src/a.py', to: 'local:home.py' })).toContain('Copied 1 file');
 
-    const waits = 'echo $$ >pid; exec sleep 600';
-    await agent.bash('echo 0 >pid');
-    expect(await agent.bash(waits, { timeout: 1500 })).toContain('ended at its time-out of 1500 ms');
-    await expect.poll(() => onHost('h1', `test -d /proc/$(cat ${cwd}/pid) || echo ended`)).toBe('ended');
+    const exploring = world.model.turn(async (explorer) => {
+      expect(explorer.body.tools.map(({ name }) => name)).not.toContain('env_switch');
+      expect(await explorer.read('src/a.py')).toMatch(/^\[ssh:h1\] .*three/s);
+      return 'Explored.';
+    });
+    expect(await agent.spawn(exploring.prompt, 'explore')).toContain('Explored.');
+
+    expect(await agent.bash('sleep 600', { timeout: 100 })).toContain('ended at its time-out of 100 ms');
+    await expect.poll(() => agent.call('env_status', {})).not.toContain('sleep 600');
 
     // OpenCode keeps a long result in a file of its own, and tells the model to read that.
     const [, saved] = /saved to: (\S+)/.exec(await agent.bash('seq 3000'));
@@ -64,6 +69,14 @@ async function useEachTool(world, lastSwitch) {
 
     const inputs = agent.body.messages.flatMap(({ content }) => content).flatMap(({ input }) => input ?? []);
     expect(JSON.stringify(inputs)).not.toMatch(/\[ssh:h1\]|unlabelled/);
+
+    // The setup holds the switch up, and OpenCode starts both calls at once.
+    const { prompt } = world.model.turn((subagent) => subagent.bash(WHERE));
+    const [, reported] = await agent.step(
+      toolUse('env_switch', { target: 'ssh:h2', setup: 'sleep 1' }),
+      toolUse('task', { description: 'A scripted task', prompt, subagent_type: 'general' }),
+    );
+    expect(reported).toContain('at:h2');
     await agent.switch('ssh:h1', lastSwitch);
   };
   const { stderr } = await world.opencode(ALLOW_ALL, script, { env: { API_TOKEN: 'a-secret-value' } });

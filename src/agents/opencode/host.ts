@@ -27,7 +27,7 @@ const DATA = join(process.env.XDG_DATA_HOME || join(homedir(), '.local/share'), 
 const LONG_RESULTS_AND_PLANS = [join(DATA, 'tool-output'), join(DATA, 'plans')];
 
 /** What the launcher learns from the plugins. */
-export type Seen = { screen?: Peer<Screen>; folder?: string; isLoaded?: boolean; planning: Set<Thread> };
+export type Seen = { screen?: Peer<Screen>; folder?: string; isLoaded?: true; last?: Thread; planning: Set<Thread> };
 export type Host = ReturnType<ReturnType<typeof createHost>>;
 
 export function createHost(service: ToolService, seen: Seen) {
@@ -38,6 +38,7 @@ export function createHost(service: ToolService, seen: Seen) {
   async function threadOf({ id, parentID = '', directory, metadata }: Session): Promise<Thread> {
     seen.folder = directory;
     const [parent, original] = [threads.find(parentID), metadata?.envhop ?? id];
+    if (parent && !threads.find(id)) await standIns.afterSwitch(parent);
     const place = parent?.place ?? { ...threads.start, ...(isLocal(threads.start.target) && { cwd: directory }) };
     const forkOf = original === id ? undefined : threads.placesOf(original);
     const thread = await meet(threads, id, { parent, place, forkOf });
@@ -58,6 +59,7 @@ export function createHost(service: ToolService, seen: Seen) {
     async beginTurn(session: Session, message: { id: string; agent: string }, hasFile: boolean) {
       const thread = await threadOf(session);
       seen.planning[message.agent === 'plan' ? 'add' : 'delete'](thread);
+      seen.last = thread.root;
       thread.notice = undefined;
       thread.beginTurn(thread.turn?.id ?? message.id);
       if (hasFile && !thread.place.workspace) sayStaysLocal(service, thread, 'The attached file is');

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { EnvhopError } from '../../base/error.ts';
 import { socketFolder } from '../../base/folders.ts';
 import { readSettings } from '../../config/settings.ts';
+import { isLocal } from '../../hops/target.ts';
 import { ToolService } from '../../mcp/service.ts';
 import { permitAsCommand } from '../../mcp/stand-ins/stand-ins.ts';
 import { agentEnvironment } from '../../policy/agent.ts';
@@ -47,6 +48,9 @@ export async function launchOpenCode(args: Arguments, launchOptions: LaunchOptio
     if (start) await service.openStart({ folder: process.cwd(), ask, display: onStderr(start.target) });
     const ending = await runClient('opencode', args.rest, { env });
     if (start && !seen.isLoaded) print(`OpenCode did not load envhop's plugin, so nothing ran in ${start.target.id}.`);
+    // OpenCode's own last words name plain `opencode`, under which the tools would be local.
+    if (seen.screen && seen.last && !isLocal(seen.last.place.target))
+      print(`To go on in ${seen.last.place.target.id}, run: envhop opencode --session ${seen.last.id}`);
     if (ask && typeof ending === 'number') await service.askAboutJobs();
     return ending;
   } finally {

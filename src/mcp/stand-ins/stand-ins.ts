@@ -7,6 +7,7 @@ import { isLocal, LOCAL } from '../../hops/target.ts';
 import type { Machine } from '../../machine/machine.ts';
 import type { CommandRequest, Permitted } from '../../threads/agent.ts';
 import { Steps } from '../../threads/steps.ts';
+import type { Thread } from '../../threads/thread.ts';
 import type { Picture, Workplace } from '../../tools/tool.ts';
 import { copyTool } from '../copy-tool.ts';
 import { envTools } from '../env-tools.ts';
@@ -42,6 +43,7 @@ export class StandIns {
   /** The agent's own, then envhop's `env_` tools and `copy`. */
   readonly tools: readonly Tool[];
   readonly #steps = new Steps();
+  readonly #switches = new WeakMap<Thread, Promise<unknown>>();
   readonly #running = new Map<string, AbortController>();
 
   /** A file in one of `localFolders` is the agent's own, and so on this machine wherever the thread is. */
@@ -67,7 +69,15 @@ export class StandIns {
     const call = { tool: name, meta: undefined, client: undefined, signal: cancelled.signal, note() {} };
     const run = () =>
       callers.run(caller, () => tool.run(args, { ...call, ask: this.service.agent.askFor?.(caller.thread) }));
-    return this.#steps.run(caller.thread, step, name === 'env_switch', run).finally(() => this.#running.delete(id));
+    const isSwitch = name === 'env_switch';
+    const result = this.#steps.run(caller.thread, step, isSwitch, run).finally(() => this.#running.delete(id));
+    if (isSwitch) this.#switches.set(caller.thread, Promise.allSettled([result]));
+    return result;
+  }
+
+  /** A subagent that the model starts right behind a switch is meant for the new target, so it waits for this. */
+  async afterSwitch(parent: Thread): Promise<void> {
+    await this.#switches.get(parent);
   }
 
   cancel(id: string): void {
