@@ -26,7 +26,8 @@ test.for([
   const script = async (agent) => {
     await agent.exec('touch ran');
     await agent.envhop('env_jobs', { cmd: 'touch job', wait_s: 60 });
-    expect(await agent.envhop('env_jobs', {})).toContain('no job running');
+    // In plan mode Claude Code itself refuses a tool that could change something.
+    expect(await agent.envhop('env_jobs', {})).toContain(mode === 'plan' ? 'in plan mode' : 'no job running');
     await agent.bash('tee bash </dev/null');
     await agent.write(`${cwd}/Write`, '');
     await agent.write(`${cwd}-outside`, '');
