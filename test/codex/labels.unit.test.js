@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { parse } from 'unbash';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { labelItem, pathsIn } from '../../src/agents/codex/labels/items.ts';
+import { StatusLine } from '../../src/agents/codex/labels/status-line.ts';
 import { statusText } from '../../src/agents/codex/labels/status-text.ts';
 import { PLAIN, TUI } from '../../src/agents/codex/labels/styles.ts';
 import { quote } from '../../src/base/quote.ts';
@@ -30,4 +31,19 @@ test('an edit in a form that is not known keeps its label and its paths', () => 
   const item = { type: 'fileChange', id: '1', changes: [{ path: '/a', kind: 'add' }, 'odd'] };
   expect(labelItem(item, 'ssh:h', PLAIN).changes).toEqual([{ path: '[ssh:h] /a', kind: 'add' }, 'odd']);
   expect(pathsIn(item)).toEqual(['/a']);
+});
+
+test('a label that changes just before the TUI reads its thread is still sent', () => {
+  vi.useFakeTimers();
+  onTestFinished(() => vi.useRealTimers());
+  const condition = { target: 'ssh:box', cwd: '/srv', link: 'connecting', sandbox: 'holds' };
+  const sent = [];
+  const proxy = { notify: (_, { threadSettings }) => sent.push(threadSettings.environments[0].cwd) };
+  const thread = { root: { id: 't' }, place: { target: { id: 'ssh:box' } } };
+  const statusLine = new StatusLine(proxy, { find: () => thread }, { of: () => condition });
+  statusLine.label('thread/resume', { thread: { id: 't' }, sandbox: {}, model: 'm' });
+  condition.link = 'up';
+  statusLine.label('thread/read', { thread: { id: 't' } });
+  vi.advanceTimersByTime(1000);
+  expect(sent).toEqual(['ssh:box /srv']);
 });

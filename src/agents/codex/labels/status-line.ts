@@ -45,10 +45,14 @@ export class StatusLine {
     const showsThread = opensThread(method) || isOneOf(method, APP_SERVER.threadStarted, APP_SERVER.threadRead);
     const thread = showsThread && threadSchema.safeParse(message.thread).data;
     if (!thread) return message;
+    const before = this.#shown.get(thread.id)?.label;
     const environments = this.#show(
       thread.id,
       'sandbox' in message ? settingsOf(message) : this.#guessSettings(thread),
     );
+    // The TUI may only be reading a thread that it shows already, so a label that has changed is sent again.
+    const shown = this.#shown.get(thread.id);
+    if (shown && before !== undefined && before !== shown.label) shown.label = '';
     return environments ? { ...message, thread: { ...thread, environments } } : message;
   }
 
