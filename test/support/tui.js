@@ -20,9 +20,9 @@ export function openTerminal(world, argv, columns = 150) {
     tmux,
     screen,
     press: (...keys) => void tmux('send-keys', ...keys),
-    async sees(pattern) {
+    async sees(pattern, options) {
       await expect
-        .poll(() => (world.model.failures.length > 0 ? (pattern.source ?? pattern) : screen()))
+        .poll(() => (world.model.failures.length > 0 ? (pattern.source ?? pattern) : screen()), options)
         .toMatch(pattern);
       world.rethrow();
     },
@@ -81,7 +81,8 @@ export async function openTui(world, args = [], { columns, ready = /\? for short
         return answer;
       }, 'Please go on.');
       await tui.type(prompt);
-      return { done: () => tui.sees(answer) };
+      // A whole turn can take far longer than one step on screen.
+      return { done: () => tui.sees(answer, { timeout: 240_000 }) };
     },
     async turn(script) {
       await (await tui.begin(script)).done();
