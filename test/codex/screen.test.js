@@ -24,7 +24,8 @@ async function repositoryOnHost() {
 test('/diff, skills and !command follow the thread, which the person can move with !envhop switch', async (context) => {
   needs(context, 'tmux');
   const world = await newWorld({ model: PLAIN_MODEL });
-  newProject(world, { '.agents/skills/delint/SKILL.md': skill('delint') }).write('a.txt', 'changed here\n');
+  const skills = { '.agents/skills/delint/SKILL.md': skill('delint'), '.codex/skills/debug/SKILL.md': skill('debug') };
+  newProject(world, skills).write('a.txt', 'changed here\n');
   const cwd = `${await repositoryOnHost()}/sub`;
   writeSettings(world, '[targets."ssh:h1"]\nsetup = "export MODE=test"\npass_env = ["API_TOKEN"]\n');
   world.env.API_TOKEN = 'open-sesame';
@@ -52,7 +53,7 @@ test('/diff, skills and !command follow the thread, which the person can move wi
 
   tui.tmux('send-keys', '-l', '$de');
   await tui.sees('[ssh:h1] About deploy');
-  expect(tui.screen()).not.toContain('delint');
+  expect(tui.screen()).not.toMatch(/About (delint|debug)/);
   tui.press('Tab');
   await tui.sees('› $deploy');
   await tui.turn(async (agent) => {

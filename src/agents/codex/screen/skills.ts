@@ -10,10 +10,11 @@ import { prefixed } from '../labels/styles.ts';
 import type { Json } from '../protocol.ts';
 import type { CodexThread } from '../threads/thread.ts';
 
-const skillSchema = z.looseObject({ path: z.string(), scope: z.string() });
+const skillSchema = z.looseObject({ scope: z.string() });
 export const skillsListSchema = z.looseObject({ data: z.array(z.looseObject({ skills: z.array(skillSchema) })) });
 const headerSchema = z.object({ name: z.string().optional(), description: z.string() });
 
+/** In a target, Codex does not read `.codex/skills`. */
 const FOLDER = '.agents/skills';
 /** As deep as Codex looks. */
 const DEPTH = 6;
@@ -29,11 +30,11 @@ export async function withTargetsSkills(reply: unknown, thread: CodexThread, ent
     .reachUnasked(thread, target)
     .then((machine) => skillsIn(machine, cwd))
     .catch(dropError("listing a target's skills"));
-  const stays = ({ scope, path }: z.infer<typeof skillSchema>) => scope !== 'repo' || !path.includes(`/${FOLDER}/`);
-  return {
-    ...list,
-    data: list.data.map((one) => ({ ...one, skills: [...(found ?? []), ...one.skills.filter(stays)] })),
-  };
+  const data = list.data.map((one) => ({
+    ...one,
+    skills: [...(found ?? []), ...one.skills.filter(({ scope }) => scope !== 'repo')],
+  }));
+  return { ...list, data };
 }
 
 /** Those of each folder from `cwd` up to the top of its repository. */
