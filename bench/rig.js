@@ -9,9 +9,9 @@ export const env = { PATH: lab.path };
 
 export const onHost = (command, host = 'h1') => execFileSync('ssh', [host, command], { env, encoding: 'utf8' }).trim();
 
-export function newContainer() {
+export function newContainer(options) {
   const name = unique('bench');
-  onHost(dockerRun(name));
+  onHost(dockerRun(name, options));
   return { name, id: `ssh:h1>docker:${name}`, remove: () => onHost(`docker rm --force ${name}`) };
 }
 
