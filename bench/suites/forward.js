@@ -42,7 +42,7 @@ async function toHost() {
   const ours = await startForward('ssh:h1');
   const large = (port) => () => download(connect(port), 'large');
   await compareRates('a host: rate / `ssh -L`', large(PLAIN), large(ours.web), 0.7);
-  await underLoad('a host', ours);
+  await memory('a host', ours);
   await Promise.all([ours.stop(), once(plain.stdin.end() && plain, 'exit')]);
   await farAway('a host', (host) => host);
   onHost('kill $(cat /tmp/www/pids); rm -r /tmp/www');
@@ -61,17 +61,13 @@ async function toContainer(name, options, rateGoal) {
   await compareRates(`${name}: rate / \`ssh docker exec nc\``, piped, get('large'), rateGoal);
   const [exec, fresh] = await interleave(31, program([ssh, ...args, 'true'], { env }), get('page'));
   reportRatio(`${name}: a new connection / \`ssh docker exec\``, fresh, exec, 0.5);
-  await underLoad(name, ours);
+  await memory(name, ours);
   await Promise.all([ours.stop(), master.close()]);
   await farAway(name, (host) => `${host}>docker:${container.name}`);
   container.remove();
 }
 
-async function underLoad(name, { web, pid }) {
-  const [ms] = await interleave(3, () =>
-    Promise.all(Array.from({ length: 100 }, () => download(connect(web), 'page'))),
-  );
-  report(`${name}: 100 connections at once`, `${ms.toFixed(0)} ms`);
+async function memory(name, { web, pid }) {
   const before = megabytesOf(pid, 'VmHWM');
   await download(connect(web), 'huge', { lateMs: 3000 });
   const peak = megabytesOf(pid, 'VmHWM');
