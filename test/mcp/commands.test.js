@@ -153,7 +153,7 @@ test('a local command needs a grant, and its own envhop cannot grant', async () 
   );
 });
 
-test('a wait reports progress, and a raw ssh gets one hint', async () => {
+test('a wait reports progress, and a raw ssh that has not failed gets one hint', async () => {
   const mcp = await mcpIn('ssh:h1');
   const notes = [];
   const waiting = mcp.run(
@@ -164,8 +164,9 @@ test('a wait reports progress, and a raw ssh gets one hint', async () => {
   await expect.poll(() => notes[0]).toBe('[ssh:h1] exec_command');
   await mcp.run('touch go');
   await waiting;
-  expect(await mcp.run('false && ssh h2 uptime')).toContain('env_switch({"target":"ssh:h1>ssh:h2"})');
   expect(await mcp.run('false && ssh h2 uptime')).toBe('[ssh:h1] exit 1');
+  expect(await mcp.run('true || ssh h2 uptime')).toContain('env_switch({"target":"ssh:h1>ssh:h2"})');
+  expect(await mcp.run('true || ssh h2 uptime')).toBe('[ssh:h1] exit 0');
 });
 
 test('a cancel spares a detached command, and a command that ignores Ctrl-C yields to the third', async () => {

@@ -9,6 +9,7 @@ import { newMarker, sleepers } from '../support/jobs.js';
 import { newMcp } from '../support/mcp.js';
 import { loggedCommands, writeSettings } from '../support/settings.js';
 import { ALLOW_ALL, FULL_ACCESS, newPerson, newWorld } from '../support/world.js';
+import { idIn, jobsOf } from './jobs-support.js';
 
 /** Prints the value in two parts, with a pause between. */
 const USE_TOKEN = 'printf %s "${TOKEN%-*}"; sleep 0.3; echo "-${TOKEN#*-}"; echo "$TOKEN" >token';
@@ -95,7 +96,12 @@ test.for([
     expect(await agent.shell(`echo $MINE; ${USE_TOKEN}`)).toContain(`\nyes-too\n${stars}\n`);
     const marker = newMarker();
     await agent.shell(`sleep ${marker}; :`, { yield_time_ms: 250 });
-    expect(await argumentsWith(marker)).not.toContain(token);
+    const inJob = newMarker();
+    const job = await jobsOf(agent)({ cmd: `echo $MINE $TOKEN end; sleep ${inJob}; :`, until: 'end' });
+    expect(job).toContain(`\nyes-too ${stars} end`);
+    await argumentsWith(marker);
+    expect(await argumentsWith(inJob)).not.toContain(token);
+    await jobsOf(agent)({ job: idIn(job), end: true });
     expect(await agent.shell('printf secr')).toMatch(/\nsecr$/);
     await agent.patch(`*** Begin Patch\n*** Update File: token\n@@\n+more\n*** End Patch`);
   });

@@ -41,7 +41,7 @@ test('a job is waited for by its output, its port and its exit, and a later run 
   await mcp.close();
 
   await onHost('h1', `touch ${cwd}/two`);
-  await expect.poll(async () => (await person.envhop(['jobs'])).stdout).toContain('exit 3');
+  await expect.poll(async () => (await person.envhop(['jobs'])).stdout).toMatch(new RegExp(`${job} .* exit 3`));
   mcp = await newMcp({ person });
   const [, recap, ...lines] = (await mcp.run('true', {}, as)).split('\n');
   expect(recap).toBe('Your earlier jobs, which env_jobs can follow:');
