@@ -29,7 +29,7 @@ test('/diff, skills and !command follow the thread, which the person can move wi
   const cwd = `${await repositoryOnHost()}/sub`;
   writeSettings(world, '[targets."ssh:h1"]\nsetup = "export MODE=test"\npass_env = ["API_TOKEN"]\n');
   world.env.API_TOKEN = 'open-sesame';
-  const tui = await openTui(world);
+  const tui = await openTui(world, [], { earlierLine: 'This line stays.' });
   await tui.type(`!envhop switch --cwd ${cwd} ssh:h1`);
   await tui.sees(`is now in ssh:h1, in ${cwd}`);
   await tui.sees(/@file, \/status, .* still show this machine/);
@@ -77,6 +77,7 @@ test('/diff, skills and !command follow the thread, which the person can move wi
   await tui.sees(/is now in ssh:h2.*\n.*Worked for/);
   await tui.quit();
   expect(tui.screen().split('\n')).toEqual([
+    'This line stays.',
     expect.stringMatching(/^Token usage: /),
     `To continue with envhop, run: envhop codex resume ${tui.thread}`,
     'exited with 0',

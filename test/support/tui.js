@@ -31,9 +31,10 @@ export function openTerminal(world, argv, columns = 150) {
 
 const withoutSpaces = (text) => text.replace(/\s/g, '');
 
-export async function openTui(world, args = [], { columns, ready = /\? for shortcuts/ } = {}) {
+export async function openTui(world, args = [], { columns, earlierLine, ready = /\? for shortcuts/ } = {}) {
   const { expect } = world.context;
-  const terminal = openTerminal(world, ['envhop', 'codex', ...args], columns);
+  const echo = earlierLine ? ['sh', '-c', 'echo "$0"; exec "$@"', earlierLine] : [];
+  const terminal = openTerminal(world, [...echo, 'envhop', 'codex', ...args], columns);
   const { tmux, screen } = terminal;
   /** What stands in the prompt's box. Its lines may be wrapped anywhere. */
   const typedText = () => withoutSpaces([...screen().matchAll(/─│?.*\n([›!](?:.*\n)+?)─/g)].at(-1)?.[1] ?? '');
