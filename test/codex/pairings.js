@@ -43,16 +43,16 @@ async function writeLate(agent, cwd) {
   expect(await agent.type(session, '')).toMatch(/exited with code 1\b.*(Read-only file system|not permitted)/s);
 }
 
-/** Returns whether the call led to a question. */
+/** Says yes to just that call, and returns whether it led to a question. */
 async function agreeingToAll(tui, id, call) {
   let asked = false;
   while ((await Promise.race([call.then(() => 'ended'), sleep(50)])) !== 'ended') {
-    const screen = tui.screen();
-    if (!/1\. (Yes|Allow)/.test(screen)) continue;
-    expect(screen).toMatch(new RegExp(`(Environment: |Description: \\[|cannot run in )${id}\\b`));
+    const question = tui.question();
+    if (!question) continue;
+    expect(question).toMatch(new RegExp(`(Environment: |Description: \\[|cannot run in )${id}\\b`));
     asked = true;
-    tui.press('Enter');
-    await sleep(200);
+    tui.press(/(\d)\. (Yes, proceed|Allow {2})/.exec(question)[1]);
+    await expect.poll(tui.question).not.toBe(question);
   }
   return asked;
 }

@@ -28,7 +28,7 @@ async function answerAll(tui, turn) {
   const over = turn.done().finally(() => {
     isOver = true;
   });
-  const question = () => /(Server: envhop|Would you like).*› 1\. .* to cancel/s.exec(tui.screen())?.[0];
+  const { question } = tui;
   for (;;) {
     await expect.poll(() => isOver || question() !== undefined).toBe(true);
     if (isOver) return over.then(() => questions);

@@ -88,6 +88,8 @@ export async function openTui(world, args = [], { columns, earlierLine, ready = 
     async turn(script) {
       await (await tui.begin(script)).done();
     },
+    /** The text of the question on screen, if there is one. */
+    question: () => /(Server: envhop|Would you like).*› 1\. .* to cancel/s.exec(screen())?.[0],
     /** Waits for a question, and picks the option whose text matches. */
     async answer(question, option) {
       await tui.sees(question);
