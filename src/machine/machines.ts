@@ -7,7 +7,11 @@ import { Jobs } from './sh/jobs/jobs.ts';
 import { shMachine } from './sh/machine.ts';
 
 export type { Notice, Person, Prompter, Question } from '../link/logins/person.ts';
-export type MachinesOptions = LinksOptions;
+
+export interface MachinesOptions extends LinksOptions {
+  /** Confined commands on this machine may write to /tmp, so the scripts that start its jobs must lie elsewhere. */
+  readonly hasLocalSandbox?: boolean;
+}
 
 /** One machine for each target, shared by everything in this process. */
 export class Machines {
@@ -17,7 +21,7 @@ export class Machines {
 
   constructor(options: MachinesOptions) {
     this.#links = new Links(options);
-    this.#jobs = new Jobs(this.#links);
+    this.#jobs = new Jobs(this.#links, options.hasLocalSandbox ?? false);
   }
 
   /** Returns the target's machine, or a new one in place of one that failed. Nothing connects until it is used. */

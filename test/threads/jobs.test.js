@@ -77,6 +77,8 @@ hooks = [{ type = "command", command = "if grep -q vetoed; then echo not that >&
     await agent.switch('ssh:h1', { cwd });
     expect(await exec('local', `${WHERE}; touch made`)).toMatch(/\[local\] exit 0\nat:local\n$/);
     expect(await exec('local', 'touch made', { workdir: world.home })).toMatch(/exit 1\n.*\n\[It ran in the sandbox/);
+    const ownScript = '"/var/tmp/${ENVHOP_JOB%%/*}/enter"';
+    expect(await exec('local', `[ -f ${ownScript} ] && [ ! -w ${ownScript} ]`)).toContain('[local] exit 0');
     expect(await exec('ssh:h2', 'true')).toContain('needs a grant');
     expect(await exec('local', 'true && mkdir a')).toContain('a Codex rule forbids `mkdir a`');
     expect(await jobs({ cmd: 'mkdir a' })).toContain('a Codex rule forbids `mkdir a`');

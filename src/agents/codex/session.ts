@@ -66,7 +66,7 @@ const SANDBOX_MODES: Record<string, string> = { 'read-only': 'readOnly', 'danger
 export async function startSession({ args, plan, checked, settings, launchOptions, server, endpoint }: SessionInput) {
   const { version, binary, commandHooks } = checked;
   const { start } = launchOptions;
-  const machines = new Machines(settings);
+  const machines = new Machines({ ...settings, hasLocalSandbox: true });
   const packages = new Packages(version, binary.packageFolder, binary.command);
   const starter = new Starter(
     runtimeChooser(launchOptions.runtime, settings),

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { dropError } from '../../../base/trace.ts';
+import { isLocal } from '../../../hops/target.ts';
 import type { Link } from '../../../link/link.ts';
 import type { Links } from '../../../link/links.ts';
 import type { RunningJob } from '../../jobs.ts';
@@ -12,10 +13,14 @@ const CLOSE_MS = 8000;
 export class Jobs {
   readonly #byTarget = new Map<string, TargetJobs>();
 
-  constructor(private readonly links: Links) {}
+  constructor(
+    private readonly links: Links,
+    private readonly hasLocalSandbox: boolean,
+  ) {}
 
   in({ target }: Pick<Link, 'target'>): TargetJobs {
-    const jobs = this.#byTarget.get(target.id) ?? new TargetJobs(this.links, target);
+    const avoidsTmp = this.hasLocalSandbox && isLocal(target);
+    const jobs = this.#byTarget.get(target.id) ?? new TargetJobs(this.links, target, avoidsTmp);
     this.#byTarget.set(target.id, jobs);
     return jobs;
   }

@@ -70,9 +70,9 @@ export class JobLauncher {
     this.shell.runInPlace(LISTEN, args, ANSWER_SECONDS).catch(dropError('listening for notices'));
   }
 
-  async createSpool(): Promise<string> {
+  async createSpool(avoidsTmp: boolean): Promise<string> {
     const name = SPOOL_PREFIX + newNonce().slice(0, 12);
-    const created = this.run(CREATE, [name, RUN.text, ENTER.text, NO_EDITOR.text]);
+    const created = this.run(CREATE, [name, RUN.text, ENTER.text, NO_EDITOR.text, avoidsTmp ? 'yes' : '']);
     const [{ stdout }] = await Promise.all([created, this.shell.run(SWEEP)]);
     const spool = stdout.toString();
     if (!/^\/\P{Cc}{0,500}$/u.test(spool) || !spool.endsWith(name)) throw noRoom(this.link);

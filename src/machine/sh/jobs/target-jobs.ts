@@ -50,6 +50,7 @@ export class TargetJobs implements JobHost {
   constructor(
     private readonly links: Links,
     readonly target: Target,
+    private readonly avoidsTmp: boolean,
   ) {}
 
   /** A failure is not remembered, since a missing program may be installed at any time. */
@@ -209,7 +210,7 @@ export class TargetJobs implements JobHost {
   }
 
   async #createSpool(launcher: JobLauncher): Promise<void> {
-    const spool = await launcher.createSpool();
+    const spool = await launcher.createSpool(this.avoidsTmp);
     launcher.listen([...this.#spools, spool]);
     launcher.prepare(spool);
     // A full disk here must not keep commands from running there.

@@ -1,8 +1,10 @@
 # Makes a spool in the first folder that has room.
 #
-# Arguments: NAME RUN ENTER NO_EDITOR, the last three being the texts of the scripts that a spool holds
+# Arguments: NAME RUN ENTER NO_EDITOR AVOID_TMP
+#   RUN, ENTER, NO_EDITOR  the texts of the scripts that a spool holds
+#   AVOID_TMP              not empty to try /var/tmp first
 # Output: its path, or nothing
-name=$1 run=$2 enter=$3 no_editor=$4
+name=$1 run=$2 enter=$3 no_editor=$4 avoid_tmp=$5
 . ../lib/each-spool.sh
 
 create_in() {
@@ -19,4 +21,5 @@ create_in() {
   rm -rf "$spool"
 }
 
+[ -z "$avoid_tmp" ] || create_in /var/tmp
 each_base create_in
