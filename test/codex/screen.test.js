@@ -24,11 +24,12 @@ async function repositoryOnHost() {
 test('/diff, skills and !command follow the thread, which the person can move with !envhop switch', async (context) => {
   needs(context, 'tmux');
   const world = await newWorld({ model: PLAIN_MODEL });
-  newProject(world, { '.agents/skills/delint/SKILL.md': skill('delint') }).write('a.txt', 'changed here\n');
+  const skills = { '.agents/skills/delint/SKILL.md': skill('delint'), '.codex/skills/debug/SKILL.md': skill('debug') };
+  newProject(world, skills).write('a.txt', 'changed here\n');
   const cwd = `${await repositoryOnHost()}/sub`;
   writeSettings(world, '[targets."ssh:h1"]\nsetup = "export MODE=test"\npass_env = ["API_TOKEN"]\n');
   world.env.API_TOKEN = 'open-sesame';
-  const tui = await openTui(world);
+  const tui = await openTui(world, [], { earlierLine: 'This line stays.' });
   await tui.type(`!envhop switch --cwd ${cwd} ssh:h1`);
   await tui.sees(`is now in ssh:h1, in ${cwd}`);
   await tui.sees(/@file, \/status, .* still show this machine/);
@@ -52,7 +53,7 @@ test('/diff, skills and !command follow the thread, which the person can move wi
 
   tui.tmux('send-keys', '-l', '$de');
   await tui.sees('[ssh:h1] About deploy');
-  expect(tui.screen()).not.toContain('delint');
+  expect(tui.screen()).not.toMatch(/About (delint|debug)/);
   tui.press('Tab');
   await tui.sees('› $deploy');
   await tui.turn(async (agent) => {
@@ -76,6 +77,7 @@ test('/diff, skills and !command follow the thread, which the person can move wi
   await tui.sees(/is now in ssh:h2.*\n.*Worked for/);
   await tui.quit();
   expect(tui.screen().split('\n')).toEqual([
+    'This line stays.',
     expect.stringMatching(/^Token usage: /),
     `To continue with envhop, run: envhop codex resume ${tui.thread}`,
     'exited with 0',

@@ -20,9 +20,9 @@ export function openTerminal(world, argv, columns = 150) {
     tmux,
     screen,
     press: (...keys) => void tmux('send-keys', ...keys),
-    async sees(pattern) {
+    async sees(pattern, options) {
       await expect
-        .poll(() => (world.model.failures.length > 0 ? (pattern.source ?? pattern) : screen()))
+        .poll(() => (world.model.failures.length > 0 ? (pattern.source ?? pattern) : screen()), options)
         .toMatch(pattern);
       world.rethrow();
     },
@@ -31,9 +31,10 @@ export function openTerminal(world, argv, columns = 150) {
 
 const withoutSpaces = (text) => text.replace(/\s/g, '');
 
-export async function openTui(world, args = [], { columns, ready = /\? for shortcuts/ } = {}) {
+export async function openTui(world, args = [], { columns, earlierLine, ready = /\? for shortcuts/ } = {}) {
   const { expect } = world.context;
-  const terminal = openTerminal(world, ['envhop', 'codex', ...args], columns);
+  const echo = earlierLine ? ['sh', '-c', 'echo "$0"; exec "$@"', earlierLine] : [];
+  const terminal = openTerminal(world, [...echo, 'envhop', 'codex', ...args], columns);
   const { tmux, screen } = terminal;
   /** What stands in the prompt's box. Its lines may be wrapped anywhere. */
   const typedText = () => withoutSpaces([...screen().matchAll(/─│?.*\n([›!](?:.*\n)+?)─/g)].at(-1)?.[1] ?? '');
@@ -81,11 +82,14 @@ export async function openTui(world, args = [], { columns, ready = /\? for short
         return answer;
       }, 'Please go on.');
       await tui.type(prompt);
-      return { done: () => tui.sees(answer) };
+      // A whole turn can take far longer than one step on screen.
+      return { done: () => tui.sees(answer, { timeout: 240_000 }) };
     },
     async turn(script) {
       await (await tui.begin(script)).done();
     },
+    /** The text of the question on screen, if there is one. */
+    question: () => /(Server: envhop|Would you like).*› 1\. .* to cancel/s.exec(screen())?.[0],
     /** Waits for a question, and picks the option whose text matches. */
     async answer(question, option) {
       await tui.sees(question);

@@ -41,7 +41,7 @@ test('a job is waited for by its output, its port and its exit, and a later run 
   await mcp.close();
 
   await onHost('h1', `touch ${cwd}/two`);
-  await expect.poll(async () => (await person.envhop(['jobs'])).stdout).toContain('exit 3');
+  await expect.poll(async () => (await person.envhop(['jobs'])).stdout).toMatch(new RegExp(`${job} .* exit 3`));
   mcp = await newMcp({ person });
   const [, recap, ...lines] = (await mcp.run('true', {}, as)).split('\n');
   expect(recap).toBe('Your earlier jobs, which env_jobs can follow:');
@@ -77,6 +77,8 @@ hooks = [{ type = "command", command = "if grep -q vetoed; then echo not that >&
     await agent.switch('ssh:h1', { cwd });
     expect(await exec('local', `${WHERE}; touch made`)).toMatch(/\[local\] exit 0\nat:local\n$/);
     expect(await exec('local', 'touch made', { workdir: world.home })).toMatch(/exit 1\n.*\n\[It ran in the sandbox/);
+    const ownScript = '"/var/tmp/${ENVHOP_JOB%%/*}/enter"';
+    expect(await exec('local', `[ -f ${ownScript} ] && [ ! -w ${ownScript} ]`)).toContain('[local] exit 0');
     expect(await exec('ssh:h2', 'true')).toContain('needs a grant');
     expect(await exec('local', 'true && mkdir a')).toContain('a Codex rule forbids `mkdir a`');
     expect(await jobs({ cmd: 'mkdir a' })).toContain('a Codex rule forbids `mkdir a`');
