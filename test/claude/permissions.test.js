@@ -32,6 +32,7 @@ test.for([
     await agent.write(`${cwd}/Write`, '');
     await agent.write(`${cwd}-outside`, '');
     expect(await agent.bash(`ls -d ${cwd} && whoami`)).toMatch(new RegExp(`^${cwd}\n\\w+$`));
+    expect(await agent.bash('cat .seen')).toBe('seen');
     expect(await agent.read(`${cwd}/.seen`)).toContain('seen');
     await agent.envhop('write_file', { path: 'edited', content: '' });
     expect(await agent.envhop('read_file', { path: '/etc/passwd' })).toContain('root');

@@ -13,11 +13,14 @@ export type Judge = (command: string) => Verdict;
 export function verdictInProject(command: string, site: Site, judge: Judge, isReadOnly: boolean): Verdict {
   const { root = '/', cwd = root } = site;
   const atRoot = judge(withFolderReplaced(command, root, process.cwd()));
-  // After a `cd` Claude Code asks about every write. That is only needed outside the project, or in such as `.git`.
-  const isOrdinary = isReadOnly || !`/${posix.relative(root, cwd)}`.includes('/.');
-  if (cwd === root || (isOrdinary && atRoot.decision === 'allow')) return atRoot;
+  // After a `cd` Claude Code asks about every write, which an ordinary folder does not call for.
+  if (cwd === root || ((isReadOnly || isInOrdinaryFolder(site)) && atRoot.decision === 'allow')) return atRoot;
   return judge(withFolderReplaced(afterCd(command, site), root, process.cwd()));
 }
+
+/** Whether the thread is neither outside the project nor in a hidden folder of it, such as `.git`. */
+export const isInOrdinaryFolder = ({ root = '/', cwd = root }: Site): boolean =>
+  !`/${posix.relative(root, cwd)}`.includes('/.');
 
 /** A rule may name the command's files from the top, from the project or from the home folder. */
 export function verdictsByPaths(command: string, site: Site, judge: Judge): Verdict[] {

@@ -10,7 +10,7 @@ import { absoluteIn, isInside, standInFor } from '../path-rules.ts';
 import { denial, partsOf, type Rules } from '../rules.ts';
 import { isRemembered, scopeOf, type TrustedTargets } from '../trusted-targets.ts';
 import type { Call } from './calls.ts';
-import { type Judge, verdictInProject, verdictsByPaths } from './command-verdicts.ts';
+import { isInOrdinaryFolder, type Judge, verdictInProject, verdictsByPaths } from './command-verdicts.ts';
 import type { Requests, Verdict } from './protocol.ts';
 import type { Questions } from './questions.ts';
 
@@ -46,10 +46,9 @@ export class Verdicts {
   }
 
   async #command(judged: Case, command: string): Promise<Verdict> {
-    const { call, seen, rules, questions } = judged;
+    const { call, seen, rules } = judged;
     const { place, mode, site = {} } = call;
-    const judge: Judge = (text) =>
-      text === command ? seen.verdict : questions.verdictOn(call.tool, { ...seen.input, command: text });
+    const judge = judgeFor(judged);
     const here = verdictInProject(command, site, judge, seen.isReadOnly);
     const all = [seen.verdict, here, ...(rules.hasPathRules ? verdictsByPaths(command, site, judge) : [])];
     const denied = all.find(({ decision }) => decision === 'deny');
@@ -70,7 +69,9 @@ export class Verdicts {
       return decision === 'allow' && !rule;
     };
     if (open.length < parts.length && (open.length === 0 || isFree(open.join(' && ')))) return ALLOW;
-    if (mode === 'auto' && !isAllowedHere && seen.verdict.decision === 'ask') return seen.verdict;
+    // Auto mode takes a command to start in the project, and lets one pass that changes only files there.
+    const isForAutoMode = mode === 'auto' && isInOrdinaryFolder(site);
+    if (isForAutoMode && !isAllowedHere && seen.verdict.decision === 'ask') return seen.verdict;
     const why = isAllowedHere ? HELD_BACK : undefined;
     if (!canOffer(judged) || command.length > MAX_SHOWN) return ask(call, why);
 
@@ -144,6 +145,19 @@ const HELD_BACK = 'Saved allow rules hold only in a target for which they were a
 
 export const pathKeyOf = (tool: string): string =>
   tool === 'NotebookEdit' ? 'notebook_path' : /^(Glob|Grep)$/.test(tool) ? 'path' : 'file_path';
+
+function judgeFor({ call, seen, questions }: Case): Judge {
+  const judge: Judge = (command) =>
+    command === seen.input.command ? seen.verdict : questions.verdictOn(call.tool, { ...seen.input, command });
+  if (!seen.isReadOnly || (call.mode !== 'auto' && call.mode !== 'plan')) return judge;
+  // In these modes Claude Code says ask even to `pwd`, and lets read-only commands through at a later stage. So one to
+  // which it has no other objection is allowed.
+  const { reason: usual } = judge('pwd');
+  return (command) => {
+    const verdict = judge(command);
+    return verdict.decision === 'ask' && !verdict.rule && usual && verdict.reason === usual ? ALLOW : verdict;
+  };
+}
 
 /** In a mod's question Claude Code offers to save no rule, which would hold on this machine too. */
 function ask(call: Call, why = ''): Verdict {
