@@ -20,6 +20,8 @@ import { prepareCommands, visit } from './visit.ts';
 /** As ssh says that the fault is not the command's. */
 const NOT_RUN = 255;
 const READ_BYTES = 1 << 20;
+/** Output is live only after this long. */
+const QUIET_MS = 1000;
 const NOT_YET = 'Nothing ran: envhop had to ask first. After a yes, run it again.';
 
 /** Claude Code shows no question while a `!command` runs. The mod asks once that has ended. */
@@ -117,7 +119,10 @@ async function relayOutput({ job }: Session, last: LastFolder, shell: PrefixedCo
     }
     return offset > from;
   };
-  const exit = await job.follow({ read, live: true, signal: shell.signal });
+  const { signal } = shell;
+  // A quick command's output comes with its exit, and asking for it meanwhile would only delay that.
+  await job.wait(QUIET_MS, signal).catch(dropError('waiting for a quick command'));
+  const exit = await job.follow({ read, live: true, signal });
   const rest = last.rest + decoder.end();
   if (rest) await shell.print(inertOutput(rest));
   return exit ?? NOT_RUN;
