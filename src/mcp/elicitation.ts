@@ -41,7 +41,8 @@ export async function elicit(
       const inputRequests = Object.fromEntries(questions.map((one) => [keyOf(one), formFor(one, options)]));
       throw new AnswerNeeded(inputRequired({ inputRequests }));
     }
-    if (response.action !== 'accept') return response.action === 'decline' ? 'no' : undefined;
+    if (response.action === 'decline' && !options.needsChosenNo) return 'no';
+    if (response.action !== 'accept') return undefined;
     if (options.isYesOrNo) return response.content?.answer === 'no' ? 'no' : 'once';
     const answer = Object.entries(LASTING).find(([choice]) => choice === response.content?.allow)?.[1] ?? 'once';
     if (response.content?.offer === true) options.offer?.accept(answer);

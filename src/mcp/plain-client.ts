@@ -13,7 +13,17 @@ type Identify = (call: ToolCall) => Promise<Thread>;
 
 /** Makes the tools say only what is true for the client of this name. */
 export const forPlainClient = (tools: readonly Tool[], client: string | undefined, identify: Identify): Tool[] =>
-  tools.map((tool) => (tool.name === 'env_switch' ? plainSwitch(tool, client, identify) : tool));
+  tools.map((tool) => withChosenNo(tool.name === 'env_switch' ? plainSwitch(tool, client, identify) : tool));
+
+/** A no to a yes-or-no question is logged and kept, so it has to be the person's. Entry has `declinedByClient`. */
+function withChosenNo(tool: Tool): Tool {
+  const run: Tool['run'] = (input, { ask, ...call }) =>
+    tool.run(input, {
+      ...call,
+      ask: ask && ((questions, options) => ask(questions, { ...options, needsChosenNo: options?.isYesOrNo })),
+    });
+  return { ...tool, run };
+}
 
 function plainSwitch(tool: Tool, client: string | undefined, identify: Identify): Tool {
   const hasThreads = NAME_THEIR_THREADS.includes(client ?? '');

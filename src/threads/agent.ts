@@ -13,6 +13,8 @@ export type Ask = (questions: readonly string[], options?: AskOptions) => Promis
 export interface AskOptions {
   /** The person is not offered to say for how long. */
   readonly isYesOrNo?: boolean;
+  /** The client may decline a question by itself, so only a no that was chosen in it counts as an answer. */
+  readonly needsChosenNo?: boolean;
   /** Something more that the person may agree to along with entering a target. */
   readonly offer?: { readonly title: string; accept(answer: Answer): void };
 }

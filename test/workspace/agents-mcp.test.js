@@ -5,7 +5,10 @@ import { newPerson } from '../support/world.js';
 import { copyIn, loggedSyncs, newProject } from './agents-support.js';
 
 const BRING = { target: 'ssh:h1', bring: true };
-const [YES, NO] = [{ action: 'accept', content: {} }, { action: 'decline' }];
+const YES = { action: 'accept', content: {} };
+const NO = { action: 'accept', content: { answer: 'no' } };
+/** What a client that runs unattended says by itself. */
+const DECLINED = { action: 'decline' };
 
 async function withProject(options = {}, files = {}) {
   const person = newPerson();
@@ -93,9 +96,9 @@ test('a conflict is told to the model once, and shows in the status', async () =
   expect(JSON.parse((await person.envhop(['status', '--workspaces', '--json'])).stdout)).toEqual(workspaces);
 });
 
-test('a held file needs a yes, and a no holds until that file changes', async () => {
+test("a held file needs a yes, and only the person's own no holds until that file changes", async () => {
   const { asked, answers, answer } = answering();
-  const { mcp, project } = await withProject({ answer });
+  const { mcp, project, person } = await withProject({ answer });
   await mcp.ok('env_switch', BRING);
   const change = async (command, ...given) => {
     await mcp.run(command);
@@ -103,7 +106,9 @@ test('a held file needs a yes, and a no holds until that file changes', async ()
     asked.length = 0;
     return mcp.ok('env_sync');
   };
-  expect(await change('echo 1 >.envrc; echo 1 >plain', NO)).toContain('.envrc');
+  expect(await change('echo 1 >.envrc', DECLINED)).toContain('.envrc');
+  expect((await person.envhop(['log'])).stdout).not.toContain('declined');
+  expect(await change('echo 1 >plain', NO)).toContain('.envrc');
   expect([asked.length, project.read('.envrc'), project.read('plain')]).toEqual([1, undefined, '1\n']);
   await change('echo {} >.mcp.json', YES);
   expect(asked).toEqual([expect.stringMatching(/^Let this change come home from ssh:h1\? \.mcp\.json /)]);
