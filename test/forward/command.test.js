@@ -1,5 +1,6 @@
 import { once } from 'node:events';
-import { connect } from 'node:net';
+import { connect, createServer } from 'node:net';
+import { join } from 'node:path';
 import { describe, test } from 'vitest';
 import { lab } from '../../lab/lab.js';
 import { newHostAccount } from '../support/host-account.js';
@@ -35,6 +36,20 @@ describe.concurrent('envhop forward', () => {
     expect((await envhop(['forward', 'ssh:h1', `${free}`], { env })).stderr).toContain('needs a grant');
     await envhop(['allow', 'ssh:h1']);
     expect((await envhop(['forward', 'ssh:h1', '--reverse', `${free}`], { env })).stderr).toContain('Only the person');
+  });
+
+  test("an agent's forward ends with that agent, even as it asks about its grant", async (context) => {
+    const person = newPerson(context);
+    await person.envhop(['allow', 'ssh:h1']);
+    const launcher = createServer((question) => question.destroy());
+    const socket = join(person.home, 'control');
+    await once(launcher.listen(socket), 'listening');
+    context.onTestFinished(() => void launcher.close());
+    const agent = { ...person, env: { ...person.env, ENVHOP_AGENT: socket } };
+    const forward = await startForward(agent, ['ssh:h1', `${await freePort()}`]);
+    launcher.prependOnceListener('connection', () => launcher.close());
+    await forward.says('The agent has ended');
+    context.expect((await forward.result).code).toBe(1);
   });
 
   test('never leads a port to itself, where both sides share a loopback', async (context) => {

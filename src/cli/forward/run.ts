@@ -114,11 +114,12 @@ async function stayConnected(route: Route, signal: AbortSignal): Promise<never> 
 async function watchPermission(target: Target, signal: AbortSignal): Promise<never> {
   const isDenied = () => readGrants().some((grant) => denies(grant, target.id));
   const hasAgent = () => existsSync(process.env[AGENT_VARIABLE] ?? '');
+  const hadAgent = hasAgent();
+  let wasDenied = isDenied();
   for (;;) {
-    const [wasDenied, hadAgent] = [isDenied(), hasAgent()];
     await sleep(CHECK_MS, undefined, { signal });
-    if (!wasDenied && isDenied())
-      throw new EnvhopError('denied', `${target.id} was denied, so its forwards are closed.`);
+    if (!isDenied()) wasDenied = false;
+    else if (!wasDenied) throw new EnvhopError('denied', `${target.id} was denied, so its forwards are closed.`);
     if (hadAgent && !hasAgent()) throw new EnvhopError('cancelled', 'The agent has ended, so its forwards are closed.');
     await requireGrant(target);
   }
