@@ -6,9 +6,9 @@ import { newMcp, sessionOf } from '../support/mcp.js';
 import { ALLOW_ALL, FULL_ACCESS, newPerson, newWorld } from '../support/world.js';
 import { freePort, get, isOpen, portIn, serve, startForward } from './support.js';
 
-/** Serves one word until it is ended, or for a minute. */
+/** Serves one word until it is ended, or for longer than a test may take. */
 const server = (port) =>
-  `perl -MIO::Socket -e 'alarm 60; $s = IO::Socket::INET->new(LocalAddr => "127.0.0.1:${port}", Listen => 9, Reuse => 1); ` +
+  `perl -MIO::Socket -e 'alarm 400; $s = IO::Socket::INET->new(LocalAddr => "127.0.0.1:${port}", Listen => 9, Reuse => 1); ` +
   `$| = 1; print "up\\n"; while ($c = $s->accept) { 1 until <$c> !~ /\\S/; print $c "HTTP/1.0 200 OK\\r\\n\\r\\npage"; close $c }'`;
 
 const inBackground = (port) => `${server(port)} >log.${port} 2>&1 & until grep -qs up log.${port}; do sleep 0.1; done`;
@@ -87,7 +87,8 @@ describe.concurrent('env_forward', () => {
     needs(context, 'linux');
     const mcp = await newMcp({ flags: [...ALLOW_ALL, '--target', 'ssh:h1'] }, context);
     const [quick, slow, foreign] = [await freePort(), await freePort(), await freePort()];
-    await onHost('h1', inBackground(foreign).replace('alarm 60', 'alarm 20'));
+    const pid = await onHost('h1', `${inBackground(foreign)}; echo $!`);
+    context.onTestFinished(() => onHost('h1', `kill ${pid}`));
     expect(await mcp.run(inBackground(quick))).toBe(`[ssh:h1] exit 0\n${noteOn(quick)}`);
     expect(await mcp.run('true &')).toBe('[ssh:h1] exit 0');
 
