@@ -12,7 +12,7 @@ export function whereabouts({ threads, startNotes }: ThreadService, { place }: T
     ...aboutWorkspace(place),
     ...aboutSetup(place),
     "The working directory above, the person's own commands and attached files are on the local machine.",
-    ...(place === threads.start ? startNotes : []),
+    ...(place.target.id === threads.start.target.id ? startNotes : []),
   ].join(' ');
 }
 
