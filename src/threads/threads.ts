@@ -47,6 +47,13 @@ export class Threads<T extends Thread = Thread> {
     return [...this.#threads.values()];
   }
 
+  /** The threads that are at work, and the conversations that those are in or that `isShown` picks. */
+  live(isShown: (conversation: T) => boolean): T[] {
+    const working = this.all().filter(({ turn }) => turn);
+    const hasWork = (thread: T) => working.some(({ root }) => root === thread);
+    return this.all().filter((thread) => (thread.parent ? thread.turn : isShown(thread) || hasWork(thread)));
+  }
+
   /** The ids of the targets that a thread has been in during this run. */
   targetsEntered(): string[] {
     return [...this.#entered];

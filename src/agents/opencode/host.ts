@@ -27,7 +27,9 @@ const DATA = join(process.env.XDG_DATA_HOME || join(homedir(), '.local/share'), 
 const LONG_RESULTS_AND_PLANS = [join(DATA, 'tool-output'), join(DATA, 'plans')];
 
 /** What the launcher learns from the plugins. */
-export type Seen = { screen?: Peer<Screen>; folder?: string; isLoaded?: true; last?: Thread; planning: Set<Thread> };
+export type Seen = { screen?: Peer<Screen>; folder?: string; isLoaded?: true; planning: Set<Thread> } & Conversations;
+/** The one on screen, and the last to have a turn. */
+type Conversations = { shown?: Thread; last?: Thread };
 export type Host = ReturnType<ReturnType<typeof createHost>>;
 
 export function createHost(service: ToolService, seen: Seen) {
@@ -67,8 +69,9 @@ export function createHost(service: ToolService, seen: Seen) {
     },
 
     async status(session: Session | null): Promise<string> {
-      if (!session) return threads.start.target.id;
-      const thread = threads.find(session.id) ?? (await threadOf(session));
+      const thread = session && (threads.find(session.id) ?? (await threadOf(session)));
+      seen.shown = thread?.root;
+      if (!thread) return threads.start.target.id;
       const working = threads.all().filter((one) => one.turn && one.root === thread);
       return statusLine(agent, thread, working);
     },

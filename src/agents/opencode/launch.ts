@@ -42,7 +42,7 @@ export async function launchOpenCode(args: Arguments, launchOptions: LaunchOptio
     isReadOnly: (thread) => seen.planning.has(thread.root),
   });
   try {
-    await service.serveControl('opencode', () => service.threads.all().filter(({ parent, turn }) => !parent || turn));
+    await service.serveControl('opencode', () => service.threads.live((one) => !seen.screen || one === seen.shown));
     await servePlugin(socket, createHost(service, seen));
     const ask = args.rest[0] === 'run' ? undefined : askOnTerminal();
     if (start) await service.openStart({ folder: process.cwd(), ask, display: onStderr(start.target) });
@@ -84,9 +84,7 @@ function givenConfig() {
   try {
     return { ...JSON.parse(process.env.OPENCODE_CONFIG_CONTENT || '{}') };
   } catch (cause) {
-    const advice = 'Take out its comments and trailing commas.';
-    throw new EnvhopError('invalid-input', `envhop adds to OPENCODE_CONFIG_CONTENT, which is not JSON. ${advice}`, {
-      cause,
-    });
+    const fault = 'envhop adds to OPENCODE_CONFIG_CONTENT, which is not JSON';
+    throw new EnvhopError('invalid-input', `${fault}. Take out its comments and trailing commas.`, { cause });
   }
 }

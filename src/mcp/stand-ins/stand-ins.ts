@@ -3,6 +3,7 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import { resolve } from 'node:path';
 import * as z from 'zod';
 import { EnvhopError } from '../../base/error.ts';
+import { resolveTarget } from '../../hops/names.ts';
 import { isLocal, LOCAL } from '../../hops/target.ts';
 import type { Machine } from '../../machine/machine.ts';
 import type { CommandRequest, Permitted } from '../../threads/agent.ts';
@@ -14,7 +15,7 @@ import { envTools } from '../env-tools.ts';
 import { jobsTool } from '../jobs-tool.ts';
 import type { ToolService } from '../service.ts';
 import { inTarget } from '../target-tool.ts';
-import type { Tool } from '../tool.ts';
+import { type Tool, withoutNulls } from '../tool.ts';
 import type { Caller } from './caller.ts';
 import { KINDS, type Kind } from './kinds.ts';
 
@@ -135,7 +136,9 @@ async function placeIn(machine: Machine, cwd: string | undefined): Promise<Workp
 function permittedByName(tool: Tool): Tool {
   const run: Tool['run'] = async (input, call) => {
     const caller = currentCaller();
-    await caller.permitTool(caller.thread.place.target, tool.name);
+    const { environment_id: id } = withoutNulls(input);
+    const isNamed = id && typeof id === 'string';
+    await caller.permitTool(isNamed ? resolveTarget(id) : caller.thread.place.target, tool.name);
     return tool.run(input, call);
   };
   return { ...tool, run };
