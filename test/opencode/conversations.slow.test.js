@@ -4,7 +4,7 @@ import { needs, onHost, WHERE } from '../support/hosts.js';
 import { newOpenCodeWorld } from '../support/opencode-world.js';
 import { openTerminal } from '../support/tui.js';
 
-test('/new leaves a conversation with its forwards, and quitting asks about its job', async (context) => {
+test('a forward closes at /new and is back with its conversation, and quitting asks about its job', async (context) => {
   needs(context, 'tmux');
   const world = await newOpenCodeWorld({ settings: { permission: { env_forward: 'ask' } } });
   const { sees, press, tmux, screen } = openTerminal(world, [
@@ -55,6 +55,12 @@ test('/new leaves a conversation with its forwards, and quitting asks about its 
   await seesTurnEnd();
   await expect.poll(shownTargets).toEqual(['ssh:h1']);
   await expect.poll(() => isOpen(local)).toBe(false);
+
+  press('C-x', 'l');
+  await sees(/Sessions.*No script matches.*No script matches/s);
+  press('Down', 'Enter');
+  await sees(/\n\s*ssh:h2 \/\S+$/);
+  await expect.poll(() => isOpen(local)).toBe(true);
 
   press('C-x', 'q');
   await sees(/A job is still running.*\[ssh:h2\] echo.*Keep it running\?/s);
