@@ -51,6 +51,9 @@ test('/diff, skills and !command follow the thread, which the person can move wi
   await tui.sees('interrupted');
   expect(await onHost('h1', 'ps -A -o args')).not.toContain(marker);
 
+  await tui.type('!envhop jobs');
+  await tui.sees('Jobs in local are left out, since agents have no grant for it.');
+
   tui.tmux('send-keys', '-l', '$de');
   await tui.sees('[ssh:h1] About deploy');
   expect(tui.screen()).not.toMatch(/About (delint|debug)/);
@@ -82,6 +85,22 @@ test('/diff, skills and !command follow the thread, which the person can move wi
     `To continue with envhop, run: envhop codex resume ${tui.thread}`,
     'exited with 0',
   ]);
+});
+
+test("quitting erases none of the terminal's earlier lines while a subagent is on screen", async (context) => {
+  needs(context, 'tmux');
+  const world = await newWorld();
+  const tui = await openTui(world, [], { earlierLine: 'This line stays.', columns: 80 });
+  await tui.begin(async (agent) => {
+    await world.spawn(agent, 'helper', async () => 'The helper is done.');
+    // The main thread works on until the TUI has gone.
+    await new Promise(() => {});
+  });
+  await tui.sees('/root/helper');
+  await tui.viewAgent(2);
+  await tui.sees(/The helper is done.\n.*Worked for/);
+  await tui.quit();
+  expect(tui.screen()).toMatch(/^This line stays.\n.*cannot reconnect/s);
 });
 
 test('review --target reviews there', async () => {

@@ -76,7 +76,7 @@ export async function startSession({ args, plan, checked, settings, launchOption
   const remotes = new Remotes(server, endpoint, { machines, starter });
 
   const lastLines = new LastLines();
-  const proxy = new ClientProxy(server, (method, params) => lastLines.watch(method, params));
+  const proxy = new ClientProxy(server, lastLines);
   const dialogs = new Dialogs(proxy, !plan.batch);
   const progress = new Progress(proxy, plan.batch);
   const consent = new Consent(launchOptions);
@@ -153,13 +153,13 @@ export async function startSession({ args, plan, checked, settings, launchOption
       await agent.startRuntime(target, { sandbox: agent.needsSandbox(mode, target) }, onStderr(target));
     },
     latestThread: () => lifecycle.latest,
-    /** Takes the TUI's advice on how to reconnect off the terminal. */
-    eraseLastLines(): void {
-      const { latest } = lifecycle;
+    /** Takes the TUI's advice on how to reconnect off the terminal. Returns whether it could. */
+    eraseLastLines(): boolean {
       const { isTTY, columns } = process.stdout;
-      if (!latest || !isTTY || !columns) return;
-      const hasSubagents = threads.all().some((thread) => thread.parent === latest && !thread.isReviewer);
-      process.stdout.write(lastLines.replacement(proxy.socket, latest.id, hasSubagents, columns));
+      const closed = [...lastLines.closed].flatMap((id) => threads.find(id) ?? []);
+      const replacement = isTTY && columns > 0 && lastLines.replacement(proxy.socket, closed, columns);
+      if (replacement) process.stdout.write(replacement);
+      return Boolean(replacement);
     },
     async askAboutJobs(): Promise<void> {
       // The model must not work on, unseen, while the question is open.

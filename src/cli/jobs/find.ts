@@ -1,4 +1,4 @@
-import { EnvhopError } from '../../base/error.ts';
+import { EnvhopError, hasCode } from '../../base/error.ts';
 import { plainLine } from '../../base/text.ts';
 import { parseTarget, type Target } from '../../hops/target.ts';
 import type { ListedJob } from '../../machine/jobs.ts';
@@ -21,7 +21,7 @@ export async function findJobs(machines: Machines, only?: Target): Promise<{ job
       return jobs;
     } catch (error) {
       if (!(error instanceof EnvhopError) || id === only?.id) throw error;
-      if (!only) problems.push(`${error.message} If it is gone for good: envhop jobs forget '${id}'`);
+      if (!only) problems.push(problemIn(id, error));
       return [];
     }
   };
@@ -32,6 +32,11 @@ export async function findJobs(machines: Machines, only?: Target): Promise<{ job
   const jobs = [...new Map(found.map((job) => [job.folder, job])).values()];
   return { jobs: jobs.sort((a, b) => Number(a.started) - Number(b.started)), problems };
 }
+
+const problemIn = (id: string, error: EnvhopError): string =>
+  hasCode(error, 'not-granted', 'denied')
+    ? `Jobs in ${id} are left out, since agents have no grant for it.`
+    : `${error.message} If it is gone for good: envhop jobs forget '${id}'`;
 
 export async function requireJobs(machines: Machines, ids: readonly string[], only?: Target): Promise<ListedJob[]> {
   const { jobs, problems } = await findJobs(machines, only);

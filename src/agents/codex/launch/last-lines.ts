@@ -1,6 +1,7 @@
 // As it exits, the TUI prints how to reconnect to its server, which by then is gone. No setting turns that off, and
 // nothing can read it back from the terminal. So envhop works out how many rows it took, and erases them.
 import * as z from 'zod';
+import type { Thread } from '../../../threads/thread.ts';
 import { APP_SERVER } from '../methods.ts';
 
 export const usageSchema = z.object({
@@ -23,11 +24,20 @@ const WATCHED: readonly string[] = [
 ];
 
 export class LastLines {
+  /** The threads that the TUI's latest requests have closed. At its exit, the one on screen is among them. */
+  readonly closed = new Set<string>();
   readonly #running = new Map<string, string>();
   readonly #usage = new Map<string, z.infer<typeof usageSchema>>();
 
+  /** Follows a request of the TUI's. */
+  request(method: string, params: unknown): void {
+    const notice = method === APP_SERVER.threadUnsubscribe && noticeSchema.safeParse(params).data;
+    if (notice) this.closed.add(notice.threadId);
+    else this.closed.clear();
+  }
+
   /** Follows a notification to the TUI, whose last lines depend on what it was told. */
-  watch(method: string, params: unknown): void {
+  notification(method: string, params: unknown): void {
     const notice = WATCHED.includes(method) && noticeSchema.safeParse(params).data;
     if (!notice) return;
     const { threadId, turn, tokenUsage } = notice;
@@ -37,23 +47,26 @@ export class LastLines {
   }
 
   /**
-   * What to write to the terminal to replace those lines with the one about tokens. If a subagent may have been on screen
-   * instead, the count may be too high, so the first line stays.
+   * What to write to the terminal to replace those lines with the one about tokens. The person's own lines are above
+   * them, so this erases only rows that were printed for certain, and returns nothing if those cannot be told.
    */
-  replacement(socket: string, threadId: string, hasSubagents: boolean, columns: number): string {
-    const isRunning = this.#running.has(threadId);
-    const usage = this.#usageText(threadId);
-    const first = isRunning
-      ? 'Disconnected from this task. Any running work continues.'
-      : 'Disconnected. No turn is running.';
+  replacement(socket: string, closed: readonly Thread[], columns: number): string | undefined {
+    const [first] = closed;
+    const isOne = closed.length === 1;
+    const isRunning = closed.some(({ id }) => this.#running.has(id));
+    // The TUI closes no thread that has had no input, and prints nothing if that was still opening.
+    if (!first || (!isOne && (isRunning || closed.some(({ ephemeral }) => ephemeral)))) return undefined;
+
+    const usage = this.#usageText(first.id);
     const printed = [
-      hasSubagents ? '' : first,
+      isRunning ? 'Disconnected from this task. Any running work continues.' : 'Disconnected. No turn is running.',
       'To reconnect, run:',
-      `  codex --remote unix://${socket} resume ${threadId}`,
+      `  codex --remote unix://${socket} resume ${first.id}`,
       isRunning
         ? `Stop the current turn: run codex --remote unix://${socket} agents, select this task, and press x.`
         : '',
-      usage && `Token usage${isRunning ? ' so far' : ''}: ${usage}`,
+      // A subagent may have been on screen, and has no such line.
+      isOne && usage ? `Token usage${isRunning ? ' so far' : ''}: ${usage}` : '',
     ];
     const rows = printed.reduce((sum, line) => sum + Math.ceil(line.length / columns), 0);
     return `\x1b[${rows}A\r\x1b[J${usage && `Token usage: ${usage}\n`}`;

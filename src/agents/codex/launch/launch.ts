@@ -76,10 +76,11 @@ export async function launchCodex(
     const ending = await runClient(checked.binary.command, words, { copyOutput: copy });
     if (serverError) throw serverError;
     const thread = session.latestThread();
-    // Only the pinned Codex's last lines are known.
-    if (!plan.batch && ending === 0 && checked.version === PINNED_VERSION) session.eraseLastLines();
-    else if (!plan.batch && ending === 0 && thread)
-      console.log("Codex's server has ended, so `codex --remote` cannot reconnect.");
+    if (!plan.batch && ending === 0 && thread) {
+      // Only the pinned Codex's last lines are known.
+      const isErased = checked.version === PINNED_VERSION && session.eraseLastLines();
+      if (!isErased) console.log("Codex's server has ended, so `codex --remote` cannot reconnect.");
+    }
     if (!plan.batch && typeof ending === 'number') await session.askAboutJobs();
     if (!plan.batch && thread?.hasHistory)
       console.log(`To continue with envhop, run: ${resumeCommand(launchOptions, thread.id)}`);

@@ -19,6 +19,12 @@ export interface Filters {
   notification(method: string, params: unknown): unknown;
 }
 
+/** Sees the requests that the client makes, and the notifications that it is sent. */
+interface Watcher {
+  request(method: string, params: unknown): void;
+  notification(method: string, params: unknown): void;
+}
+
 /** The server that Codex's client talks to. The TUI's session picker is a second client, on the one real connection. */
 export class ClientProxy {
   readonly socket = join(socketFolder(), 'codex');
@@ -31,8 +37,7 @@ export class ClientProxy {
 
   constructor(
     private readonly server: AppServer,
-    /** Sees each notification that the client is sent. */
-    private readonly watch: (method: string, params: unknown) => void,
+    private readonly watcher: Watcher,
   ) {}
 
   async listen(filters: Filters): Promise<void> {
@@ -61,7 +66,7 @@ export class ClientProxy {
   }
 
   notify(method: string, params: unknown): void {
-    if (this.#main) this.watch(method, params);
+    if (this.#main) this.watcher.notification(method, params);
     this.#main?.notify(method, params);
   }
 
@@ -85,6 +90,7 @@ export class ClientProxy {
     });
     client.handlers = {
       request: (method, params) => {
+        this.watcher.request(method, params);
         if (opensThread(method)) this.#main = client;
         if (method !== APP_SERVER.initialize) return filters.request(method, params);
         this.#initialized ??= this.server.rpc.request(method, params);
