@@ -137,6 +137,18 @@ test("Codex copies both ways, within its sandbox's folders, and not at all when 
   ]);
 });
 
+test('Codex cannot read a file that its sandbox hides by copying it', async () => {
+  const tables = `[permissions.mine]
+extends = ":workspace"
+filesystem = { ":workspace_roots" = { "a.txt" = "deny" } }`;
+  const world = await newWorld({ top: 'default_permissions = "mine"', tables });
+  const project = newProject(world);
+  await world.codex(['exec'], async (agent) => {
+    expect(await copyBy(agent)('a.txt', 'open.txt')).toContain("Codex's sandbox hides some files");
+  });
+  expect(project.read('open.txt')).toBeUndefined();
+});
+
 test("a grant for local does not lift Codex's sandbox: the TUI asks about a copy outside it", async (context) => {
   needs(context, 'tmux');
   const world = await newWorld({ model: PLAIN_MODEL });

@@ -8,6 +8,7 @@ import type { CopyPlan } from '../../../mcp/copy-tool.ts';
 import { record } from '../../../policy/audit.ts';
 import { type Consent, DECISIONS } from '../../../policy/consent.ts';
 import { declined } from '../../../policy/refusals.ts';
+import { readSandbox } from '../bridge/sandbox.ts';
 import type { Dialogs } from '../proxy/dialogs.ts';
 import { type CodexThread, isSandboxed } from '../threads/thread.ts';
 
@@ -16,24 +17,45 @@ const PROTECTED = /^\.(git|codex|agents)(\/|$)/i;
 
 /** Resolves if the thread's mode, or the person, allows this copy. */
 export async function permitCopy(thread: CodexThread, plan: CopyPlan, consent: Consent, dialogs: Dialogs) {
-  const { sandbox, isPlanning, approvalPolicy } = thread.conversation;
+  const { sandbox, isPlanning } = thread.conversation;
   if (sandbox === 'readOnly' || isPlanning)
     throw new EnvhopError('refused', 'Nothing was copied: this conversation is in a read-only or plan mode.');
-  const { target } = plan.destination.machine;
-  const isFree = !isSandboxed(thread) || (isLocal(target) ? plan.usesProject : consent.acceptsUnconfined(target));
-  const asksAlways = approvalPolicy === 'untrusted';
-  if (!asksAlways && (isFree || (await staysInSandbox(thread, plan)))) return;
+  const objection = await objectionTo(thread, plan, consent);
+  if (!objection) return;
 
+  const { cause, warning = '', advice = '' } = objection;
+  if (!dialogs.canApprove(thread))
+    throw new EnvhopError('refused', `Nothing was copied: ${cause}, and nobody can be asked. ${advice}`.trim());
   const what = `${plan.sources.map(shownLocation).join(', ')} to ${shownLocation(plan.destination)}`;
-  if (!dialogs.canApprove(thread)) {
-    const cause = asksAlways ? 'it needs approval' : "Codex's sandbox does not allow writing there";
-    const advice = asksAlways ? '' : ` Copy to a name below ${visibleLine(plan.destination.cwd)}.`;
-    throw new EnvhopError('refused', `Nothing was copied: ${cause}, and nobody can be asked.${advice}`);
-  }
-  const question = `Let ${thread.title} copy ${what}?${asksAlways ? '' : ' That writes outside the sandbox.'}`;
-  const answer = (await dialogs.confirm(thread, question)) ?? 'no';
+  const answer = (await dialogs.confirm(thread, `Let ${thread.title} copy ${what}? ${warning}`.trim())) ?? 'no';
+  const { target } = plan.destination.machine;
   record({ thread: thread.id, target: target.id, action: 'copy', detail: what, decision: DECISIONS[answer] });
   if (answer === 'no') throw declined('this copy');
+}
+
+/** Why a copy needs the person's yes. `warning` is for the person, and the rest for the model. */
+interface Objection {
+  readonly cause: string;
+  readonly warning?: string;
+  readonly advice?: string;
+}
+
+async function objectionTo(thread: CodexThread, plan: CopyPlan, consent: Consent): Promise<Objection | undefined> {
+  const { machine, cwd } = plan.destination;
+  // Under another name, a file that the sandbox hides could be read.
+  if (readSandbox(thread.sandboxState && { permissions: thread.sandboxState.permissionProfile })?.hidesFiles)
+    return {
+      cause: "Codex's sandbox hides some files, which a copy could include",
+      warning: 'The sandbox hides some files from it, and a copy does not leave those out.',
+    };
+  if (thread.conversation.approvalPolicy === 'untrusted') return { cause: 'it needs approval' };
+  const isFree = isLocal(machine.target) ? plan.usesProject : consent.acceptsUnconfined(machine.target);
+  if (!isSandboxed(thread) || isFree || (await staysInSandbox(thread, plan))) return undefined;
+  return {
+    cause: "Codex's sandbox does not allow writing there",
+    warning: 'That writes outside the sandbox.',
+    advice: `Copy to a name below ${visibleLine(cwd)}.`,
+  };
 }
 
 async function staysInSandbox(thread: CodexThread, { sources, destination, usesProject }: CopyPlan): Promise<boolean> {
