@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { envhopCall } from '../../lab/agent.js';
@@ -22,17 +22,26 @@ test('env_exec leaves the sandbox only with a yes, Esc ends it, and Ctrl-C at th
   const [lasting, plain, interrupted] = [newMarker(), newMarker(), newMarker()];
   context.onTestFinished(() => sleeperPids(lasting).forEach((pid) => void process.kill(pid)));
   const exec = (agent, input) => agent.call(envhopCall('env_exec', { environment_id: 'ssh:h1', ...input }));
+  mkdirSync(join(world.home, '.codex/rules'));
+  writeFileSync(join(world.home, '.codex/rules/a.rules'), 'prefix_rule(pattern=["mkdir"], decision="prompt")\n');
   const tui = await openTui(world, ALLOW_ALL);
   const turn = await tui.begin(async (agent) => {
     await agent.switch('ssh:h1', { cwd });
     const there = { environment_id: 'ssh:h2', workdir: outside, justification: 'To reach the network.' };
     expect(await exec(agent, { ...there, cmd: 'touch no' })).toContain('The person said no');
     expect(await exec(agent, { ...there, cmd: 'touch yes' })).toContain('[ssh:h2] exit 0');
+    // A yes for the session to a command inside the sandbox is none to the same command outside.
+    const ruled = { ...there, cmd: 'mkdir .' };
+    const confined = () => exec(agent, { ...ruled, justification: undefined });
+    for (const run of [confined, confined]) expect(await run()).toContain('It ran in the sandbox');
+    expect(await exec(agent, ruled)).toContain('The person said no');
     await jobsOf(agent)({ cmd: `sleep ${lasting}; :`, wait_s: 0 });
     await agent.shell(`sleep ${plain}; :`, { yield_time_ms: 250 });
   });
   await tui.answer(/To reach the network. It runs outside the sandbox.*touch no/s, /No, continue/);
   await tui.answer(/\$ .*touch yes/, /Yes, proceed/);
+  await tui.answer(/\$ .*mkdir \./, /Yes, and don't ask again for this command/);
+  await tui.answer(/It runs outside the sandbox.\s+\$ .*mkdir \./, /No, continue/);
   await turn.done();
   expect(await onHost('h2', `ls ${outside}`)).toBe('yes');
 

@@ -94,7 +94,8 @@ export class Approvals {
       command: typeof command === 'string' ? TUI.command(id, command) : command,
       availableDecisions: [once, ...withRule, ...others],
     };
-    return this.#decide(question, [[kind, host ?? [command, cwd, setup], additionalPermissions]], async () => {
+    const subject = [kind, host ?? [command, cwd, setup], additionalPermissions, call?.isConfined ?? false];
+    return this.#decide(question, [subject], async () => {
       const reply = await ask(shown);
       if (!prefix || !ruleAnswerSchema.safeParse(reply).success) return decisionIn(reply);
       await rules?.save(prefix, this.progress);

@@ -54,12 +54,13 @@ export class Permits {
     const { place, line, purpose, escalation } = request;
     const { target } = place;
     const config = await readCommandConfig(server, thread.conversation.home.cwd);
-    const call: Call = { id: `envhop-${randomUUID()}`, thread, target };
     // A subagent's own policy may be stricter than its conversation's.
     const { sandboxState: state } = thread;
     const sandbox = (state || isSandboxed(thread)) && readSandbox({ permissions: state?.permissionProfile });
     const problem = isLocal(target) ? undefined : remotes.for(target).current().sandboxProblem;
     const leaves = Boolean(sandbox) && escalation !== undefined;
+    const isConfined = Boolean(sandbox) && !problem && !leaves;
+    const call: Call = { id: `envhop-${randomUUID()}`, thread, target, isConfined };
 
     if (purpose === 'configured setup') call.decision = 'by the person';
     else {
@@ -73,7 +74,7 @@ export class Permits {
     }
     return {
       decision: call.decision,
-      sandboxer: sandbox && !problem && !leaves ? await this.#sandboxer(thread, request, config) : undefined,
+      sandboxer: isConfined ? await this.#sandboxer(thread, request, config) : undefined,
       inherits: inheritsUnder(config.variables),
       // The user's `set` was written for this machine, and may hold its credentials.
       env: isLocal(target) ? givenVariables(config.variables, {}) : {},
@@ -92,8 +93,14 @@ export class Permits {
     const method = APP_SERVER.itemCommandExecutionRequestApproval;
     const { id: threadId, turn } = thread.shownAs;
     const params = {
-      ...{ kind: 'command', threadId, turnId: turn?.id ?? '', itemId: id, startedAtMs: Date.now() },
-      ...{ environmentId: target.id, cwd, command: quote('bash', '-lc', line) },
+      kind: 'command',
+      threadId,
+      turnId: turn?.id ?? '',
+      itemId: id,
+      startedAtMs: Date.now(),
+      environmentId: target.id,
+      cwd,
+      command: quote('bash', '-lc', line),
       // With no proposal, no saved rule answers the question, and none is offered.
       proposedExecpolicyAmendment: isRuled ? undefined : [],
       reason: [escalation, leaves && 'It runs outside the sandbox.', PURPOSES[purpose]].filter(Boolean).join(' '),

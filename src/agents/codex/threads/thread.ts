@@ -14,6 +14,8 @@ export interface Call {
   changes?: unknown;
   /** Somebody said yes to this very call, knowing whether a sandbox would be around it. */
   approved?: boolean;
+  /** It is known to run inside the sandbox, so a yes to it is none to the same command outside. */
+  isConfined?: boolean;
   /** The person said no in a dialog of envhop's. */
   declined?: boolean;
   /** Gets the exit code of its command. */
