@@ -47,7 +47,9 @@ export async function lookAtBothSides(setting: Setting) {
   if (scan.exists) await remote.follow(scan);
   const commits = copy.state === assumed && copy.folder === copy.knownFolder ? expected : commitsAt(copy.folder);
   return {
-    ...{ remote, commits, holdsOf },
+    remote,
+    commits,
+    holdsOf,
     /** No state describes it. */
     isStranger: !wasMarked,
     isEmpty: isBlank || (wasMarked && isEmptied(copy.state)),

@@ -74,8 +74,14 @@ export class UserHooks {
   /** Shows a command that envhop runs to the hooks that judge Codex's own, and throws if one objects. */
   async judgeCommand({ id, thread, target }: Call, { line, cwd }: { line: string; cwd: string }): Promise<void> {
     const event = {
-      ...{ hook_event_name: 'PreToolUse', tool_name: 'Bash', tool_input: { command: line }, tool_use_id: id, cwd },
-      ...{ session_id: thread.root.id, turn_id: thread.turn?.id ?? '', transcript_path: null },
+      hook_event_name: 'PreToolUse',
+      tool_name: 'Bash',
+      tool_input: { command: line },
+      tool_use_id: id,
+      cwd,
+      session_id: thread.root.id,
+      turn_id: thread.turn?.id ?? '',
+      transcript_path: null,
       ...(!isLocal(target) && { tool_target_is_remote: true }),
     };
     for (const hook of this.hooks.filter(judgesCommands)) {

@@ -117,13 +117,13 @@ export class TypedCommand {
   /** Only a switch is taken as the person's own. Every other command of envhop's obeys the grants, as in `local`. */
   async #startEnvhop(): Promise<Job> {
     const { thread, line, parts } = this;
-    const [command, ...rest] = envhopArguments(line) ?? [];
-    if (isSwitch(line) && !command)
+    const typed = envhopArguments(line);
+    if (!typed)
       throw new EnvhopError(
         'invalid-input',
         'Nothing ran. Type `!envhop switch TARGET` alone, and join hops with "+".',
       );
-    const words = isSwitch(line) ? ['switch', '--thread', thread.id, ...rest] : (envhopArguments(line) ?? []);
+    const words = isSwitch(line) ? typed.toSpliced(1, 0, '--thread', thread.id) : typed;
     const argv = [process.execPath, process.argv[1] ?? '', ...words];
     const env = isSwitch(line) ? {} : parts.service.environments.variablesIn(LOCAL);
     const spec = { argv, cwd: thread.conversation.home.cwd, label: withoutFileContents(line), env, skipLogin: true };

@@ -26,8 +26,14 @@ export function parseRecord(record: string, path: string): FolderEntry {
   const [, mode, links, uid, gid, size, atime, mtime, name] = RECORD.exec(record) ?? [];
   if (!mode || name === undefined) throw badReply(path);
   return {
-    ...{ name, mode: Number.parseInt(mode, 16), links: Number(links), uid: Number(uid), gid: Number(gid) },
-    ...{ size: Number(size), atime: Number(atime), mtime: Number(mtime) },
+    name,
+    mode: Number.parseInt(mode, 16),
+    links: Number(links),
+    uid: Number(uid),
+    gid: Number(gid),
+    size: Number(size),
+    atime: Number(atime),
+    mtime: Number(mtime),
   };
 }
 

@@ -58,7 +58,13 @@ export const isVariableName = (name: string): boolean => /^[A-Za-z_]\w*$/.test(n
 export function startScript(spec: CommandSpec, folder: string, shell: ShellName, login: Login | undefined): string {
   const spool = posix.dirname(folder);
   const args = entryArguments({
-    ...{ spool, login, shell, command: spec, terminal: spec.terminal, cwd: spec.cwd, env: spec.env },
+    spool,
+    login,
+    shell,
+    command: spec,
+    terminal: spec.terminal,
+    cwd: spec.cwd,
+    env: spec.env,
     isSandboxer: spec.sandboxer !== undefined,
     input: spec.input ? `${folder}/input` : '',
     mark: markOf(folder) + (spec.detached ? '/detached' : ''),
@@ -74,7 +80,13 @@ export function wrapCommand(wrapped: WrappedCommand, shell: ShellName, login: Lo
   const command = asJobCommand(argv);
   const [program = '', flags = ''] = 'shellCommand' in command ? argv : [];
   const args = entryArguments({
-    ...{ spool: login.spool, login, shell, command, terminal, unset, programsFolders },
+    spool: login.spool,
+    login,
+    shell,
+    command,
+    terminal,
+    unset,
+    programsFolders,
     mark: partOf && markOf(partOf.folder) + (partOf.part ? `/${partOf.part}` : ''),
     keep: Object.keys(env),
     isOneArgument: true,

@@ -24,7 +24,11 @@ export function parseListing(text: string, target: Target): { spools: string[]; 
     const { exit, running } = parseState(names);
     const has = (name: string) => names.split(' ').includes(name);
     jobs.set(folder, {
-      ...{ target, folder, id: posix.basename(folder), exit, running: running && exit === undefined },
+      target,
+      folder,
+      id: posix.basename(folder),
+      exit,
+      running: running && exit === undefined,
       command: visibleLine(has('pipe') ? `Codex's runtime: ${command.slice(0, -1) || 'idle'}` : command, 1000),
       detached: has('detached'),
       isServer: has('pipe'),

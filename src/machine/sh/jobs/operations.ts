@@ -29,7 +29,9 @@ export const jobOperations = (link: Link, jobs: Jobs): JobOperations => ({
   listJobs: () => listJobs(link),
   jobAt: ({ folder, part, isServer, inner, masked }) =>
     new SpooledJob(jobs.in(link), folder, {
-      ...{ part, masked, outputFolder: isServer ? `${folder}/pipe` : undefined },
+      part,
+      masked,
+      outputFolder: isServer ? `${folder}/pipe` : undefined,
       inner: inner && new SpooledJob(jobs.in(inner), inner.folder),
     }),
 });
