@@ -64,6 +64,12 @@ test('/diff, skills and !command follow the thread, which the person can move wi
     expect(input).toContain('The steps of deploy.');
     expect(input).toContain('Ran in: ssh:h1\\nExit code: 3\\nOutput:\\nin h1');
     expect(input).not.toContain('open-sesame');
+    await agent.switch('ssh:h1', { setup: 'export MODE=chosen' });
+    expect(await agent.shell('echo "mode $MODE"')).toContain('mode chosen');
+  });
+  await tui.type('!echo "mode $MODE"');
+  await tui.sees(/Without the model's setup.*\n\s*mode test\n/);
+  await tui.turn(async (agent) => {
     await agent.switch('local');
     expect(await agent.shell('envhop switch ssh:h2', { login: false })).toContain('Only the person');
   });

@@ -17,6 +17,8 @@ import type { TargetDefaults } from './target-defaults.ts';
 interface Call {
   readonly signal?: AbortSignal;
   readonly ask?: Ask;
+  /** Leaves the model's setup out. */
+  readonly onlyConfigured?: boolean;
 }
 
 /** A thread in a place, which it may still be moving to. */
@@ -51,16 +53,8 @@ export class Environments<T extends Thread = Thread> {
     const configured = await this.#withConfigured(visit).catch((error: unknown) => {
       throw isFinal(error) ? nothingRan(error, 'Send the command again to run it without.') : error;
     });
-    const { setup, ...bare } = visit.place;
-    const effect =
-      setup &&
-      (await this.#once(setup, () => this.#run(visit, setup, 'earlier setup', configured)).catch((error: unknown) => {
-        if (!isFinal(error)) throw error;
-        this.#effects.delete(setup);
-        if (thread.placeIn(target)?.setup === setup) thread.rememberPlace(bare);
-        throw nothingRan(error, 'Commands now run without it, until you give env_switch a setup again.');
-      }));
-    return { env: withSetup(configured, effect ?? NO_EFFECT), masked: this.maskedIn(target), owner: thread.id };
+    const effect = call.onlyConfigured ? NO_EFFECT : await this.#effectOfModelsSetup(visit, configured);
+    return { env: withSetup(configured, effect), masked: this.maskedIn(target), owner: thread.id };
   }
 
   /** For a switch. Runs the place's setup if that `isNew`, and throws if it fails. Returns what the model must know. */
@@ -145,6 +139,18 @@ export class Environments<T extends Thread = Thread> {
       throw error;
     });
     return withSetup(variables, effect);
+  }
+
+  /** A setup that fails when it is run again is dropped from the thread's place. */
+  async #effectOfModelsSetup(visit: Visit<T>, env: Variables): Promise<SetupEffect> {
+    const { setup, ...bare } = visit.place;
+    if (!setup) return NO_EFFECT;
+    return this.#once(setup, () => this.#run(visit, setup, 'earlier setup', env)).catch((error: unknown) => {
+      if (!isFinal(error)) throw error;
+      this.#effects.delete(setup);
+      if (visit.thread.placeIn(bare.target)?.setup === setup) visit.thread.rememberPlace(bare);
+      throw nothingRan(error, 'Commands now run without it, until you give env_switch a setup again.');
+    });
   }
 
   #once(setup: Setup, run: () => Promise<SetupEffect>): Promise<SetupEffect> {

@@ -31,6 +31,7 @@ const READ_BYTES = 64 << 10;
 const MODEL_CHARACTERS = 16_000;
 const KEPT_CHARACTERS = 1 << 20;
 const INTERRUPTED = 130;
+const WITHOUT_SETUP = "[Without the model's setup, since this runs outside the sandbox.]\n";
 
 const isSwitch = (line: string): boolean => /^\s*envhop\s+switch(\s|$)/.test(line);
 
@@ -95,7 +96,7 @@ export class TypedCommand {
 
   async #run(): Promise<number> {
     const { thread, line } = this;
-    const { entry, workspaces, environments } = this.parts.service;
+    const { agent, entry, workspaces, environments } = this.parts.service;
     const { signal } = this.#stop;
     const target = this.#target;
     if (isLocal(target)) return this.#follow(await this.#startEnvhop());
@@ -106,7 +107,10 @@ export class TypedCommand {
     await this.parts.server.rpc
       .request(APP_SERVER.mcpServerToolCall, identify)
       .catch(dropError('asking for the sandbox'));
-    const { env, masked } = await environments.of(thread, machine, { signal });
+    // The model's setup can redefine any command, which would lead it out of its sandbox.
+    const onlyConfigured = !agent.statusOf(thread).unconfined;
+    if (onlyConfigured && thread.place.setup) this.#print(WITHOUT_SETUP);
+    const { env, masked } = await environments.of(thread, machine, { signal, onlyConfigured });
     const job = await machine.startJob(
       { shellCommand: line, cwd, label: withoutFileContents(line), env, masked },
       signal,
