@@ -3,12 +3,13 @@ import { posix } from 'node:path';
 import { EnvhopError, messageOf } from '../../base/error.ts';
 import { isLocal, type Target } from '../../hops/target.ts';
 import type { Caller } from '../../mcp/stand-ins/caller.ts';
-import { commandsAsWritten } from '../../policy/shell/as-written.ts';
+import { commandsAsWritten, leadingWords, pathsAmong } from '../../policy/shell/as-written.ts';
 import type { Thread } from '../../threads/thread.ts';
 import { foldersOutside, projectRoot } from '../../tools/project-root.ts';
 import { pathIn, type Workplace } from '../../tools/tool.ts';
 import type { Peer } from '../plugin-socket.ts';
-import type { Call, Plugin, Request } from './plugin.ts';
+import type { Call, Plugin } from './plugin.ts';
+import type { Request } from './running-calls.ts';
 
 const CHANGE_FOLDER = ['cd', 'chdir', 'popd', 'pushd'];
 /** Those whose arguments OpenCode checks against `external_directory`. */
@@ -36,8 +37,10 @@ export function callerFor(thread: Thread, call: Call, plugin: Peer<Plugin>): Cal
     thread,
     show: ({ input, ...metadata }) => plugin.show(call.id, metadata, input),
     permitTool: (target, name) => permit(target, name, ['*']),
-    permitSearch: (place, path, pattern) =>
-      permit(place.machine.target, call.tool, [pattern]).then(async () => void (await permitFolders(place, [path]))),
+    async permitSearch(place, path, pattern) {
+      await permit(place.machine.target, call.tool, [pattern]);
+      await permitFolders(place, [path]);
+    },
 
     async permitRead(place, path) {
       const label = call.tool === 'read' ? undefined : { filePath: `[${place.machine.target.id}] ${path}` };
@@ -46,14 +49,10 @@ export function callerFor(thread: Thread, call: Call, plugin: Peer<Plugin>): Cal
 
     async permitCommand(place, line, cwd) {
       const commands = commandsAsWritten(line);
-      const paths = commands
-        .flatMap(({ words: [name = '', ...args] }) => (TAKE_PATHS.includes(name) ? args : []))
-        .filter((word) => !/^[-+]|[$`]/.test(word))
-        .map((word) => word.replace(/[?*[].*/s, ''));
-      await permitFolders(place, [cwd, ...paths.map((path) => (/^[/~]/.test(path) ? path : `${cwd}/${path}`))]);
+      const words = commands.flatMap(({ words: [name = '', ...args] }) => (TAKE_PATHS.includes(name) ? args : []));
+      await permitFolders(place, [cwd, ...pathsAmong(words, cwd)]);
       const texts = commands.filter(({ words: [name = ''] }) => !CHANGE_FOLDER.includes(name)).map(({ text }) => text);
-      // The first two words, and a third that may be a subcommand, as in `npm run test`.
-      const always = texts.map((text) => `${/^\S*( \S+( [a-z][\w:-]*(?!\S))?)?/.exec(text)?.[0]} *`);
+      const always = texts.map((text) => `${leadingWords(text)} *`);
       const label = line === call.args.command ? undefined : { command: `[${place.machine.target.id}] ${line}` };
       await permit(place.machine.target, 'bash', texts, { always, label });
     },

@@ -13,9 +13,10 @@ import { askByChoice } from '../../threads/choices.ts';
 import type { LaunchOptions } from '../../threads/launch-options.ts';
 import { askOnTerminal, onStderr } from '../../threads/terminal.ts';
 import { type Ending, exitOnSignals, runClient } from '../client.ts';
+import { configInVariable } from '../config-variable.ts';
 import { type Arguments, findFlag } from '../own-flags.ts';
 import { servePlugin } from '../plugin-socket.ts';
-import { createHost, type Seen } from './host.ts';
+import { createHost, type Loaded } from './host.ts';
 
 /** Denies every tool until the plugin has loaded and takes it away. */
 const CLOSING_RULE = '**';
@@ -31,26 +32,29 @@ export async function launchOpenCode(args: Arguments, launchOptions: LaunchOptio
   if (start?.bring) projectToBring(process.cwd(), start.target);
   readGrants();
   exitOnSignals();
-  const seen: Seen = { planning: new Set() };
+  const loaded: Loaded = {};
   const print = (line: string) => console.error(`envhop: ${line}`);
-  const service = new ToolService(readSettings(), launchOptions, {
+  const service: ToolService = new ToolService(readSettings(), launchOptions, {
     movedTools: 'your bash, read, write, edit, apply_patch, glob and grep tools',
-    tell: (_, line) => void (seen.screen?.tell(line).catch(() => print(line)) ?? print(line)),
-    askFor: () => seen.screen && askByChoice(seen.screen.choose),
+    tell: (_, line) => void (loaded.screen?.tell(line).catch(() => print(line)) ?? print(line)),
+    askFor: () => loaded.screen && askByChoice(loaded.screen.choose),
     permitCommand: permitAsCommand,
-    localFolder: () => seen.folder ?? process.cwd(),
-    isReadOnly: (thread) => seen.planning.has(thread.root),
+    localFolder: () => conversations.localFolder,
+    isReadOnly: (thread) => conversations.isPlanning(thread),
   });
+  const { conversations, serve } = createHost(service, loaded);
   try {
-    await service.serveControl('opencode', () => service.threads.live((one) => !seen.screen || one === seen.shown));
-    await servePlugin(socket, createHost(service, seen));
+    const live = () => service.threads.live((one) => !loaded.screen || one === conversations.shown);
+    await service.serveControl('opencode', live);
+    await servePlugin(socket, serve);
     const ask = args.rest[0] === 'run' ? undefined : askOnTerminal();
     if (start) await service.openStart({ folder: process.cwd(), ask, display: onStderr(start.target) });
     const ending = await runClient('opencode', args.rest, { env });
-    if (start && !seen.isLoaded) print(`OpenCode did not load envhop's plugin, so nothing ran in ${start.target.id}.`);
+    if (start && !loaded.tools) print(`OpenCode did not load envhop's plugin, so nothing ran in ${start.target.id}.`);
+    const { last } = conversations;
     // OpenCode's own last words name plain `opencode`, under which the tools would be local.
-    if (seen.screen && seen.last && !isLocal(seen.last.place.target))
-      print(`To go on in ${seen.last.place.target.id}, run: envhop opencode --session ${seen.last.id}`);
+    if (loaded.screen && last && !isLocal(last.place.target))
+      print(`To go on in ${last.place.target.id}, run: envhop opencode --session ${last.id}`);
     if (ask && typeof ending === 'number') await service.askAboutJobs();
     return ending;
   } finally {
@@ -64,7 +68,7 @@ function withPlugins(socket: string): Record<string, string> {
     new URL(`opencode-${name}.js`, import.meta.url).href,
     { socket, closingRule: CLOSING_RULE },
   ];
-  const config = givenConfig();
+  const config = configInVariable('OPENCODE_CONFIG_CONTENT');
   const closed = ({ permission = {}, ...rest }: { permission?: string | object } = {}) => ({
     ...rest,
     permission: { ...(typeof permission === 'string' ? { '*': permission } : permission), [CLOSING_RULE]: 'deny' },
@@ -78,13 +82,4 @@ function withPlugins(socket: string): Record<string, string> {
     OPENCODE_CONFIG_CONTENT: JSON.stringify(content),
     OPENCODE_TUI_CONFIG: process.env.OPENCODE_TUI_CONFIG || file,
   };
-}
-
-function givenConfig() {
-  try {
-    return { ...JSON.parse(process.env.OPENCODE_CONFIG_CONTENT || '{}') };
-  } catch (cause) {
-    const fault = 'envhop adds to OPENCODE_CONFIG_CONTENT, which is not JSON';
-    throw new EnvhopError('invalid-input', `${fault}. Take out its comments and trailing commas.`, { cause });
-  }
 }

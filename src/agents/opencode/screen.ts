@@ -6,7 +6,7 @@ import { createElement, insert, spread } from '@opentui/solid';
 import { createSignal } from 'solid-js';
 import { callsOver } from '../plugin-socket.ts';
 import type { Host } from './host.ts';
-import type { Theirs } from './plugin.ts';
+import { sessionFrom, type Theirs } from './sessions.ts';
 
 export interface Screen {
   tell(message: string): void;
@@ -28,7 +28,10 @@ async function tui({ ui, slots, route, state, theme, lifecycle }: Theirs, { sock
   const host = callsOver<Host, Screen>(connect(socket).unref(), () => screen);
   await host.attachScreen();
   const [line, setLine] = createSignal('');
-  const ask = () => host.status(state.session.get(route.current.params?.sessionID) ?? null);
+  function ask() {
+    const shown = state.session.get(route.current.params?.sessionID);
+    return host.status(shown ? sessionFrom(shown) : null);
+  }
   const timer = setInterval(() => ask().then(setLine, ({ message }) => setLine(message)), REFRESH_MS);
   lifecycle.onDispose(() => clearInterval(timer));
   function app_bottom() {

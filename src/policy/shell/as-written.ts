@@ -25,3 +25,13 @@ export function commandsAsWritten(script: string): WrittenCommand[] {
   visit(parse(script), script);
   return isUnreadable || found.length === 0 ? [...found, { text: script.trim(), words: [] }] : found;
 }
+
+/** The arguments that are no flag and need no expansion, each up to its first glob, as paths from `cwd`. */
+export const pathsAmong = (words: readonly string[], cwd: string): string[] =>
+  words
+    .filter((word) => !/^[-+]|[$`]/.test(word))
+    .map((word) => word.replace(/[?*[].*/s, ''))
+    .map((path) => (/^[/~]/.test(path) ? path : `${cwd}/${path}`));
+
+/** The first two words, and a third that may be a subcommand, as in `npm run test`. */
+export const leadingWords = (text: string): string => /^\S*( \S+( [a-z][\w:-]*(?!\S))?)?/.exec(text)?.[0] ?? '';
