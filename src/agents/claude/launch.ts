@@ -122,8 +122,8 @@ export async function launchClaude(args: ClaudeArguments, launchOptions: LaunchO
     });
     if (hooksLost) throw hooksLost;
     messages.leaveScreen();
-    if (isInteractive && callers.savedSession) messages.add(resumeHint(callers.savedSession, args));
     if (isInteractive && typeof ending === 'number') await service.askAboutJobs();
+    if (isInteractive && callers.savedSession) messages.add(resumeHint(callers.savedSession, args));
     return ending;
   } finally {
     messages.leaveScreen();

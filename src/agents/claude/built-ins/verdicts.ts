@@ -1,11 +1,13 @@
 // Whether a built-in tool's call may run in a target. Claude Code itself judges the same call in the local project, so
 // its rules and modes mean what they mean here. Only its saved allow rules are held back.
+
 import { posix } from 'node:path';
 import { quote } from '../../../base/quote.ts';
 import { visibleLine } from '../../../base/visible.ts';
 import { saveCommandRule } from '../../../policy/command-rules.ts';
 import { plainCommands } from '../../../policy/shell/plain.ts';
 import type { Place } from '../../../threads/place.ts';
+import { TOOL_PREFIX } from '../names.ts';
 import { absoluteIn, isInside, standInFor } from '../path-rules.ts';
 import { denial, partsOf, type Rules } from '../rules.ts';
 import { isRemembered, scopeOf, type TrustedTargets } from '../trusted-targets.ts';
@@ -171,7 +173,9 @@ const canOffer = ({ call: { mode }, seen, rules }: Case): boolean =>
   seen.hasPerson && mode !== 'dontAsk' && mode !== 'plan' && !rules.hasPermissionHook;
 
 async function choose({ call, questions }: Case, question: string, offers: readonly Offer[]): Promise<Verdict> {
-  const answer = questions.choose(call.tool, question, ['Yes', ...offers.map(({ label }) => label), 'No']);
+  // Claude Code cuts a header at twelve characters.
+  const header = call.tool.replace(TOOL_PREFIX, '');
+  const answer = questions.choose(header, question, ['Yes', ...offers.map(({ label }) => label), 'No']);
   const offer = offers.find(({ label }) => label === answer);
   await offer?.accept();
   if (offer || answer === 'Yes') return ALLOW;
