@@ -19,9 +19,7 @@ export const switchInput = z.strictObject({
   container: optional(z.string().describe('Container name; on host, if given')),
   extend: optional(z.literal('current').describe('Go on from your current target, not local')),
   cwd: optional(z.string().describe('Existing working folder there')),
-  bring: optional(
-    z.boolean().describe('Take the local project along to run or change it, in a synced copy'),
-  ),
+  bring: optional(z.boolean().describe('Take the local project along to run or change it, in a synced copy')),
   setup: optional(z.string().max(MAX_SETUP).describe('Such as ". venv/bin/activate"; holds for later commands')),
 });
 

@@ -11,8 +11,7 @@ exec 2>/dev/null
 
 if [ -n "$runner" ] && [ ! -e "$job/command" ] && is_runner "$runner" "$job"; then restore_folder "$job" "$runner"; fi
 if [ -n "$part" ]; then
-  spool=${job%/*}
-  runners='' groups='' marks=ENVHOP_JOB=${spool##*/}/${job##*/}/$part/
+  select_part "$job" "$part"
   end_selected
 else
   end_jobs "$job"

@@ -2,6 +2,7 @@
 # sessions of all those. Without /proc, `ps` is asked, and process groups stand in for sessions. Source this file.
 #
 # select_jobs JOB...  sets `runners`, `groups` (as `kill` takes them) and `marks`
+# select_part JOB ID  the same for one among the commands that a job runs
 # list_members        prints the numbers of the selected jobs' processes
 # list_marked TEXTS   prints the numbers of the processes whose environment holds one of those lines
 # list_processes      prints PID:PARENT:SESSION for each process that has not ended
@@ -17,6 +18,11 @@ select_jobs() {
     marks=${marks:+$marks$newline}ENVHOP_JOB=${parent##*/}/${job##*/}/
     if is_alive "$job"; then runners="$runners $pid" groups="$groups -$pid"; fi
   done
+}
+
+select_part() {
+  parent=${1%/*}
+  runners='' groups='' marks=ENVHOP_JOB=${parent##*/}/${1##*/}/$2/
 }
 
 list_members() (
