@@ -9,7 +9,7 @@ import { copyAll } from '../tools/copy.ts';
 import { copyWithProject, placeInProject } from '../tools/project-copy.ts';
 import { count, MAX_TEXT, type Workplace } from '../tools/tool.ts';
 import { inTarget, type Parts, type Visit } from './target-tool.ts';
-import type { Tool, ToolCall } from './tool.ts';
+import type { Tool } from './tool.ts';
 
 const MAX_SOURCES = 100;
 
@@ -23,7 +23,7 @@ export interface CopyPlan {
 /** `permit` is for an agent whose own rules do not reach this tool. It throws to refuse a copy. */
 export function copyTool<T extends Thread>(
   parts: Parts<T>,
-  permit?: (thread: T, plan: CopyPlan, call: ToolCall) => Promise<void>,
+  permit?: (thread: T, plan: CopyPlan) => Promise<void>,
 ): Tool {
   const location = z.string().min(1);
   return inTarget(
@@ -41,7 +41,7 @@ export function copyTool<T extends Thread>(
       async run({ from, to }, visit) {
         const own = projectFor(from, to, visit, parts);
         const plan = await enterAll(from, to, own !== undefined, visit, parts);
-        await permit?.(visit.thread, plan, visit);
+        await permit?.(visit.thread, plan);
         const { sources, destination } = plan;
         const say = (text: string) => visit.note(`[${visit.target.id}] ${text}`);
         const warnings: string[] = [];

@@ -47,7 +47,7 @@ export interface Visit<T extends Thread = Thread> extends ToolCall {
 export interface TargetTool<Input, T extends Thread = Thread> extends Pick<Tool, 'name' | 'effect'> {
   readonly description: string;
   readonly input: z.ZodObject & z.ZodType<Input>;
-  /** It stands in for a tool of the agent's own, which needs no grant for `local` and ignores unknown arguments. */
+  /** It stands in for a tool of the agent's own, and so ignores unknown arguments. */
   readonly isBuiltIn?: boolean;
   /** The target that the input itself names. */
   where?(input: Input, thread: T): Target | undefined;
@@ -88,7 +88,7 @@ export function inTarget<Input, T extends Thread>(tool: TargetTool<Input, T>, pa
       };
       if (tool.effect === 'command')
         parts.newPorts.watch(thread, target, logged?.action === 'command' ? logged.detail : '');
-      const visit = visitOf({ ...call, thread, target, since, logStart, logDecision }, parts, entered, tool.isBuiltIn);
+      const visit = visitOf({ ...call, thread, target, since, logStart, logDecision }, parts, entered);
       const result = await tool.run(input, visit);
       const text = typeof result === 'string' ? result : result.text;
       const outcome = tool.effect === 'command' ? text.split('\n', 1)[0] : 'done';
@@ -149,7 +149,6 @@ function visitOf<T extends Thread>(
   call: Omit<Visit<T>, 'enter' | 'enterEach'>,
   { access, workspaces, isLocalFree }: Parts<T>,
   entered: Set<Machine>,
-  isBuiltIn = false,
 ): Visit<T> {
   const { thread, signal } = call;
   async function enterEach(targets: readonly Target[]) {
@@ -158,7 +157,7 @@ function visitOf<T extends Thread>(
     const contexts = new Map<string, Context>();
     for (const target of targets) {
       if (contexts.has(target.id)) continue;
-      const isFree = (isBuiltIn || isLocalFree) && isLocal(target);
+      const isFree = isLocalFree && isLocal(target);
       const permit = async () => !isFree && access.permit(thread, [target], call);
       const workplace = await access.reach(thread, target, permit);
       await workspaces.beforeCall(thread, target);

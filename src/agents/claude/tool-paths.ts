@@ -4,7 +4,7 @@ import { resolveTarget } from '../../hops/names.ts';
 import type { Target } from '../../hops/target.ts';
 import type { Entry } from '../../threads/entry.ts';
 import type { Thread } from '../../threads/thread.ts';
-import { parsePatch } from '../../tools/patch/parse.ts';
+import { namedPaths, parsePatch } from '../../tools/patch/parse.ts';
 import { pathIn } from '../../tools/tool.ts';
 import type { PathRule, Rules } from './rules.ts';
 import { siteOf } from './sites.ts';
@@ -48,8 +48,7 @@ function pathsOf(tool: string, { path, patch, from, to }: Record<string, unknown
   if (tool === 'apply_patch') {
     const { environment, operations } = parsePatch(String(patch));
     const target = environment ? resolveTarget(environment) : undefined;
-    const paths = operations.flatMap((one) => [one.path, (one.verb === 'Update' && one.moveTo) || []].flat());
-    return paths.map((one) => ({ path: one, purpose: 'edit', target }));
+    return namedPaths(operations).map((one) => ({ path: one, purpose: 'edit', target }));
   }
   return typeof path === 'string' && path ? [{ path, purpose: /^(write|edit)_/.test(tool) ? 'edit' : 'read' }] : [];
 }

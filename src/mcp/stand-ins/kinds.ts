@@ -5,7 +5,7 @@ import { hintFor } from '../../threads/hints.ts';
 import { editFile } from '../../tools/edit.ts';
 import { followToEnd } from '../../tools/exec/to-end.ts';
 import { applyPatch } from '../../tools/patch/apply.ts';
-import { parsePatch } from '../../tools/patch/parse.ts';
+import { namedPaths, parsePatch } from '../../tools/patch/parse.ts';
 import { previewChanges } from '../../tools/preview.ts';
 import { readAny } from '../../tools/read-any.ts';
 import { search } from '../../tools/search.ts';
@@ -82,8 +82,7 @@ export const KINDS = {
     logged: ({ patch }) => applyPatch.about({ patch: parsePatch(patch) }),
     run(input, work) {
       const patch = parsePatch(input.patch);
-      const paths = patch.operations.flatMap((one) => [one.path, (one.verb === 'Update' && one.moveTo) || []].flat());
-      return change(applyPatch, { patch }, paths, work);
+      return change(applyPatch, { patch }, namedPaths(patch.operations), work);
     },
   }),
   list: define({

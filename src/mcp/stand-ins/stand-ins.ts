@@ -108,7 +108,7 @@ export class StandIns {
           return kind.run(renamed(given), { context: await visit.enter(), visit, caller, service });
         },
       },
-      service.partsFor(identify),
+      { ...service.partsFor(identify), isLocalFree: true },
     );
   }
 

@@ -103,3 +103,7 @@ function takeUpdate(update: Update, line: string): string | undefined {
   }
   return undefined;
 }
+
+/** The path of each operation, and for a move also where it leads. */
+export const namedPaths = (operations: readonly Operation[]): string[] =>
+  operations.flatMap((one) => [one.path, (one.verb === 'Update' && one.moveTo) || []].flat());
