@@ -5,11 +5,12 @@ import type { AgentEvent } from '../agents/agent-event.ts';
 import { EnvhopError } from '../base/error.ts';
 import { AGENT_VARIABLE } from '../policy/agent.ts';
 import type { Coordinator } from './coordinator.ts';
-import { branchOf, looksLikeBrief } from './formats/brief.ts';
+import { branchOf, looksLikeBrief, parseBrief } from './formats/brief.ts';
 import { openingMessage, type Route } from './formats/instructions.ts';
 import { readMessage } from './formats/message.ts';
 import { outsideGit } from './git.ts';
 import { WORKER_VARIABLE, type WorkerSettings } from './guard/worker-settings.ts';
+import { closingLine, feedbackMessage } from './messages.ts';
 import { claudeRunner } from './runners/claude.ts';
 import { sendToCloud } from './runners/cloud.ts';
 import { codexRunner } from './runners/codex.ts';
@@ -17,6 +18,7 @@ import type { Turn } from './runners/runner.ts';
 import { type Limits, supervise } from './runners/supervise.ts';
 import { exclusively } from './state/exclusive.ts';
 import { utcNow } from './state/log.ts';
+import { noteBrief, noteLine, readProgress } from './state/progress.ts';
 import type { Worker } from './state/worker.ts';
 import { existingWorktree } from './worktrees/open.ts';
 import type { Worktree } from './worktrees/worktree.ts';
@@ -53,11 +55,19 @@ export function startWorker(coordinator: Coordinator, worker: Worker, fresh: boo
   });
 }
 
+/** Sends feedback on the current epic, which the worker acts on. Returns the turn's exit code. */
+export function sayToWorker(coordinator: Coordinator, worker: Worker, text: string, limits: Limits): Promise<number> {
+  const brief = readProgress(worker)?.brief;
+  if (!brief) throw new EnvhopError('conflict', `${worker.profile} has had no brief for ${worker.epic}.`);
+  return briefWorker(coordinator, worker, feedbackMessage(brief, text), limits, brief);
+}
+
 export function briefWorker(
   coordinator: Coordinator,
   worker: Worker,
   message: string,
   limits: Limits,
+  brief = message,
 ): Promise<number> {
   const { profile } = worker;
   const { tell } = coordinator;
@@ -80,7 +90,11 @@ export function briefWorker(
       );
     }
     if (named !== worker.branch) tell(`Warning: the brief ${mismatch}.`);
-    const { code } = await runTurn(coordinator, worker, { worktree, message, session: { id, isNew: false } }, limits);
+    if (looksLikeBrief(brief)) await noteBrief(worker, parseBrief(brief).epic, brief);
+    const turn = { worktree, message, session: { id, isNew: false } };
+    const { code, answer } = await runTurn(coordinator, worker, turn, limits);
+    const line = closingLine(answer, worker.epic);
+    if (line) await noteLine(worker, line);
     return (await deliver(coordinator, worker, worktree)) ? code : code || 1;
   });
 }
@@ -112,7 +126,9 @@ async function runTurn(
   await turn.worktree.beforeTurn();
 
   let session = turn.session.id;
+  let answer = '';
   const watch = ({ kind, text }: AgentEvent): string | undefined => {
+    if (kind === 'answer') answer += `${text}\n`;
     if (kind !== 'session' || text === session) return undefined;
     if (!turn.session.isNew)
       return `the agent opened ${text} in place of its session, ${session}; see \`envhop worker start --fresh\``;
@@ -122,7 +138,7 @@ async function runTurn(
   const settings: WorkerSettings = { rules, remote };
   const env = { ...outsideGit(), ...variables, PWD: cwd, [WORKER_VARIABLE]: JSON.stringify(settings) };
   const code = await supervise(worker, launch, { ...limits, cwd, env, watch });
-  return { code, session };
+  return { code, session, answer };
 }
 
 async function deliver(coordinator: Coordinator, worker: Worker, { route }: Worktree): Promise<boolean> {
