@@ -1,7 +1,7 @@
 // A launcher's command line: envhop's own flags among the agent's, which pass through as they were typed.
 import { EnvhopError } from '../base/error.ts';
 
-export const LAUNCH_FLAGS = ['--allow', '--target', '--target-cwd', '--target-env'] as const;
+export const LAUNCH_FLAGS = ['--allow', '--create', '--target', '--target-cwd', '--target-env'] as const;
 
 export interface Arguments<Flag extends string = (typeof LAUNCH_FLAGS)[number]> {
   readonly taken: Record<Flag, string[]>;

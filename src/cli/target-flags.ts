@@ -10,16 +10,21 @@ import { type Command, repeatable } from './command.ts';
 import { requireGrant } from './enter.ts';
 import { UsageError } from './usage.ts';
 
-/** Declares where the first conversation starts, for `codex`, `claude` and `mcp`. */
+/** Declares where agents may create leases, and where the first conversation starts, for every launcher and `mcp`. */
 export function declareTargetFlags(command: Command): Command {
   return command
+    .option(
+      '--create <pattern>',
+      'Let agents create leases in the matching targets in this run; repeatable',
+      repeatable,
+    )
     .option('--target <target>', 'Start in this target, and allow it for this run')
     .option('--bring', 'Take the project around this folder along, start in its copy, and sync the two')
     .option('--target-cwd <dir>', 'The working folder there')
     .option('--target-env <name=value>', 'A variable for the commands that run there; repeatable', repeatable);
 }
 
-type Flag = '--allow' | '--unconfined' | '--target' | '--target-cwd' | '--target-env';
+type Flag = '--allow' | '--unconfined' | '--create' | '--target' | '--target-cwd' | '--target-env';
 
 /** Reads the flags that `codex`, `claude` and `mcp` share. */
 export async function readLaunchOptions(
@@ -29,11 +34,13 @@ export async function readLaunchOptions(
   const allow = valuesOf('--allow').map(resolvePattern);
   const unconfined = valuesOf('--unconfined').map(resolvePattern);
   if (allow.length + unconfined.length > 0) refuseAgent('--allow and --unconfined');
+  const create = valuesOf('--create').map(resolvePattern);
+  if (create.length > 0) refuseAgent('--create');
   const id = valuesOf('--target').at(-1);
   if (id === undefined) {
     const stray = (['--target-cwd', '--target-env'] as const).find((flag) => valuesOf(flag).length > 0);
     if (stray || bring) throw new UsageError(`${stray ?? '--bring'} needs --target.`);
-    return { allow, unconfined };
+    return { allow, unconfined, create };
   }
   const [target, variables] = [resolveTarget(id), parseVariables(valuesOf('--target-env'))];
   if (bring && isLocal(target))
@@ -47,7 +54,7 @@ export async function readLaunchOptions(
     await requireGrant(target);
     allow.push(patternOf(target));
   }
-  return { allow, unconfined, start: { target, cwd: valuesOf('--target-cwd').at(-1), variables, bring } };
+  return { allow, unconfined, create, start: { target, cwd: valuesOf('--target-cwd').at(-1), variables, bring } };
 }
 
 function parseVariables(assignments: readonly string[]): Record<string, string> {

@@ -7,6 +7,7 @@ import { denies, type Grant, readGrants, saveGrants, updateGrants } from './gran
 export interface ConsentFlags {
   readonly allow: readonly Pattern[];
   readonly unconfined: readonly Pattern[];
+  readonly create?: readonly Pattern[];
 }
 
 /** What a target's id stood for when its link opened. */
@@ -15,7 +16,7 @@ export interface ResolvedIdentity {
   readonly pins: readonly Pin[];
 }
 
-export type Permission = 'allow' | 'unconfined';
+export type Permission = 'allow' | 'unconfined' | 'create';
 export type GrantState = 'allowed' | 'denied' | 'unasked';
 export type Answer = 'once' | 'session' | 'always' | 'no';
 
@@ -36,8 +37,8 @@ export class Consent {
   #flags: Grant[];
 
   constructor(flags: ConsentFlags) {
-    this.#flags = (['allow', 'unconfined'] as const).flatMap((effect) =>
-      flags[effect].map((pattern) => ({ pattern, effect })),
+    this.#flags = (['allow', 'unconfined', 'create'] as const).flatMap((effect) =>
+      (flags[effect] ?? []).map((pattern) => ({ pattern, effect })),
     );
   }
 
@@ -54,6 +55,13 @@ export class Consent {
     const saved = readGrants();
     if (saved.some((grant) => denies(grant, target.id))) return 'denied';
     return this.#covers(target, 'allow', saved, pins) ? 'allowed' : 'unasked';
+  }
+
+  /** Whether an agent may create a lease in a target. No permission to enter that target gives this one. */
+  creation(target: Target, pins = this.#pinsOf(target)): GrantState {
+    const saved = readGrants();
+    if (saved.some((grant) => denies(grant, target.id))) return 'denied';
+    return this.#covers(target, 'create', saved, pins) ? 'allowed' : 'unasked';
   }
 
   acceptsUnconfined(target: Target): boolean {
@@ -105,8 +113,8 @@ export class Consent {
   }
 
   /** Says why a grant that matches the target does not hold for it, if there is such a grant. */
-  lapse(target: Target): string | undefined {
-    for (const grant of this.#matching(target, 'allow', readGrants())) {
+  lapse(target: Target, permission: Permission = 'allow'): string | undefined {
+    for (const grant of this.#matching(target, permission, readGrants())) {
       const pin = brokenPin(grant, this.#pinsOf(target));
       if (pin)
         return `When ${grant.pattern} was allowed, ${pin.name} was ${grant.pins?.[pin.name]}; now it is ${pin.meaning}.`;
@@ -132,7 +140,7 @@ export class Consent {
   #matching({ id }: Target, permission: Permission, saved: readonly Grant[]): Grant[] {
     const giving = [
       ...this.#flags.filter(({ effect }) => effect === permission),
-      ...saved.filter(({ effect }) => effect === permission || effect === 'unconfined'),
+      ...saved.filter(({ effect }) => effect === permission || (effect === 'unconfined' && permission === 'allow')),
     ];
     return giving.filter(({ pattern }) => matches(pattern, id));
   }

@@ -133,15 +133,15 @@ export async function launchClaude(args: ClaudeArguments, launchOptions: LaunchO
 
 /** Claude Code's own hint leaves envhop out, and names files that go with this run. */
 function resumeHint(session: string, { taken }: ClaudeArguments): string {
-  const grants = taken['--allow'].flatMap((pattern) => ['--allow', pattern]);
+  const grants = (['--allow', '--create'] as const).flatMap((flag) => taken[flag].flatMap((one) => [flag, one]));
   return `Plain claude would not know the session's target. Resume it with:\n${quote('envhop', 'claude', ...grants, '--resume', session)}`;
 }
 
-function runPlain({ rest, taken }: ClaudeArguments, { allow, start }: LaunchOptions): Promise<Ending> {
-  if (allow.length > 0 || start)
+function runPlain({ rest, taken }: ClaudeArguments, { allow, create, start }: LaunchOptions): Promise<Ending> {
+  if (allow.length > 0 || create?.length || start)
     throw new EnvhopError(
       'invalid-input',
-      "--allow and --target are for a conversation, and this command of Claude Code's has none.",
+      "--allow, --create and --target are for a conversation, and this command of Claude Code's has none.",
     );
   return runClient('claude', [...taken['--settings'].map((value) => `--settings=${value}`), ...rest]);
 }

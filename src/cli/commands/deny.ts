@@ -5,7 +5,7 @@ import { patternsFor } from '../patterns.ts';
 export function declare(command: Command): void {
   command
     .description(
-      'Keeps agents out of the targets that match, whatever else allows them, also in running conversations. ' +
+      'Keeps agents out of the targets that match, and from creating leases there, whatever else allows them, also in running conversations. ' +
         'Patterns match hop by hop, so a host and its containers are denied separately.',
     )
     .argument('<pattern...>')

@@ -8,7 +8,7 @@ import { printJson } from '../print.ts';
 export function declare(command: Command): void {
   command
     .description(
-      'Lists the saved rules: allow, unconfined (which allows too) and deny (which wins). ' +
+      'Lists the saved rules: allow, unconfined (which allows too), create and deny (which wins). ' +
         'Then lists the commands that an agent may run in a target without asking.',
     )
     .option('--json', 'Print an array of {pattern, effect, pins}')

@@ -42,6 +42,7 @@ const ALIASES: Record<string, string> = {
 export const OWN_FLAGS = [
   '--allow',
   '--unconfined',
+  '--create',
   '--target',
   '--bring',
   '--target-cwd',

@@ -92,8 +92,9 @@ export async function launchCodex(
   }
 }
 
-function resumeCommand({ allow, unconfined, runtime }: LaunchOptions, threadId: string): string {
-  const flags = [...allow.flatMap((one) => ['--allow', one]), ...unconfined.flatMap((one) => ['--unconfined', one])];
+function resumeCommand({ allow, unconfined, create = [], runtime }: LaunchOptions, threadId: string): string {
+  const grants = Object.entries({ allow, unconfined, create });
+  const flags = grants.flatMap(([name, patterns]) => patterns.flatMap((one) => [`--${name}`, one]));
   return quote('envhop', 'codex', ...flags, ...(runtime ? ['--runtime', runtime] : []), 'resume', threadId);
 }
 
