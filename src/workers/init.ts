@@ -10,6 +10,7 @@ import type { Rules } from './formats/rules.ts';
 import { GUARDED_TOOLS, guardCommand } from './runners/runner.ts';
 
 const [BEGIN, END] = ['<!-- envhop worker init: begin -->', '<!-- envhop worker init: end -->'];
+export const INIT_FILES = ['AGENTS.md', '.codex/hooks.json', '.claude/settings.json'];
 const BOM = '\ufeff';
 
 const groupSchema = z.looseObject({ hooks: z.array(z.looseObject({ command: z.string().optional() })).optional() });

@@ -1,8 +1,8 @@
 // What a worker is told, in its opening message and in AGENTS.md.
 import type { Rules } from './rules.ts';
 
-/** How a worker's commits reach origin. */
-export type Route = 'push' | 'carried' | 'cloud';
+/** How a worker's commits reach origin. `local` is for a repository that has none. */
+export type Route = 'push' | 'carried' | 'local' | 'cloud';
 
 const WHO = `You are the worker for the profile \`<profile>\`. A coordinator sends you one epic at a time, and alone merges what
 you make. Check that \`printenv <profile-variable>\` prints \`<profile>\`, and read AGENTS.md if there is one.`;
@@ -53,6 +53,8 @@ const DELIVERY: Record<Route, string> = {
 ready you may open a pull request against \`<integration-branch>\`, with the epic's id in its title.`,
   carried: `${PUSH} Your origin is a
 local stand-in, from which the coordinator takes the branch. Open no pull request, and write \`pending\` as its URL.`,
+  local: `You may commit on the brief's branch. This repository has no remote, so push nothing: the coordinator takes the
+branch from here. Open no pull request, and write \`pending\` as its URL.`,
   cloud: `Commit your work, and do not push: a person opens the pull request from this chat. Put the epic's id in the title of
 your work and of that pull request, because landing finds it by that id. Write \`pending\` as its URL.`,
 };

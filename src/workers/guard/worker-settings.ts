@@ -5,6 +5,8 @@ export const WORKER_VARIABLE = 'ENVHOP_WORKER';
 
 export interface WorkerSettings {
   readonly rules: Rules;
+  /** The one checkout and the one branch that the worker may change. In a target, `worktree` is the folder there. */
+  readonly own?: { readonly worktree: string; readonly branch: string } | undefined;
   /** Where the worktree is, if not on this machine. */
   readonly remote?: Remote | undefined;
 }

@@ -1,0 +1,88 @@
+// Runs a project's `setup` or `verify`. The output goes to stderr, which leaves stdout to the result.
+import { StringDecoder } from 'node:string_decoder';
+import { execa } from 'execa';
+import { inertOutput, lastLine } from '../../base/text.ts';
+import { dropError, trace } from '../../base/trace.ts';
+import { watchGroup } from '../../machine/local-helpers.ts';
+import type { Machine } from '../../machine/machine.ts';
+import { outsideGit } from '../git.ts';
+import { GRACE_SECONDS, signal } from '../processes.ts';
+
+export interface Failure {
+  /** Such as `exit 3` or `SIGKILL`. */
+  readonly ending: string;
+  readonly lastLine: string;
+  /** The end of what it printed. */
+  readonly output: string;
+}
+
+const KEPT_CHARACTERS = 4000;
+const SLICE_BYTES = 1 << 20;
+
+/** Nothing in its process group outlives it, or envhop. */
+export async function runHere(script: string, folder: string, stop?: AbortSignal): Promise<Failure | undefined> {
+  stop?.throwIfAborted();
+  trace('client', { program: 'sh' });
+  const child = execa(script, {
+    shell: 'sh',
+    cwd: folder,
+    env: outsideGit(),
+    extendEnv: false,
+    stdin: 'ignore',
+    detached: true,
+    buffer: false,
+    reject: false,
+  });
+  const { pid } = child;
+  const stopWatching = pid === undefined ? undefined : watchGroup(pid, GRACE_SECONDS);
+  const output = new Output();
+  for (const stream of [child.stdout, child.stderr]) stream.setEncoding('utf8').on('data', output.add);
+  const endGroup = () => pid && signal(-pid, 'SIGKILL');
+  stop?.addEventListener('abort', endGroup);
+  // A server that it left running would hold the pipes open.
+  child.once('exit', () => {
+    endGroup();
+    setTimeout(() => [child.stdout, child.stderr].map((stream) => stream.destroy()), 1000).unref();
+  });
+  const { exitCode, signal: endedBy, code } = await child;
+  stop?.removeEventListener('abort', endGroup);
+  stopWatching?.();
+  stop?.throwIfAborted();
+  return exitCode === 0 ? undefined : output.failure(endedBy ?? code ?? `exit ${exitCode}`);
+}
+
+/** As a job, so that it has the account's login environment and outlasts a broken link. */
+export async function runThere(machine: Machine, script: string, folder: string, stop?: AbortSignal) {
+  const job = await machine.startJob({ shellCommand: script, cwd: folder, label: script }, stop);
+  const [output, decoder] = [new Output(), new StringDecoder()];
+  let offset = 0;
+  const read = async () => {
+    const before = offset;
+    for (;;) {
+      const { start, bytes, total } = await job.read(offset, SLICE_BYTES);
+      output.add(decoder.write(bytes));
+      offset = start + bytes.length;
+      if (offset >= total || bytes.length === 0) return offset > before;
+    }
+  };
+  try {
+    const exit = await job.follow({ read, live: true, ...(stop && { signal: stop }) });
+    return exit === 0 ? undefined : output.failure(`exit ${exit}`);
+  } finally {
+    await job.end().catch(dropError('ending a setup'));
+    job.release();
+  }
+}
+
+class Output {
+  #tail = '';
+
+  readonly add = (text: string): void => {
+    this.#tail = (this.#tail + text).slice(-KEPT_CHARACTERS);
+    process.stderr.write(inertOutput(text));
+  };
+
+  failure(ending: string): Failure {
+    return { ending, lastLine: lastLine(this.#tail), output: inertOutput(this.#tail).trim() };
+  }
+}
