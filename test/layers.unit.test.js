@@ -14,6 +14,7 @@ const LAYERS = [
   ['mcp'],
   ['tools'],
   ['threads'],
+  ['leases'],
   ['forward', 'workspace'],
   ['policy'],
   ['machine'],

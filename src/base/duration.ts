@@ -7,3 +7,11 @@ export function parseDuration(text: string): number | undefined {
   const parts = [...span.matchAll(/(\d+)(\D)/g)];
   return parts.reduce((sum, [, count, unit = '']) => sum + Number(count) * (UNIT_SECONDS[unit] ?? 0), 0);
 }
+
+/** A span in its two largest units, such as `8h` or `1h30m`. */
+export function formatDuration(seconds: number): string {
+  const counts = [seconds / 86_400, (seconds / 3600) % 24, (seconds / 60) % 60, seconds % 60].map(Math.floor);
+  const first = counts.findIndex((count) => count > 0);
+  const parts = counts.map((count, index) => (count > 0 && index <= first + 1 ? `${count}${'dhms'[index]}` : ''));
+  return parts.join('') || '0s';
+}

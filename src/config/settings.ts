@@ -4,6 +4,7 @@ import { settingsFile } from '../base/folders.ts';
 import { plainLine } from '../base/text.ts';
 import { readText } from './read-text.ts';
 import { isTable, readTargetTables, type TargetTable } from './target-settings.ts';
+import { readTemplates, type Template } from './templates.ts';
 import { parseToml } from './toml.ts';
 
 export const RUNTIME_CHOICES = ['auto', 'codex', 'shell'] as const;
@@ -21,9 +22,14 @@ export interface Settings {
   /** The text of a pattern, and Codex's runtime in the targets that match it. */
   readonly runtimes: readonly (readonly [string, RuntimeChoice])[];
   readonly targets: readonly TargetTable[];
+  /** By name, in lower case. */
+  readonly templates: ReadonlyMap<string, Template>;
+  /** How many leases one conversation may hold. */
+  readonly maxLeases: number;
 }
 
-const SETTINGS = ['version', 'connect_timeout', 'keep_connection', 'ssh_forwards'];
+const SETTINGS = ['version', 'connect_timeout', 'keep_connection', 'ssh_forwards', 'max_leases'];
+const DEFAULT_MAX_LEASES = 8;
 const DEFAULT_CONNECT_SECONDS = 15;
 const MAX_KEEP_SECONDS = 7 * 24 * 3600;
 
@@ -32,12 +38,14 @@ export function readSettings(): Settings {
   const file = settingsFile();
   const table = parseToml(readText(file, 'invalid-settings') ?? '', file);
   const { version = 1, connect_timeout: seconds = DEFAULT_CONNECT_SECONDS, names = {}, runtimes = {}, ...more } = table;
-  const { keep_connection: keep = false, ssh_forwards: sshForwards = false, targets = {}, ...rest } = more;
+  const { keep_connection: keep = false, ssh_forwards: sshForwards = false, targets = {}, ...others } = more;
+  const { templates = {}, max_leases: maxLeases = DEFAULT_MAX_LEASES, ...rest } = others;
   const [unknown] = Object.keys(rest);
   checkVersion(version, file);
   if (unknown !== undefined) {
     const known =
-      'There are connect_timeout, keep_connection and ssh_forwards, and the tables [names], [runtimes] and [targets].';
+      'There are connect_timeout, keep_connection, ssh_forwards and max_leases, ' +
+      'and the tables [names], [runtimes], [targets] and [templates].';
     throw new EnvhopError('invalid-settings', `${file}: unknown setting "${plainLine(unknown, 80)}". ${known}`);
   }
   if (typeof seconds !== 'number' || !Number.isInteger(seconds) || seconds < 1 || seconds > 600) {
@@ -49,6 +57,9 @@ export function readSettings(): Settings {
   if (typeof sshForwards !== 'boolean') {
     throw new EnvhopError('invalid-settings', `${file}: ssh_forwards must be true or false, without quotes.`);
   }
+  if (typeof maxLeases !== 'number' || !Number.isInteger(maxLeases) || maxLeases < 0) {
+    throw new EnvhopError('invalid-settings', `${file}: max_leases must be a whole number, without quotes.`);
+  }
   return {
     connectSeconds: seconds,
     keepSeconds: readKeepSeconds(keep, file),
@@ -56,6 +67,8 @@ export function readSettings(): Settings {
     names: readNames(names, file),
     runtimes: readRuntimes(runtimes, file),
     targets: readTargetTables(targets, file, SETTINGS),
+    templates: readTemplates(templates, file, SETTINGS),
+    maxLeases,
   };
 }
 

@@ -20,6 +20,15 @@ export const missingContainer = (client: string): Explanation => ({
   advice: `Check its name with \`${client} ps --all\` on its host, or create it.`,
 });
 
+export const ENDED_LEASE: Known = [
+  [/no such (container|object)/i, 'the lease has ended', 'Create another with `envhop new`.'],
+  [
+    /is not running|container state improper/,
+    'the lease has stopped',
+    '`envhop leases` says why, and `envhop pull ID` still gets its work.',
+  ],
+];
+
 /** Parts what a look-up printed into the engine's context, if it names one, and the rest. */
 export function splitContext(output: string): [context: string | undefined, rest: string] {
   const [line = '', context] = /^context (\P{Cc}+)\n/u.exec(output) ?? [];
@@ -52,7 +61,7 @@ export const NO_SHELL_IN_IMAGE: Known = [
   [/"sh": executable file not found|executable file `sh` not found/, ...NO_SHELL],
 ];
 
-export const DOCKER_TROUBLE: Known = [
+export const NO_DOCKER: Known = [
   [
     /permission denied while trying to connect/i,
     'this account has no permission to use Docker',
@@ -64,8 +73,9 @@ export const DOCKER_TROUBLE: Known = [
     'Start Docker on that host, or check `docker context ls`.',
     MAY_PASS,
   ],
-  ...NO_SHELL_IN_IMAGE,
 ];
+
+export const DOCKER_TROUBLE: Known = [...NO_DOCKER, ...NO_SHELL_IN_IMAGE];
 
 /** A client leaves when it reads each of these alone, in this order. */
 export const UNLIKELY_DETACH_KEYS = '--detach-keys=ctrl-^,ctrl-_,ctrl-^,ctrl-^,ctrl-_,ctrl-_,ctrl-^,ctrl-_';

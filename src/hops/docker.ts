@@ -1,12 +1,17 @@
+import { containerCreator } from './container-creator.ts';
 import {
   checkContainerName,
   containerLookUp,
   DOCKER_TROUBLE,
+  ENDED_LEASE,
   inDockerContext,
   missingContainer,
+  NO_DOCKER,
   UNLIKELY_DETACH_KEYS,
 } from './containers.ts';
 import { firstMatch, type Hop, type HopKind } from './hop.ts';
+import { isLeaseName, withHeartbeat } from './lease.ts';
+import CALL from './scripts/docker-call.sh';
 import FIND from './scripts/docker-find.sh';
 
 export const docker: HopKind = {
@@ -14,6 +19,14 @@ export const docker: HopKind = {
   parse: (name) => dockerHop(name),
   example: 'app',
   listing: { needs: 'docker', argv: ['docker', 'ps', '--format', '{{.Names}}|{{.Image}}'] },
+  creator: containerCreator({
+    client: 'docker',
+    call: CALL,
+    contextVariable: 'DOCKER_CONTEXT',
+    // The value is CSV, so a list of devices needs quotes of its own.
+    gpuFlags: (gpus) => [`--gpus=${gpus.includes(',') ? `"${gpus}"` : gpus}`],
+    unusable: NO_DOCKER,
+  }),
 };
 
 // Docker's detach keys cannot be turned off, and the usual ones swallow Ctrl-P.
@@ -24,13 +37,14 @@ export function dockerHop(name: string, container = name, context?: string): Hop
   checkContainerName('docker', name);
   const missing = missingContainer('docker');
   const exec = [...inDockerContext(context), 'docker', 'exec', '--interactive'];
-  return {
+  const hop: Hop = {
     id: `docker:${name}`,
     client: 'docker',
     sameMachine: true,
     wrap: (inner, { terminal }) => [...exec, ...(terminal ? TTY : []), '--', container, ...inner],
     explain: (output) =>
       firstMatch(output, [
+        ...(isLeaseName(name) ? ENDED_LEASE : []),
         [/No such (container|object)/i, missing.cause, missing.advice],
         [/is not running/, 'the container is stopped', `Start it with \`docker start ${name}\` on its host.`],
         [/is paused/, 'the container is paused', `Resume it with \`docker unpause ${name}\` on its host.`],
@@ -39,4 +53,5 @@ export function dockerHop(name: string, container = name, context?: string): Hop
       ]),
     lookUp: containerLookUp({ client: 'docker', script: FIND, name }, (id, found) => dockerHop(name, id, found)),
   };
+  return withHeartbeat(hop, name);
 }

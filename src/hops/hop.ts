@@ -1,4 +1,5 @@
-import { scriptArgv } from '../base/script.ts';
+import { type ScriptCall, scriptArgv } from '../base/script.ts';
+import type { Creator } from './creation.ts';
 import LAND from './scripts/land.sh';
 
 /** One step toward a target. Hops only describe commands; `link/` runs them. */
@@ -26,6 +27,8 @@ export interface Hop {
   /** Reads what the hop's client printed when it failed. */
   explain(output: string): Explanation | undefined;
   readonly lookUp?: LookUp;
+  /** Present if it enters a lease. A link runs this there every few seconds, so that the lease is not idle. */
+  readonly heartbeat?: ScriptCall;
   /** Present if its client can reach a port on the far side's loopback with no program there. */
   readonly portForward?: PortForward;
 }
@@ -112,6 +115,8 @@ export interface HopKind {
   /** A valid name. */
   readonly example: string;
   readonly listing?: Listing;
+  /** Present if envhop can create one. */
+  readonly creator?: Creator;
 }
 
 /** Asks the near side what could be entered. */

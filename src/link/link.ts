@@ -1,6 +1,6 @@
 import type { EnvhopError } from '../base/error.ts';
 import { type Script, type ScriptCall, scriptArgv } from '../base/script.ts';
-import { dropError } from '../base/trace.ts';
+import { dropError, traceDropped } from '../base/trace.ts';
 import type { Hop, Meaning } from '../hops/hop.ts';
 import { type Pin, pinsOf } from '../hops/pin.ts';
 import type { Target } from '../hops/target.ts';
@@ -41,6 +41,7 @@ interface DialRequest extends StreamOptions {
 
 /** A stream that ends sooner than this never needs to know what its hop's name meant. */
 const LATE_LOOK_UP_MS = 250;
+const LEASE_HEARTBEAT_MS = 5000;
 
 /**
  * The way into one target: a live shell for small requests, opened at first need, and side streams for the rest.
@@ -218,6 +219,7 @@ export class Link implements NearSide {
   async #dial(request: DialRequest, inner: readonly Stage[] = []): Promise<Channel> {
     // The first dial goes by the name, beside its look-up. Every later one goes to what the name meant then.
     if (this.#wasDialled) await this.#lookUp();
+    else if (this.hop?.heartbeat) this.#keepActive(this.hop.heartbeat);
     this.#wasDialled = true;
     const next = (stage: Stage) => this.#dialOuter(request, [stage, ...inner]);
     const { connectSeconds } = this.options;
@@ -244,6 +246,19 @@ export class Link implements NearSide {
       },
     };
     return hop?.connections && new SharedHop(hop, hop.connections, owner, this.options);
+  }
+
+  /** A shell that lives on behind a cut link proves nothing, so a lease is told again and again that it is in use. */
+  #keepActive({ script, args }: ScriptCall): void {
+    const beat = async () => (this.#shell ?? (await this.#openSpareShell()))?.run(script, args);
+    const timer = setInterval(() => {
+      if (this.failure) return clearInterval(timer);
+      beat().catch((error) => {
+        traceDropped('keeping a lease active', error);
+        this.#closeSpareShell();
+      });
+    }, LEASE_HEARTBEAT_MS).unref();
+    this.onClose(() => clearInterval(timer));
   }
 
   /** Notes a stream that passes through this link's hop. */

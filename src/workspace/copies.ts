@@ -1,6 +1,6 @@
 // Where each project has copies, and how their last sync ended.
 import { randomUUID } from 'node:crypto';
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { EnvhopError } from '../base/error.ts';
@@ -49,6 +49,15 @@ export async function saveCopy(project: Project, known: Copies, copy: Copy): Pro
   );
   known.copies = [copySchema.parse(copy), ...inStep];
   await fileIn(project.stateFolder).write(known);
+}
+
+/** For copies that are gone with their target. Call it only while holding the project's lock. */
+export async function forgetCopies(project: Project, isGone: (copy: Copy) => boolean): Promise<void> {
+  const known = readCopies(project);
+  const copies = known.copies.filter((copy) => !isGone(copy));
+  await fileIn(project.stateFolder).write({ ...known, copies });
+  for (const { id } of known.copies.filter(({ id }) => !copies.some((kept) => kept.id === id)))
+    rmSync(join(project.stateFolder, 'copies', id), { recursive: true, force: true });
 }
 
 /** Those of every project. `onProblem` hears of a file that cannot be read. */

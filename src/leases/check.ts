@@ -1,0 +1,82 @@
+// Brings a lease's record up to date with what its engine says.
+import { formatDuration } from '../base/duration.ts';
+import { hasCode } from '../base/error.ts';
+import type { Created } from '../hops/creation.ts';
+import { parseHop, parseTarget, targetOf } from '../hops/target.ts';
+import { STOPPED_BY } from '../machine/creation.ts';
+import type { Machines } from '../machine/machines.ts';
+import { engineOf, wantedOf } from './engines.ts';
+import { forgetCopiesIn } from './pull.ts';
+import { forgetLease, type Lease, leaseNamed, saveLease } from './records.ts';
+
+/** The request of an envhop that was killed may still be on its way to the engine for this long. */
+const IN_FLIGHT_MS = 15 * 60_000;
+
+/** Returns the lease as it is now. One that has stopped with no disk to keep is removed, and has `ended`. */
+export async function checkLease(machines: Machines, lease: Lease): Promise<Lease> {
+  if (lease.state === 'ended' || isBeingCreated(lease)) return lease;
+  const engine = engineOf(machines, lease);
+  const found = await engine.find(wantedOf(lease));
+  if (!found) {
+    if (lease.state === 'creating' && Date.now() - Date.parse(lease.since) < IN_FLIGHT_MS) return lease;
+    const isOverdue = Date.now() >= expiryOf(lease).getTime() && !engine.creator.disk;
+    return markEnded(lease, lease.reason ?? (isOverdue ? reachedTtl(lease) : 'it is no longer there'));
+  }
+  const known = { ...wantedOf(lease), id: found.id, scope: found.scope };
+  // Nobody was ever given its id, so it holds no work.
+  if (lease.state === 'creating' && !isCreatedMeanwhile(lease)) {
+    await engine.remove(known);
+    return markEnded({ ...lease, id: idOf(lease, found) }, 'its creation was cut short');
+  }
+  if (found.state !== 'stopped') return update(lease, { state: 'running', reason: undefined, hasWork: undefined });
+  const reason = (lease.state === 'stopped' && lease.reason) || reasonOf(lease, found);
+  if (engine.creator.disk) return update(lease, { state: 'stopped', reason });
+  await engine.remove(known);
+  return markEnded(lease, reason);
+}
+
+export const expiryOf = ({ since, ttlSeconds }: Lease): Date => new Date(Date.parse(since) + ttlSeconds * 1000);
+
+/** Call it once the engine no longer has it. */
+export async function markEnded(lease: Lease, reason: string): Promise<Lease> {
+  const ended: Lease = { ...lease, state: 'ended', reason, hasWork: undefined };
+  await forgetCopiesIn(lease);
+  if (lease.owner === undefined || lease.state === 'creating') forgetLease(lease);
+  else await saveLease(ended);
+  return ended;
+}
+
+/** Changes the record as it is now, which another envhop may have changed or removed. */
+export async function update(lease: Lease, changes: Partial<Lease>): Promise<Lease> {
+  const current = leaseNamed(lease.name);
+  if (!current || current.state === 'ended') return current ?? { ...lease, state: 'ended', reason: 'it was removed' };
+  const next = { ...current, ...changes };
+  return JSON.stringify(next) === JSON.stringify(current) ? current : saveLease(next);
+}
+
+/** An envhop is still waiting for it. This process may have given up on one, but then has not long to live. */
+export function isBeingCreated({ state, pid }: Lease): boolean {
+  try {
+    return state === 'creating' && process.kill(pid, 0);
+  } catch (error) {
+    return !hasCode(error, 'ESRCH', 'EPERM');
+  }
+}
+
+/** Its creator may have finished, and exited, since this record was read. */
+const isCreatedMeanwhile = ({ name }: Lease): boolean => leaseNamed(name)?.state !== 'creating';
+
+const idOf = ({ host, engine }: Lease, { hopName }: Created): string =>
+  targetOf([...parseTarget(host).hops, parseHop(`${engine}:${hopName}`)]).id;
+
+const reachedTtl = ({ ttlSeconds }: Lease): string => `it reached its ttl of ${formatDuration(ttlSeconds)}`;
+
+function reasonOf(lease: Lease, { exitCode = 0, detail }: Created): string {
+  const reasons = {
+    ttl: reachedTtl(lease),
+    idle: `it was idle for ${formatDuration(lease.idleSeconds)}`,
+    image: 'its image lacks `date`, `rm` or `sleep`',
+  };
+  const cause = STOPPED_BY[exitCode];
+  return cause ? reasons[cause] : `something else stopped it${detail ? ` (${detail})` : ''}`;
+}

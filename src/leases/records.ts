@@ -1,0 +1,92 @@
+// One file for each lease. It is written before the engine is asked, so that a killed envhop leaves nothing unknown.
+import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import * as z from 'zod';
+import { EnvhopError } from '../base/error.ts';
+import { stateFolder } from '../base/folders.ts';
+import { traceDropped } from '../base/trace.ts';
+import { StateFile } from '../config/state-file.ts';
+import { isLeaseName } from '../hops/lease.ts';
+import type { Target } from '../hops/target.ts';
+
+const text = z.string().optional();
+const texts = z.array(z.string()).readonly().optional();
+const who = z.enum(['person', 'agent']);
+
+const leaseSchema = z.object({
+  /** Its target id. While it is `creating`, that may not be final. */
+  id: z.string(),
+  name: z.string().refine(isLeaseName),
+  /** The id of the target that it was created in. */
+  host: z.string(),
+  engine: z.string(),
+  /** With `engineId`, what tells it from anything else of the same name. */
+  label: z.string().regex(/^[0-9a-f]+$/),
+  engineId: text,
+  scope: text,
+  template: text,
+  spec: z.object({
+    ...{ image: text, gpus: text, cpus: text, memory: text, network: text, namespace: text, partition: text },
+    ...{ mounts: texts, flags: texts },
+  }),
+  ttlSeconds: z.int(),
+  idleSeconds: z.int(),
+  createdBy: who,
+  /** An image that an agent chose gets nothing from `pass_env`. */
+  imageChosenBy: who,
+  /** The conversation or worker that it ends with. */
+  owner: text,
+  /** Of the envhop that created it. */
+  pid: z.int(),
+  /** When it began to run; before that, when it was asked for. */
+  since: z.iso.datetime(),
+  /** As last seen. One that has `ended` is remembered only for its owner's sake. */
+  state: z.enum(['creating', 'running', 'stopped', 'ended']),
+  /** Why it has stopped or ended, such as "it reached its ttl of 8h". */
+  reason: text,
+  /** It has stopped, and was found to hold work that is not home. */
+  hasWork: z.boolean().optional(),
+});
+
+export type Lease = Readonly<z.infer<typeof leaseSchema>>;
+export type Who = z.infer<typeof who>;
+
+const folder = (): string => join(stateFolder(), 'leases');
+const fileOf = (name: string) => new StateFile(join(folder(), `${name}.json`), 1, leaseSchema);
+
+export async function saveLease(lease: Lease): Promise<Lease> {
+  await fileOf(lease.name).write(lease);
+  return lease;
+}
+
+export const forgetLease = ({ name }: Lease): void => rmSync(fileOf(name).path, { force: true });
+
+export const leaseNamed = (name: string): Lease | undefined => (isLeaseName(name) ? fileOf(name).read() : undefined);
+
+/** Oldest first, with those that have ended. `onProblem` hears of a file that cannot be read. */
+export function readLeases(onProblem?: (message: string) => void): Lease[] {
+  const files = existsSync(folder()) ? readdirSync(folder()) : [];
+  const leases = files.flatMap((file) => {
+    try {
+      return leaseNamed(file.replace(/\.json$/, '')) ?? [];
+    } catch (error) {
+      if (!(error instanceof EnvhopError)) throw error;
+      traceDropped("reading a lease's record", error);
+      onProblem?.(error.message);
+      return [];
+    }
+  });
+  return leases.sort((one, other) => (one.since < other.since ? -1 : 1));
+}
+
+/** Whether the target with this id is the lease, or is entered from it. */
+export const isWithin = (id: string, lease: Lease): boolean => `${id}>`.startsWith(`${lease.id}>`);
+
+/** The innermost lease that a target is, or is entered from. It may have ended. No target is asked. */
+export function leaseAround(target: Target): Lease | undefined {
+  const around = readLeases().filter((lease) => isWithin(target.id, lease));
+  return around.sort((one, other) => one.id.length - other.id.length).at(-1);
+}
+
+export const leasesOf = (owner: string): Lease[] =>
+  readLeases().filter((lease) => lease.owner === owner && lease.state !== 'ended');

@@ -1,0 +1,34 @@
+// What envhop does about its old leases when it is at their host again.
+import { dropError } from '../base/trace.ts';
+import type { Target } from '../hops/target.ts';
+import type { Machines } from '../machine/machines.ts';
+import { checkLease, update } from './check.ts';
+import { mayHoldWork, removeLease } from './end.ts';
+import { leftWork, pullCopies, whileRunning } from './pull.ts';
+import { forgetLease, type Lease, readLeases } from './records.ts';
+
+const REMEMBERED_MS = 30 * 86_400_000;
+
+/** Removes the host's leases that have stopped with nothing left to pull. It asks only about those that can have. */
+export async function tidyLeases(machines: Machines, host: Target): Promise<void> {
+  const ageOf = ({ since }: Lease) => Date.now() - Date.parse(since);
+  const mayHaveStopped = (lease: Lease) => ageOf(lease) >= Math.min(lease.idleSeconds, lease.ttlSeconds) * 1000;
+  for (const lease of readLeases()) {
+    if (lease.state === 'ended') {
+      if (ageOf(lease) > lease.ttlSeconds * 1000 + REMEMBERED_MS) forgetLease(lease);
+    } else if (lease.host === host.id && !lease.hasWork && (lease.state !== 'running' || mayHaveStopped(lease))) {
+      await checkLease(machines, lease)
+        .then((checked) => removeIfSpent(machines, checked))
+        .catch(dropError('tidying a lease'));
+    }
+  }
+}
+
+/** Removes a lease that has stopped, if a pull would bring nothing. Otherwise it notes that there is work. */
+export async function removeIfSpent(machines: Machines, lease: Lease): Promise<Lease> {
+  if (lease.state !== 'stopped') return lease;
+  const dryRun = () => pullCopies(machines, lease, { dryRun: true });
+  const pulled = mayHoldWork(lease) ? await whileRunning(machines, lease, dryRun) : [];
+  const hasWork = pulled.some(({ report }) => leftWork(report) || report.cameHome.length > 0 || report.commits);
+  return hasWork ? update(lease, { hasWork }) : removeLease(machines, lease);
+}

@@ -1,0 +1,148 @@
+// Drives a hop's `Creator` in the target where it creates: one request makes one thing, or nothing.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { EnvhopError, hasCode, messageOf, reworded } from '../base/error.ts';
+import { scriptArgv } from '../base/script.ts';
+import { plainLine } from '../base/text.ts';
+import { dropError } from '../base/trace.ts';
+import type { Created, CreateRequest, Creator, Identified, Limits, Wanted } from '../hops/creation.ts';
+import { EngineError } from '../hops/creation.ts';
+import type { Target } from '../hops/target.ts';
+import type { Machines } from './machines.ts';
+import { throughOutages } from './outages.ts';
+import ENFORCE_LIMITS from './sh/leases/enforce-limits.sh';
+import { nearSide } from './sh/leases/near.ts';
+
+export interface WaitOptions {
+  /** Whatever was created by then is removed. */
+  readonly signal?: AbortSignal | undefined;
+  /** Gets what is being waited for, whenever that changes. */
+  readonly onProgress?: ((text: string) => void) | undefined;
+}
+
+const OUTAGE_MS = 60_000;
+const FIRST_POLL_MS = 200;
+const LONGEST_POLL_MS = 5000;
+
+/** What the exit code of `limitsCommand` means. */
+export const STOPPED_BY: Readonly<Record<number, 'ttl' | 'idle' | 'image'>> = { 91: 'ttl', 92: 'idle', 93: 'image' };
+
+/** The first process of a lease, which ends at either limit. */
+export const limitsCommand = (name: string, { ttlSeconds, idleSeconds }: Limits): string[] =>
+  scriptArgv(ENFORCE_LIMITS, name, String(ttlSeconds), String(idleSeconds));
+
+/** One engine in one target. */
+export class Engine {
+  constructor(
+    private readonly machines: Machines,
+    readonly host: Target,
+    readonly creator: Creator,
+  ) {}
+
+  /** Returns once it runs. After a failure nothing is left, unless the error's code is `link-lost`. */
+  async create(request: CreateRequest, options: WaitOptions = {}): Promise<Created> {
+    let known: Identified | undefined;
+    try {
+      const created = await this.#createOnce(request, options);
+      known = { ...request, id: created.id, scope: created.scope };
+      return await this.#untilRunning(known, created, options);
+    } catch (error) {
+      const isUntouched = !known && hasCode(error, 'missing-program', 'unreachable');
+      if (!isUntouched) await this.#removeAfter(error, known ?? request);
+      options.signal?.throwIfAborted();
+      throw this.#explained(`create a ${this.creator.noun}`, error);
+    }
+  }
+
+  find(wanted: Wanted): Promise<Created | undefined> {
+    return this.#doing(`look for ${wanted.name}`, this.creator.find(this.#near(), wanted));
+  }
+
+  remove(known: Identified): Promise<void> {
+    return this.#doing(`remove ${known.name}`, this.creator.remove(this.#near(), known));
+  }
+
+  /** These two do nothing where the engine keeps no disk. */
+  async start(known: Identified): Promise<void> {
+    await this.#doing(`start ${known.name}`, this.creator.disk?.start(this.#near(), known));
+  }
+
+  async stop(known: Identified): Promise<void> {
+    await this.#doing(`stop ${known.name}`, this.creator.disk?.stop(this.#near(), known));
+  }
+
+  /** A request whose reply was lost may have been carried out, or may still be. */
+  async #createOnce(request: CreateRequest, options: WaitOptions): Promise<Created> {
+    for (let losses = 0; ; losses++) {
+      try {
+        return await this.creator.create(this.#near(options), request);
+      } catch (error) {
+        if (!hasCode(error, 'link-lost') && !(losses > 0 && hasCode(error, 'conflict'))) throw error;
+        const found = await this.#findThroughOutages(request, options).catch(dropError('looking for a lost creation'));
+        if (found) return this.#takeUp(request, found);
+        if (!this.creator.hasUniqueNames || losses === 2 || options.signal?.aborted) throw error;
+      }
+    }
+  }
+
+  /** The client may have been ended between making it and starting it. */
+  async #takeUp(request: CreateRequest, found: Created): Promise<Created> {
+    if (found.state !== 'stopped' || found.exitCode !== undefined || !this.creator.disk) return found;
+    await this.creator.disk.start(this.#near(), { ...request, id: found.id, scope: found.scope });
+    return { ...found, state: 'running' };
+  }
+
+  async #untilRunning(known: Identified, first: Created, options: WaitOptions): Promise<Created> {
+    const { signal, onProgress } = options;
+    let [created, said]: [Created | undefined, string] = [first, ''];
+    for (let ms = FIRST_POLL_MS; created?.state === 'pending'; ms = Math.min(ms * 1.5, LONGEST_POLL_MS)) {
+      const text = `Waiting for the ${this.creator.noun}${created.detail ? `: ${plainLine(created.detail)}` : ''}`;
+      if (text !== said) onProgress?.(text);
+      said = text;
+      await sleep(ms, undefined, { signal });
+      created = await this.#findThroughOutages(known, options);
+    }
+    signal?.throwIfAborted();
+    if (created?.state === 'running') return created;
+    const cause = `it ended before it was ready${created?.detail ? `: ${plainLine(created.detail)}` : ''}`;
+    throw new EngineError('failed', { cause, advice: '' });
+  }
+
+  #findThroughOutages(wanted: Wanted, { signal, onProgress }: WaitOptions): Promise<Created | undefined> {
+    const deadline = performance.now() + OUTAGE_MS;
+    return throughOutages(() => this.creator.find(this.#near(), wanted), {
+      deadline: () => deadline,
+      signal,
+      onOutage: () => onProgress?.(`Reconnecting to ${this.host.id}`),
+    });
+  }
+
+  async #removeAfter(failure: unknown, wanted: Wanted): Promise<void> {
+    try {
+      const { id, scope } = wanted.id ? wanted : ((await this.creator.find(this.#near(), wanted)) ?? wanted);
+      if (id) await this.creator.remove(this.#near(), { ...wanted, id, scope });
+    } catch (error) {
+      // An engine that refused the request may refuse the question too, and has then made nothing.
+      if (!wanted.id && failure instanceof EngineError && error instanceof EngineError) return;
+      const left = `The ${this.creator.noun} ${wanted.name} may be left on ${this.host.id}`;
+      throw new EnvhopError('link-lost', `${left}: ${messageOf(error)}`, { cause: failure });
+    }
+  }
+
+  #near(options: WaitOptions = {}) {
+    return nearSide(this.machines.to(this.host), this.creator.client, options);
+  }
+
+  async #doing<Result>(task: string, work: Promise<Result> | Result): Promise<Result> {
+    try {
+      return await work;
+    } catch (error) {
+      throw this.#explained(task, error);
+    }
+  }
+
+  #explained(task: string, error: unknown): unknown {
+    return error instanceof EngineError
+      ? reworded(error, `Cannot ${task} on ${this.host.id}: ${error.message}`)
+      : error;
+  }
+}
