@@ -41,6 +41,11 @@ export function createProgram(): Command {
   add('diff', 'Show what a pull would change', () => import('./commands/diff.ts'));
   add('undo', 'Take back the last pull', () => import('./commands/undo.ts'));
 
+  program.commandsGroup('Leases:');
+  add('new', 'Create a container, pod or allocation that ends by itself', () => import('./commands/new.ts'));
+  add('leases', 'List them', () => import('./commands/leases.ts'));
+  add('rm', "Bring a lease's changes home, and remove it", () => import('./commands/rm.ts'));
+
   program.commandsGroup('Grants:');
   add('allow', 'Let agents enter the targets that match a pattern', () => import('./commands/allow.ts'));
   add('deny', 'Keep agents out of them, whatever else allows it', () => import('./commands/deny.ts'));

@@ -97,6 +97,7 @@ export function containerCreator(engine: ContainerEngine): Creator {
     enforcesIdle: true,
     hasUniqueNames: true,
     takes: ['image', 'gpus', 'cpus', 'memory', 'mounts', 'network', 'flags'],
+    refuse: ({ gpus }) => (gpus?.includes(':') ? "a container's GPUs are all, a count, or device=0,1" : undefined),
     async create(near, request) {
       // The pull is a call of its own, which Ctrl-C can end with no container half made.
       const run = () => near.run(scriptArgv(engine.call, ...runArguments(engine, request)));

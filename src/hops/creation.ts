@@ -14,6 +14,8 @@ export interface Creator {
   readonly client: string;
   /** It starts from an image, and sees none of the host's files unless they are mounted. */
   readonly isContainer: boolean;
+  /** It has the host's own files, as a node has a cluster's home folder. So a copy that was made in it outlives it. */
+  readonly sharesFiles?: boolean;
   /** It is tried, in the order of `HOP_KINDS`, when an image is given and no engine. */
   readonly isDefault?: boolean;
   /** It runs `command`, which is what enforces the idle limit. Every engine enforces the ttl. */
@@ -22,6 +24,8 @@ export interface Creator {
   readonly hasUniqueNames: boolean;
   /** What a request may set. Anything else is refused before `create`. */
   readonly takes: readonly (keyof Spec)[];
+  /** Says what else is wrong with a request, before anything connects, such as "k8s takes a count of GPUs". */
+  refuse?(spec: Spec): string | undefined;
   /** Asks for one, and returns as soon as the engine has it. While that is `pending`, `find` is called again and again. */
   create(near: Near, request: CreateRequest): Promise<Created>;
   /** Throws if it cannot tell, and so also for a pending one that can never start. */

@@ -2,19 +2,22 @@
 import { formatDuration } from '../base/duration.ts';
 import { hasCode } from '../base/error.ts';
 import type { Created } from '../hops/creation.ts';
-import { parseHop, parseTarget, targetOf } from '../hops/target.ts';
 import { STOPPED_BY } from '../machine/creation.ts';
 import type { Machines } from '../machine/machines.ts';
-import { engineOf, wantedOf } from './engines.ts';
-import { forgetCopiesIn } from './pull.ts';
-import { forgetLease, type Lease, leaseNamed, saveLease } from './records.ts';
+import { forgetSpool, registeredSpools } from '../machine/spool-register.ts';
+import { creatorOf, engineOf, idOf, wantedOf } from './engines.ts';
+import { releaseCopies } from './pull.ts';
+import { forgetLease, isWithin, type Lease, leaseNamed, readLeases, saveLease } from './records.ts';
 
 /** The request of an envhop that was killed may still be on its way to the engine for this long. */
 const IN_FLIGHT_MS = 15 * 60_000;
 
 /** Returns the lease as it is now. One that has stopped with no disk to keep is removed, and has `ended`. */
-export async function checkLease(machines: Machines, lease: Lease): Promise<Lease> {
-  if (lease.state === 'ended' || isBeingCreated(lease)) return lease;
+export async function checkLease(machines: Machines, given: Lease): Promise<Lease> {
+  if (given.state === 'ended' || isBeingCreated(given)) return given;
+  // Its creator may have finished, and exited, since the record was read.
+  const lease = given.state === 'creating' ? await update(given, {}) : given;
+  if (lease.state === 'ended') return lease;
   const engine = engineOf(machines, lease);
   const found = await engine.find(wantedOf(lease));
   if (!found) {
@@ -24,7 +27,7 @@ export async function checkLease(machines: Machines, lease: Lease): Promise<Leas
   }
   const known = { ...wantedOf(lease), id: found.id, scope: found.scope };
   // Nobody was ever given its id, so it holds no work.
-  if (lease.state === 'creating' && !isCreatedMeanwhile(lease)) {
+  if (lease.state === 'creating') {
     await engine.remove(known);
     return markEnded({ ...lease, id: idOf(lease, found) }, 'its creation was cut short');
   }
@@ -40,9 +43,14 @@ export const expiryOf = ({ since, ttlSeconds }: Lease): Date => new Date(Date.pa
 /** Call it once the engine no longer has it. */
 export async function markEnded(lease: Lease, reason: string): Promise<Lease> {
   const ended: Lease = { ...lease, state: 'ended', reason, hasWork: undefined };
-  await forgetCopiesIn(lease);
-  if (lease.owner === undefined || lease.state === 'creating') forgetLease(lease);
-  else await saveLease(ended);
+  const { sharesFiles = false } = creatorOf(lease.engine);
+  const inner = sharesFiles ? [] : readLeases().filter(({ host, state }) => host === lease.id && state !== 'ended');
+  for (const one of inner) await markEnded(one, `${lease.id} has ended`);
+  const hadCopies = await releaseCopies(lease, sharesFiles);
+  for (const [target, spools] of registeredSpools().spools) if (isWithin(target, lease)) spools.forEach(forgetSpool);
+  const isRemembered = lease.owner !== undefined || (sharesFiles && hadCopies);
+  if (isRemembered && lease.state !== 'creating') await saveLease(ended);
+  else forgetLease(lease);
   return ended;
 }
 
@@ -54,20 +62,14 @@ export async function update(lease: Lease, changes: Partial<Lease>): Promise<Lea
   return JSON.stringify(next) === JSON.stringify(current) ? current : saveLease(next);
 }
 
-/** An envhop is still waiting for it. This process may have given up on one, but then has not long to live. */
+/** An envhop is still waiting for it. */
 export function isBeingCreated({ state, pid }: Lease): boolean {
   try {
-    return state === 'creating' && process.kill(pid, 0);
+    return state === 'creating' && pid !== undefined && process.kill(pid, 0);
   } catch (error) {
     return !hasCode(error, 'ESRCH', 'EPERM');
   }
 }
-
-/** Its creator may have finished, and exited, since this record was read. */
-const isCreatedMeanwhile = ({ name }: Lease): boolean => leaseNamed(name)?.state !== 'creating';
-
-const idOf = ({ host, engine }: Lease, { hopName }: Created): string =>
-  targetOf([...parseTarget(host).hops, parseHop(`${engine}:${hopName}`)]).id;
 
 const reachedTtl = ({ ttlSeconds }: Lease): string => `it reached its ttl of ${formatDuration(ttlSeconds)}`;
 

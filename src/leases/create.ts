@@ -4,37 +4,33 @@ import { newNonce } from '../base/nonce.ts';
 import { dropError } from '../base/trace.ts';
 import { readSettings } from '../config/settings.ts';
 import type { Creator } from '../hops/creation.ts';
-import { parseHop, targetOf } from '../hops/target.ts';
+import { childOf, type Target } from '../hops/target.ts';
 import { limitsCommand, type WaitOptions } from '../machine/creation.ts';
 import type { Machines } from '../machine/machines.ts';
-import { engineOf, wantedOf } from './engines.ts';
+import { engineOf, idOf, wantedOf } from './engines.ts';
 import type { LeasePlan } from './plan.ts';
-import { forgetLease, type Lease, leasesOf, saveLease } from './records.ts';
-import { tidyLeases } from './tidy.ts';
+import { forgetLease, type Lease, leasesOf, saveLease, whileCounting } from './records.ts';
+import { type TidyOptions, tidyLeases } from './tidy.ts';
 
-export interface CreateOptions extends WaitOptions {
-  /** The conversation or worker that it belongs to. An owner holds at most `max_leases`. */
-  readonly owner?: string | undefined;
+export interface CreateOptions
+  extends WaitOptions,
+    Pick<TidyOptions, 'onTidied'>,
+    Pick<Lease, 'owner' | 'holdsResults'> {
+  /** Gets the target that it will be, as far as that is known before the engine is asked. It may throw. */
+  admit?(target: Target): void;
 }
-
-/** The owner of each creation that is under way in this process, and perhaps has no record yet. */
-const underWay = new Map<string, string | undefined>();
 
 /**
  * Returns once the lease runs. It checks no grant, and does not enter the lease.
  * If it fails or is aborted, nothing is left that `envhop leases` does not show.
  */
 export async function createLease(machines: Machines, plan: LeasePlan, options: CreateOptions = {}): Promise<Lease> {
-  const label = newNonce();
   await unlessAborted(machines.to(plan.host).open(), options.signal);
-  const tidying = tidyLeases(machines, plan.host).catch(dropError('tidying leases'));
+  const tidying = tidyLeases(machines, plan.host, options).catch(dropError('tidying leases'));
   try {
     if (options.owner !== undefined && isFull(options.owner)) await tidying;
-    if (options.owner !== undefined && isFull(options.owner)) throw tooMany(options.owner);
-    underWay.set(label, options.owner);
-    return await createWithAny(plan, (creator) => createWith(machines, creator, { ...plan, label }, options));
+    return await createWithAny(plan, (creator) => createWith(machines, creator, plan, options));
   } finally {
-    underWay.delete(label);
     await tidying;
   }
 }
@@ -55,37 +51,39 @@ async function createWithAny(plan: LeasePlan, create: (creator: Creator) => Prom
   throw errors.find((error) => hasCode(error, 'unreachable')) ?? new EnvhopError('missing-program', none);
 }
 
-async function createWith(
-  machines: Machines,
-  { kind }: Creator,
-  plan: LeasePlan & { readonly label: string },
-  options: CreateOptions,
-): Promise<Lease> {
-  const { host, label, template, spec, ttlSeconds, idleSeconds, createdBy, imageChosenBy } = plan;
-  const name = `envhop-${newNonce().slice(0, 6)}`;
-  const asked = await saveLease({
-    id: [...host.hops.map(({ id }) => id), `${kind}:${name}`].join('>'),
-    ...{ name, host: host.id, engine: kind, label, template, spec, ttlSeconds, idleSeconds, createdBy, imageChosenBy },
-    ...{ owner: options.owner, pid: process.pid, since: new Date().toISOString(), state: 'creating' },
-  });
-  const limits = { ttlSeconds, idleSeconds };
-  const request = { ...wantedOf(asked), limits, command: limitsCommand(name, limits) };
+async function createWith(machines: Machines, creator: Creator, plan: LeasePlan, options: CreateOptions) {
+  const asked = await recordRequest(creator, plan, options);
+  const limits = { ttlSeconds: plan.ttlSeconds, idleSeconds: plan.idleSeconds };
+  const request = { ...wantedOf(asked), limits, command: limitsCommand(asked.name, limits, creator) };
   const created = await engineOf(machines, asked)
     .create(request, options)
-    .catch((error: unknown) => {
-      if (!hasCode(error, 'link-lost')) forgetLease(asked);
+    .catch(async (error: unknown) => {
+      if (hasCode(error, 'link-lost')) await saveLease({ ...asked, pid: undefined });
+      else forgetLease(asked);
       throw error;
     });
-  const { id } = targetOf([...host.hops, parseHop(`${kind}:${created.hopName}`)]);
   const { id: engineId, scope } = created;
-  return saveLease({ ...asked, id, engineId, scope, since: new Date().toISOString(), state: 'running' });
+  const since = new Date().toISOString();
+  return saveLease({ ...asked, id: idOf(asked, created), engineId, scope, since, pid: undefined, state: 'running' });
 }
 
-function isFull(owner: string): boolean {
-  const labels = new Set(leasesOf(owner).map(({ label }) => label));
-  for (const [label, whose] of underWay) if (whose === owner) labels.add(label);
-  return labels.size >= readSettings().maxLeases;
+function recordRequest({ kind }: Creator, plan: LeasePlan, { owner, holdsResults, admit }: CreateOptions) {
+  const { host, template, spec, ttlSeconds, idleSeconds, createdBy, imageChosenBy, mayBeUnattended } = plan;
+  const name = `envhop-${newNonce().slice(0, 6)}`;
+  // Slurm's hops take a number, which is not known yet.
+  const target = childOf(host, `${kind}:${name}`);
+  if (target) admit?.(target);
+  const lease: Lease = {
+    id: [...host.hops.map(({ id }) => id), `${kind}:${name}`].join('>'),
+    ...{ name, host: host.id, engine: kind, label: newNonce(), template, spec, ttlSeconds, idleSeconds },
+    ...{ createdBy, imageChosenBy, mayBeUnattended, holdsResults, owner },
+    ...{ pid: process.pid, since: new Date().toISOString(), state: 'creating' },
+  };
+  if (owner === undefined) return saveLease(lease);
+  return whileCounting(() => (isFull(owner) ? Promise.reject(tooMany(owner)) : saveLease(lease)));
 }
+
+const isFull = (owner: string): boolean => leasesOf(owner).length >= readSettings().maxLeases;
 
 function tooMany(owner: string): EnvhopError {
   const ids = leasesOf(owner).map(({ id }) => id);

@@ -17,6 +17,8 @@ export interface EndOptions extends Omit<PullOptions, 'dryRun'> {
 export interface Ending {
   /** It has `ended`, unless it is kept for work that could not come home. The reports say which. */
   readonly lease: Lease;
+  /** By this call. */
+  readonly wasRemoved?: boolean;
   readonly pulled: readonly Pulled[];
   /** With `force`, why a pull failed. */
   readonly problem?: string;
@@ -27,8 +29,12 @@ export async function endLease(machines: Machines, given: Lease, options: EndOpt
   const { pull = true, force = false, ...pullOptions } = options;
   if (isBeingCreated(given))
     throw new EnvhopError('busy', `${given.id} is still being created, by the envhop with process id ${given.pid}.`);
-  const lease = pull || !given.engineId ? await checkLease(machines, given) : given;
+  const lease = pull || given.state === 'creating' ? await checkLease(machines, given) : given;
   if (lease.state === 'ended') return { lease, pulled: [] };
+  if (lease.state === 'creating') {
+    const advice = 'If its request is still on its way, envhop removes it when it is next there.';
+    throw new EnvhopError('busy', `The creation of ${lease.id} was cut short, and it is not there. ${advice}`);
+  }
   let [pulled, problem]: [Pulled[], string | undefined] = [[], undefined];
   try {
     if (pull && mayHoldWork(lease))
@@ -42,7 +48,7 @@ export async function endLease(machines: Machines, given: Lease, options: EndOpt
   if (!force && pulled.some(({ report }) => leftWork(report)))
     return { lease: lease.state === 'stopped' ? await update(lease, { hasWork: true }) : lease, pulled };
   options.signal?.throwIfAborted();
-  return { lease: await removeLease(machines, lease), pulled, problem };
+  return { lease: await removeLease(machines, lease), wasRemoved: true, pulled, problem };
 }
 
 /** If a project's list of copies cannot be read, the pull will say so. */
@@ -54,10 +60,10 @@ export function mayHoldWork(lease: Lease): boolean {
   return isUnknown || copies.length > 0;
 }
 
-export async function removeLease(machines: Machines, lease: Lease): Promise<Lease> {
+export async function removeLease(machines: Machines, lease: Lease, reason = 'it was removed'): Promise<Lease> {
   const { engineId: id } = lease;
   // Closed first, its link does not report the end as a loss.
   if (id) await machines.to(parseTarget(lease.id)).close();
   if (id) await engineOf(machines, lease).remove({ ...wantedOf(lease), id });
-  return markEnded(lease, lease.reason ?? 'it was removed');
+  return markEnded(lease, reason);
 }

@@ -1,8 +1,8 @@
 import { EnvhopError } from '../base/error.ts';
 import { plainLine } from '../base/text.ts';
-import type { Creator, Wanted } from '../hops/creation.ts';
+import type { Created, Creator, Wanted } from '../hops/creation.ts';
 import { HOP_KINDS } from '../hops/kinds.ts';
-import { parseTarget } from '../hops/target.ts';
+import { parseHop, parseTarget, targetOf } from '../hops/target.ts';
 import { Engine } from '../machine/creation.ts';
 import type { Machines } from '../machine/machines.ts';
 import type { Lease } from './records.ts';
@@ -22,6 +22,9 @@ export function creatorOf(engine: string): Creator {
 
 export const engineOf = (machines: Machines, lease: Lease): Engine =>
   new Engine(machines, parseTarget(lease.host), creatorOf(lease.engine));
+
+export const idOf = ({ host, engine }: Lease, { hopName }: Created): string =>
+  targetOf([...parseTarget(host).hops, parseHop(`${engine}:${hopName}`)]).id;
 
 /** How its engine knows it. */
 export const wantedOf = ({ name, label, spec, engineId, scope }: Lease): Wanted => ({

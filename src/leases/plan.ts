@@ -34,6 +34,9 @@ export interface LeasePlan extends Limits {
 const DEFAULT_TTL = '8h';
 const DEFAULT_IDLE = '1h';
 const FOR_AGENTS = ['image', 'gpus', 'cpus', 'memory', 'ttl', 'idle'];
+/** Podman and Apptainer also take a path, or a transport that leads to one, as an image. */
+const NAMES_FILE =
+  /^[/~.]|:\/|\.\.|\.(sif|simg|img|sqsh)$|^(dir|oci|sif|ostree|tarball|instance|[a-z]+-(archive|daemon|storage)):/i;
 
 /** `by` is `agent` for a model's call, and for a command in an agent's shell. */
 export function planLease(host: Target, { template: name, ...request }: LeaseRequest, by: Who): LeasePlan {
@@ -93,6 +96,7 @@ function refuseWidening(asked: Template, template: Template, name: string | unde
   ]) {
     if (secondsIn(asked[key] ?? most) > secondsIn(most)) throw refuse(`set ${key} to more than ${most}`);
   }
+  if (asked.image !== undefined && NAMES_FILE.test(asked.image)) throw refuse('take an image from a file of the host');
   // A template such as one that only names a namespace leaves the image open.
   const isOpen = (key: string) => key === 'image' && template.image === undefined && !isPrivileged(template);
   const changed = name && keys.find((key) => key !== 'ttl' && key !== 'idle' && !isOpen(key));
@@ -102,11 +106,14 @@ function refuseWidening(asked: Template, template: Template, name: string | unde
 function creatorsFor(engine: string | undefined, spec: Spec): [Creator, ...Creator[]] {
   const implied = engine ?? (spec.partition ? 'slurm' : spec.namespace ? 'k8s' : undefined);
   const candidates = implied ? [creatorOf(implied)] : defaultCreators();
-  const unfit = ({ takes }: Creator) => Object.keys(spec).find((key) => !takes.some((taken) => taken === key));
+  const unfit = (creator: Creator) => {
+    const key = Object.keys(spec).find((one) => !creator.takes.some((taken) => taken === one));
+    return key ? `${creator.kind} takes no ${key}` : creator.refuse?.(spec);
+  };
   const [first, ...rest] = candidates.filter((creator) => !unfit(creator));
   if (!first) {
-    const faults = candidates.map((creator) => `${creator.kind} takes no ${unfit(creator)}`);
-    throw new EnvhopError('invalid-input', `This lease cannot be created: ${faults.join(', and ')}.`);
+    const faults = new Set(candidates.map(unfit));
+    throw new EnvhopError('invalid-input', `This lease cannot be created: ${[...faults].join(', and ')}.`);
   }
   if (first.isContainer && spec.image === undefined)
     throw new EnvhopError('invalid-input', `A ${first.noun} needs an image, such as python:3, or a template with one.`);

@@ -4,7 +4,7 @@ import { EnvhopError } from '../base/error.ts';
 import { dropError } from '../base/trace.ts';
 import { parseTarget } from '../hops/target.ts';
 import type { Machines } from '../machine/machines.ts';
-import { allCopies, type Copy, forgetCopies } from '../workspace/copies.ts';
+import { allCopies, type Copy, changeCopies } from '../workspace/copies.ts';
 import { inTurn } from '../workspace/lock.ts';
 import { type Project, projectAt } from '../workspace/project.ts';
 import type { SyncReport } from '../workspace/report.ts';
@@ -62,10 +62,15 @@ export async function whileRunning<Result>(machines: Machines, lease: Lease, wor
   }
 }
 
-export async function forgetCopiesIn(lease: Lease): Promise<void> {
+/** Forgets the copies in a lease that has ended, or hands them to the host that has their files. Says if there were any. */
+export async function releaseCopies(lease: Lease, areOnHost: boolean): Promise<boolean> {
   const roots = new Set(copiesIn(lease, dropError('reading the copies of a project')).map(({ root }) => root));
-  for (const project of [...roots].map(projectAt))
-    await inTurn(project, {}, () => forgetCopies(project, ({ target }) => isWithin(target, lease)));
+  const next = (copy: Copy) => {
+    if (!areOnHost) return isWithin(copy.target, lease) ? undefined : copy;
+    return copy.target === lease.id ? { ...copy, target: lease.host } : copy;
+  };
+  for (const project of [...roots].map(projectAt)) await inTurn(project, {}, () => changeCopies(project, next));
+  return roots.size > 0;
 }
 
 function refuseUnreadable(message: string): never {

@@ -1,6 +1,7 @@
 // One file for each lease. It is written before the engine is asked, so that a killed envhop leaves nothing unknown.
-import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { lock } from 'proper-lockfile';
 import * as z from 'zod';
 import { EnvhopError } from '../base/error.ts';
 import { stateFolder } from '../base/folders.ts';
@@ -34,13 +35,17 @@ const leaseSchema = z.object({
   createdBy: who,
   /** An image that an agent chose gets nothing from `pass_env`. */
   imageChosenBy: who,
+  /** Its plan's. If not, a grant to create was not enough for it, and is not enough to enter it. */
+  mayBeUnattended: z.boolean(),
+  /** It holds files that no pull brings, such as a run's artifacts. So it is removed only when somebody asks. */
+  holdsResults: z.boolean().optional(),
   /** The conversation or worker that it ends with. */
   owner: text,
-  /** Of the envhop that created it. */
-  pid: z.int(),
+  /** Of the envhop that waits for it to be created. */
+  pid: z.int().positive().optional(),
   /** When it began to run; before that, when it was asked for. */
   since: z.iso.datetime(),
-  /** As last seen. One that has `ended` is remembered only for its owner's sake. */
+  /** As last seen. One that has `ended` is remembered for its owner, or for the copies that it left on its host. */
   state: z.enum(['creating', 'running', 'stopped', 'ended']),
   /** Why it has stopped or ended, such as "it reached its ttl of 8h". */
   reason: text,
@@ -57,6 +62,14 @@ const fileOf = (name: string) => new StateFile(join(folder(), `${name}.json`), 1
 export async function saveLease(lease: Lease): Promise<Lease> {
   await fileOf(lease.name).write(lease);
   return lease;
+}
+
+/** Runs `work` while no other envhop counts the leases. */
+export async function whileCounting<Result>(work: () => Promise<Result>): Promise<Result> {
+  mkdirSync(folder(), { recursive: true, mode: 0o700 });
+  const retries = { retries: 200, minTimeout: 10, maxTimeout: 100 };
+  const release = await lock(folder(), { lockfilePath: join(folder(), 'lock'), retries });
+  return work().finally(release);
 }
 
 export const forgetLease = ({ name }: Lease): void => rmSync(fileOf(name).path, { force: true });

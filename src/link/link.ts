@@ -59,6 +59,7 @@ export class Link implements NearSide {
   /** Answers pings while there are only streams. */
   #spareShell: Promise<Shell> | undefined;
   #shared: SharedHop | undefined;
+  #leaseTimer: NodeJS.Timeout | undefined;
   #wasDialled = false;
   #streams = 0;
   /** What ends with this link. Absent once it has. */
@@ -212,6 +213,7 @@ export class Link implements NearSide {
     if (!('cause' in answer)) this.hop = answer.hop ?? hop;
     else if (hop.lookUp.optional) return undefined;
     else throw new HopError(this.target, hop, answer);
+    this.#keepActive();
     return answer;
   }
 
@@ -219,8 +221,8 @@ export class Link implements NearSide {
   async #dial(request: DialRequest, inner: readonly Stage[] = []): Promise<Channel> {
     // The first dial goes by the name, beside its look-up. Every later one goes to what the name meant then.
     if (this.#wasDialled) await this.#lookUp();
-    else if (this.hop?.heartbeat) this.#keepActive(this.hop.heartbeat);
     this.#wasDialled = true;
+    this.#keepActive();
     const next = (stage: Stage) => this.#dialOuter(request, [stage, ...inner]);
     const { connectSeconds } = this.options;
     return this.#shared?.dial(next, request) ?? next({ hop: this.hop, options: { connectSeconds } });
@@ -249,16 +251,18 @@ export class Link implements NearSide {
   }
 
   /** A shell that lives on behind a cut link proves nothing, so a lease is told again and again that it is in use. */
-  #keepActive({ script, args }: ScriptCall): void {
+  #keepActive(): void {
+    if (!this.hop?.heartbeat || this.#leaseTimer) return;
+    const { script, args } = this.hop.heartbeat;
     const beat = async () => (this.#shell ?? (await this.#openSpareShell()))?.run(script, args);
-    const timer = setInterval(() => {
-      if (this.failure) return clearInterval(timer);
+    this.#leaseTimer = setInterval(() => {
+      if (this.failure) return clearInterval(this.#leaseTimer);
       beat().catch((error) => {
         traceDropped('keeping a lease active', error);
         this.#closeSpareShell();
       });
     }, LEASE_HEARTBEAT_MS).unref();
-    this.onClose(() => clearInterval(timer));
+    this.onClose(() => clearInterval(this.#leaseTimer));
   }
 
   /** Notes a stream that passes through this link's hop. */

@@ -27,8 +27,8 @@ const LONGEST_POLL_MS = 5000;
 export const STOPPED_BY: Readonly<Record<number, 'ttl' | 'idle' | 'image'>> = { 91: 'ttl', 92: 'idle', 93: 'image' };
 
 /** The first process of a lease, which ends at either limit. */
-export const limitsCommand = (name: string, { ttlSeconds, idleSeconds }: Limits): string[] =>
-  scriptArgv(ENFORCE_LIMITS, name, String(ttlSeconds), String(idleSeconds));
+export const limitsCommand = (name: string, { ttlSeconds, idleSeconds }: Limits, { isContainer }: Creator): string[] =>
+  scriptArgv(ENFORCE_LIMITS, name, String(ttlSeconds), String(idleSeconds), isContainer ? 'own' : '');
 
 /** One engine in one target. */
 export class Engine {

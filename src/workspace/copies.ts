@@ -51,10 +51,12 @@ export async function saveCopy(project: Project, known: Copies, copy: Copy): Pro
   await fileIn(project.stateFolder).write(known);
 }
 
-/** For copies that are gone with their target. Call it only while holding the project's lock. */
-export async function forgetCopies(project: Project, isGone: (copy: Copy) => boolean): Promise<void> {
+/** Replaces each copy, or forgets it with its state. Call it only while holding the project's lock. */
+export async function changeCopies(project: Project, next: (copy: Copy) => Copy | undefined): Promise<void> {
   const known = readCopies(project);
-  const copies = known.copies.filter((copy) => !isGone(copy));
+  const isFirst = (copy: Copy, index: number, all: Copy[]) =>
+    all.findIndex(({ target, folder }) => target === copy.target && folder === copy.folder) === index;
+  const copies = known.copies.flatMap((copy) => next(copy) ?? []).filter(isFirst);
   await fileIn(project.stateFolder).write({ ...known, copies });
   for (const { id } of known.copies.filter(({ id }) => !copies.some((kept) => kept.id === id)))
     rmSync(join(project.stateFolder, 'copies', id), { recursive: true, force: true });

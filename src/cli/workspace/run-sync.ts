@@ -1,6 +1,8 @@
 import { createInterface } from 'node:readline/promises';
 import { isatty } from 'node:tty';
 import { traceDropped } from '../../base/trace.ts';
+import type { Target } from '../../hops/target.ts';
+import { leaseAround } from '../../leases/records.ts';
 import type { Progress } from '../../machine/copy.ts';
 import { isAgent } from '../../policy/agent.ts';
 import { Includes } from '../../threads/bring/include.ts';
@@ -53,8 +55,12 @@ export function runSync(
         ...(mayAsk && { confirmHeld }),
       };
       const workspace = new Workspace(project, { folder, include: includeFor(project) });
-      const machine = await enter(machines, target);
-      return show(await workspace.sync(machine, { ...request, ...extras }).finally(bar?.clear));
+      await enter(machines, target);
+      const sync = (where: Target) => workspace.sync(machines.to(where), { ...request, ...extras }).finally(bar?.clear);
+      const lease = request.push ? undefined : leaseAround(target);
+      if (!lease) return show(await sync(target));
+      const { pullFromLease } = await import('../leases/pull.ts');
+      return show(await pullFromLease(machines, { known: lease, target, dryRun: request.dryRun }, sync));
     }),
   );
 }
@@ -76,9 +82,9 @@ export function sayWaiting(): () => void {
 }
 
 /** An agent can write `envhop.toml`, so from its shell `include` counts only if the person has agreed to that list. */
-const includeFor = (project: Project) => (isAgent() ? new Includes().of(project).followed : undefined);
+export const includeFor = (project: Project) => (isAgent() ? new Includes().of(project).followed : undefined);
 
-async function askAboutHeld(held: readonly Problem[], signal: AbortSignal): Promise<boolean> {
+export async function askAboutHeld(held: readonly Problem[], signal: AbortSignal): Promise<boolean> {
   console.error(problemLines('Held', held, Infinity).join('\n'));
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   try {

@@ -1,10 +1,12 @@
 # A lease's first process. It ends at a limit, and the lease with it, whether or not any envhop is still there.
 #
-# Arguments: NAME TTL IDLE, the last two in seconds
+# Arguments: NAME TTL IDLE OWN
+#   TTL, IDLE  in seconds
+#   OWN        empty if /tmp and the processes are the host's. Its jobs are then not this lease's, and no file is left
 # Output: none
 # Status: 91 at the ttl, 92 at the idle limit, 93 if the image lacks a program that this needs, 0 on TERM
 # shellcheck disable=SC2317 # each_base calls these functions by name.
-name=$1 ttl=$2 idle=$3
+name=$1 ttl=$2 idle=$3 own=$4
 . ../jobs/lib/alive.sh
 . ../jobs/lib/each-spool.sh
 exec 2>/dev/null
@@ -49,7 +51,7 @@ is_working() {
 }
 
 now=$(date +%s) deadline=''
-find_deadline
+if [ -n "$own" ]; then find_deadline; else deadline=$((now + ttl)); fi
 [ "$idle" -ge "$least_idle" ] || idle=$least_idle
 is_late=''
 if [ "$now" -ge "$deadline" ]; then is_late=yes deadline=$((now + late_ttl)) idle=$late_idle; fi
@@ -64,8 +66,9 @@ while [ "$now" -lt "$deadline" ]; do
   now=$(date +%s) || now=$((deadline - 5))
   is_active=''
   take_mark
-  [ -n "$is_active$is_late" ] || each_base look_for_jobs
+  if [ -n "$own" ] && [ -z "$is_active$is_late" ]; then each_base look_for_jobs; fi
   if [ -n "$is_active" ]; then idle_for=0; else idle_for=$((idle_for + pause)); fi
-  [ "$idle_for" -lt "$idle" ] || exit $((${#is_late} > 0 ? 91 : 92))
+  [ "$idle_for" -lt "$idle" ] || break
 done
+[ -n "$is_late" ] || [ "$now" -ge "$deadline" ] || exit 92
 exit 91
