@@ -1,5 +1,6 @@
 import { EnvhopError } from '../../base/error.ts';
 import { plainLine } from '../../base/text.ts';
+import { pathsIn, readSections } from './brief-paths.ts';
 import { EPIC_ID } from './names.ts';
 import { isBranchName } from './rules.ts';
 
@@ -11,7 +12,6 @@ export interface Brief {
 }
 
 const FIRST_LINE = /^EPIC (\S+): branch (\S+), scope (?:(and grants below)\.?|(.*?)(?:, grants (.*))?)$/;
-const REMARK = /(?<=\s)\((?:[^()]|\([^()]*\))*\)(?=\s|$)/g;
 
 export const branchOf = (text: string): string | undefined => /^EPIC \S+: branch ([^\s,]+)/.exec(firstLine(text))?.[1];
 
@@ -28,27 +28,22 @@ export function parseBrief(text: string): Brief {
     );
   }
   if (!EPIC_ID.test(epic))
-    throw new EnvhopError('invalid-input', `The brief's id, "${plainLine(epic, 80)}", is not like app-12.`);
+    throw new EnvhopError(
+      'invalid-input',
+      `The brief's id, "${plainLine(epic, 80)}", is not like app-12, PROJ-7 or 123.`,
+    );
   if (!isBranchName(branch))
     throw new EnvhopError('invalid-input', `The brief's "${plainLine(branch, 80)}" is not a branch name.`);
-  const own = isLong ? section(text, /^scope\b/i) : words(scope);
+  const { own, granted } = isLong ? readSections(text) : { own: pathsIn(scope), granted: pathsIn(grants) };
   if (own.length === 0) {
-    const where = isLong ? 'on indented lines under "## Scope"' : 'after "scope"';
+    const where = isLong ? 'under "## Scope", one on each line' : 'after "scope"';
     throw new EnvhopError('invalid-input', `The brief has no scope. List its paths ${where}.`);
   }
-  return { epic, branch, allowed: [...own, ...(isLong ? section(text, /^grants\b/i) : words(grants))] };
+  return { epic, branch, allowed: [...own, ...granted] };
 }
 
-const firstLine = (text: string): string => (text.split('\n', 1)[0] ?? '').replace(/\s+/g, ' ').trim();
-
-function words(text: string): string[] {
-  if (/^none\.?$/i.test(text)) return [];
-  return (text.match(/\S+/g) ?? []).map((word) => word.replace(/,$/, '').replace(/^`(.+)`$/, '$1'));
-}
-
-function section(text: string, title: RegExp): string[] {
-  const sections = text.split(/^#+ +/m).filter((part) => title.test(part));
-  const lines = sections.flatMap((part) => part.replace(REMARK, '').match(/^[ \t\u00a0]+\S.*/gm) ?? []);
-  // A line is several paths, or one with a space in it.
-  return lines.map((line) => line.trim()).flatMap((line) => [...words(line), ...(/\s/.test(line) ? [line] : [])]);
+/** It may be a heading, or stand whole in bold or in backticks. */
+function firstLine(text: string): string {
+  const line = (text.split('\n', 1)[0] ?? '').replace(/\s+/g, ' ').trim();
+  return line.replace(/^#+ /, '').replace(/^(\*\*|__|`)(.*)\1$/, '$2');
 }
