@@ -4,6 +4,7 @@ export interface AgentEvent {
     | 'session' // The text is its id.
     | 'answer' // Said to whoever sent the message.
     | 'activity' // A call, or a warning.
+    | 'output' // What a call that failed has printed.
     | 'progress' // Shows only that the model has answered.
     | 'retry' // The model could not be reached, and the agent goes on trying.
     | 'failure';

@@ -69,7 +69,10 @@ export class Hooks {
     const { service, messages, modes } = this.parts;
     const event = eventSchema.parse(raw);
     modes.note(service.threads.find(event.agent_id || event.session_id), event);
-    const answer = await this.#handle(event, ask);
+    const answer = { ...(await this.#handle(event, ask)) };
+    // With nobody to ask, the model gets the question as the call's result, where it would read like success.
+    if (!ask && answer.permissionDecision === 'ask')
+      answer.permissionDecisionReason = `Nothing ran: this needs approval (${answer.permissionDecisionReason}).`;
     const systemMessage =
       !event.agent_id && SHOW_MESSAGES.includes(event.hook_event_name) ? messages.take() : undefined;
     const hookSpecificOutput = { hookEventName: event.hook_event_name, ...answer };

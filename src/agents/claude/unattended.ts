@@ -5,7 +5,8 @@ import { findFlag, parseArguments, refuseUnguarded } from './arguments.ts';
 import { givenSettings } from './user-settings.ts';
 
 export interface UnattendedTurn {
-  readonly message: string;
+  /** Without one, the same conversation opens in the TUI. */
+  readonly message: string | undefined;
   readonly session: { readonly id: string; readonly isNew: boolean };
   /** For PreToolUse. */
   readonly hook: { readonly matcher: string; readonly command: string };
@@ -30,12 +31,14 @@ export function unattendedClaude({ message, session, hook, allowed, flags }: Una
   };
   const hasMode = findFlag(given, '--permission-mode', '--dangerously-skip-permissions');
   // Anything else could be taken for an option or for one of Claude Code's commands.
-  const fitsArgument = /^[^-].*\s/s.test(message) && Buffer.byteLength(message) < MAX_ARGUMENT_BYTES;
+  const fitsArgument = message && /^[^-].*\s/s.test(message) && Buffer.byteLength(message) < MAX_ARGUMENT_BYTES;
   const args = [
-    ...['-p', ...(fitsArgument ? [message] : []), session.isNew ? '--session-id' : '--resume', session.id],
+    ...(message === undefined ? [] : ['-p', ...(fitsArgument ? [message] : [])]),
+    ...[session.isNew ? '--session-id' : '--resume', session.id],
     ...(hasMode ? [] : ['--permission-mode', 'acceptEdits']),
     ...given.rest,
-    ...['--output-format', 'stream-json', '--verbose', '--settings', JSON.stringify(settings)],
+    ...(message === undefined ? [] : ['--output-format', 'stream-json', '--verbose']),
+    ...['--settings', JSON.stringify(settings)],
   ];
   return { args, settings, input: fitsArgument ? undefined : message };
 }
@@ -86,9 +89,14 @@ function readBlock(
   speaks: boolean,
 ): AgentEvent {
   if (type === 'text' && speaks) return { kind: 'answer', text };
-  if (is_error)
-    return { kind: 'activity', text: typeof content === 'string' ? content : JSON.stringify(content ?? '') };
+  if (is_error) return { kind: 'output', text: textOf(content) };
   if (type !== 'tool_use') return { kind: 'progress', text: '' };
   const command = input.command ?? input.cmd;
   return { kind: 'activity', text: command ? `$ ${command}` : `${name} ${input.file_path ?? input.path ?? ''}` };
+}
+
+function textOf(content: unknown): string {
+  if (typeof content === 'string') return content;
+  const { data: blocks = [] } = z.array(blockSchema).safeParse(content);
+  return blocks.map(({ text }) => text).join('\n');
 }

@@ -21,6 +21,8 @@ export interface UnattendedTurn {
   /** Folders that the sandbox may write besides the working folder. */
   readonly writable: readonly string[];
   readonly resume: string | undefined;
+  /** Opens the same conversation in the TUI, under the same settings. */
+  readonly isAttached?: boolean;
 }
 
 export interface CommandHook {
@@ -75,11 +77,11 @@ const candidatesFor = ({ program }: UnattendedTurn): Candidates | undefined =>
 function execWords(turn: UnattendedTurn, args: CodexArguments, plan: Plan, config: Json, mode: string, more: string[]) {
   const kept = args.flags.filter(({ name }) => ![...MERGED_FLAGS, '--json'].includes(name));
   const hasMode = plan.permissions.sandbox !== undefined || plan.permissions.permissions !== undefined;
-  return [
-    ...['exec', '--json', ...(hasMode ? [] : ['--sandbox', mode])],
-    ...[...more, ...kept.flatMap(({ words }) => words), ...toFlags(config)],
-    ...[...(turn.resume ? ['resume', turn.resume] : []), '-'],
-  ];
+  const flags = [...(hasMode ? [] : ['--sandbox', mode]), ...more, ...kept.flatMap(({ words }) => words)];
+  const resume = turn.resume ? ['resume', turn.resume] : [];
+  return turn.isAttached
+    ? [...resume, ...flags, ...toFlags(config)]
+    : ['exec', '--json', ...flags, ...toFlags(config), ...resume, '-'];
 }
 
 /** Codex skips a hook that it does not trust without a word, so it is asked. Returns the config, or the obstacle. */
