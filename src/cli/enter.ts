@@ -1,5 +1,6 @@
 import { hasPins } from '../hops/pin.ts';
 import { LOCAL, type Target } from '../hops/target.ts';
+import type { LeasePlan } from '../leases/plan.ts';
 import type { Machine } from '../machine/machine.ts';
 import type { Machines } from '../machine/machines.ts';
 import { AGENT_VARIABLE, isAgent } from '../policy/agent.ts';
@@ -26,4 +27,19 @@ export async function requireGrant(target: Target, resolved?: ResolvedIdentity):
   // Loaded late, to keep the person's own commands quick.
   const { requireAgentGrant } = await import('../threads/agent-grant.ts');
   await requireAgentGrant(target, socket, resolved);
+}
+
+/** Throws unless whoever runs this command may create the lease. Returns options to pass on to `createLease`. */
+export async function requireCreateGrant(
+  machines: Machines,
+  plan: LeasePlan,
+): Promise<{ owner?: string; admit?(target: Target): void }> {
+  const socket = process.env[AGENT_VARIABLE];
+  if (socket === undefined) return {};
+  const { refuseDenied, requireAgentCreateGrant } = await import('../threads/agent-grant.ts');
+  (await import('../threads/leases/host-images.ts')).refuseImageFromHost(plan);
+  const { host } = plan;
+  const owner = await requireAgentCreateGrant(host, socket);
+  if (hasPins(host)) await requireAgentCreateGrant(host, socket, await machines.to(host).open());
+  return { owner, admit: refuseDenied };
 }

@@ -2,10 +2,10 @@ import { dropError } from '../base/trace.ts';
 import type { Settings } from '../config/settings.ts';
 import { isLocal } from '../hops/target.ts';
 import { Machines } from '../machine/machines.ts';
-import { Consent } from '../policy/consent.ts';
 import type { Agent, Description } from '../threads/agent.ts';
 import type { ThreadStatus } from '../threads/control-protocol.ts';
 import type { LaunchOptions } from '../threads/launch-options.ts';
+import { consentWithLeases } from '../threads/leases/consent.ts';
 import { ThreadService } from '../threads/service.ts';
 import type { Thread } from '../threads/thread.ts';
 import { Threads } from '../threads/threads.ts';
@@ -31,7 +31,7 @@ export class ToolService extends ThreadService {
       tell: (_, line) => console.error(`envhop: ${line}`),
       ...own,
     };
-    const [machines, consent] = [new Machines(settings), new Consent(launchOptions)];
+    const [machines, consent] = [new Machines(settings), consentWithLeases(launchOptions)];
     super({ agent, machines, consent, threads: new Threads(launchOptions.start), start: launchOptions.start });
     this.threads.events.listen({
       switched(thread, { byPerson, notes }) {

@@ -11,7 +11,7 @@ export interface AuditEvent {
   readonly thread?: string;
   /** A target's id, or for a grant its pattern. */
   readonly target: string;
-  readonly action: 'switch' | 'command' | 'input' | 'edit' | 'read' | 'copy' | 'sync' | 'forward' | 'grant';
+  readonly action: 'switch' | 'command' | 'input' | 'edit' | 'read' | 'copy' | 'sync' | 'forward' | 'lease' | 'grant';
   /** A command line or a path. Never what a file holds. */
   readonly detail?: string;
   /** What the person or envhop decided, such as `approved once` or `refused`. */

@@ -1,6 +1,6 @@
 import { matches, type Pattern, patternOf } from '../hops/pattern.ts';
 import { binds, type Pin } from '../hops/pin.ts';
-import { isLocal, type Target } from '../hops/target.ts';
+import { isLocal, parentOf, type Target } from '../hops/target.ts';
 import { record } from './audit.ts';
 import { denies, type Grant, readGrants, saveGrants, updateGrants } from './grants.ts';
 
@@ -14,6 +14,12 @@ export interface ConsentFlags {
 export interface ResolvedIdentity {
   readonly identity: string;
   readonly pins: readonly Pin[];
+}
+
+/** A lease that an agent has created, and that a grant to create is enough for. */
+export interface AgentsLease {
+  /** It is a container that has none of the host's files. */
+  readonly isIsolated: boolean;
 }
 
 export type Permission = 'allow' | 'unconfined' | 'create';
@@ -36,7 +42,10 @@ export class Consent {
   readonly #ifNoSandbox = new Map<Pattern, 'session' | 'always'>();
   #flags: Grant[];
 
-  constructor(flags: ConsentFlags) {
+  constructor(
+    flags: ConsentFlags,
+    private readonly findLease?: (target: Target) => AgentsLease | undefined,
+  ) {
     this.#flags = (['allow', 'unconfined', 'create'] as const).flatMap((effect) =>
       (flags[effect] ?? []).map((pattern) => ({ pattern, effect })),
     );
@@ -54,7 +63,7 @@ export class Consent {
   use(target: Target, pins = this.#pinsOf(target)): GrantState {
     const saved = readGrants();
     if (saved.some((grant) => denies(grant, target.id))) return 'denied';
-    return this.#covers(target, 'allow', saved, pins) ? 'allowed' : 'unasked';
+    return this.#covers(target, 'allow', saved, pins) || this.#grantedLease(target, pins) ? 'allowed' : 'unasked';
   }
 
   /** Whether an agent may create a lease in a target. No permission to enter that target gives this one. */
@@ -65,7 +74,10 @@ export class Consent {
   }
 
   acceptsUnconfined(target: Target): boolean {
-    return this.#covers(target, 'unconfined', readGrants(), this.#pinsOf(target));
+    const pins = this.#pinsOf(target);
+    return (
+      this.#covers(target, 'unconfined', readGrants(), pins) || Boolean(this.#grantedLease(target, pins)?.isIsolated)
+    );
   }
 
   rememberForThisRun(target: Target, permission: Permission): void {
@@ -129,6 +141,14 @@ export class Consent {
 
   #pinsOf({ id }: Target): readonly Pin[] {
     return this.#resolved.get(id)?.pins ?? [];
+  }
+
+  /** The lease that the target is, if the permission to create in its host holds now. */
+  #grantedLease(target: Target, pins: readonly Pin[]): AgentsLease | undefined {
+    if (isLocal(target)) return undefined;
+    const host = parentOf(target);
+    const state = this.creation(host, pins.length > 0 ? pins : undefined);
+    return state === 'allowed' ? this.findLease?.(target) : undefined;
   }
 
   #covers(target: Target, permission: Permission, saved: readonly Grant[], pins: readonly Pin[]): boolean {

@@ -9,6 +9,13 @@ export const notGranted = ({ id }: Target, lapse?: string): EnvhopError =>
       `they run \`envhop allow '${id}'\`, or start with --allow '${id}'.`,
   );
 
+export const creationNotGranted = ({ id }: Target, lapse?: string): EnvhopError =>
+  new EnvhopError(
+    'not-granted',
+    `${lapse ? `${lapse} ` : ''}Creating a lease in ${id} needs a grant, which only the person can give: ` +
+      `they run \`envhop allow --create '${id}'\`, or start with --create '${id}'.`,
+  );
+
 export const denied = ({ id }: Target): EnvhopError =>
   new EnvhopError(
     'denied',

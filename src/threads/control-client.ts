@@ -8,6 +8,9 @@ import type { Target } from '../hops/target.ts';
 import type { GrantState } from '../policy/consent.ts';
 import {
   type ControlRequest,
+  type CreatingReply,
+  creatingReplySchema,
+  grantStateSchema,
   type RunStatus,
   runningFile,
   runningFolder,
@@ -65,9 +68,15 @@ async function askRun(name: string): Promise<Run | SilentRun | undefined> {
 }
 
 export async function askGrantState(socket: string, { id }: Target, pins?: Pin[]): Promise<GrantState> {
-  return z
-    .enum(['allowed', 'denied', 'unasked'])
-    .parse(await ask(socket, { method: 'standing', target: id, pins }, ANSWER_MS));
+  return grantStateSchema.parse(await ask(socket, { method: 'standing', target: id, pins }, ANSWER_MS));
+}
+
+export async function askAboutCreating(
+  socket: string,
+  { id }: Target,
+  asked: { pins?: Pin[]; thread?: string },
+): Promise<CreatingReply> {
+  return creatingReplySchema.parse(await ask(socket, { method: 'creating', target: id, ...asked }, ANSWER_MS));
 }
 
 /** Waits for as long as the switch takes, which may include an install. */

@@ -47,11 +47,25 @@ export const switchReplySchema = runStatusSchema.extend({ notes: z.array(z.strin
 
 export type SwitchReply = z.infer<typeof switchReplySchema>;
 
+export const grantStateSchema = z.enum(['allowed', 'denied', 'unasked']);
+
+/** `owner` is the conversation that a lease would belong to. */
+export const creatingReplySchema = z.object({ state: grantStateSchema, owner: z.string().optional() });
+
+export type CreatingReply = z.infer<typeof creatingReplySchema>;
+
 const pinSchema = z.object({ name: z.string(), meaning: z.string(), hop: z.int().optional() });
 
 export const requestSchema = z.discriminatedUnion('method', [
   z.object({ method: z.literal('status') }),
   z.object({ method: z.literal('standing'), target: z.string(), pins: z.array(pinSchema).optional() }),
+  z.object({
+    method: z.literal('creating'),
+    target: z.string(),
+    pins: z.array(pinSchema).optional(),
+    /** The thread whose shell asks, if its agent says. */
+    thread: z.string().optional(),
+  }),
   z.object({
     method: z.literal('switch'),
     thread: z.string(),

@@ -9,7 +9,14 @@ import type { Pin } from '../hops/pin.ts';
 import { parseTarget, type Target } from '../hops/target.ts';
 import { controlSocket } from '../policy/agent.ts';
 import type { GrantState } from '../policy/consent.ts';
-import { type RunStatus, requestSchema, runningFile, type SwitchReply, type ThreadStatus } from './control-protocol.ts';
+import {
+  type CreatingReply,
+  type RunStatus,
+  requestSchema,
+  runningFile,
+  type SwitchReply,
+  type ThreadStatus,
+} from './control-protocol.ts';
 import type { Move } from './switcher.ts';
 
 export interface Controlled {
@@ -23,6 +30,8 @@ export interface Controlled {
   switchThread(threadId: string, move: Pick<Move, 'target' | 'cwd' | 'bring'>): Promise<string[]>;
   /** Whether an agent may run `envhop exec` and the like there. */
   mayUse(target: Target, pins?: readonly Pin[]): GrantState;
+  /** Whether it may run `envhop new` there. A run with no agent leaves it out. */
+  mayCreate?(host: Target, pins?: readonly Pin[], threadId?: string): CreatingReply;
 }
 
 /** Lets `envhop status` and `envhop switch` reach this process, until it exits. */
@@ -45,9 +54,14 @@ async function answer(socket: Socket, controlled: Controlled): Promise<void> {
   socket.end(JSON.stringify(reply));
 }
 
-async function act(raw: unknown, controlled: Controlled): Promise<RunStatus | SwitchReply | GrantState> {
+async function act(
+  raw: unknown,
+  controlled: Controlled,
+): Promise<RunStatus | SwitchReply | GrantState | CreatingReply> {
   const request = requestSchema.parse(raw);
   if (request.method === 'standing') return controlled.mayUse(parseTarget(request.target), request.pins);
+  if (request.method === 'creating')
+    return controlled.mayCreate?.(parseTarget(request.target), request.pins, request.thread) ?? { state: 'unasked' };
   if (request.method === 'status') return statusOf(controlled);
   const { thread, target, cwd, bring } = request;
   const notes = await controlled.switchThread(thread, { target: parseTarget(target), cwd, bring });

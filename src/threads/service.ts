@@ -92,6 +92,10 @@ export class ThreadService<T extends Thread = Thread> {
       forwards: () => this.forwards.list(),
       threads: () => shown().map((thread) => agent.statusOf(thread)),
       mayUse: (target, pins) => consent.use(target, pins),
+      mayCreate: (host, pins, id) => ({
+        state: consent.creation(host, pins),
+        owner: likelyCaller(shown(), id)?.root.id,
+      }),
       switchThread: (id, move) => this.switcher.move(this.threads.get(id), { ...move, byPerson: true }),
     });
   }
@@ -117,3 +121,9 @@ export class ThreadService<T extends Thread = Thread> {
     await machines.close();
   }
 }
+
+/** Only Codex tells a command whose it is. Otherwise it is taken for that of a thread which is at work. */
+const likelyCaller = (shown: readonly Thread[], id: string | undefined): Thread | undefined =>
+  shown.find((thread) => thread.id === id) ??
+  shown.find(({ turn, toolsRunning }) => turn || toolsRunning > 0) ??
+  shown[0];

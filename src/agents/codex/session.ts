@@ -5,8 +5,8 @@ import { Machines } from '../../machine/machines.ts';
 import { copyTool } from '../../mcp/copy-tool.ts';
 import { envTools } from '../../mcp/env-tools.ts';
 import { jobsTool } from '../../mcp/jobs-tool.ts';
-import { Consent } from '../../policy/consent.ts';
 import type { LaunchOptions } from '../../threads/launch-options.ts';
+import { consentWithLeases } from '../../threads/leases/consent.ts';
 import { ThreadService } from '../../threads/service.ts';
 import { askOnTerminal, onStderr } from '../../threads/terminal.ts';
 import type { AppServer } from './app-server.ts';
@@ -79,7 +79,7 @@ export async function startSession({ args, plan, checked, settings, launchOption
   const proxy = new ClientProxy(server, lastLines);
   const dialogs = new Dialogs(proxy, !plan.batch);
   const progress = new Progress(proxy, plan.batch);
-  const consent = new Consent(launchOptions);
+  const consent = consentWithLeases(launchOptions);
 
   const threads = new CodexThreads(server, remotes, start);
   const selection = new Selection(server, remotes);
