@@ -56,6 +56,8 @@ export interface JobSpec extends CommandEnvironment {
   readonly terminal?: boolean;
   /** It goes on when its conversation ends. */
   readonly detached?: boolean;
+  /** For a job that is read with `followStreams`. Its output waits for that reader, and is not dropped. */
+  readonly streams?: { readonly keepsStderrApart: boolean; readonly takesInput: boolean };
 }
 
 export type CommandSpec = JobCommand & Omit<JobSpec, 'argv'>;
@@ -96,9 +98,13 @@ export interface Job extends JobLocation {
   write(bytes: Buffer): Promise<void>;
   /** What Ctrl-C is to a command with no terminal. */
   interrupt(): Promise<void>;
+  /** Signals its process group, and returns what was sent: where jobs ignore SIGINT, SIGTERM stands in for it. */
+  kill(signal: NodeJS.Signals): Promise<NodeJS.Signals>;
   /** Ends the command and all that it started. */
   end(): Promise<void>;
   detach(): Promise<void>;
+  /** Lets it go on when this process closes its machines. Unlike `detach`, it needs no link. */
+  leave(): void;
   /** The person may detach it at any time, with `envhop jobs`. */
   isDetached(): Promise<boolean>;
   /** It will not be read again. Its files go once nothing writes to them. */

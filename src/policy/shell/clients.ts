@@ -1,3 +1,4 @@
+import { quote } from '../../base/quote.ts';
 import { escapeText } from '../../hops/free-text.ts';
 import { compose, devcontainer, engine } from './containers.ts';
 import { readOptions } from './options.ts';
@@ -72,9 +73,16 @@ function srun(args: readonly string[]): Inner[] {
 
 /** It names no hop, since whoever types this knows of envhop already. */
 function envhop([verb, ...args]: readonly string[]): Inner[] {
+  if (verb === 'run') return envhopRun(args);
   const startsJob = verb === 'jobs' && args[0] === 'run';
   if (verb !== 'exec' && verb !== 'shell' && !startsJob) return [];
   const options = readOptions(args, { valued: '--cwd --each --parallel', anywhere: true });
   const command = options.beforeDashes === undefined ? [] : options.operands.slice(options.beforeDashes);
   return [{ route: [{}], argv: command.length > 0 ? command : ['sh'], cwd: options.last('--cwd') }];
+}
+
+/** The command is all that follows the first `--`. A shell runs it there, so it may be a builtin such as `eval`. */
+function envhopRun(args: readonly string[]): Inner[] {
+  const command = args.includes('--') ? args.slice(args.indexOf('--') + 1) : [];
+  return command.length > 0 ? [{ route: [{}], argv: ['sh', '-c', quote(...command)] }] : [];
 }

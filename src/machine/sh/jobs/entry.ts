@@ -1,7 +1,7 @@
 // The arguments of spool/enter.sh, which gives a command its environment.
 import { posix } from 'node:path';
 import { EnvhopError } from '../../../base/error.ts';
-import { quote } from '../../../base/quote.ts';
+import { quote, withArguments } from '../../../base/quote.ts';
 import { scriptArgv } from '../../../base/script.ts';
 import {
   asJobCommand,
@@ -12,6 +12,7 @@ import {
   type WrappedCommand,
 } from '../../jobs.ts';
 import ENTER_IF_THERE from './login/enter-if-there.sh';
+import WITH_STREAMS from './spool/with-streams.sh';
 
 /** The outcome of capturing the login environment. */
 export interface Login extends Pick<LoginEnvironment, 'problem' | 'variableNames'> {
@@ -72,7 +73,10 @@ export function startScript(spec: CommandSpec, folder: string, shell: ShellName,
   });
   // The shell has read the whole line by then, and values that are masked need not stay on the disk.
   const forget = spec.masked?.length ? `true >${quote(`${folder}/start`)}; ` : '';
-  return `${forget}set -- ${quote(...args)}; . "$1/enter"`;
+  const start = `set -- ${quote(...args)}; . "$1/enter"`;
+  if (!spec.streams) return forget + start;
+  const flags = [spec.streams.keepsStderrApart, spec.streams.takesInput].map((flag) => (flag ? 'yes' : ''));
+  return forget + withArguments(WITH_STREAMS, [folder, ...flags, start]);
 }
 
 export function wrapCommand(wrapped: WrappedCommand, shell: ShellName, login: Login): string[] {

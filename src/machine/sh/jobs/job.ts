@@ -64,6 +64,7 @@ export class SpooledJob implements Job {
   isInDoubt = false;
   /** Its runner's process, once that is known to have started it. */
   pid = '';
+  isLeft = false;
   #isReleased = false;
   #isLossy = false;
   #isRestored = false;
@@ -169,8 +170,16 @@ export class SpooledJob implements Job {
   }
 
   async interrupt(): Promise<void> {
-    const args = [this.folder, await this.host.interruptSignal()];
+    await this.kill('SIGINT');
+  }
+
+  async kill(signal: NodeJS.Signals): Promise<NodeJS.Signals> {
+    const sent = signal === 'SIGINT' ? (`SIG${await this.host.interruptSignal()}` as const) : signal;
+    const args = [this.folder, sent.slice('SIG'.length)];
     if ((await this.host.run(SIGNAL, args)).status !== 0 && (await this.#restore())) await this.host.run(SIGNAL, args);
+    this.#typedAt = performance.now();
+    this.#wake();
+    return sent;
   }
 
   async end(): Promise<void> {
@@ -181,6 +190,10 @@ export class SpooledJob implements Job {
   async detach(): Promise<void> {
     await this.details.inner?.detach();
     if ((await this.host.run(DETACH, [this.folder])).status !== 0) throw this.#gone();
+  }
+
+  leave(): void {
+    this.isLeft = true;
   }
 
   async isDetached(): Promise<boolean> {

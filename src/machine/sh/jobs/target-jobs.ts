@@ -118,11 +118,13 @@ export class TargetJobs implements JobHost {
   async close(): Promise<void> {
     this.#closing.abort(new EnvhopError('cancelled', 'envhop is ending.'));
     // Only what may still run is worth connecting for.
-    const mayRun = this.#jobs.size > 0 || this.#hasStaged;
+    const jobs = [...this.#jobs.values()];
+    const mayRun = jobs.some((job) => !job.isLeft) || this.#hasStaged;
     const isIdle = this.#latest?.link.failure && !mayRun;
     const close = async (spool: string) => {
-      const running = [...this.#jobs.values()].filter((job) => job.folder.startsWith(spool) && !job.state.closed);
-      const args = [spool, ...running.flatMap(({ id, pid, details }) => [id, pid, details.detached ? 'yes' : ''])];
+      const named = jobs.filter((job) => job.folder.startsWith(spool) && (job.isLeft || !job.state.closed));
+      if (isIdle && named.some((job) => job.isLeft)) return;
+      const args = [spool, ...named.flatMap((job) => [job.id, job.pid, job.isLeft || job.details.detached ? 'yes' : ''])];
       if (isIdle || (await this.links.to(this.target).run(CLOSE, args)).status !== SPOOL_KEPT) {
         (await register()).forgetSpool(spool);
       }
@@ -156,7 +158,9 @@ export class TargetJobs implements JobHost {
       const folder = launcher.prepare(spool);
       const spec = specIn(folder);
       const [label, needsFolder] = [labelOf(spec), spec.input && !inner];
-      const { detached, masked, owner } = spec;
+      const { detached, owner } = spec;
+      // The reader of a job's streams hides values itself.
+      const masked = spec.streams ? undefined : spec.masked;
       const job = new SpooledJob(this, folder, { label, detached, masked, owner, needsFolder, inner });
       const launch = launchOf(spec, job, launcher, login);
       this.#jobs.set(job.id, job);

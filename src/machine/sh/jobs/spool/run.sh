@@ -1,13 +1,13 @@
 # The runner of one job. It starts ahead of its command, so that a command pays for no start but its own.
 # docs/jobs.md describes the files that it keeps. States are empty files, which a full disk still takes.
 #
-# Arguments: JOB [RUNNER OFFSET]. With the last two it only resumes the copying of that runner's output.
+# Arguments: JOB [RUNNER OFFSET]. With the last two it only copies output for that runner, from that offset on.
 # Output: none
 # Descriptors: 0 is the gate, 4 holds the command's input open, 5 holds the pipe for notices, and 6 is the newest file
 #   of output. The last two still lead there if the spool is deleted.
 #
 # The command inherits whatever the account exports, hence the long names up to where it starts.
-envhop_job=$1 envhop_runner=${2-$$}
+envhop_job=$1 envhop_runner=${2-$$} envhop_run_file=$0
 . ../lib/restore.sh
 . ../../files/size.sh
 
@@ -40,7 +40,7 @@ run_command() {
 
 # copy_output OFFSET
 # Each file is named for its offset in the output. The first holds at least 8 MB and stays. Of the others, which hold
-# at least 2 MB, the newest three are kept.
+# at least 2 MB, the newest three are kept. If the job has a reader, that removes them, and at 32 the output waits.
 copy_output() {
   trap '' HUP INT QUIT TERM
   # A shell that cannot fork exits, and the command would die of its broken pipe.
@@ -97,6 +97,11 @@ copy_some() {
 }
 
 remove_old_output() {
+  while [ -e "$envhop_job/reader" ]; do
+    set -- "$envhop_job"/out.*
+    [ $# -ge 32 ] || return 0
+    sleep 1
+  done
   oldest=$start count=0
   for kept in "$envhop_job"/out.[1-9]*; do
     count=$((count + 1))
@@ -108,8 +113,8 @@ remove_old_output() {
 
 # `exec` needs no fork. Nor does waiting, in a shell whose `read` takes a time limit, which dash's does not.
 restart_copying() {
-  command -v bash >/dev/null && exec bash --posix "${envhop_job%/*}/run" "$envhop_job" "$envhop_runner" "$start"
-  exec sh "${envhop_job%/*}/run" "$envhop_job" "$envhop_runner" "$start"
+  command -v bash >/dev/null && exec bash --posix "$envhop_run_file" "$envhop_job" "$envhop_runner" "$start"
+  exec sh "$envhop_run_file" "$envhop_job" "$envhop_runner" "$start"
 }
 
 if [ $# -gt 1 ]; then
