@@ -3,8 +3,8 @@
 #
 # Arguments: JOB [RUNNER OFFSET]. With the last two it only copies output for that runner, from that offset on.
 # Output: none
-# Descriptors: 0 is the gate, 4 holds the command's input open, 5 holds the pipe for notices, and 6 is the newest file
-#   of output. The last two still lead there if the spool is deleted.
+# Descriptors: 0 is the gate, 4 holds the command's input open, 5 holds the pipe for notices, and 6 and 7 read
+#   and write the newest file of output. The last three still lead there if the spool is deleted.
 #
 # The command inherits whatever the account exports, hence the long names up to where it starts.
 envhop_job=$1 envhop_runner=${2-$$} envhop_run_file=$0
@@ -25,7 +25,7 @@ run_command() {
   trap : HUP INT QUIT TERM
   (
     read -r _ || exit
-    exec </dev/null 2>&1 4<&- 5<&-
+    exec </dev/null 2>&1 4<&- 5<&- 6<&- 7>&-
     # shellcheck source=/dev/null
     . "$envhop_job/start"
   )
@@ -59,7 +59,7 @@ copy_output() {
 }
 
 copy_all() {
-  while open_output && copy_some 6<"$file"; do
+  while copy_next; do
     is_counted=''
     size_of "$file"
     if [ $((size)) -ge $((start == 0 ? 8388608 : 2097152)) ]; then
@@ -69,10 +69,19 @@ copy_all() {
   done
 }
 
-open_output() {
+copy_next() {
   file=$envhop_job/out.$start
+  if [ -n "$is_counted" ]; then
+    copy_some
+  else
+    # shellcheck disable=SC2094 # It is read only once it has been deleted.
+    create_output && copy_some 6<"$file" 7>>"$file"
+  fi
+}
+
+create_output() {
   true >>"$file" && return
-  [ -z "$is_counted" ] && restore_folder "$envhop_job" "$envhop_runner" && true >>"$file" && return
+  restore_folder "$envhop_job" "$envhop_runner" && true >>"$file" && return
   true >"$envhop_job/lossy"
   cat >/dev/null
   return 1
@@ -82,7 +91,7 @@ open_output() {
 # after a bounded amount. Its count of reads, which may follow a warning, tells the end.
 copy_some() {
   reads=32
-  if report=$(exec dd bs=65536 count=32 2>&1 >>"$file"); then
+  if report=$(exec dd bs=65536 count=32 2>&1 >&7); then
     reads=${report%% records in*}
     reads=$((${reads##*[!0-9+]}))
   elif [ "$?" != 137 ] && [ -e "$file" ]; then
@@ -123,6 +132,9 @@ if [ $# -gt 1 ]; then
   is_counted=''
   copy_output "$3"
 else
+  # Opened before the command starts, since that may delete it at once.
+  # shellcheck disable=SC2094 # It is read only once it has been deleted.
+  exec 7>>"$envhop_job/out.0" 6<"$envhop_job/out.0"
   cd / && true >"$envhop_job/ready" || exit
   trap : HUP INT QUIT TERM
   run_command | {
