@@ -35,8 +35,8 @@ export async function runOnEach(
     const ended = stream.status.finally(() => running.delete(stream) && (shared.has(machine) || machine.close()));
     const [status] = await Promise.all([
       ended,
-      show(machine, stream.stdout.rest(), process.stdout),
-      show(machine, stream.stderr, process.stderr),
+      showLabelled(machine.target, stream.stdout.rest(), process.stdout),
+      showLabelled(machine.target, stream.stderr, process.stderr),
       stoppedBy && stream.kill(stoppedBy),
     ]);
     return status;
@@ -80,8 +80,12 @@ export const warnAbout = (target: Target, message: string): void =>
 
 const labelOf = (target: Target, out: NodeJS.WriteStream): string => `${colorsFor(out).cyan(`[${target.id}]`)} `;
 
-async function show(machine: Machine, chunks: AsyncIterable<Buffer>, out: NodeJS.WriteStream): Promise<void> {
-  for await (const lines of labelLines(chunks, labelOf(machine.target, out), out.isTTY)) {
+export async function showLabelled(
+  target: Target,
+  chunks: AsyncIterable<Buffer>,
+  out: NodeJS.WriteStream,
+): Promise<void> {
+  for await (const lines of labelLines(chunks, labelOf(target, out), out.isTTY)) {
     if (out.writable && !out.write(lines)) await once(out, 'drain').catch(dropError('waiting for a reader'));
   }
 }

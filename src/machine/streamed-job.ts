@@ -1,6 +1,6 @@
 // A job with `streams`, as a process sees its child: all of stdout and stderr, and a stdin, also across lost links.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { EnvhopError } from '../base/error.ts';
+import { EnvhopError, hasCode } from '../base/error.ts';
 import { dropError } from '../base/trace.ts';
 import type { Job, Slice } from './jobs.ts';
 import type { Machine } from './machine.ts';
@@ -39,25 +39,26 @@ export async function followStreams(
   output: StreamedOutput,
   signal: AbortSignal,
 ): Promise<{ exit: number; remark: string | undefined }> {
-  const errors = output.stderr && (await link.machine()).jobAt({ target: job.target, folder: stderrOf(job) });
+  const errors = (await link.machine()).jobAt({ target: job.target, folder: `${job.folder}/stderr` });
   const readers = [
     new OutputReader(link, job, output.stdout, output),
-    ...(errors && output.stderr ? [new OutputReader(link, errors, output.stderr, output)] : []),
+    ...(output.stderr ? [new OutputReader(link, errors, output.stderr, output)] : []),
   ];
   const read = async () => {
     // Neither may still be reading when the other's failure leads to another try.
     const outcomes = await Promise.allSettled(readers.map((reader) => reader.readNew(signal)));
-    for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
+    for (const [index, outcome] of outcomes.entries()) {
+      // The folder of stderr is made a moment after the start.
+      if (outcome.status === 'rejected' && (index === 0 || !hasCode(outcome.reason, 'job-lost'))) throw outcome.reason;
+    }
     return outcomes.some((outcome) => outcome.status === 'fulfilled' && outcome.value);
   };
   const options = { read, live: true, signal, whenConnected: () => link.machine() };
   const exit = (await job.follow(options)) ?? 0;
   if (!job.state.closed) await job.follow({ ...options, untilClosed: true, ms: LINGER_MS });
   for (const reader of readers) await reader.flush();
-  return { exit, remark: job.remark ?? errors?.remark };
+  return { exit, remark: job.remark ?? errors.remark };
 }
-
-const stderrOf = ({ folder }: Job): string => `${folder}/stderr`;
 
 class OutputReader {
   #offset = 0;
@@ -132,7 +133,7 @@ async function sendInput(machine: Machine, job: Job, name: string, piece: Buffer
   const request = { script: SEND_INPUT, args: [job.folder, name, String(piece.length)], input: [piece], signal };
   const reply = await exchange(machine, { ...request, isQuick: piece.length <= QUICK_INPUT_BYTES });
   const [answer] = await partsOf(reply, 100, (parts) => parts.length === 2).catch((error: unknown) => {
-    if (!(error instanceof EnvhopError) || error.code !== 'failed') throw error;
+    if (!hasCode(error, 'failed')) throw error;
     throw new EnvhopError('failed', `${machine.target.id} cannot store the command's input.`, { cause: error });
   });
   return answer === 'taken';

@@ -13,7 +13,7 @@ import { hashOf, hashOfLink, isLink, LINK, newHash } from './version.ts';
 /** More than this goes on a stream of its own. */
 export const QUICK = { bytes: 1e6, files: 200 };
 /** A file may grow between the scan and the fetch. */
-const GROWTH = { factor: 2, bytes: 200e6 };
+export const GROWTH = { factor: 2, bytes: 200e6 };
 
 /** The text of a file that is small enough to merge. */
 export const textOf = (file: Staged): Buffer | undefined =>
@@ -56,7 +56,10 @@ export class Downloads {
     for (const path of paths) this.#files.set(path, undefined);
     for await (const fetched of fetchFiles(machine, folder, paths, { isQuick, maxBytes, signal })) {
       progress.files++;
-      const file = await this.#store(fetched, onBytes);
+      const file =
+        fetched.kind === 'same-as'
+          ? this.#files.get(fetched.other)
+          : await stageFetched(fetched, this.#newFile(), onBytes);
       this.#files.set(fetched.path, file);
       if (file) state.setRemote(fetched.path, file);
     }
@@ -88,28 +91,32 @@ export class Downloads {
     return { mode, size: content.length, hash: hashOf(content), source };
   }
 
-  async #store(fetched: Fetched, onBytes: (count: number) => void): Promise<Staged | undefined> {
-    if (fetched.kind === 'same-as') return this.#files.get(fetched.other);
-    if (fetched.kind === 'link') {
-      return { mode: LINK, size: fetched.link.length, hash: hashOfLink(fetched.link), source: fetched.link };
-    }
-    const [source, hash] = [this.#newFile(), newHash()];
-    const descriptor = openSync(source, 'wx', 0o600);
-    try {
-      for await (const piece of fetched.content) {
-        writeFileSync(descriptor, piece);
-        hash.update(piece);
-        onBytes(piece.length);
-      }
-    } finally {
-      closeSync(descriptor);
-    }
-    // A file that its owner cannot read would stop every later sync.
-    return { mode: fetched.mode | 0o400, size: fetched.size, hash: hash.digest('hex'), source };
-  }
-
   #newFile(): string {
     this.#folder ??= mkdtempSync(join(this.context.project.stateFolder, 'temporary-'));
     return join(this.#folder, String(this.#count++));
   }
+}
+
+/** Writes a file's content to `source`, which must be new. */
+export async function stageFetched(
+  fetched: Exclude<Fetched, { kind: 'same-as' }>,
+  source: string,
+  onBytes: (count: number) => void,
+): Promise<Staged> {
+  if (fetched.kind === 'link') {
+    return { mode: LINK, size: fetched.link.length, hash: hashOfLink(fetched.link), source: fetched.link };
+  }
+  const hash = newHash();
+  const descriptor = openSync(source, 'wx', 0o600);
+  try {
+    for await (const piece of fetched.content) {
+      writeFileSync(descriptor, piece);
+      hash.update(piece);
+      onBytes(piece.length);
+    }
+  } finally {
+    closeSync(descriptor);
+  }
+  // A file that its owner cannot read would stop every later sync.
+  return { mode: fetched.mode | 0o400, size: fetched.size, hash: hash.digest('hex'), source };
 }

@@ -26,8 +26,9 @@ export interface PullPlan {
 
 /** Fetches all that may come home. Files that the copy's new ignore rules cover are left where they are. */
 export async function fetchIncoming(sync: Sync, remote: RemoteChanges): Promise<Set<string>> {
-  const { state, here, tree, rules, downloads } = sync;
-  const incoming = () => [...state.there.keys()].filter((path) => !here.has(path));
+  const { state, here, tree, rules, downloads, request } = sync;
+  const left = new Set([...state.there.keys()].filter((path) => state.remote(path) && request.leaves?.(path)));
+  const incoming = () => [...state.there.keys()].filter((path) => !here.has(path) && !left.has(path));
   const ruleFiles = incoming().filter(isRuleFile);
   const added = incoming().filter((path) => !state.base.has(path) && !tree.listing.paths.has(path));
   let ignored = new Set<string>();
@@ -42,7 +43,7 @@ export async function fetchIncoming(sync: Sync, remote: RemoteChanges): Promise<
     remote.ignoreFolders(folders.filter(isAllIgnored), MARKS.selfIgnored);
   }
   await downloads.fetch([...incoming().filter((path) => !ignored.has(path)), ...contentNeeded(sync)]);
-  return ignored;
+  return new Set([...ignored, ...left]);
 }
 
 export async function planPull(

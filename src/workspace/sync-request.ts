@@ -11,6 +11,8 @@ export interface SyncRequest {
   /** Files and folders, from the project's, whose conflicts are settled for this machine's version, or for the copy's. */
   readonly ours?: readonly string[];
   readonly theirs?: readonly string[];
+  /** Files that a pull leaves in the copy, as it does ignored ones. The path has a character for each byte. */
+  leaves?(path: string): boolean;
   /** Asks the person whether these held files may come home. Without it they wait. */
   confirmHeld?(held: readonly Problem[]): Promise<boolean>;
   /** In a dry run, gets what a pull would write, while that can be read. */

@@ -42,6 +42,9 @@ test.for([
   ['docker run --rm --entrypoint sh img -c probe', 'docker:img-work'],
   ['envhop exec ssh:a -- probe', ''],
   ['envhop jobs run ssh:a --cwd /srv -- probe', ''],
+  ['envhop run ssh:a --image x --flag --init --artifact "*.png" --detach -- probe -- x', ''],
+  ['envhop run --each ssh:a --each=ssh:b -- eval "true; probe"', ''],
+  ['envhop run ssh:a -- sh -c "cd x && probe"', ''],
 ])('%j goes through %j', ([text, hops]) => {
   expect(probes(text).map(({ route }) => route.length > 0 && show(route.map(({ hop }) => hop)))).toEqual([hops]);
 });

@@ -9,8 +9,8 @@ import { UsageError } from '../usage.ts';
 import { declareCwd, resolveCwd } from '../working-folder.ts';
 
 /** Fits in the ten streams that sshd allows one connection by default. */
-const DEFAULT_PARALLEL = 8;
-const MAX_PARALLEL = 256;
+export const DEFAULT_PARALLEL = 8;
+export const MAX_PARALLEL = 256;
 
 interface Options {
   readonly each?: string[];

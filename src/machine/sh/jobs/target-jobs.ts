@@ -124,7 +124,10 @@ export class TargetJobs implements JobHost {
     const close = async (spool: string) => {
       const named = jobs.filter((job) => job.folder.startsWith(spool) && (job.isLeft || !job.state.closed));
       if (isIdle && named.some((job) => job.isLeft)) return;
-      const args = [spool, ...named.flatMap((job) => [job.id, job.pid, job.isLeft || job.details.detached ? 'yes' : ''])];
+      const args = [
+        spool,
+        ...named.flatMap((job) => [job.id, job.pid, job.isLeft || job.details.detached ? 'yes' : '']),
+      ];
       if (isIdle || (await this.links.to(this.target).run(CLOSE, args)).status !== SPOOL_KEPT) {
         (await register()).forgetSpool(spool);
       }

@@ -29,11 +29,10 @@ envhop_feed() {
   done <>input
 }
 
-# This shell outlives the signals that are sent to its group, and its own "Killed" goes nowhere.
-trap : HUP INT QUIT TERM
 cd "$envhop_job" && true >reader || exit
 [ -z "$envhop_apart$envhop_input" ] || mkfifo stdin.pipe stderr.pipe || exit
 [ -z "$envhop_apart" ] || { mkdir stderr && true >stderr/reader; } || exit
+# This shell's own "Killed" goes nowhere.
 exec 3>&1 2>/dev/null
 if [ -n "$envhop_apart" ]; then
   sh "${envhop_job%/*}/run" "$envhop_job/stderr" "$envhop_runner" 0 <stderr.pipe &
@@ -47,6 +46,8 @@ if [ -n "$envhop_input" ]; then
   envhop_feeder=$!
 fi
 
+# From here on this shell outlives the signals that are sent to its group.
+trap : HUP INT QUIT TERM
 (
   exec 2>&3 3>&-
   [ -z "$envhop_apart" ] || exec 2>stderr.pipe
