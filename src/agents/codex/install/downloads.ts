@@ -1,4 +1,4 @@
-// What envhop has fetched of Codex, on this machine.
+// What envhop has fetched of Codex and Claude Code, on this machine.
 //
 //   NAME/                       a whole download. It appears by one rename
 //   NAME.part-XXXXXX/           one on its way
@@ -22,7 +22,7 @@ export const packageName = (version: string, { npm, edition }: Platform): string
 export const downloadFolder = (version: string, platform: Platform): string =>
   join(downloadsFolder(), packageName(version, platform));
 
-export const hasFiles = (folder: string, { files }: Platform): boolean =>
+export const hasFiles = (folder: string, { files }: Pick<Platform, 'files'>): boolean =>
   files.every((name) => existsSync(join(folder, name)));
 
 /** The folders that a live envhop is using or filling, which `envhop clean` must keep. */

@@ -98,7 +98,7 @@ export class Packages {
   }
 }
 
-async function describeFile(name: string, path: string): Promise<RuntimeFile> {
+export async function describeFile(name: string, path: string): Promise<RuntimeFile> {
   let hash: Promise<string> | undefined;
   const sha256 = () => {
     hash ??= hashOf(path);
