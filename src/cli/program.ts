@@ -36,6 +36,7 @@ export function createProgram(): Command {
   add('login', 'Answer a password prompt for an envhop that has no terminal', () => import('./commands/login.ts'));
 
   program.commandsGroup('Workspaces:');
+  add('run', 'Push, run a command in the copy, and bring its results home', () => import('./commands/run.ts'));
   add('push', 'Copy this project to a target, or send what has changed', () => import('./commands/push.ts'));
   add('pull', "Bring the copy's changes home", () => import('./commands/pull.ts'));
   add('diff', 'Show what a pull would change', () => import('./commands/diff.ts'));

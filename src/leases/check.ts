@@ -5,6 +5,7 @@ import type { Created } from '../hops/creation.ts';
 import { STOPPED_BY } from '../machine/creation.ts';
 import type { Machines } from '../machine/machines.ts';
 import { forgetSpool, registeredSpools } from '../machine/spool-register.ts';
+import { record } from '../policy/audit.ts';
 import { creatorOf, engineOf, idOf, wantedOf } from './engines.ts';
 import { releaseCopies } from './pull.ts';
 import { forgetLease, isWithin, type Lease, leaseNamed, readLeases, saveLease } from './records.ts';
@@ -33,7 +34,10 @@ export async function checkLease(machines: Machines, given: Lease): Promise<Leas
   }
   if (found.state !== 'stopped') return update(lease, { state: 'running', reason: undefined, hasWork: undefined });
   const reason = (lease.state === 'stopped' && lease.reason) || reasonOf(lease, found);
-  if (engine.creator.disk) return update(lease, { state: 'stopped', reason });
+  if (engine.creator.disk) {
+    if (lease.state !== 'stopped') log(lease, `stopped: ${reason}`);
+    return update(lease, { state: 'stopped', reason });
+  }
   await engine.remove(known);
   return markEnded(lease, reason);
 }
@@ -43,6 +47,7 @@ export const expiryOf = ({ since, ttlSeconds }: Lease): Date => new Date(Date.pa
 /** Call it once the engine no longer has it. */
 export async function markEnded(lease: Lease, reason: string): Promise<Lease> {
   const ended: Lease = { ...lease, state: 'ended', reason, hasWork: undefined };
+  log(lease, `ended: ${reason}`);
   const { sharesFiles = false } = creatorOf(lease.engine);
   const inner = sharesFiles ? [] : readLeases().filter(({ host, state }) => host === lease.id && state !== 'ended');
   for (const one of inner) await markEnded(one, `${lease.id} has ended`);
@@ -70,6 +75,8 @@ export function isBeingCreated({ state, pid }: Lease): boolean {
     return !hasCode(error, 'ESRCH', 'EPERM');
   }
 }
+
+const log = ({ owner, id }: Lease, result: string) => record({ thread: owner, target: id, action: 'lease', result });
 
 const reachedTtl = ({ ttlSeconds }: Lease): string => `it reached its ttl of ${formatDuration(ttlSeconds)}`;
 

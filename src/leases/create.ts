@@ -1,3 +1,4 @@
+import { unlessAborted } from '../base/abort.ts';
 import { EnvhopError, hasCode } from '../base/error.ts';
 import { settingsFile } from '../base/folders.ts';
 import { newNonce } from '../base/nonce.ts';
@@ -7,10 +8,12 @@ import type { Creator } from '../hops/creation.ts';
 import { childOf, type Target } from '../hops/target.ts';
 import { limitsCommand, type WaitOptions } from '../machine/creation.ts';
 import type { Machines } from '../machine/machines.ts';
+import { record } from '../policy/audit.ts';
 import { engineOf, idOf, wantedOf } from './engines.ts';
 import type { LeasePlan } from './plan.ts';
 import { forgetLease, type Lease, leasesOf, saveLease, whileCounting } from './records.ts';
 import { type TidyOptions, tidyLeases } from './tidy.ts';
+import { describePlan } from './wording.ts';
 
 export interface CreateOptions
   extends WaitOptions,
@@ -64,7 +67,9 @@ async function createWith(machines: Machines, creator: Creator, plan: LeasePlan,
     });
   const { id: engineId, scope } = created;
   const since = new Date().toISOString();
-  return saveLease({ ...asked, id: idOf(asked, created), engineId, scope, since, pid: undefined, state: 'running' });
+  const id = idOf(asked, created);
+  record({ thread: asked.owner, target: id, action: 'lease', detail: describePlan(plan), result: 'created' });
+  return saveLease({ ...asked, id, engineId, scope, since, pid: undefined, state: 'running' });
 }
 
 function recordRequest({ kind }: Creator, plan: LeasePlan, { owner, holdsResults, admit }: CreateOptions) {
@@ -92,13 +97,4 @@ function tooMany(owner: string): EnvhopError {
     `This conversation holds as many leases as it may (${ids.join(', ')}). Use one of them, or end one with ` +
       `\`envhop rm ID\`. The person can raise max_leases in ${settingsFile()}.`,
   );
-}
-
-function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal | undefined): Promise<Result> {
-  return new Promise((resolve, reject) => {
-    const abort = () => reject(signal?.reason);
-    if (signal?.aborted) abort();
-    signal?.addEventListener('abort', abort);
-    work.then(resolve, reject).finally(() => signal?.removeEventListener('abort', abort));
-  });
 }

@@ -12,6 +12,8 @@ export interface EndOptions extends Omit<PullOptions, 'dryRun'> {
   readonly pull?: boolean;
   /** Removes it even if some of its work cannot come home. */
   readonly force?: boolean;
+  /** For its record and the log, such as "its conversation ended". */
+  readonly reason?: string;
 }
 
 export interface Ending {
@@ -26,7 +28,7 @@ export interface Ending {
 
 /** Pulls every project that has a copy there, and then removes the lease. Jobs that still run there end with it. */
 export async function endLease(machines: Machines, given: Lease, options: EndOptions = {}): Promise<Ending> {
-  const { pull = true, force = false, ...pullOptions } = options;
+  const { pull = true, force = false, reason, ...pullOptions } = options;
   if (isBeingCreated(given))
     throw new EnvhopError('busy', `${given.id} is still being created, by the envhop with process id ${given.pid}.`);
   const lease = pull || given.state === 'creating' ? await checkLease(machines, given) : given;
@@ -48,7 +50,7 @@ export async function endLease(machines: Machines, given: Lease, options: EndOpt
   if (!force && pulled.some(({ report }) => leftWork(report)))
     return { lease: lease.state === 'stopped' ? await update(lease, { hasWork: true }) : lease, pulled };
   options.signal?.throwIfAborted();
-  return { lease: await removeLease(machines, lease), wasRemoved: true, pulled, problem };
+  return { lease: await removeLease(machines, lease, reason), wasRemoved: true, pulled, problem };
 }
 
 /** If a project's list of copies cannot be read, the pull will say so. */

@@ -46,8 +46,8 @@ export async function pullCopies(machines: Machines, lease: Lease, options: Pull
 }
 
 /** Whether a pull left something that is only in the copy. */
-export const leftWork = ({ conflicts, held, waiting }: SyncReport): boolean =>
-  conflicts.length + held.length + waiting > 0;
+export const leftWork = ({ conflicts, held, waiting, leftCommits }: SyncReport): boolean =>
+  conflicts.length + held.length + waiting > 0 || leftCommits === true;
 
 /** Starts a lease that has stopped for as long as `work` takes. Left running, it would stop again by itself. */
 export async function whileRunning<Result>(machines: Machines, lease: Lease, work: () => Promise<Result>) {

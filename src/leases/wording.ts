@@ -31,7 +31,7 @@ export const typedId = ({ id }: Lease): string => id.replaceAll('>', '+');
 function limitsOf({ kind, noun, enforcesIdle, disk, isContainer }: Creator, limits: Limits): string {
   const [ttl, idle] = [limits.ttlSeconds, limits.idleSeconds].map(formatDuration);
   const when = enforcesIdle ? `after ${ttl}, or when idle for ${idle}` : `after ${ttl}; ${kind} has no idle limit`;
-  if (disk) return `It stops ${when}, and its files are kept until they are home.`;
+  if (disk) return `It stops ${when}, and is then kept until nothing is left to pull.`;
   return `It ends ${when}.${isContainer ? ` The ${noun} keeps no disk, so pull your work before then.` : ''}`;
 }
 

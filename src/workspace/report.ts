@@ -22,6 +22,8 @@ export interface SyncReport {
   readonly cameHome: readonly FileChange[];
   /** The commits that came home on the copy's branch. `notes` tells of those that could not move the local one. */
   readonly commits?: { readonly count: number; readonly branch: string; readonly movedLocalBranch: boolean };
+  /** Present if commits that were made in the copy could not come home. `notes` says why. */
+  readonly leftCommits?: true;
   /** How many changes in the copy wait for a pull, apart from conflicts and held files. */
   readonly waiting: number;
   readonly conflicts: readonly Problem[];

@@ -103,8 +103,19 @@ export async function runRound(context: RoundContext): Promise<Round> {
     state.save();
     await remember(conflicts, held);
   }
-  const { cameHome = [], commits, refusal, record } = pulled ?? {};
-  const report = { ...nothing, isNew: isEmpty, sent, cameHome, commits, waiting, conflicts, held, refusal };
+  const { cameHome = [], commits, leftCommits, refusal, record } = pulled ?? {};
+  const report = {
+    ...nothing,
+    isNew: isEmpty,
+    sent,
+    cameHome,
+    commits,
+    leftCommits,
+    waiting,
+    conflicts,
+    held,
+    refusal,
+  };
   return { report, held: pulled?.held ?? [], record };
 }
 
@@ -124,7 +135,7 @@ async function pullFiles(
   // A merge that is home now goes to the copy as any local change does.
   if (!request.dryRun) for (const { path } of written) merges.delete(path);
   const commits = plan.refusal ? undefined : await pullCommits(sync, record);
-  return { ...plan, cameHome, commits, record };
+  return { ...plan, cameHome, commits: commits?.arrived, leftCommits: commits?.left, record };
 }
 
 async function pullCommits({ commits, request, notes, holdsOf }: Sync, record: PullRecord) {
@@ -134,7 +145,7 @@ async function pullCommits({ commits, request, notes, holdsOf }: Sync, record: P
   const pulled = await commits.pull({ reasonToHold, dryRun: request.dryRun ?? false });
   notes.push(...pulled.notes);
   if (pulled.undo) await record.save({ branch: { refs: [...(record.pull.branch?.refs ?? []), ...pulled.undo.refs] } });
-  return pulled.arrived;
+  return pulled;
 }
 
 async function pushFiles(sync: Sync, paths: Iterable<string>, merges: ReadonlyMap<string, Staged>, isNew: boolean) {

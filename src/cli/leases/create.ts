@@ -5,7 +5,7 @@ import { type LeasePlan, type LeaseRequest, planLease } from '../../leases/plan.
 import type { Lease } from '../../leases/records.ts';
 import type { Machines } from '../../machine/machines.ts';
 import { isAgent } from '../../policy/agent.ts';
-import { requireGrant } from '../enter.ts';
+import { requireCreateGrant } from '../enter.ts';
 import { warn } from '../print.ts';
 
 /** With no terminal, a line of progress is printed at most this often. */
@@ -31,13 +31,13 @@ export async function createFromCommandLine(
   options: CreateOptions = {},
 ): Promise<Lease> {
   const plan = planFromCommandLine(host, request);
-  await requireGrant(host);
+  const forAgent = await requireCreateGrant(machines, plan);
   const progress = progressLine();
   const onTidied = ({ id }: Lease) => {
     progress.clear();
     warn(`Removed ${id}, which had stopped with nothing left to pull.`);
   };
-  return createLease(machines, plan, { signal, onProgress: progress.show, onTidied, ...options }).finally(
+  return createLease(machines, plan, { signal, onProgress: progress.show, onTidied, ...options, ...forAgent }).finally(
     progress.clear,
   );
 }

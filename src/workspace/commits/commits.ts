@@ -30,6 +30,8 @@ export interface PulledCommits {
   /** If several branches came home, the one that the copy is on. The notes name the others. */
   arrived?: { count: number; branch: string; movedLocalBranch: boolean };
   undo?: BranchMove;
+  /** Some could not come home. */
+  left?: true;
   notes: string[];
 }
 
@@ -73,8 +75,11 @@ export class Commits {
       state.seen = state.seen.filter(([ref, commit]) => tips.has(ref) || state.shared.includes(commit));
     });
     const [first] = arrivals;
-    if (!first) return { notes };
+    // So far, each note is of a failure.
+    const left = notes.length > 0 || undefined;
+    if (!first) return { left, notes };
     return {
+      left,
       arrived: { count: first.count, branch: shown(first.move.ref), movedLocalBranch: first.reason === undefined },
       ...(!options.dryRun && { undo: { refs: arrivals.map(({ move }) => move) } }),
       notes: [...arrivals.flatMap((arrival) => notesOn(arrival, options.dryRun)), ...notes],
