@@ -26,7 +26,7 @@ export interface ProgramOperations {
   spawn(command: Command, options?: CommandOptions): Promise<Process>;
   /** Starts a program on a new terminal, whose keys and screen are its stdin and stdout. */
   spawnOnTerminal(argv: readonly string[], options: TerminalOptions): Promise<TerminalProcess>;
-  /** Prepares a command to run on this process's terminal. */
+  /** Prepares a command to run on this process's terminal. It gets SIGHUP when that closes, in a container too. */
   prepareTerminal(command: Command, options?: CommandOptions): Promise<TerminalCommand>;
   /** Returns the argv that, run in the parent machine, runs `argv` in this one. Only for a hop on the same machine. */
   argvFromParent(argv: readonly string[]): Promise<string[]>;

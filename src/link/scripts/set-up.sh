@@ -5,6 +5,17 @@
 # `leaving`, shell text that later scripts may set, to be run as the shell exits.
 . ./scratch.sh
 
+# A container's terminal outlives its client. So its shell leaves a note, and is hung up on when this link ends.
+hang_up_terminals() {
+  for envhop_note in "$scratch"/*.terminal; do
+    read -r envhop_pid <"$envhop_note" || continue
+    # The number may be another process's by now.
+    case $(tr -d '\000' <"/proc/$envhop_pid/cmdline") in
+      *"$envhop_note"*) kill -HUP "-$envhop_pid" || kill -HUP "$envhop_pid" ;;
+    esac
+  done 2>/dev/null
+}
+
 scratch='' leaving=''
 # A hop from here keeps its socket in that folder. So a first round passes over a base that is too long or odd for one.
 for envhop_round in short any; do
@@ -18,5 +29,5 @@ for envhop_round in short any; do
   done
 done
 [ -z "$scratch" ] || claim_scratch
-trap '[ -z "$scratch" ] || rm -rf "$scratch"; eval "$leaving"' EXIT
+trap '[ -z "$scratch" ] || { hang_up_terminals; rm -rf "$scratch"; }; eval "$leaving"' EXIT
 trap exit HUP PIPE TERM

@@ -79,8 +79,10 @@ async function prepareTerminal(link: Link, command: Command, options?: CommandOp
   const argv = options?.env ? await stage(link, script, args) : scriptArgv(script, ...args);
   const { scratch } = (await link.open()).facts;
   const file = scratch && `${scratch}/status-${newNonce().slice(0, 8)}`;
+  // ssh, sudo and srun end a terminal with their client. A container's engine does not.
+  const note = file && link.target.hops.some((hop) => !hop.entersAccount) ? `${file}.terminal` : '';
   return {
-    argv: await link.terminalArgv(scriptArgv(KEEP_STATUS, file, ...argv), from),
+    argv: await link.terminalArgv(scriptArgv(KEEP_STATUS, file, note, ...argv), from),
     async status() {
       const kept = Number.parseInt(`${(await link.run(...asScript(link, ['cat', file]))).stdout}`, 10);
       return Number.isNaN(kept) ? undefined : kept & 0xff;
