@@ -52,6 +52,12 @@ describeShells((shell) => {
     expect([await echo('a'), await nextLine(pipe), pipe.ending]).toEqual(['got a', undefined, 'ended']);
   });
 
+  test.concurrent('input waits for a job that is slow to start', async (context) => {
+    const late = ['sh', '-c', 'sleep 1; exec "$@"', 'sh'];
+    const { echo } = await start(context, ['cat'], { skipLogin: false, sandboxer: { argv: late } });
+    expect(await echo('early')).toBe('early');
+  });
+
   test.concurrent('when its files are removed, a message comes back, and the program can still be reached', async (context) => {
     const { pipe, echo, pid } = await start(context, ['cat']);
     expect(await echo('before')).toBe('before');

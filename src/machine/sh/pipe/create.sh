@@ -5,7 +5,7 @@
 #
 # The folder holds:
 #   stdin          a FIFO, which is the program's stdin
-#   written        how many bytes have gone into it, or "busy" during a write
+#   written        how many bytes have gone into it, or "busy" during a write and until the job holds it open
 #   out.START      the program's stdout from that offset on
 #   to.START.NEXT  says that out.START is complete, and names the next file
 #   wake           a FIFO on which the reader waits for more output
@@ -18,7 +18,8 @@
 folder=$1
 
 mkdir "$folder" && cd "$folder" && mkfifo stdin wake control && true >out.0 || exit
-for counter in written woken attached; do
+echo busy >written || exit
+for counter in woken attached; do
   echo 0 >"$counter" || exit
 done
 printf '%s\n' "$folder" 1<>../input

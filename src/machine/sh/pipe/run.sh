@@ -9,12 +9,15 @@
 envhop_hold_stdin=$1 envhop_store_output=$2
 shift 2
 IFS= read -r envhop_folder || exit
-exec 3<>"$envhop_folder/control"
+exec 3<>"$envhop_folder/control" 4<>"$envhop_folder/stdin"
+# Until now, a write would have found no reader, which means that the program has ended.
+echo 0 1<>"$envhop_folder/written"
 
 (
   cd "$envhop_folder" || exit
-  exec sh -c "$envhop_hold_stdin" "$envhop_hold_stdin" 3<&3 4<>stdin >/dev/null 2>&1
+  exec sh -c "$envhop_hold_stdin" "$envhop_hold_stdin" 3<&3 4<&4 >/dev/null 2>&1
 ) &
+exec 4<&-
 
 # shellcheck disable=SC2016 # For the shell that becomes the program.
 sh -c 'echo $$ >"$0/pid"; echo "pid $$" >&3; exec "$@" 3>&-' "$envhop_folder" "$@" <"$envhop_folder/stdin" 3>&3 | {
