@@ -2,6 +2,7 @@
 import { dirname } from 'node:path';
 import { expect, test } from 'vitest';
 import { needs, newBareHost, newContainer, newFolder, newWire, onHost, SHARED_CACHE } from '../support/hosts.js';
+import { removeWhileInUse } from '../support/jobs.js';
 import { openRuntime } from '../support/runtime.js';
 
 const waitFor = (file) => `until [ -e ${file} ]; do sleep .1; done`;
@@ -10,7 +11,7 @@ const waitFor = (file) => `until [ -e ${file} ]; do sleep .1; done`;
 function removeSpool({ connection }) {
   const spool = dirname(connection.runtime.pipe.job.folder);
   expect(spool).toMatch(/^\/[\w./-]+\/envhop-jobs\d+-\w+$/);
-  return `rm -rf ${spool}`;
+  return removeWhileInUse(spool);
 }
 
 test('when its spool is removed, commands that run go on, and later ones outlive a lost link again', async () => {

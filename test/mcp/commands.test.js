@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { IN_BOX, inContainer, needs, newContainer, onHost, unique } from '../support/hosts.js';
-import { newMarker } from '../support/jobs.js';
+import { newMarker, removeWhileInUse } from '../support/jobs.js';
 import { bodyOf, mcpIn, newMcp, sessionOf } from '../support/mcp.js';
 import { ALLOW_ALL } from '../support/world.js';
 
@@ -206,7 +206,8 @@ test('a container has what its .bashrc sets up, and keeps the PATH of its image'
   await inContainer('h1', name, 'echo "PATH=/usr/bin:/bin" >/etc/profile; echo "PATH=/rc-bin:\\$PATH" >/rc');
   const mcp = await mcpIn(`ssh:h1>docker:${name}`);
   expect(await mcp.output('echo $PATH')).toBe('/rc-bin:/usr/bin:/image:/bin');
-  expect(await mcp.run('echo before; rm -rf /tmp/envhop*; echo after; exit 3')).toMatch(/\] exit 3\nbefore\nafter\n$/);
+  const emptying = `echo before; ${removeWhileInUse('/tmp/envhop*')}; echo after; exit 3`;
+  expect(await mcp.run(emptying)).toMatch(/\] exit 3\nbefore\nafter\n$/);
   expect(await mcp.output('echo $PATH')).toBe('/rc-bin:/usr/bin:/image:/bin');
 });
 

@@ -36,3 +36,6 @@ export function removeSpool(spool) {
   renameSync(spool, `${spool}.removed`);
   rmSync(`${spool}.removed`, { recursive: true });
 }
+
+/** Shell text. One `rm` fails with "Directory not empty" if envhop makes the next job's folder meanwhile. */
+export const removeWhileInUse = (path) => `until rm -rf ${path} 2>/dev/null; do :; done`;
