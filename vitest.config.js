@@ -34,6 +34,8 @@ export default defineConfig(({ mode }) => ({
     testTimeout: 300_000,
     hookTimeout: 180_000,
     expect: { poll: { timeout: 180_000, interval: 100 } },
+    // CI's last lines quote only the message of a failure.
+    chaiConfig: { truncateThreshold: 300 },
     // A new process for each file would load Vitest and every library again, which is a tenth of the whole run.
     isolate: false,
     setupFiles: 'test/support/each-file.js',

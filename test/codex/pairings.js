@@ -51,8 +51,7 @@ async function agreeingToAll(tui, id, call) {
     if (!question) continue;
     expect(question).toMatch(new RegExp(`(Environment: |Description: \\[|cannot run in )${id}\\b`));
     asked = true;
-    tui.press(/(\d)\. (Yes, proceed|Allow {2})/.exec(question)[1]);
-    await expect.poll(tui.question).not.toBe(question);
+    await tui.pickAndGoOn(/(\d)\. (Yes, proceed|Allow {2})/.exec(question)[1]);
   }
   return asked;
 }

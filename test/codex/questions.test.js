@@ -33,8 +33,7 @@ async function answerAll(tui, turn) {
     await expect.poll(() => isOver || question() !== undefined).toBe(true);
     if (isOver) return over.then(() => questions);
     questions.push(question());
-    tui.press('Enter');
-    await expect.poll(question).not.toBe(questions.at(-1));
+    await tui.pickAndGoOn();
   }
 }
 
@@ -94,7 +93,7 @@ test('a read-only conversation still asks in a container, for a reviewer too, an
   const entered = await tui.begin((agent) => agent.switch(IN_BOX.h1));
   await tui.sees('Allow for this session');
   expect(tui.screen()).not.toContain('unconfined');
-  tui.press('Enter');
+  await tui.pick();
   await entered.done();
 
   const review = world.model.turn(async (reviewer) => {

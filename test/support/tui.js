@@ -89,13 +89,34 @@ export async function openTui(world, args = [], { columns, earlierLine, ready = 
       await (await tui.begin(script)).done();
     },
     /** The text of the question on screen, if there is one. */
-    question: () => /(Server: envhop|Would you like).*› 1\. .* to cancel/s.exec(screen())?.[0],
+    question: () => /(Server: envhop|Would you like).*› \d\. .* to cancel/s.exec(screen())?.[0],
     /** Waits for a question, and picks the option whose text matches. */
     async answer(question, option) {
       await tui.sees(question);
       const numbered = new RegExp(`(\\d)\\. ${option.source}`);
       await tui.sees(numbered);
-      tui.press(numbered.exec(screen())[1]);
+      await tui.pick(numbered.exec(screen())[1]);
+    },
+    /**
+     * Picks an option, by default the preselected one. Codex may draw its first question and then throw away what has
+     * been typed, so this sees it take a key first.
+     */
+    async pick(number) {
+      const selected = () => /.*› (\d)\. /s.exec(screen())?.[1];
+      const first = selected();
+      for (let tries = 0; selected() === first; tries++) {
+        expect(tries, `The question takes no keys:\n${screen()}`).toBeLessThan(3000);
+        if (tries % 20 === 0) tui.press('Down');
+        await sleep(50);
+      }
+      tui.press(number ?? first);
+    },
+    /** The same, and waits until that question has gone. */
+    async pickAndGoOn(number) {
+      const text = () => tui.question()?.replaceAll('›', ' ');
+      const before = text();
+      await tui.pick(number);
+      await expect.poll(text).not.toBe(before);
     },
     async quit() {
       await tui.type('/quit');
