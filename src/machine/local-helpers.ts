@@ -7,12 +7,29 @@ import { lastLine } from '../base/text.ts';
 import { trace } from '../base/trace.ts';
 import HOLD_LOCKS from './sh/local/hold-locks.sh';
 import WATCH_GROUP from './sh/local/watch-group.sh';
+import WATCH_TREE from './sh/local/watch-tree.sh';
 
 /** Sees to it that a process group does not outlive envhop. Returns the function that ends the watch. */
 export function watchGroup(group: number, graceSeconds: number): () => void {
   const [shell, args] = prepare(WATCH_GROUP, String(group), String(graceSeconds));
   const watcher = execa(shell, args, { stdio: ['pipe', 'ignore', 'ignore'], detached: true, reject: false });
   return () => void watcher.stdin.end('\n');
+}
+
+/**
+ * The same for a command that leads a session, and all that it started, in whatever group. It must have `id` as
+ * `ENVHOP_SCRIPT` in its environment. Of the two functions, the first that is called counts.
+ */
+export function watchTree(pid: number, id: string): { release(): Promise<unknown>; end(): void } {
+  const [shell, args] = prepare(WATCH_TREE, String(pid), id);
+  const watcher = execa(shell, args, { stdio: ['pipe', 'ignore', 'ignore'], detached: true, reject: false });
+  return {
+    release() {
+      if (watcher.stdin.writable) watcher.stdin.end('\n');
+      return watcher;
+    },
+    end: () => void watcher.stdin.end(),
+  };
 }
 
 export interface LockRequest {

@@ -40,6 +40,14 @@ export class Origin {
     return this.#retrying(['push', ...PLAIN_PUSH, '--porcelain', 'origin', `${sha}:refs/heads/${branch}`]);
   }
 
+  /** Only if the branch is still at `sha`. */
+  async delete(branch: string, sha: string): Promise<void> {
+    const ref = `refs/heads/${branch}`;
+    const lease = `--force-with-lease=${ref}:${sha}`;
+    const reply = await this.#retrying(['push', ...PLAIN_PUSH, '--porcelain', lease, 'origin', `:${ref}`]);
+    if (reply.status !== 0) throw gitFailed('Deleting it at origin', reply);
+  }
+
   async #must(args: string[]): Promise<string> {
     const reply = await this.#retrying(args);
     if (reply.status !== 0) throw gitFailed('Reading origin', reply);

@@ -31,3 +31,9 @@ export async function findProject(): Promise<Project> {
 export async function listWorktrees(git: Git): Promise<string[]> {
   return (await git.must('worktree', 'list', '--porcelain')).match(/(?<=^worktree ).*/gm) ?? [];
 }
+
+/** The worktree that is on this branch, if there is one. */
+export async function checkoutOf(git: Git, branch: string): Promise<string | undefined> {
+  const entries = (await git.must('worktree', 'list', '--porcelain')).split('\n\n').map((entry) => entry.split('\n'));
+  return entries.find((lines) => lines.includes(`branch refs/heads/${branch}`))?.[0]?.slice('worktree '.length);
+}

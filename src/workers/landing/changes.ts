@@ -1,5 +1,6 @@
 import { covers } from '../formats/paths.ts';
 import type { Git } from '../git.ts';
+import { fences } from './fence.ts';
 import { type Reason, reason } from './verdict.ts';
 
 /** Both sides of a rename, whatever git is configured to hide. */
@@ -8,7 +9,16 @@ export async function changedPaths(git: Git, from: string, to: string): Promise<
   return (await git.must('diff-tree', ...options, from, to)).split('\0').filter(Boolean);
 }
 
-export function checkPaths(paths: Iterable<string>, allowed: readonly string[], fence: readonly string[]): Reason[] {
+export async function allPaths(git: Git, sha: string): Promise<string[]> {
+  return (await git.must('ls-tree', '-r', '-z', '--name-only', '--full-tree', sha)).split('\0').filter(Boolean);
+}
+
+export function checkPaths(
+  paths: Iterable<string>,
+  allowed: readonly string[],
+  fence: readonly string[],
+  approved: readonly string[],
+): Reason[] {
   return [...new Set(paths)].flatMap((path) => {
     const reasons: Reason[] = [];
     if (!allowed.some((entry) => covers(entry, path))) {
@@ -16,8 +26,7 @@ export function checkPaths(paths: Iterable<string>, allowed: readonly string[], 
       const hint = folder ? ` To mean the folder, the brief must say ${folder}/.` : '';
       reasons.push(reason('scope', `${path} is outside the brief's scope and grants.${hint}`));
     }
-    // A forgotten slash must not open the fence.
-    const fenced = fence.find((entry) => covers(entry, path) || covers(`${entry}/`, path));
+    const fenced = !approved.some((entry) => fences(entry, path)) && fence.find((entry) => fences(entry, path));
     if (fenced) reasons.push(reason('fence', `${path} is fenced by ${fenced}, and needs the owner's approval.`));
     return reasons;
   });

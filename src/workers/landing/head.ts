@@ -1,9 +1,11 @@
 import type { Origin } from '../origin.ts';
 import { type PullRequest, refOf } from './pull-request.ts';
+import type { Upstream } from './upstream.ts';
 import { type Reason, reason } from './verdict.ts';
 
-export async function checkBranch(origin: Origin, branch: string, sha: string): Promise<Reason[]> {
-  return compare(await origin.fetch(`refs/heads/${branch}`), branch, sha);
+export async function checkBranch(upstream: Upstream, branch: string, sha: string): Promise<Reason[]> {
+  const head = await upstream.head(branch);
+  return head || upstream.remote ? compare(head, branch, sha) : [reason('head', `There is no branch ${branch}.`)];
 }
 
 export async function checkPullRequest(origin: Origin, request: PullRequest, sha: string, integration: string) {

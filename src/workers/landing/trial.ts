@@ -1,24 +1,30 @@
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { execa } from 'execa';
-import { inertOutput, lastLine } from '../../base/text.ts';
-import { trace, traceDropped } from '../../base/trace.ts';
-import { type Git, gitFailed, outsideGit } from '../git.ts';
-import { signal, startOf } from '../processes.ts';
+import { plainLine } from '../../base/text.ts';
+import { traceDropped } from '../../base/trace.ts';
+import type { WorkersTable } from '../formats/settings.ts';
+import { type Git, gitFailed } from '../git.ts';
+import { copyHere, findFiles } from '../prepare/copy.ts';
+import { runHere } from '../prepare/script.ts';
+import { startOf } from '../processes.ts';
 import { listWorktrees } from '../project.ts';
 import { listOf, type Reason, reason } from './verdict.ts';
 
 /** A throwaway checkout of the integration branch, in which a merge is tried. */
 export class Trial {
-  private constructor(private readonly git: Git) {}
+  private constructor(
+    /** In the user's checkout. */
+    private readonly own: Git,
+    private readonly git: Git,
+  ) {}
 
   static async within<Result>(git: Git, base: string, work: (trial: Trial) => Promise<Result>): Promise<Result> {
     await removeAbandoned(git);
     const folder = realpathSync(mkdtempSync(join(tmpdir(), `envhop-land-${process.pid}-`)));
     try {
       await git.must('worktree', 'add', '--quiet', '--detach', folder, base);
-      return await work(new Trial(git.at(folder)));
+      return await work(new Trial(git, git.at(folder)));
     } finally {
       await remove(git, folder);
     }
@@ -33,39 +39,20 @@ export class Trial {
     return reason('conflict', `The merge conflicts in ${listOf(paths)}. Have the worker merge, and check again.`);
   }
 
-  /** Its output goes to stderr, which leaves stdout to the verdict. */
-  async verify(command: string, stop: AbortSignal): Promise<Reason[]> {
-    stop.throwIfAborted();
-    trace('client', { program: 'sh' });
-    const child = execa(command, {
-      shell: 'sh',
-      cwd: this.git.folder,
-      env: outsideGit(),
-      extendEnv: false,
-      stdin: 'ignore',
-      detached: true,
-      buffer: false,
-      reject: false,
-    });
-    let tail = '';
-    for (const stream of [child.stdout, child.stderr]) {
-      stream.setEncoding('utf8').on('data', (text: string) => {
-        tail = (tail + text).slice(-1000);
-        process.stderr.write(inertOutput(text));
-      });
+  /** Prepares the checkout as a worker's is, and runs the check on it. */
+  async verify(table: WorkersTable & { verify: string }, stop: AbortSignal, tell: (note: string) => void) {
+    const { folder } = this.git;
+    await copyHere(this.own, await findFiles(this.own, table.copy, tell), folder);
+    for (const step of ['setup', 'verify'] as const) {
+      const script = table[step];
+      if (script === undefined) continue;
+      tell(`Running ${step} on the merge: ${plainLine(script)}`);
+      const failure = await runHere(script, { folder, stop });
+      if (!failure) continue;
+      const ending = `\`${script}\` ended with ${failure.ending} on the merge`;
+      return [{ ...reason(step, [ending, failure.lastLine].filter(Boolean).join(': ')), output: failure.output }];
     }
-    const endGroup = () => child.pid && signal(-child.pid, 'SIGKILL');
-    stop.addEventListener('abort', endGroup);
-    // A server that the check left running would hold the pipes open.
-    child.once('exit', () => {
-      endGroup();
-      setTimeout(() => [child.stdout, child.stderr].map((stream) => stream.destroy()), 1000).unref();
-    });
-    const { exitCode: code, signal: signalName } = await child;
-    stop.removeEventListener('abort', endGroup);
-    if (code === 0) return [];
-    const ending = `\`${command}\` ended with ${signalName ?? `exit ${code}`} on the merge`;
-    return [reason('verify', [ending, lastLine(tail)].filter(Boolean).join(': '))];
+    return [];
   }
 }
 

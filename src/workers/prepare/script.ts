@@ -1,12 +1,13 @@
-// Runs a project's `setup` or `verify`. The output goes to stderr, which leaves stdout to the result.
+// Runs a project's `setup` or `verify`.
+import { randomUUID } from 'node:crypto';
 import { StringDecoder } from 'node:string_decoder';
 import { execa } from 'execa';
 import { inertOutput, lastLine } from '../../base/text.ts';
 import { dropError, trace } from '../../base/trace.ts';
-import { watchGroup } from '../../machine/local-helpers.ts';
+import { watchTree } from '../../machine/local-helpers.ts';
 import type { Machine } from '../../machine/machine.ts';
 import { outsideGit } from '../git.ts';
-import { GRACE_SECONDS, signal } from '../processes.ts';
+import { signal } from '../processes.ts';
 
 export interface Failure {
   /** Such as `exit 3` or `SIGKILL`. */
@@ -16,17 +17,25 @@ export interface Failure {
   readonly output: string;
 }
 
+export interface ScriptOptions {
+  readonly folder: string;
+  readonly stop?: AbortSignal | undefined;
+  /** Gets its output, made safe to show. By default that goes to stderr, which leaves stdout to the result. */
+  readonly print?: ((text: string) => void) | undefined;
+}
+
 const KEPT_CHARACTERS = 4000;
 const SLICE_BYTES = 1 << 20;
 
-/** Nothing in its process group outlives it, or envhop. */
-export async function runHere(script: string, folder: string, stop?: AbortSignal): Promise<Failure | undefined> {
+/** Its process group ends with it. If it is stopped, or envhop is killed, so does all else that it started. */
+export async function runHere(script: string, { folder, stop, print }: ScriptOptions): Promise<Failure | undefined> {
   stop?.throwIfAborted();
   trace('client', { program: 'sh' });
+  const id = randomUUID();
   const child = execa(script, {
     shell: 'sh',
     cwd: folder,
-    env: outsideGit(),
+    env: { ...outsideGit(), ENVHOP_SCRIPT: id },
     extendEnv: false,
     stdin: 'ignore',
     detached: true,
@@ -34,27 +43,27 @@ export async function runHere(script: string, folder: string, stop?: AbortSignal
     reject: false,
   });
   const { pid } = child;
-  const stopWatching = pid === undefined ? undefined : watchGroup(pid, GRACE_SECONDS);
-  const output = new Output();
+  const watch = pid === undefined ? undefined : watchTree(pid, id);
+  const output = new Output(print);
   for (const stream of [child.stdout, child.stderr]) stream.setEncoding('utf8').on('data', output.add);
-  const endGroup = () => pid && signal(-pid, 'SIGKILL');
-  stop?.addEventListener('abort', endGroup);
+  const end = () => watch?.end();
+  stop?.addEventListener('abort', end);
   // A server that it left running would hold the pipes open.
   child.once('exit', () => {
-    endGroup();
+    if (pid) signal(-pid, 'SIGKILL');
     setTimeout(() => [child.stdout, child.stderr].map((stream) => stream.destroy()), 1000).unref();
   });
   const { exitCode, signal: endedBy, code } = await child;
-  stop?.removeEventListener('abort', endGroup);
-  stopWatching?.();
+  stop?.removeEventListener('abort', end);
+  await watch?.release();
   stop?.throwIfAborted();
   return exitCode === 0 ? undefined : output.failure(endedBy ?? code ?? `exit ${exitCode}`);
 }
 
 /** As a job, so that it has the account's login environment and outlasts a broken link. */
-export async function runThere(machine: Machine, script: string, folder: string, stop?: AbortSignal) {
+export async function runThere(machine: Machine, script: string, { folder, stop, print }: ScriptOptions) {
   const job = await machine.startJob({ shellCommand: script, cwd: folder, label: script }, stop);
-  const [output, decoder] = [new Output(), new StringDecoder()];
+  const [output, decoder] = [new Output(print), new StringDecoder()];
   let offset = 0;
   const read = async () => {
     const before = offset;
@@ -77,9 +86,11 @@ export async function runThere(machine: Machine, script: string, folder: string,
 class Output {
   #tail = '';
 
+  constructor(private readonly print = (text: string): void => void process.stderr.write(text)) {}
+
   readonly add = (text: string): void => {
     this.#tail = (this.#tail + text).slice(-KEPT_CHARACTERS);
-    process.stderr.write(inertOutput(text));
+    this.print(inertOutput(text));
   };
 
   failure(ending: string): Failure {
