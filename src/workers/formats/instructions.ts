@@ -17,6 +17,7 @@ For an epic:
 1. Change only what the scope and the grants cover. Put anything else that is needed under \`shared_change_requests\`.
 2. In your first commit, add \`handoff/<id>.json\` with the status \`working\`.
 3. Stage files by name. Never use \`git add -A\`, \`git add .\` or a bare \`git stash\`: other workers may share the repository.
+   Change no other checkout, no branch but your own, and no git settings.
 4. When the work is done, merge the latest \`<integration-branch>\` if you can fetch it, commit, and run the project's full check.
 5. Commit last, and alone, the run file and the handoff with the status \`ready\`. Landing refuses later changes to code.
 

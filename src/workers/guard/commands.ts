@@ -2,7 +2,8 @@ import { posix } from 'node:path';
 import { type Command, isKnown, type ScriptFile, UnreadableError } from '../../policy/shell/events.ts';
 import { isFollowed } from '../../policy/shell/programs.ts';
 import { commandsIn } from '../../policy/shell/walk.ts';
-import { Denial, merging } from './denial.ts';
+import { Denial } from './denial.ts';
+import { judgeEnvhop } from './envhop.ts';
 import { judgeGit } from './git.ts';
 import { judgeGh } from './github.ts';
 import { type Context, Repository } from './repository.ts';
@@ -10,6 +11,8 @@ import { type Context, Repository } from './repository.ts';
 /** Programs for which `git push` among the arguments is only text. Any other is taken to run it. */
 const ONLY_MENTIONS =
   /^(echo|printf|:|true|false|test|\[|[ef]?grep|rg|ag|man|info|tldr|help|which|type|ls|cat|logger)$/;
+/** Also as npx and node are given it. */
+const ENVHOP = /^envhop(\.cjs|@.*)?$/;
 const MAX_SCRIPTS = 64;
 
 export async function judgeCommandLine(text: string, cwd: string, context: Context): Promise<void> {
@@ -35,15 +38,14 @@ async function judgeCommand(command: Command, context: Context): Promise<void> {
   const repository = new Repository(context, command, ['-C', cwd]);
   if (program === 'git') return judgeGit(command, args, context);
   if (/^git-(push|tag|branch|send-pack)$/.test(program)) return judgeGit(command, [program.slice(4), ...args], context);
-  if (program === 'gh') return judgeGh(args, repository);
-  if (program === 'envhop' && args[0] === 'land' && !args.includes('--check')) {
-    // A coordinator may share the project's hook.
-    if (process.env[(await repository.rules()).profileVariable]) throw merging('`envhop land`');
-  }
+  if (program === 'gh') return judgeGh(args, repository, context);
+  if (ENVHOP.test(program)) await judgeEnvhop(command, context);
   // As in `$GIT push`.
   if (!isKnown(program) && args.includes('push')) await judgeGit(command, args, context);
   if (isFollowed(program) || ONLY_MENTIONS.test(program)) return;
-  const start = args.findIndex((arg) => /^(git|gh|sh|bash)$/.test(posix.basename(arg)));
+  const start = args
+    .map((arg) => posix.basename(arg))
+    .findIndex((name) => /^(git|gh|sh|bash)$/.test(name) || ENVHOP.test(name));
   if (start >= 0 && start < args.length - 1) command.runs = { script: '"$@"', args: args.slice(start), cwd };
 }
 

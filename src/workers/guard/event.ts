@@ -7,6 +7,7 @@ import { Denial } from './denial.ts';
 import { judgeMcpTool } from './github.ts';
 import type { machineFor } from './remote-view.ts';
 import { type Context, Repository } from './repository.ts';
+import { findTerritory, type Territory } from './territory.ts';
 import { type GuardView, localView } from './view.ts';
 import type { Remote, WorkerSettings } from './worker-settings.ts';
 
@@ -24,7 +25,13 @@ export async function judgeEvent(text: string, worker: WorkerSettings | undefine
   if (remote && tool.endsWith('__copy')) await refuseCopyHome(input);
   const linked = remote && !there ? lazyLink(remote) : undefined;
   const view = there ?? linked ?? localView;
-  const context: Context = { view, rules: worker?.rules, switches: [], settings: new Map() };
+  let finding: Promise<Territory | undefined> | undefined;
+  const territory = () => {
+    // Claude Code's `cwd` follows the agent's `cd`.
+    finding ??= findTerritory(context, worker, resolve(process.env.CLAUDE_PROJECT_DIR ?? givenFolder(event) ?? '.'));
+    return finding;
+  };
+  const context: Context = { view, rules: worker?.rules, switches: [], settings: new Map(), territory };
   try {
     await judgeTool(tool, input, folderOf(event, tool, input, remote), context);
   } finally {
@@ -68,14 +75,15 @@ function parseEvent(text: string): { event: Json; tool: string; input: Json } {
   return { event, tool: event.tool_name, input };
 }
 
+const givenFolder = ({ cwd }: Json): string | undefined => (typeof cwd === 'string' && cwd !== '' ? cwd : undefined);
+
 function folderOf(event: Json, tool: string, input: Json, remote: Remote | undefined): string {
-  const given = typeof event.cwd === 'string' && event.cwd !== '' ? event.cwd : undefined;
   // Under `envhop claude`, a Bash call in a target has that target before its description, and the local `cwd`.
   const isAway = tool === 'Bash' && /^\[\w+:\S+\] /.test(String(input.description));
   const isEnvhops = isAway || (RUNS_CMD.test(tool) && tool.startsWith('mcp__'));
   // An agent that was started by hand may have switched to any target.
   if (!remote && (isEnvhops || event.tool_target_is_remote === true)) return UNKNOWN;
-  const here = resolve(given ?? process.env.CLAUDE_PROJECT_DIR ?? '.');
+  const here = resolve(givenFolder(event) ?? process.env.CLAUDE_PROJECT_DIR ?? '.');
   const base = remote && (isAway || tool !== 'Bash') ? remote.worktree : here;
   return typeof input.workdir === 'string' ? resolvePath(base, input.workdir) : base;
 }

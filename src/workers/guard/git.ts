@@ -1,6 +1,7 @@
 import { type Command, isKnown, UNKNOWN } from '../../policy/shell/events.ts';
 import { readOptions } from '../../policy/shell/options.ts';
 import { commandsIn } from '../../policy/shell/walk.ts';
+import { confineGit } from './confine-git.ts';
 import { Denial, deleting, PUSH_OWN_BRANCH, tagging, unresolved } from './denial.ts';
 import { readInvocation } from './git-invocation.ts';
 import { judgePush } from './push.ts';
@@ -19,7 +20,8 @@ const BUILT_IN = new Set(
 const MAX_ALIASES = 16;
 
 export async function judgeGit(command: Command, gitArgs: readonly string[], context: Context, depth = 0) {
-  const { words, repository } = readInvocation(command, gitArgs, context);
+  const invocation = readInvocation(command, gitArgs, context);
+  const { words, repository } = invocation;
   const [verb, ...args] = words;
   if (verb === undefined) return;
   if (!isKnown(verb)) {
@@ -28,13 +30,14 @@ export async function judgeGit(command: Command, gitArgs: readonly string[], con
     await judgeGit({ ...command, cwd: UNKNOWN }, args, context, depth);
   } else if (BUILT_IN.has(verb)) {
     await judgeVerb(verb, args, repository);
+    await confineGit(command, invocation, context);
     noteSwitch(verb, args, repository);
     if (verb === 'config') noteSetting(args, context);
     command.runs = scriptOf(verb, args, command.cwd);
     if (command.captured) command.output = await outputOf(words.join(' '), repository);
   } else {
     const alias = (await repository.settings()).get(`alias.${verb.toLowerCase()}`);
-    if (alias === undefined || depth === MAX_ALIASES) return;
+    if (alias === undefined || depth === MAX_ALIASES) return confineGit(command, invocation, context);
     if (alias.startsWith('!')) {
       command.runs = { script: `${alias.slice(1)} "$@"`, args, cwd: (await repository.root()) ?? UNKNOWN };
       return;

@@ -2,7 +2,7 @@ import { isKnown, UNKNOWN } from '../../policy/shell/events.ts';
 import { type Options, readOptions } from '../../policy/shell/options.ts';
 import { requireIntegrationBase, requireOwnBranch } from './branches.ts';
 import { Denial, deleting, merging, PUSH_OWN_BRANCH, tagging } from './denial.ts';
-import type { Repository } from './repository.ts';
+import type { Context, Repository } from './repository.ts';
 
 const GH_GRAMMAR = {
   valued: `-R --repo --hostname -B --base -H --head --header -t --title -b --body -F --body-file -T --template -l --label
@@ -10,7 +10,7 @@ const GH_GRAMMAR = {
   anywhere: true,
 };
 
-export async function judgeGh(args: readonly string[], repository: Repository): Promise<void> {
+export async function judgeGh(args: readonly string[], repository: Repository, context: Context): Promise<void> {
   // -f takes a value only for `api`; for `pr create` it is --fill.
   const isApi = readOptions(args, GH_GRAMMAR).operands[0] === 'api';
   const options = readOptions(args, isApi ? { ...GH_GRAMMAR, valued: `-f ${GH_GRAMMAR.valued}` } : GH_GRAMMAR);
@@ -21,7 +21,13 @@ export async function judgeGh(args: readonly string[], repository: Repository): 
   if (verb === 'pr merge' || (verb.startsWith('pr ') && !isKnown(verb))) throw merging(how);
   if (/^release (create|new|delete)$/.test(verb)) throw tagging(how);
   if (verb === 'pr close' && options.has('-d', '--delete-branch')) throw deleting(how);
-  if (verb === 'pr checkout' || options.operands[0] === 'co') repository.willSwitch(() => UNKNOWN);
+  if (verb === 'pr checkout' || options.operands[0] === 'co') {
+    if (await context.territory()) throw new Denial(`${how} takes up another's branch`, 'read it with `gh pr diff`');
+    repository.willSwitch(() => UNKNOWN);
+  }
+  if (verb === 'repo sync' && (await context.territory())) {
+    throw new Denial(`${how} moves the default branch`, 'use `git fetch`, and merge into your own branch');
+  }
   if (!/^pr (create|new|edit)$/.test(verb)) return;
   for (const base of options.all('-B', '--base')) requireIntegrationBase(base, await repository.rules());
 }

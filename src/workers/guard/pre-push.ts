@@ -9,7 +9,7 @@ const isAbsent = (sha: string): boolean => /^0+$/.test(sha);
 
 /** Judges the lines that git gives a pre-push hook: what is really about to be sent, however it was asked for. */
 export async function judgePrePush(text: string, rules: Rules | undefined): Promise<void> {
-  const context = { view: localView, rules, switches: [], settings: new Map() };
+  const context = { view: localView, rules, switches: [], settings: new Map(), territory: async () => undefined };
   const repository = new Repository(context, { route: [], block: '' }, []);
   for (const line of text.split(/\r?\n/).filter((each) => each.trim() !== '')) {
     const [, sent, ref, replaced] = /^.+ ([0-9a-f]{40,64}) (\S+) ([0-9a-f]{40,64})$/.exec(line) ?? [];

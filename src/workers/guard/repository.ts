@@ -1,5 +1,7 @@
 import { type Command, isKnown, UNKNOWN } from '../../policy/shell/events.ts';
+import { defaultBranchOf, LIST_DEFAULT_BRANCHES } from '../formats/default-branch.ts';
 import { parseRules, RULES_FILE, type Rules } from '../formats/rules.ts';
+import type { Territory } from './territory.ts';
 import type { GuardView } from './view.ts';
 
 /** What the guard knows while it judges one call. */
@@ -11,6 +13,10 @@ export interface Context {
   readonly switches: Switch[];
   /** Settings that earlier commands of the call write. */
   readonly settings: Map<string, string>;
+  /** `undefined` for an agent that is no worker. */
+  territory(): Promise<Territory | undefined>;
+  /** An earlier command of the call makes a repository or visits submodules, so an unknown folder is taken for that. */
+  usesOtherRepositories?: boolean;
 }
 
 interface Switch {
@@ -43,6 +49,21 @@ export class Repository {
     return answer;
   }
 
+  /** A pattern in a folder's name stands for folders that the guard has not seen. */
+  get isReadable(): boolean {
+    return this.command.route.length === 0 && this.location.every((word) => isKnown(word) && !/[*?]/.test(word));
+  }
+
+  /** By its name alone, and so without starting git. */
+  isAt(folder: string): boolean {
+    const [, cwd, ...more] = this.location;
+    return this.command.route.length === 0 && isKnown(folder) && cwd === folder && more.length === 0;
+  }
+
+  gitDir(): Promise<string | undefined> {
+    return this.ask('rev-parse', '--absolute-git-dir');
+  }
+
   async root(): Promise<string | undefined> {
     return (await this.#head())?.root;
   }
@@ -50,7 +71,8 @@ export class Repository {
   async rules(): Promise<Rules> {
     if (this.context.rules) return this.context.rules;
     const root = await this.root();
-    return parseRules(root && (await this.context.view.read(`${root}/${RULES_FILE}`)));
+    const text = root && (await this.context.view.read(`${root}/${RULES_FILE}`));
+    return parseRules(text, defaultBranchOf(await this.ask(...LIST_DEFAULT_BRANCHES)));
   }
 
   /** Keys are in lower case, and the last value of each wins. */

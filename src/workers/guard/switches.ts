@@ -20,11 +20,15 @@ function noteOther(verb: string, args: readonly string[], repository: Repository
   if (verb === 'symbolic-ref' && first === 'HEAD') repository.willSwitch(() => second.replace(/^refs\/heads\//, ''));
 }
 
-function noteCheckout(verb: string, args: readonly string[], repository: Repository): void {
+export function readCheckoutOptions(args: readonly string[]) {
   const creating = ['-b', '-B', '-c', '-C', '--create', '--force-create', '--orphan'];
   const grammar = { valued: `${creating.join(' ')} --conflict`, flags: '--detach --track --force', anywhere: true };
-  const { operands, beforeDashes, has, last } = readOptions(args, grammar);
-  const created = last(...creating);
+  const options = readOptions(args, grammar);
+  return { ...options, created: options.last(...creating) };
+}
+
+function noteCheckout(verb: string, args: readonly string[], repository: Repository): void {
+  const { operands, beforeDashes, has, created } = readCheckoutOptions(args);
   const [name] = operands;
   if (created !== undefined) repository.willSwitch(() => created);
   else if (has('-d', '--detach')) repository.willSwitch(() => DETACHED);
