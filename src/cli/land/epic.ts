@@ -44,7 +44,7 @@ export async function landEpic(project: Project, epic: Epic, options: Options, s
     ...options,
     brief,
     ready: { ...ready, pullRequest: options.pr ?? ready.pullRequest ?? (cloud && 'auto') },
-    base: worker && baseOf(worker),
+    base: undefined,
     isByProfile,
     refusesQuestions: isByProfile && !options.ignoreQuestions,
     stop,
@@ -62,8 +62,6 @@ export async function landEpic(project: Project, epic: Epic, options: Options, s
   const from = await deleteBranch(project, { branch, sha: options.rewritten ?? ready.sha, worker, tell: warn });
   return { ...verdict, ...names, deleted: { branch, from } };
 }
-
-const baseOf = (worker: Worker): string | undefined => undefined;
 
 async function note(worker: Worker, epic: string, sha: string, { status, reasons, merge }: Verdict): Promise<void> {
   if (status === 'already-landed' && readProgress(worker)?.landing?.status === 'landed') return;

@@ -1,7 +1,8 @@
 import { EnvhopError } from '../../base/error.ts';
 import type { Reason, Verdict } from '../../workers/landing/verdict.ts';
+import { sayToWorker } from '../../workers/turns.ts';
 import { warn } from '../print.ts';
-import { sayDetached } from '../worker/detach.ts';
+import { withWorker } from '../worker/coordinator.ts';
 
 const MAX_REASONS = 50;
 
@@ -11,7 +12,15 @@ export const isForWorker = ({ code }: Reason): boolean => code !== 'question';
 /** Starts a turn in the background. Returns whether it runs. */
 export async function sendBack(profile: string, verdict: Verdict): Promise<boolean> {
   try {
-    if ((await sayDetached(profile, feedbackOn(verdict))) !== 0) return false;
+    if (
+      (await withWorker(profile, (coordinator, worker) =>
+        sayToWorker(coordinator, worker, feedbackOn(verdict), {
+          stop: new AbortController().signal,
+          patienceSeconds: 30,
+        }),
+      )) !== 0
+    )
+      return false;
   } catch (error) {
     if (!(error instanceof EnvhopError)) throw error;
     warn(`The reasons were not sent to ${profile}. ${error.message}`);

@@ -24,7 +24,7 @@ export async function judgeBranches(verb: string, args: readonly string[], repos
     if (own.branch !== undefined) return name === own.branch;
     return name.startsWith((await repository.rules()).branchPrefix) && name === (await repository.branch());
   };
-  const exists = async (...refs: string[]) => Boolean(await repository.ask('for-each-ref', '--count=1', ...refs));
+  const exists = async (ref: string) => Boolean(await repository.ask('rev-parse', '--verify', '--quiet', ref));
   const advice = `stay on ${own.branch ?? 'your branch'}; to look at another commit, use \`git show\` or \`git switch --detach\``;
   const denial = (what: string) => new Denial(`\`git ${verb}\` would ${what}`, advice);
 
@@ -32,7 +32,7 @@ export async function judgeBranches(verb: string, args: readonly string[], repos
   for (const ref of moves.filter((each) => each !== 'HEAD')) {
     const name = ref.replace(/^(refs\/)?heads\//, '');
     const isNew =
-      isKnown(name) && !name.startsWith('refs/') && name === creates && !(await exists(`refs/heads/${name}`));
+      isKnown(name) && !/^refs\/|\*/.test(name) && name === creates && !(await exists(`refs/heads/${name}`));
     if (!isNew && !(await isOwn(name))) throw denial(`move ${name}, which is not your branch`);
   }
   // Such a branch would be taken for the integration branch, or hide origin's.
@@ -40,7 +40,7 @@ export async function judgeBranches(verb: string, args: readonly string[], repos
   for (const name of [enters, creates]) {
     if (name === undefined || !isKnown(name) || (await isOwn(name))) continue;
     if (own.branch === undefined && name.startsWith((await repository.rules()).branchPrefix)) continue;
-    if (await exists(`refs/remotes/origin/${name}`, ...(name === enters ? [`refs/heads/${name}`] : []))) {
+    if ((await exists(`refs/remotes/origin/${name}`)) || (name === enters && (await exists(`refs/heads/${name}`)))) {
       throw denial(`take up ${name}, which is not your branch`);
     }
   }
