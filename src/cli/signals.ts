@@ -31,10 +31,17 @@ export function escalating(forward: (signal: NodeJS.Signals) => Promise<unknown>
 }
 
 /** The first signal asks `work` to clean up and end, and decides the exit code. A second ends envhop at once. */
-export function untilSignal(work: (stop: AbortSignal) => Promise<number>): Promise<number> {
+export function untilSignal(
+  work: (stop: AbortSignal) => Promise<number>,
+  { ignoresHangUp = false } = {},
+): Promise<number> {
   const stopping = new AbortController();
   const { signal: stop } = stopping;
-  const handle = (signal: NodeJS.Signals) => (stop.aborted ? exitOn(signal) : stopping.abort(signal));
+  const handle = (signal: NodeJS.Signals) => {
+    if (ignoresHangUp && signal === 'SIGHUP') return;
+    if (stop.aborted) exitOn(signal);
+    stopping.abort(signal);
+  };
   return handlingSignals(handle, () =>
     work(stop).catch((error) => {
       if (!stop.aborted) throw error;

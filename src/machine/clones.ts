@@ -13,6 +13,7 @@ import INSTALL_HOOK from './sh/clones/install-hook.sh';
 import PRE_PUSH from './sh/clones/pre-push.sh';
 import PROBE_ORIGIN from './sh/clones/probe-origin.sh';
 import REMOVE from './sh/clones/remove.sh';
+import SNAPSHOT from './sh/clones/snapshot.sh';
 import USE_BARE_ORIGIN from './sh/clones/use-bare-origin.sh';
 import { standalone } from './sh/standalone.ts';
 
@@ -103,6 +104,13 @@ export class Clone {
     const { tag, deletion, force, branch } = refusals;
     const hook = standalone(PRE_PUSH, [branchPrefix, integrationBranch, tag, deletion, force, branch]);
     await this.#run('Installing the pre-push guard', INSTALL_HOOK, hook);
+  }
+
+  /** Returns a commit on top of HEAD with the files as they are now, which `ref` then names. */
+  async snapshot(ref = ''): Promise<string> {
+    const sha = await this.#run('Recording the uncommitted files', SNAPSHOT, ref);
+    if (/^[0-9a-f]{40}$/.test(sha)) return sha;
+    throw new EnvhopError('bad-reply', `${this.machine.target.id} gave no sha for the uncommitted files.`);
   }
 
   async findUnpushed(): Promise<{ commits: boolean; stash: boolean }> {

@@ -2,19 +2,27 @@
 
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { EnvhopError } from '../base/error.ts';
 import { dropError } from '../base/trace.ts';
+import type { LeaseRequest } from '../leases/plan.ts';
 import type { Coordinator } from './coordinator.ts';
+import { readWorkersTable } from './formats/settings.ts';
 import { Origin, PLAIN_FETCH } from './origin.ts';
 import { PROTOCOL_STATE } from './project.ts';
+import { missingFromStart } from './project-rules.ts';
+import { releaseBackup } from './retire.ts';
 import { defaultRunner } from './runners/variables.ts';
 import { exclusively } from './state/exclusive.ts';
-import { recordsFolder, type WorkerRecord } from './state/record.ts';
+import { readProgress } from './state/progress.ts';
+import { type Choices, recordsFolder, type WorkerRecord } from './state/record.ts';
 import { findWorker } from './state/roster.ts';
 import { folderFor, Worker } from './state/worker.ts';
+import { inNewLease } from './worktrees/lease.ts';
 import { LocalWorktree } from './worktrees/local.ts';
-import { existingWorktree, uncommitted, worktreeOf } from './worktrees/open.ts';
+import { uncommitted, worktreeOf } from './worktrees/open.ts';
 import { createRemote } from './worktrees/remote.ts';
+import { replaceLease, restoredWorktree } from './worktrees/restore.ts';
 import type { Start } from './worktrees/worktree.ts';
 
 export interface Assignment {
@@ -28,64 +36,112 @@ export interface Assignment {
   readonly target: string | undefined;
   readonly targetFolder: string | undefined;
   readonly environment: string | undefined;
+  /** A lease of its own, which is created in `target`. */
+  readonly lease: LeaseRequest | undefined;
+  readonly choices: Choices;
 }
 
 export async function assign(coordinator: Coordinator, assignment: Assignment): Promise<Worker> {
+  // A fault in it is reported before anything is made.
+  readWorkersTable(coordinator.project.root);
   const known = findWorker(coordinator.project, assignment.profile);
   if (!known) return noteEpic(coordinator, await create(coordinator, assignment), assignment);
   refuseChange(known, assignment);
   return exclusively(known, coordinator.tell, async () => {
     const { cloud } = known.record;
-    if (cloud)
-      await known.save({
-        ...known.record,
-        cloud: { ...cloud, environment: assignment.environment ?? cloud.environment },
-      });
+    const unlanded = unlandedNote(coordinator, known, assignment);
+    if (cloud) await known.update({ cloud: { ...cloud, environment: assignment.environment ?? cloud.environment } });
     else await switchEpic(coordinator, known, assignment);
-    return noteEpic(coordinator, known, assignment);
+    if (unlanded) coordinator.tell(unlanded);
+    await noteEpic(coordinator, known, assignment);
+    await changeLease(coordinator, known, assignment.lease);
+    return known;
+  });
+}
+
+/** An empty text takes the earlier choice back. Allowed commands add up. */
+export async function remember(worker: Worker, { model, base, allow, sendsCopy }: Choices = {}): Promise<void> {
+  const { record } = worker;
+  const commands = [...(record.allow ?? []), ...(allow ?? [])];
+  await worker.update({
+    model: (model ?? record.model) || undefined,
+    base: (base ?? record.base) || undefined,
+    allow: commands.length > 0 ? [...new Set(commands.slice(commands.lastIndexOf('') + 1))] : undefined,
+    sendsCopy: sendsCopy ?? record.sendsCopy,
   });
 }
 
 async function create(coordinator: Coordinator, assignment: Assignment): Promise<Worker> {
   const { project } = coordinator;
-  const { profile, runner = defaultRunner(), target = 'local', environment } = assignment;
+  const { profile, runner = defaultRunner(), target = 'local', targetFolder: folder, environment } = assignment;
   const elsewhere = join(recordsFolder(project.commonDir), profile);
   if (environment) return new Worker(project, profile, elsewhere, { runner, cloud: { environment, tasks: {} } });
-  const start = await findStart(coordinator, assignment, target === 'local');
-  if (target === 'local') {
-    const gitDir = await new LocalWorktree(project, folderFor(project, profile)).create(start);
+  const lease = assignment.lease && { host: target, request: { ...assignment.lease }, folder };
+  const isLocal = target === 'local' && !lease;
+  if (!isLocal) await new Origin(project.git).require('A worker in a target');
+  const start = await findStart(coordinator, assignment, isLocal);
+  if (isLocal) {
+    const gitDir = await LocalWorktree.create(project, folderFor(project, profile), start);
     return new Worker(project, profile, join(gitDir, PROTOCOL_STATE), { runner });
   }
-  const remote = await createRemote(
-    coordinator,
-    await coordinator.machineFor(target),
-    profile,
-    assignment.targetFolder,
-  );
-  const worker = new Worker(project, profile, elsewhere, { runner, remote });
-  const worktree = await worktreeOf(coordinator, worker);
-  await worktree.switchTo(start).catch(async (error) => {
-    await worktree.remove().catch(dropError('removing a half-made clone'));
-    throw error;
-  });
-  return worker;
+  const cloneIn = async (id: string) => {
+    const remote = await createRemote(coordinator, await coordinator.machineFor(id), profile, folder);
+    const worker = new Worker(project, profile, elsewhere, { runner, remote, lease });
+    const worktree = await worktreeOf(coordinator, worker);
+    await worktree.switchTo(start).catch(async (error) => {
+      await worktree.remove().catch(dropError('removing a half-made clone'));
+      throw error;
+    });
+    return worker;
+  };
+  return lease ? inNewLease(coordinator, lease, cloneIn) : cloneIn(target);
 }
 
 async function switchEpic(coordinator: Coordinator, worker: Worker, assignment: Assignment): Promise<void> {
-  const worktree = await existingWorktree(coordinator, worker);
   if (assignment.branch === worker.branch && !assignment.continues) throw branchExists(assignment.branch);
+  const start = await findStart(coordinator, assignment, worker.isLocal);
+  const worktree = await restoredWorktree(coordinator, worker);
   const changes = await uncommitted(worktree);
   if (changes) {
-    throw new EnvhopError(
-      'conflict',
-      `${worktree.name} has ${changes}. Have ${worker.profile} commit them, or remove them yourself.`,
-    );
+    const advice = `Have ${worker.profile} commit them, or remove them in \`envhop worker shell ${worker.profile}\`.`;
+    throw new EnvhopError('conflict', `${worktree.name} has ${changes}. ${advice}`);
   }
-  await worktree.switchTo(await findStart(coordinator, assignment, worker.isLocal));
+  await worktree.backUp();
+  await worktree.switchTo(start);
+  await releaseBackup(coordinator, worker);
 }
 
-async function noteEpic({ rules }: Coordinator, worker: Worker, { epic, branch }: Assignment): Promise<Worker> {
-  await worker.save(worker.record);
+/** Flags that name no image or template are added to those of the lease that it has. */
+async function changeLease(coordinator: Coordinator, worker: Worker, asked: LeaseRequest | undefined): Promise<void> {
+  const { lease } = worker.record;
+  if (!lease || !asked) return;
+  const given = Object.fromEntries(Object.entries(asked).filter(([, value]) => value !== undefined));
+  const request = { ...(asked.image || asked.template ? {} : lease.request), ...given };
+  if (isDeepStrictEqual(request, lease.request)) return;
+  await (await worktreeOf(coordinator, worker)).backUp();
+  await worker.update({ lease: { ...lease, request } });
+  await replaceLease(coordinator, worker).catch(async (error) => {
+    await worker.update({ lease });
+    throw error;
+  });
+}
+
+function unlandedNote({ rules }: Coordinator, worker: Worker, next: Assignment): string | undefined {
+  const { profile, epic, branch } = worker;
+  const progress = readProgress(worker);
+  const stem = `${rules.branchPrefix}${epic}-`;
+  if (!progress?.line || progress.landing?.status === 'landed' || epic === next.epic) return undefined;
+  const back = `envhop worker new ${profile} ${epic} ${branch.slice(stem.length)} --continue`;
+  return `Warning: ${epic} has not landed. Its branch stays${branch.startsWith(stem) ? `. To go back: ${back}` : '.'}`;
+}
+
+async function noteEpic(
+  { rules }: Coordinator,
+  worker: Worker,
+  { epic, branch, choices }: Assignment,
+): Promise<Worker> {
+  await remember(worker, choices);
+  if (!worker.record.cloud) await worker.update({ needsSetup: true });
   worker.set('epic', epic);
   worker.set('branch', branch);
   worker.set('env', `export ${rules.profileVariable}=${worker.profile}`);
@@ -96,10 +152,11 @@ async function noteEpic({ rules }: Coordinator, worker: Worker, { epic, branch }
 }
 
 async function findStart(
-  { project: { git }, rules }: Coordinator,
+  { project, rules, tell }: Coordinator,
   { branch, continues }: Assignment,
   isLocal: boolean,
 ): Promise<Start> {
+  const { git } = project;
   const origin = new Origin(git);
   const hasOrigin = (await origin.url()) !== undefined;
   const ref = `refs/heads/${branch}`;
@@ -111,7 +168,7 @@ async function findStart(
   const integration = `refs/heads/${rules.integrationBranch}`;
   const sha = await (hasOrigin ? origin.fetch(integration) : git.commit(integration));
   if (!sha) {
-    const advice = 'Push it, or set integration_branch in control-room.json.';
+    const advice = 'Push it, or name another with --base, or as integration_branch in control-room.json.';
     throw new EnvhopError(
       'not-found',
       `${hasOrigin ? 'origin' : 'This repository'} has no branch ${rules.integrationBranch}. ${advice}`,
@@ -119,6 +176,7 @@ async function findStart(
   }
   // So that the worker sees the same as origin/<integration>. Another fetch may hold that ref's lock.
   if (hasOrigin) await git.ask('fetch', ...PLAIN_FETCH, 'origin', integration);
+  for (const note of await missingFromStart(project, rules.integrationBranch, sha)) tell(note);
   return { branch, sha };
 }
 
@@ -126,12 +184,13 @@ const branchExists = (branch: string): EnvhopError =>
   new EnvhopError('conflict', `The branch ${branch} exists. Choose another slug, or add --continue to work on it.`);
 
 /** A session belongs to one agent and one place. */
-function refuseChange({ profile, record }: Worker, { runner, target, targetFolder }: Assignment): void {
-  const place = record.remote?.target ?? 'local';
+function refuseChange({ profile, record }: Worker, { runner, target, targetFolder, lease }: Assignment): void {
+  const place = record.lease?.host ?? record.remote?.target ?? 'local';
   const movesFolder =
     targetFolder !== undefined && !record.remote?.worktree.endsWith(targetFolder.replace(/^[~.]\/|\/$/g, ''));
-  if ((runner ?? record.runner) === record.runner && (target ?? place) === place && !movesFolder) return;
-  const where = record.remote ? ` in ${place}:${record.remote.worktree}` : '';
+  const moves = (target ?? place) !== place || movesFolder || (lease && !record.lease);
+  if ((runner ?? record.runner) === record.runner && !moves) return;
+  const where = record.remote ? ` in ${record.remote.target}:${record.remote.worktree}` : '';
   throw new EnvhopError(
     'conflict',
     `${profile} runs on ${record.runner}${where}. To change that, first run \`envhop worker rm ${profile}\`.`,

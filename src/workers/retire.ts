@@ -1,9 +1,11 @@
 import { rmdirSync } from 'node:fs';
 import { EnvhopError, reworded } from '../base/error.ts';
-import { traceDropped } from '../base/trace.ts';
+import { dropError, traceDropped } from '../base/trace.ts';
 import type { Coordinator } from './coordinator.ts';
 import { exclusively } from './state/exclusive.ts';
 import type { Worker } from './state/worker.ts';
+import { Backup } from './worktrees/backup.ts';
+import { endWorkersLease, whyLeaseIsOver } from './worktrees/lease.ts';
 import { uncommitted, worktreeOf } from './worktrees/open.ts';
 
 /** Returns whether there was a turn to stop. */
@@ -19,15 +21,28 @@ export async function stopWorker({ tell }: Coordinator, worker: Worker): Promise
 export function removeWorker(coordinator: Coordinator, worker: Worker, force: boolean): Promise<void> {
   return exclusively(worker, coordinator.tell, async () => {
     try {
-      if (!worker.record.cloud) await removeWorktree(coordinator, worker, force);
+      const isGone = worker.record.cloud || (await whyLeaseIsOver(coordinator, worker));
+      if (!isGone) await removeWorktree(coordinator, worker, force);
     } catch (error) {
       if (!(error instanceof EnvhopError) || (force && worker.isLocal)) throw error;
       if (!force) throw reworded(error, `${error.message} To remove ${worker.profile} all the same, add --force.`);
       coordinator.tell(`${error.message} Its worktree is left there.`);
     }
+    await endWorkersLease(coordinator, worker, force).catch((error) => {
+      if (!force || !(error instanceof EnvhopError)) throw error;
+      coordinator.tell(`${error.message} Its lease will stop by itself. See \`envhop leases\`.`);
+    });
+    await releaseBackup(coordinator, worker);
     if (worker.record.remote) removeIfEmpty(worker.localFolder);
     worker.forget();
   });
+}
+
+/** For a worker that leaves its branch. */
+export async function releaseBackup({ project, rules, tell }: Coordinator, { branch, record }: Worker): Promise<void> {
+  const backup = new Backup(project.git, branch);
+  if (record.remote && (await backup.keepIfNeeded(rules.integrationBranch).catch(dropError('removing a backup'))))
+    tell(`Its work on ${branch} that origin lacks is kept here: git log ${backup.ref}`);
 }
 
 async function removeWorktree(coordinator: Coordinator, worker: Worker, force: boolean): Promise<void> {

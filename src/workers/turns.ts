@@ -1,109 +1,121 @@
-// `envhop worker start` and `brief`.
+// `envhop worker start`, `brief`, `say`, and the turns of `run`.
 import { randomUUID } from 'node:crypto';
-import { existsSync, mkdirSync } from 'node:fs';
 import type { AgentEvent } from '../agents/agent-event.ts';
 import { EnvhopError } from '../base/error.ts';
-import { AGENT_VARIABLE } from '../policy/agent.ts';
+import { remember } from './assign.ts';
+import { checkBranch, checkBrief } from './brief-check.ts';
 import type { Coordinator } from './coordinator.ts';
-import { branchOf, looksLikeBrief, parseBrief } from './formats/brief.ts';
+import { handOver } from './delivery.ts';
 import { openingMessage, type Route } from './formats/instructions.ts';
 import { readMessage } from './formats/message.ts';
-import { outsideGit } from './git.ts';
-import { WORKER_VARIABLE, type WorkerSettings } from './guard/worker-settings.ts';
-import { closingLine, feedbackMessage } from './messages.ts';
-import { claudeRunner } from './runners/claude.ts';
+import { closingLine } from './formats/ready-line.ts';
+import { feedbackMessage, RESTORED_NOTE } from './messages.ts';
 import { sendToCloud } from './runners/cloud.ts';
-import { codexRunner } from './runners/codex.ts';
+import { launchFor } from './runners/launch.ts';
 import type { Turn } from './runners/runner.ts';
 import { type Limits, supervise } from './runners/supervise.ts';
+import { setUpWorktree } from './set-up.ts';
 import { exclusively } from './state/exclusive.ts';
 import { utcNow } from './state/log.ts';
 import { noteBrief, noteLine, readProgress } from './state/progress.ts';
+import type { Choices } from './state/record.ts';
 import type { Worker } from './state/worker.ts';
-import { existingWorktree } from './worktrees/open.ts';
+import { lookAtWork, WorkWatcher } from './work.ts';
+import { restoredWorktree } from './worktrees/restore.ts';
 import type { Worktree } from './worktrees/worktree.ts';
 
-/** With `fresh`, a new session replaces the one that it has. */
-export function startWorker(coordinator: Coordinator, worker: Worker, fresh: boolean, limits: Limits): Promise<number> {
-  const { profile } = worker;
-  return exclusively(worker, coordinator.tell, async () => {
-    if (worker.record.cloud) {
-      coordinator.tell(`Nothing is sent yet: in the cloud, the opening message goes with each epic's brief.`);
-      worker.set('started', utcNow());
-      return 0;
+/** What a coordinator asks of a worker. It is plain data, since a detached turn gets it from another process. */
+export type Order = { readonly choices?: Choices } & (
+  | { readonly verb: 'start'; readonly fresh: boolean }
+  | { readonly verb: 'brief' | 'run' | 'say'; readonly text: string }
+);
+
+/** Returns the exit code of the last turn. `run` and `say` send the opening message first, if the worker has not had it. */
+export function giveOrder(given: Coordinator, worker: Worker, order: Order, limits: Limits): Promise<number> {
+  return exclusively(worker, given.tell, async () => {
+    const message = await messageFor(given, worker, order);
+    await remember(worker, order.choices);
+    if (worker.record.cloud) return orderInCloud(given, worker, message, limits);
+    const coordinator = logging(given, worker);
+    try {
+      const worktree = await restoredWorktree(coordinator, worker);
+      await setUpWorktree(coordinator, worker, limits);
+      const opens = message === undefined || !worker.isStarted;
+      const code = opens ? await openSession(coordinator, worker, worktree, limits) : 0;
+      return code !== 0 || message === undefined ? code : await send(coordinator, worker, worktree, message, limits);
+    } catch (error) {
+      // The terminal may be gone, so `status` and the log must know.
+      worker.noteFailure(error, limits.stop);
+      throw error;
     }
-    if (worker.isStarted && !fresh) {
-      throw new EnvhopError(
-        'conflict',
-        `${profile} is started already. Send it a brief, or add --fresh for a new session.`,
-      );
-    }
-    const worktree = await existingWorktree(coordinator, worker);
-    // Claude Code refuses an id that an earlier attempt has used.
-    const id = (!existsSync(worker.log.path) && worker.get('session-id')) || randomUUID();
-    const message = opening(coordinator, worker, worktree.route);
-    const { code, session } = await runTurn(
-      coordinator,
-      worker,
-      { worktree, message, session: { id, isNew: true } },
-      limits,
+  });
+}
+
+/** Checks the order, and records its brief. Returns nothing for `start`. */
+async function messageFor(coordinator: Coordinator, worker: Worker, order: Order): Promise<string | undefined> {
+  const { profile, isStarted, record } = worker;
+  if (order.verb === 'start') {
+    if (!isStarted || order.fresh || record.cloud) return undefined;
+    throw new EnvhopError(
+      'conflict',
+      `${profile} is started already. Send it a brief, or add --fresh for a new session.`,
     );
-    if (code !== 0) return code;
-    worker.set('session-id', session);
-    worker.set('started', utcNow());
-    return 0;
-  });
+  }
+  const earlier = order.verb === 'say' ? readProgress(worker)?.brief : undefined;
+  const text = earlier ?? order.text;
+  if (!isStarted && !record.cloud && order.verb !== 'run' && !earlier)
+    throw new EnvhopError('conflict', `${profile} is not started. Run \`envhop worker start ${profile}\`.`);
+  const brief = order.verb === 'say' && !earlier ? undefined : checkBrief(text);
+  if (!brief) {
+    const cause =
+      order.verb === 'say' ? `envhop has sent no brief for ${worker.epic}` : 'this does not start "EPIC <id>: branch "';
+    coordinator.tell(`Warning: ${cause}, so the worker will take it as a question.`);
+    return text;
+  }
+  checkBranch(coordinator, worker, brief);
+  await noteBrief(worker, brief.epic, text);
+  worker.set('epic', brief.epic);
+  worker.set('branch', brief.branch);
+  return earlier ? feedbackMessage(earlier, order.text) : text;
 }
 
-/** Sends feedback on the current epic, which the worker acts on. Returns the turn's exit code. */
-export function sayToWorker(coordinator: Coordinator, worker: Worker, text: string, limits: Limits): Promise<number> {
-  const brief = readProgress(worker)?.brief;
-  if (!brief) throw new EnvhopError('conflict', `${worker.profile} has had no brief for ${worker.epic}.`);
-  return briefWorker(coordinator, worker, feedbackMessage(brief, text), limits, brief);
+async function orderInCloud(coordinator: Coordinator, worker: Worker, message: string | undefined, limits: Limits) {
+  if (message) return sendToCloud(coordinator, worker, opening(coordinator, worker, 'cloud'), message, limits);
+  coordinator.tell(`Nothing is sent yet: in the cloud, the opening message goes with each epic's brief.`);
+  worker.set('started', utcNow());
+  return 0;
 }
 
-export function briefWorker(
-  coordinator: Coordinator,
-  worker: Worker,
-  message: string,
-  limits: Limits,
-  brief = message,
-): Promise<number> {
-  const { profile } = worker;
-  const { tell } = coordinator;
-  return exclusively(worker, tell, async () => {
-    const id = worker.isStarted && worker.get('session-id');
-    if (!id && !worker.record.cloud)
-      throw new EnvhopError('conflict', `${profile} is not started. Run \`envhop worker start ${profile}\`.`);
-    if (!looksLikeBrief(message))
-      tell('Warning: this does not start "EPIC <id>: branch ", so the worker will take it as a question.');
-    if (!id || worker.record.cloud)
-      return sendToCloud(coordinator, worker, opening(coordinator, worker, 'cloud'), message, limits);
+const logging = (coordinator: Coordinator, { log }: Worker): Coordinator => ({
+  ...coordinator,
+  tell(note) {
+    log.note(note);
+    coordinator.tell(note);
+  },
+});
 
-    const worktree = await existingWorktree(coordinator, worker);
-    const named = branchOf(message) ?? worker.branch;
-    const mismatch = `names the branch ${named}, and ${profile} is on ${worker.branch}`;
-    if (named !== worker.branch && worktree.route === 'carried') {
-      throw new EnvhopError(
-        'conflict',
-        `The brief ${mismatch}, which is the only one that envhop sends on to origin. Run \`envhop worker new\` first.`,
-      );
-    }
-    if (named !== worker.branch) tell(`Warning: the brief ${mismatch}.`);
-    if (looksLikeBrief(brief)) await noteBrief(worker, parseBrief(brief).epic, brief);
-    const turn = { worktree, message, session: { id, isNew: false } };
-    const { code, answer } = await runTurn(coordinator, worker, turn, limits);
-    const line = closingLine(answer, worker.epic);
-    if (line) await noteLine(worker, line);
-    return (await deliver(coordinator, worker, worktree)) ? code : code || 1;
-  });
+async function openSession(coordinator: Coordinator, worker: Worker, worktree: Worktree, limits: Limits) {
+  // Claude Code refuses an id that an earlier attempt has used.
+  const id = (worker.get('status') === undefined && worker.get('session-id')) || randomUUID();
+  const turn = { worktree, message: opening(coordinator, worker, worktree.route), session: { id, isNew: true } };
+  const { code, session } = await runTurn(coordinator, worker, turn, limits);
+  if (code !== 0) return code;
+  worker.set('session-id', session);
+  worker.set('started', utcNow());
+  return 0;
 }
 
-/** For commits that a turn could not hand on. */
-export function syncWorker(coordinator: Coordinator, worker: Worker): Promise<void> {
-  return exclusively(worker, coordinator.tell, async () => {
-    if (!worker.record.cloud) await (await existingWorktree(coordinator, worker)).deliver();
-  });
+async function send(coordinator: Coordinator, worker: Worker, worktree: Worktree, text: string, limits: Limits) {
+  const { wasRestored } = worker.record;
+  const message = wasRestored ? `${text.trimEnd()}\n\n${RESTORED_NOTE}\n` : text;
+  const session = { id: worker.get('session-id') ?? '', isNew: false };
+  const { code, line } = await runTurn(coordinator, worker, { worktree, message, session }, limits);
+  const progress = readProgress(worker);
+  if (progress && line) await noteLine(worker, progress, line);
+  if (wasRestored && code === 0) await worker.update({ wasRestored: undefined });
+  if ((await handOver(coordinator, worker)) || code !== 0) return code;
+  worker.set('status', '1');
+  return 1;
 }
 
 function opening({ rules }: Coordinator, { profile, branch }: Worker, route: Route): string {
@@ -112,45 +124,29 @@ function opening({ rules }: Coordinator, { profile, branch }: Worker, route: Rou
 }
 
 async function runTurn(
-  { rules }: Coordinator,
+  coordinator: Coordinator,
   worker: Worker,
   turn: Pick<Turn, 'worktree' | 'message' | 'session'>,
   limits: Limits,
 ) {
-  const { remote, runner } = worker.record;
-  const cwd = worker.localFolder;
-  // In a target, the envhop that runs the agent marks its shell.
-  const variables = { [rules.profileVariable]: worker.profile, ...(!remote && { [AGENT_VARIABLE]: '' }) };
-  mkdirSync(cwd, { recursive: true });
-  const launch = await (runner === 'claude' ? claudeRunner : codexRunner)({ ...turn, cwd, remote, variables });
-  await turn.worktree.beforeTurn();
-
+  const { worktree } = turn;
+  const launch = await launchFor(coordinator, worker, turn);
+  const { epic } = worker;
   let session = turn.session.id;
-  let answer = '';
+  let line: string | undefined;
+  const watcher = new WorkWatcher(
+    () => lookAtWork(coordinator, worker, worktree),
+    () => worktree.backUp(),
+  );
   const watch = ({ kind, text }: AgentEvent): string | undefined => {
-    if (kind === 'answer') answer += `${text}\n`;
+    watcher.noteActivity();
+    if (kind === 'answer') line = closingLine(text, epic) ?? line;
     if (kind !== 'session' || text === session) return undefined;
     if (!turn.session.isNew)
       return `the agent opened ${text} in place of its session, ${session}; see \`envhop worker start --fresh\``;
     session = text;
     return undefined;
   };
-  const settings: WorkerSettings = { rules, remote };
-  const env = { ...outsideGit(), ...variables, PWD: cwd, [WORKER_VARIABLE]: JSON.stringify(settings) };
-  const code = await supervise(worker, launch, { ...limits, cwd, env, watch });
-  return { code, session, answer };
-}
-
-async function deliver(coordinator: Coordinator, worker: Worker, { route }: Worktree): Promise<boolean> {
-  try {
-    // Opened again, since the link may have broken during a long turn.
-    if (route === 'carried') await (await existingWorktree(coordinator, worker)).deliver();
-    return true;
-  } catch (error) {
-    if (!(error instanceof EnvhopError)) throw error;
-    coordinator.tell(
-      `${error.message} The commits are still in the target: \`envhop worker sync ${worker.profile}\` tries again.`,
-    );
-    return false;
-  }
+  const code = await supervise(worker, launch, { ...limits, ...launch, watch }).finally(() => watcher.stop());
+  return { code, session, line };
 }

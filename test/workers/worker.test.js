@@ -133,7 +133,7 @@ const CLOUD_CODEX = {
 test.for(Object.keys(CLOUD_CODEX))('a cloud worker opens one chat per epic with `codex %s`', async (form) => {
   const person = newPerson();
   const { worker, must } = newTeam(person);
-  const brief = 'EPIC app-1: branch claude/app-1-x, scope api/, grants none\n';
+  const brief = 'EPIC app-1: branch claude/app-1-x, scope api/ handoff/ runs/, grants none\n';
   const codex = `#!/bin/sh\ncase "$*" in *--help) ;; *) echo "$*" >>~/sent ;; esac\n${CLOUD_CODEX[form]}\n`;
   writeFiles(person.home, { codex, brief, question: 'How far are you?' });
   person.env.CR_AGENT = join(person.home, 'codex');

@@ -44,7 +44,9 @@ async function offersAt(position: Position, word: string): Promise<Offers> {
   return { offers: [...namesOf(subcommands), ...offers], files };
 }
 
-const namesOf = (commands: readonly Command[]): string[] => commands.map((command) => command.name());
+/** One with no summary is for envhop itself. */
+const namesOf = (commands: readonly Command[]): string[] =>
+  commands.filter((command) => command.summary()).map((command) => command.name());
 
 async function targets(word: string): Promise<Offers> {
   return { offers: await targetsFor(word) };

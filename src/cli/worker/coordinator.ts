@@ -1,22 +1,48 @@
+import { KEEP_VARIABLE } from '../../config/settings.ts';
 import { resolveTarget } from '../../hops/names.ts';
+import { describePlan } from '../../leases/wording.ts';
 import type { Coordinator } from '../../workers/coordinator.ts';
-import { readRules } from '../../workers/formats/rules.ts';
 import { findProject } from '../../workers/project.ts';
+import { projectRules } from '../../workers/project-rules.ts';
 import { requireWorker } from '../../workers/state/roster.ts';
 import type { Worker } from '../../workers/state/worker.ts';
 import { enter } from '../enter.ts';
+import { createFromCommandLine, planFromCommandLine } from '../leases/create.ts';
 import { withMachines } from '../linking.ts';
 import { warn } from '../print.ts';
 
-export async function asCoordinator<Result>(work: (coordinator: Coordinator) => Promise<Result>): Promise<Result> {
+const NEVER = new AbortController().signal;
+
+export async function asCoordinator<Result>(work: (coordinator: Coordinator) => Promise<Result>, stop = NEVER) {
   const project = await findProject();
-  const rules = readRules(project.root);
+  const rules = await projectRules(project, warn);
   return withMachines((machines) =>
-    work({ project, rules, tell: warn, machineFor: (id) => enter(machines, resolveTarget(id)) }),
+    work({
+      ...{ project, rules, machines, tell: warn },
+      machineFor: (id) => enter(machines, resolveTarget(id)),
+      createLease(id, request) {
+        const host = resolveTarget(id);
+        warn(`Creating ${describePlan(planFromCommandLine(host, request))}.`);
+        return createFromCommandLine(machines, host, request, stop);
+      },
+    }),
   );
 }
+
+export const withBase = (coordinator: Coordinator, base: string | undefined): Coordinator =>
+  base ? { ...coordinator, rules: { ...coordinator.rules, integrationBranch: base } } : coordinator;
 
 export const withWorker = <Result>(
   profile: string,
   work: (coordinator: Coordinator, worker: Worker) => Promise<Result>,
-) => asCoordinator((coordinator) => work(coordinator, requireWorker(coordinator.project, profile)));
+  stop?: AbortSignal,
+) =>
+  asCoordinator((coordinator) => {
+    const worker = requireWorker(coordinator.project, profile);
+    return work(withBase(coordinator, worker.record.base), worker);
+  }, stop);
+
+/** A turn in a target takes several envhops, and only the first has a terminal on which to ask for a second factor. */
+export function shareLogins(): void {
+  process.env[KEEP_VARIABLE] ||= '30s';
+}

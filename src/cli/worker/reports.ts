@@ -1,57 +1,29 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+// `envhop worker path`, `env` and `diff`.
+import { execa } from 'execa';
 import { EnvhopError } from '../../base/error.ts';
 import { inertText } from '../../base/text.ts';
-import { visibleLine } from '../../base/visible.ts';
+import { diffOf } from '../../workers/diff.ts';
+import { gitFailed } from '../../workers/git.ts';
 import { findProject } from '../../workers/project.ts';
-import { listWorkers, requireWorker } from '../../workers/state/roster.ts';
-import { type Status, statusOf } from '../../workers/state/status.ts';
+import { cloudTaskOf } from '../../workers/state/cloud-state.ts';
+import { requireWorker } from '../../workers/state/roster.ts';
 import type { Worker } from '../../workers/state/worker.ts';
-import { printColumns } from '../columns.ts';
-import { printJson, warn } from '../print.ts';
+import { colors } from '../colors.ts';
 import { withWorker } from './coordinator.ts';
-
-const FOLLOW_MS = 200;
 
 export function placeOf({ record: { cloud, remote }, localFolder }: Worker): string {
   if (cloud) return `the cloud environment ${cloud.environment}`;
   return remote ? `${remote.target}:${remote.worktree}` : localFolder;
 }
 
-export async function status(profile: string | undefined, { json }: { json?: true }): Promise<number> {
-  const project = await findProject();
-  const report = profile ? statusOf(requireWorker(project, profile)) : listWorkers(project, warn).map(statusOf);
-  if (json) printJson(report);
-  else if (Array.isArray(report)) printTable(report);
-  else printLines(report);
-  return 0;
-}
-
-/** The protocol's five lines, then any that apply. */
-function printLines({ profile, epic, branch, turn, last, target, task, problem }: Status): void {
-  const more = {
-    target: target === 'local' ? null : target,
-    task: task?.url ?? task?.id,
-    'pull request': task?.pullRequest,
-    problem,
-  };
-  for (const [name, value] of Object.entries({ profile, epic, branch, turn, last, ...more })) {
-    if (typeof value === 'string') console.log(`${name}: ${visibleLine(value, 2048)}`);
-  }
-}
-
-function printTable(rows: readonly Status[]): void {
-  const cells = rows.map((row) => [
-    ...[row.profile, row.epic, row.branch, row.runner, row.target ?? row.environment ?? ''],
-    ...[row.turn.replace(/ since .*/, ''), visibleLine(row.problem ? `(${row.problem}) ${row.last}` : row.last, 120)],
-  ]);
-  if (rows.length === 0) console.log('There are no workers. See `envhop worker --help`.');
-  else printColumns([['PROFILE', 'EPIC', 'BRANCH', 'RUNNER', 'WHERE', 'TURN', 'LAST'], ...cells]);
+export function requireWorktree(worker: Worker): void {
+  if (worker.record.cloud)
+    throw new EnvhopError('unsupported', `${worker.profile} has no worktree: it runs in ${placeOf(worker)}.`);
 }
 
 export async function path(profile: string): Promise<number> {
   const worker = requireWorker(await findProject(), profile);
-  if (worker.record.cloud)
-    throw new EnvhopError('unsupported', `${profile} has no worktree: it runs in ${placeOf(worker)}.`);
+  requireWorktree(worker);
   console.log(placeOf(worker));
   return 0;
 }
@@ -63,18 +35,39 @@ export function env(profile: string): Promise<number> {
   });
 }
 
-export async function log(profile: string, { follow }: { follow?: true }): Promise<number> {
-  const worker = requireWorker(await findProject(), profile);
-  const decoder = new TextDecoder();
-  for (let offset = 0; process.stdout.writable; ) {
-    // Asked first, so that nothing written just before the turn ends is missed.
-    const expectsMore = follow && worker.lock.holder()?.isAlive;
-    const page = worker.log.read(offset);
-    offset += page.length;
-    process.stdout.write(inertText(decoder.decode(page, { stream: true })));
-    if (page.length > 0) continue;
-    if (!expectsMore) break;
-    await sleep(FOLLOW_MS);
-  }
-  return 0;
+export function diff(profile: string, { stat = false }: { stat?: boolean }): Promise<number> {
+  return withWorker(profile, async (coordinator, worker) => {
+    const text = await (worker.record.cloud
+      ? cloudDiff(worker, stat)
+      : diffOf(coordinator, worker, stat ? ['--stat'] : []));
+    if (text === '') coordinator.tell(`${profile} has changed nothing.`);
+    else console.log(process.stdout.isTTY ? inertText(text).replace(/.+/g, paint) : text);
+    return 0;
+  });
 }
+
+async function cloudDiff(worker: Worker, stat: boolean): Promise<string> {
+  const { profile, epic, record, project } = worker;
+  const task = record.cloud?.tasks[epic];
+  if (!task) throw new EnvhopError('not-found', `${profile} has no chat for ${epic} yet.`);
+  const text = await (await cloudTaskOf(worker))?.diff();
+  if (text === undefined)
+    throw new EnvhopError('unsupported', `This Codex cannot show a cloud task's diff. See ${task.url ?? 'its chat'}`);
+  if (!stat || text === '') return text;
+  const { stdout, stderr, failed } = await execa('git', ['apply', '--stat'], {
+    cwd: project.root,
+    input: `${text}\n`,
+    reject: false,
+  });
+  if (failed) throw gitFailed('git apply --stat', { stdout, stderr });
+  return stdout;
+}
+
+const LINE_COLORS = [
+  [/^(diff --git |--- (a\/|\/dev)|\+\+\+ (b\/|\/dev))/, colors.bold],
+  [/^@@/, colors.cyan],
+  [/^\+/, colors.green],
+  [/^-/, colors.red],
+] as const;
+
+const paint = (line: string): string => LINE_COLORS.find(([start]) => start.test(line))?.[1](line) ?? line;

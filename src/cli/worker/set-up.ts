@@ -1,91 +1,137 @@
+// `envhop worker run`, `new` and `rm`.
+import { Option } from 'commander';
 import { plainLine } from '../../base/text.ts';
 import { resolveTarget } from '../../hops/names.ts';
 import { matches } from '../../hops/pattern.ts';
 import { parseTarget } from '../../hops/target.ts';
 import { readGrants } from '../../policy/grants.ts';
 import { assign } from '../../workers/assign.ts';
+import type { Coordinator } from '../../workers/coordinator.ts';
 import { EPIC_ID } from '../../workers/formats/names.ts';
 import { isBranchName } from '../../workers/formats/rules.ts';
-import { initProject } from '../../workers/init.ts';
+import { readWorkersTable } from '../../workers/formats/settings.ts';
+import { briefMessage } from '../../workers/messages.ts';
+import { nextEpic, scopeOf, slugOf } from '../../workers/new-epic.ts';
 import { removeWorker } from '../../workers/retire.ts';
-import type { RUNNERS } from '../../workers/state/record.ts';
+import { setUpWorktree } from '../../workers/set-up.ts';
+import { exclusively } from '../../workers/state/exclusive.ts';
+import { RUNNERS } from '../../workers/state/record.ts';
 import { findWorker } from '../../workers/state/roster.ts';
 import type { Worker } from '../../workers/state/worker.ts';
+import { isIsolated } from '../../workers/worktrees/lease.ts';
+import type { Command } from '../command.ts';
+import { addLeaseFlags, type LeaseFlags, leaseRequestOf } from '../lease-flags.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
+import { untilSignal } from '../signals.ts';
 import { asUsage, UsageError } from '../usage.ts';
-import { asCoordinator, withWorker } from './coordinator.ts';
+import { type ChoiceFlags, choicesOf, declareEpicChoices } from './choices.ts';
+import { asCoordinator, withBase, withWorker } from './coordinator.ts';
 import { placeOf } from './reports.ts';
+import { asTurn, sendOrder, type TurnFlags, typedText } from './turns.ts';
 
-const TRUST = `Commit these files. An agent that you start by hand runs the guard only once you trust it:
-  Codex         skips an untrusted hook without a word. Start it in this folder, and trust the hook under /hooks.
-  Claude Code   asks whether you trust the folder.
-Workers that \`envhop worker\` runs are guarded without that.`;
-
-export function init({ workersOnly = false }: { workersOnly?: boolean }): Promise<number> {
-  return asCoordinator(async ({ project, rules }) => {
-    for (const [name, changed] of initProject(project.root, rules, workersOnly)) {
-      console.log(`${changed ? 'Wrote' : 'Kept '} ${name}`);
-    }
-    console.log(`\n${TRUST}`);
-    const everyone = `The hook judges every agent here. With --workers-only it spares those without ${rules.profileVariable}.`;
-    if (!workersOnly) console.log(everyone);
-    return 0;
-  });
-}
-
-interface NewOptions {
+interface PlaceFlags extends ChoiceFlags, LeaseFlags {
   readonly runner?: (typeof RUNNERS)[number];
   readonly target?: string;
   readonly targetCwd?: string;
   readonly env?: string;
-  readonly continue?: true;
 }
 
-export function create(profile: string, epic: string, slug: string, options: NewOptions): Promise<number> {
-  refuseUnquotedTarget();
-  const { env: environment, targetCwd: targetFolder, continue: continues = false, target: typed } = options;
+export function declarePlaceFlags(command: Command): Command {
+  declareEpicChoices(command)
+    .addOption(new Option('--runner <name>', 'The agent; default claude, or what CR_AGENT names').choices(RUNNERS))
+    .option('--target <target>', 'Keep the worktree, and run its commands, in this target; or create its lease there')
+    .option('--target-cwd <dir>', "The worktree's folder there; default ~/<repo>-workers/PROFILE")
+    .option('--env <id>', 'The environment of a codex-cloud worker');
+  return addLeaseFlags(command.optionsGroup('A lease of its own (remembered):'));
+}
+
+export function run(
+  profile: string,
+  typed: string,
+  flags: PlaceFlags & TurnFlags & { scope: string[]; epic?: string },
+) {
+  const [place, task] = [readPlace(flags), typedText(typed)];
+  if (flags.epic !== undefined) checkEpic(flags.epic);
+  return asTurn((stop) =>
+    forProfile(profile, place, stop, async (coordinator) => {
+      const { project, rules, tell } = coordinator;
+      const scope = scopeOf(flags.scope, project.root, process.cwd());
+      const epic = flags.epic ?? (await nextEpic(coordinator, profile));
+      const branch = `${rules.branchPrefix}${epic}-${slugOf(task)}`;
+      const worker = await assign(coordinator, { ...place, profile, epic, branch, continues: false });
+      tell(`${profile} has ${epic} on ${branch}, in ${placeOf(worker)}`);
+      if (!worker.isStarted) placeNotes(worker).forEach(tell);
+      const text = briefMessage(
+        { epic, branch, base: rules.integrationBranch, scope, task },
+        readWorkersTable(project.root),
+      );
+      return sendOrder(coordinator, worker, { verb: 'run', text }, flags, stop);
+    }),
+  );
+}
+
+export function create(profile: string, epic: string, slug: string, flags: PlaceFlags & { continue?: true }) {
+  const place = readPlace(flags);
+  checkEpic(epic);
+  return untilSignal((stop) =>
+    forProfile(profile, place, stop, async (coordinator) => {
+      const { rules, tell } = coordinator;
+      const branch = `${rules.branchPrefix}${epic}-${slug}`;
+      if (!slug || !isBranchName(branch))
+        throw new UsageError(`"${plainLine(branch, 200)}" is not a branch name. Use a slug such as login.`);
+      const worker = await assign(coordinator, { ...place, profile, epic, branch, continues: flags.continue ?? false });
+      console.log(`${profile} has ${epic} on ${branch}, in ${placeOf(worker)}`);
+      await exclusively(worker, tell, () => setUpWorktree(coordinator, worker, { stop }));
+      const needsStart = !worker.isStarted && !worker.record.cloud;
+      if (needsStart) placeNotes(worker).forEach(tell);
+      tell(`Next: envhop worker ${needsStart ? `start ${profile}` : `brief ${profile} FILE`}`);
+      return 0;
+    }),
+  );
+}
+
+function checkEpic(epic: string): void {
   if (!EPIC_ID.test(epic)) throw new UsageError(`"${plainLine(epic, 80)}" is not an epic's id, such as app-12.`);
-  const runner = options.runner ?? (environment === undefined ? undefined : 'codex-cloud');
+}
+
+function readPlace(flags: PlaceFlags) {
+  refuseUnquotedTarget();
+  const { env: environment, targetCwd: targetFolder, target: typed } = flags;
+  const runner = flags.runner ?? (environment === undefined ? undefined : 'codex-cloud');
   const target = typed === undefined ? undefined : asUsage(() => resolveTarget(typed).id);
-  if (targetFolder !== undefined && (target ?? 'local') === 'local')
+  const lease = leaseRequestOf(flags);
+  if (targetFolder !== undefined && (target ?? 'local') === 'local' && !lease)
     throw new UsageError('--target-cwd needs --target.');
-  if (runner === 'codex-cloud' && target) throw new UsageError('A cloud worker has no target.');
+  if (runner === 'codex-cloud' && (target || lease)) throw new UsageError('A cloud worker has no target.');
   if (environment !== undefined && runner !== 'codex-cloud') throw new UsageError('--env is for --runner codex-cloud.');
   if (environment !== undefined && !/^[^\s\p{C}-]\P{C}*$/u.test(environment))
     throw new UsageError("--env takes a cloud environment's id.");
-
-  return asCoordinator(async (coordinator) => {
-    const branch = `${coordinator.rules.branchPrefix}${epic}-${slug}`;
-    if (!slug || !isBranchName(branch))
-      throw new UsageError(`"${plainLine(branch, 200)}" is not a branch name. Use a slug such as login.`);
-    if (runner === 'codex-cloud' && !environment && !findWorker(coordinator.project, profile)) {
-      throw new UsageError('--runner codex-cloud needs --env ID.');
-    }
-    const worker = await assign(coordinator, {
-      profile,
-      epic,
-      branch,
-      continues,
-      runner,
-      target,
-      targetFolder,
-      environment,
-    });
-    console.log(`${profile} has ${epic} on ${branch}, in ${placeOf(worker)}`);
-    for (const note of adviceFor(worker)) coordinator.tell(note);
-    return 0;
-  });
+  return { runner, target, targetFolder, environment, lease, choices: choicesOf(flags) };
 }
 
-function adviceFor({ profile, record, isStarted }: Worker): string[] {
-  const { remote, runner, cloud } = record;
-  if (isStarted || cloud) return [`Next: envhop worker brief ${profile} FILE`];
-  const notes = [
+/** `work` gets the rules with the base that the next epic has. */
+function forProfile(
+  profile: string,
+  { runner, environment, choices }: ReturnType<typeof readPlace>,
+  stop: AbortSignal,
+  work: (coordinator: Coordinator) => Promise<number>,
+): Promise<number> {
+  return asCoordinator((coordinator) => {
+    const known = findWorker(coordinator.project, profile);
+    if (runner === 'codex-cloud' && !environment && !known)
+      throw new UsageError('--runner codex-cloud needs --env ID.');
+    if (choices.model && (runner ?? known?.record.runner) === 'codex-cloud')
+      throw new UsageError("A cloud worker's model cannot be chosen from here.");
+    return work(withBase(coordinator, choices.base ?? known?.record.base));
+  }, stop);
+}
+
+function placeNotes(worker: Worker): string[] {
+  const { remote, runner } = worker.record;
+  return [
     remote?.carried && 'The target cannot push to origin, so envhop will carry the branch there after each turn.',
-    remote && runner === 'codex' && unconfinedNote(remote.target),
-    `Next: envhop worker start ${profile}`,
-  ];
-  return notes.flatMap((note) => note || []);
+    remote && runner === 'codex' && !isIsolated(worker) && unconfinedNote(remote.target),
+  ].flatMap((note) => note || []);
 }
 
 function unconfinedNote(id: string): string | undefined {

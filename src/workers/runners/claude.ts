@@ -1,10 +1,8 @@
 import { requireHooks } from '../../agents/claude/hook-check.ts';
 import { readClaudeEvent, unattendedClaude } from '../../agents/claude/unattended.ts';
+import { allowedRules } from './claude-rules.ts';
 import { GUARDED_TOOLS, guardCommand, inTarget, type Runner } from './runner.ts';
-import { chosenFlags, chosenProgram } from './variables.ts';
-
-/** What the protocol itself asks a worker to run. The project's check needs a rule of the project's. */
-const ALLOWED = ['Bash(git:*)', 'Bash(gh pr:*)', 'Bash(printenv:*)', 'Bash(envhop handoff:*)'];
+import { chosenProgram } from './variables.ts';
 
 export const claudeRunner: Runner = async (turn) => {
   const { message, session, remote } = turn;
@@ -13,8 +11,8 @@ export const claudeRunner: Runner = async (turn) => {
     message,
     session,
     hook,
-    allowed: ALLOWED,
-    flags: chosenFlags(),
+    allowed: allowedRules(turn.allowed, remote !== undefined),
+    flags: turn.flags,
   });
   const program = chosenProgram('claude') ?? 'claude';
   // The guard is a hook. In a target, `envhop claude` checks this itself.

@@ -6,7 +6,7 @@ import { readCodexEvent } from '../../agents/codex/unattended/events.ts';
 import { EnvhopError } from '../../base/error.ts';
 import { inertText } from '../../base/text.ts';
 import type { Coordinator } from '../coordinator.ts';
-import { looksLikeBrief, parseBrief } from '../formats/brief.ts';
+import { looksLikeBrief } from '../formats/brief.ts';
 import type { Task } from '../state/record.ts';
 import type { Worker } from '../state/worker.ts';
 import { type Limits, supervise } from './supervise.ts';
@@ -23,11 +23,10 @@ export async function sendToCloud(
   limits: Limits,
 ) {
   const { environment = '', tasks = {} } = worker.record.cloud ?? {};
-  const brief = looksLikeBrief(message) ? parseBrief(message) : undefined;
-  const epic = brief?.epic ?? worker.epic;
+  const { epic } = worker;
   const task = tasks[epic];
   const prompt = task ? message : `${opening}\n${message}`;
-  if (!task && !brief)
+  if (!task && !looksLikeBrief(message))
     throw new EnvhopError('conflict', `${worker.profile} has no chat for ${epic} yet. Send the epic's brief first.`);
   if (Buffer.byteLength(prompt) > MAX_PROMPT_BYTES)
     throw new EnvhopError('over-limit', 'A message for the cloud must be under 120 kB.');
@@ -60,8 +59,6 @@ export async function sendToCloud(
   // Even without an id: a second brief must not open a second chat.
   await worker.noteTask(epic, {});
   worker.set('started', '');
-  worker.set('epic', epic);
-  if (brief) worker.set('branch', brief.branch);
   return code;
 }
 

@@ -1,13 +1,14 @@
 import { readCodexEvent } from '../../agents/codex/unattended/events.ts';
 import { guardedExec, targetExec } from '../../agents/codex/unattended/exec.ts';
 import { GUARDED_TOOLS, guardCommand, inTarget, type Runner } from './runner.ts';
-import { chosenFlags, chosenProgram } from './variables.ts';
+import { chosenProgram } from './variables.ts';
 
 export const codexRunner: Runner = async (turn) => {
   const { session, cwd, remote, variables } = turn;
   const exec = {
     program: remote ? undefined : chosenProgram('codex'),
-    flags: chosenFlags(),
+    flags: turn.flags,
+    isAttached: turn.message === undefined,
     cwd,
     writable: await turn.worktree.gitFolders(),
     // Codex chooses a new session's id itself.
@@ -15,7 +16,11 @@ export const codexRunner: Runner = async (turn) => {
   };
   // In a target, `envhop codex` finds the worker's settings in its environment, and is the guard itself.
   const argv = remote
-    ? [...inTarget('codex', remote, turn), ...(await targetExec(exec))]
+    ? [
+        ...inTarget('codex', remote, turn),
+        ...(turn.isIsolated ? ['--unconfined', remote.target] : []),
+        ...(await targetExec(exec)),
+      ]
     : await guardedExec(exec, { matcher: GUARDED_TOOLS, command: guardCommand() }, variables);
   return { argv, input: turn.message, flag: session.isNew ? 'exec' : 'resume', read: readCodexEvent };
 };

@@ -5,11 +5,18 @@ import type { Remote } from '../guard/worker-settings.ts';
 import type { Worktree } from '../worktrees/worktree.ts';
 
 export interface Turn {
-  readonly message: string;
+  /** Without one, the conversation opens in the agent's TUI. */
+  readonly message: string | undefined;
   readonly session: { readonly id: string; readonly isNew: boolean };
   readonly cwd: string;
   readonly worktree: Worktree;
   readonly remote: Remote | undefined;
+  /** The person's own, for the agent. */
+  readonly flags: readonly string[];
+  /** Commands that the person lets it run. */
+  readonly allowed: readonly string[];
+  /** Its target is a container of its own, which needs no sandbox inside. */
+  readonly isIsolated: boolean;
   /** For the worker's commands, wherever they run. */
   readonly variables: Readonly<Record<string, string>>;
 }
@@ -25,7 +32,7 @@ export interface Launch {
 export type Runner = (turn: Turn) => Promise<Launch>;
 
 /** This very envhop, whatever is on PATH. */
-const ENVHOP = [process.execPath, fileURLToPath(new URL('envhop.cjs', import.meta.url))];
+export const ENVHOP = [process.execPath, fileURLToPath(new URL('envhop.cjs', import.meta.url))];
 
 /** Any exit code but 2 would let the call through. */
 export const guardCommand = (envhop = ENVHOP): string => `${quote(...envhop, 'guard')} || exit 2`;

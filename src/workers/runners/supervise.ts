@@ -11,6 +11,8 @@ export interface Limits {
   readonly stop: AbortSignal;
   /** How long an agent may go on trying to reach its model. */
   readonly patienceSeconds: number;
+  /** The checks have passed, and the slow part begins. It may be called again. */
+  readonly onStart?: (() => void) | undefined;
 }
 
 interface TurnOptions extends Limits {
@@ -36,6 +38,7 @@ export async function supervise(worker: Worker, launch: Launch, options: TurnOpt
     failingSince = kind === 'retry' ? (failingSince ?? Date.now()) : undefined;
     if (kind === 'answer') transcript.answer(text);
     if (kind === 'activity' || kind === 'retry') transcript.activity(text);
+    if (kind === 'output') transcript.output(text);
     if (kind === 'failure') failure = text;
     if (failingSince !== undefined && Date.now() - failingSince >= patienceSeconds * 1000) {
       givingUp.abort(`its model could not be reached for ${patienceSeconds} s (${text})`);
@@ -47,7 +50,10 @@ export async function supervise(worker: Worker, launch: Launch, options: TurnOpt
     ...launch,
     ...options,
     stop: AbortSignal.any([stop, givingUp.signal]),
-    onStart: (pid) => worker.lock.noteAgent(pid),
+    onStart(pid) {
+      worker.lock.noteAgent(pid);
+      options.onStart?.();
+    },
     onOutput: (line) => readEventLine(line, launch.read).forEach(take),
     onError: (line) => transcript.aside(line),
   });
@@ -64,5 +70,6 @@ export async function supervise(worker: Worker, launch: Launch, options: TurnOpt
   if (stop.aborted) return end(exitCodeFor(stop.reason), 'was stopped');
   if (givingUp.signal.aborted) return end(1, `was ended: ${givingUp.signal.reason}`);
   if (failure) return end(code || 1, `failed: ${failure}`);
-  return end(code, code > 128 ? `was killed (exit ${code})` : undefined);
+  if (code === 0) return end(0);
+  return end(code, code > 128 ? `was killed (exit ${code})` : `failed with exit ${code}`);
 }

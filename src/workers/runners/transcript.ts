@@ -1,6 +1,9 @@
 import { inertOutput, plainLine } from '../../base/text.ts';
 import type { Log } from '../state/log.ts';
 
+const OUTPUT_LINES = 20;
+const OUTPUT_CHARACTERS = 4000;
+
 /** Writes a turn to the log and the terminal: answers on stdout, and all else on stderr. */
 export class Transcript {
   /** The latest answer waits for the next call or the end, so that what an agent prints as it exits never comes after it. */
@@ -16,6 +19,14 @@ export class Transcript {
   activity(text: string): void {
     this.flush();
     this.aside(plainLine(text.replaceAll('\n', ' ↵ '), 1000));
+  }
+
+  /** The end of what a failed call printed, which is where most programs say why. */
+  output(text: string): void {
+    this.flush();
+    const lines = inertOutput(text.slice(-OUTPUT_CHARACTERS)).trim().split('\n');
+    const shown = lines.length > OUTPUT_LINES ? ['…', ...lines.slice(-OUTPUT_LINES)] : lines;
+    if (text.trim()) this.aside(shown.map((line) => `  | ${line}`.trimEnd()).join('\n'));
   }
 
   aside(text: string): void {

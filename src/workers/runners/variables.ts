@@ -13,4 +13,16 @@ export function chosenProgram(agent: Agent): string | undefined {
   return program.includes('/') ? resolve(program) : program;
 }
 
-export const chosenFlags = (): string[] => process.env.CR_AGENT_ARGS?.match(/\S+/g) ?? [];
+/** Quotes count only around a whole word or a flag's value, so `-c list=["a"]` and JSON keep theirs. */
+const WORD = /(--[\w-]+=|)(?:'([^']*)'|"([^"]*)")(?=\s|$)|\S+/g;
+
+/** `CR_AGENT_ARGS`. The profile's own model takes the place of one that it names. */
+export function chosenFlags(model?: string): string[] {
+  const words = [...(process.env.CR_AGENT_ARGS ?? '').matchAll(WORD)].map(([word, flag, single, double]) =>
+    flag === undefined ? word : flag + (single ?? double),
+  );
+  if (!model) return words;
+  const isModelFlag = (word = '') => word === '--model' || word === '-m';
+  const others = words.filter((word, at) => !isModelFlag(word.split('=')[0]) && !isModelFlag(words[at - 1]));
+  return ['--model', model, ...others];
+}

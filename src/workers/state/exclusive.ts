@@ -5,10 +5,11 @@ import type { Worker } from './worker.ts';
 export async function exclusively<Result>(worker: Worker, tell: (note: string) => void, work: () => Promise<Result>) {
   const dead = await worker.lock.acquire();
   try {
+    worker.reload();
     if (dead) {
       const note = `The last turn of ${worker.profile} was killed. Its files and commits are as it left them.`;
       worker.set('status', String(exitCodeFor('SIGKILL')));
-      worker.log.append(`envhop: ${note}`);
+      worker.log.note(note);
       tell(note);
     }
     return await work();

@@ -1,6 +1,6 @@
 import { appendFileSync, closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { hasCode } from '../../base/error.ts';
-import { visibleLine } from '../../base/visible.ts';
+import { visibleLine, visibleLines } from '../../base/visible.ts';
 
 const TAIL_BYTES = 16 << 10;
 const MAX_LINE = 300;
@@ -16,8 +16,17 @@ export class Log {
     this.append(`==== ${utcNow()} ${flag}`);
   }
 
-  append(text: string): void {
-    appendFileSync(this.path, `${text}\n`, { mode: 0o600 });
+  append(line: string): void {
+    this.write(`${line}\n`);
+  }
+
+  /** A remark of envhop's own. */
+  note(text: string): void {
+    this.append(`envhop: ${visibleLines(text)}`);
+  }
+
+  write(text: string): void {
+    appendFileSync(this.path, text, { mode: 0o600 });
   }
 
   lastLine(): string {

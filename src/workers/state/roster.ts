@@ -32,7 +32,7 @@ export function requireWorker(project: Project, profile: string): Worker {
   if (worker) return worker;
   throw new EnvhopError(
     'not-found',
-    `There is no worker ${profile}. Make one with \`envhop worker new ${profile} EPIC SLUG\`.`,
+    `There is no worker ${profile}. Make one with \`envhop worker run ${profile} TASK --scope PATH\`.`,
   );
 }
 

@@ -1,8 +1,9 @@
-import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { lock } from 'proper-lockfile';
 import { EnvhopError } from '../../base/error.ts';
+import { newNonce } from '../../base/nonce.ts';
 import { plainLine } from '../../base/text.ts';
 import { readText } from '../../config/read-text.ts';
 import { BusyError } from '../busy.ts';
@@ -14,6 +15,8 @@ export interface Holder {
   readonly since: string;
   readonly isAlive: boolean;
 }
+
+const lineFor = (pid: number): string => `${pid} ${startOf(pid)}\n`;
 
 /**
  * The protocol's lock: a folder whose file `pid` holds `PID TIME`. envhop adds `owner` and `agent`, each `PID START`,
@@ -29,6 +32,9 @@ export class TurnLock {
     if (!existsSync(this.folder)) return undefined;
     const [pid, since] = this.#read('pid');
     const isAlive = existsSync(join(this.folder, 'owner')) ? this.#living('owner') : startOf(pid);
+    // A turn that has just ended was not killed.
+    if (isAlive === undefined && (!existsSync(this.folder) || !Object.is(this.#read('pid')[0], pid)))
+      return this.holder();
     return { pid, since: plainLine(since, 40), isAlive: isAlive !== undefined };
   }
 
@@ -44,9 +50,12 @@ export class TurnLock {
       if (earlier?.isAlive) throw this.#busy(earlier);
       await this.#end('agent', -1, GRACE_SECONDS);
       this.release();
-      mkdirSync(this.folder);
-      this.#note('owner', process.pid);
-      writeFileSync(join(this.folder, 'pid'), `${process.pid} ${utcNow()}\n`);
+      // It appears and goes whole, so that no reader takes half of it for a dead holder's.
+      const draft = `${this.folder}.new`;
+      mkdirSync(draft, { recursive: true });
+      writeFileSync(join(draft, 'owner'), lineFor(process.pid));
+      writeFileSync(join(draft, 'pid'), `${process.pid} ${utcNow()}\n`);
+      renameSync(draft, this.folder);
       return earlier;
     } finally {
       await release();
@@ -54,11 +63,13 @@ export class TurnLock {
   }
 
   noteAgent(pid: number): void {
-    this.#note('agent', pid);
+    writeFileSync(join(this.folder, 'agent'), lineFor(pid));
   }
 
   release(): void {
-    rmSync(this.folder, { recursive: true, force: true });
+    const old = `${this.folder}.${newNonce()}`;
+    if (existsSync(this.folder)) renameSync(this.folder, old);
+    rmSync(old, { recursive: true, force: true });
   }
 
   /** Ends the process that holds the lock, and waits for it. */
@@ -89,17 +100,13 @@ export class TurnLock {
     return startOf(pid) === start ? pid : undefined;
   }
 
-  #note(who: 'owner' | 'agent', pid: number): void {
-    writeFileSync(join(this.folder, who), `${pid} ${startOf(pid)}\n`);
-  }
-
   #read(name: string): [pid: number, rest: string] {
     const [, pid, rest = ''] = /^(\d+) *(.*)/.exec(readText(join(this.folder, name)) ?? '') ?? [];
     return [Number(pid), rest];
   }
 
   #busy({ pid, since }: Holder): BusyError {
-    const advice = `Wait for it, or run \`envhop worker stop ${this.profile}\`.`;
+    const advice = `\`envhop worker wait ${this.profile}\` waits for it, and \`stop\` ends it.`;
     return new BusyError(`${this.profile} is in a turn since ${since} (pid ${pid}). ${advice}`);
   }
 }

@@ -1,10 +1,12 @@
-import { mkdirSync, rmSync } from 'node:fs';
+import { mkdirSync, rmSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
+import { messageOf } from '../../base/error.ts';
+import { exitCodeFor } from '../../base/exit-code.ts';
 import { readText } from '../../config/read-text.ts';
 import type { Project } from '../project.ts';
 import { Log } from './log.ts';
-import { recordFile, type Task, type WorkerRecord } from './record.ts';
+import { epicsFolder, recordFile, type Task, type WorkerRecord } from './record.ts';
 import { TurnLock } from './turn-lock.ts';
 
 /** Each is a file of one line. All but the last are the protocol's. */
@@ -32,6 +34,10 @@ export class Worker {
   set(field: Field, value: string): void {
     mkdirSync(this.folder, { recursive: true, mode: 0o700 });
     writeFileAtomic.sync(join(this.folder, field), `${value}\n`);
+  }
+
+  timeOf(field: Field): Date | undefined {
+    return statSync(join(this.folder, field), { throwIfNoEntry: false })?.mtime;
   }
 
   clear(field: Field): void {
@@ -66,6 +72,21 @@ export class Worker {
     this.record = record;
   }
 
+  update(changes: Partial<WorkerRecord>): Promise<void> {
+    return this.save({ ...this.record, ...changes });
+  }
+
+  /** Another process may have changed the record since it was read. */
+  reload(): void {
+    this.record = recordFile(this.project.commonDir, this.profile).read() ?? this.record;
+  }
+
+  /** For a turn that ended outside its agent. */
+  noteFailure(error: unknown, stop: AbortSignal): void {
+    this.log.note(stop.aborted ? `The turn of ${this.profile} was stopped.` : messageOf(error));
+    this.set('status', String(stop.aborted ? exitCodeFor(stop.reason) : 1));
+  }
+
   async noteTask(epic: string, facts: Task): Promise<void> {
     const record = recordFile(this.project.commonDir, this.profile).read();
     if (!record?.cloud) return;
@@ -74,7 +95,8 @@ export class Worker {
   }
 
   forget(): void {
-    rmSync(this.folder, { recursive: true, force: true });
+    for (const folder of [this.folder, epicsFolder(this.project.commonDir, this.profile)])
+      rmSync(folder, { recursive: true, force: true });
     rmSync(recordFile(this.project.commonDir, this.profile).path, { force: true });
   }
 }

@@ -1,7 +1,11 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { EnvhopError } from '../../base/error.ts';
+import { LOCAL } from '../../hops/target.ts';
+import { Clone } from '../../machine/clones.ts';
+import type { Coordinator } from '../coordinator.ts';
 import type { Git } from '../git.ts';
+import { Origin } from '../origin.ts';
 import type { Project } from '../project.ts';
 import { folderOfOrigin, type Start, type Worktree } from './worktree.ts';
 
@@ -10,28 +14,32 @@ const SHARED_WRITES = ['objects', 'refs', 'logs', 'reftable', 'lfs', 'rr-cache']
 
 /** A linked worktree of the coordinator's repository. */
 export class LocalWorktree implements Worktree {
-  readonly route = 'push';
   readonly #git: Git;
+  readonly #project: Project;
 
-  constructor(
-    private readonly project: Project,
+  private constructor(
+    private readonly coordinator: Coordinator,
     readonly name: string,
+    private readonly gitDir: string,
+    readonly route: 'push' | 'local',
   ) {
-    this.#git = project.git.at(name);
+    this.#project = coordinator.project;
+    this.#git = this.#project.git.at(name);
   }
 
-  /** Returns its own git folder. */
-  async create({ branch, sha }: Start): Promise<string> {
-    const { git } = this.project;
-    if (existsSync(this.name) && readdirSync(this.name).length > 0) {
-      throw new EnvhopError(
-        'conflict',
-        `${this.name} exists and is no worker's. Move it, or set CR_WORKTREES to another folder.`,
-      );
-    }
-    const where = (await this.#has(branch)) ? [this.name, branch] : ['--no-track', '-b', branch, this.name, sha];
+  static async at(coordinator: Coordinator, folder: string, gitDir: string): Promise<LocalWorktree> {
+    const hasOrigin = await new Origin(coordinator.project.git).url();
+    return new LocalWorktree(coordinator, folder, gitDir, hasOrigin ? 'push' : 'local');
+  }
+
+  /** Returns the new worktree's own git folder. */
+  static async create({ git }: Project, folder: string, { branch, sha }: Start): Promise<string> {
+    requireEmpty(folder, 'Move it, or set CR_WORKTREES to another folder.');
+    const where = (await git.commit(`refs/heads/${branch}`))
+      ? [folder, branch]
+      : ['--no-track', '-b', branch, folder, sha];
     await git.must('worktree', 'add', '--quiet', ...where);
-    return this.git('rev-parse', '--absolute-git-dir');
+    return git.at(folder).must('rev-parse', '--absolute-git-dir');
   }
 
   exists = async (): Promise<boolean> => existsSync(join(this.name, '.git'));
@@ -46,8 +54,8 @@ export class LocalWorktree implements Worktree {
   async gitFolders(): Promise<string[]> {
     const origin = folderOfOrigin((await this.#git.ask('remote', 'get-url', '--push', 'origin')) ?? '');
     return [
-      await this.git('rev-parse', '--absolute-git-dir'),
-      ...SHARED_WRITES.map((name) => join(this.project.commonDir, name)),
+      this.gitDir,
+      ...SHARED_WRITES.map((name) => join(this.#project.commonDir, name)),
       ...(origin ? [resolve(this.name, origin)] : []),
     ].filter((folder) => existsSync(folder));
   }
@@ -60,11 +68,29 @@ export class LocalWorktree implements Worktree {
 
   async deliver(): Promise<void> {}
 
+  snapshot = (): Promise<string> => new Clone(this.coordinator.machines.to(LOCAL), this.name).snapshot();
+
+  async backUp(): Promise<void> {}
+
+  /** Its git folder, which holds the worker's state too, still has the index. */
+  async restore(): Promise<string> {
+    requireEmpty(this.name, 'Move it, and try again.');
+    mkdirSync(this.name, { recursive: true });
+    writeFileSync(join(this.name, '.git'), `gitdir: ${this.gitDir}\n`);
+    await this.git('checkout-index', '--all', '--index');
+    return 'what the worker had committed or staged';
+  }
+
   async remove(): Promise<void> {
-    await this.project.git.at(this.project.mainRoot).must('worktree', 'remove', '--force', this.name);
+    await this.#project.git.at(this.#project.mainRoot).must('worktree', 'remove', '--force', this.name);
   }
 
   #has(branch: string): Promise<string | undefined> {
-    return this.project.git.commit(`refs/heads/${branch}`);
+    return this.#project.git.commit(`refs/heads/${branch}`);
   }
+}
+
+function requireEmpty(folder: string, advice: string): void {
+  if (existsSync(folder) && readdirSync(folder).length > 0)
+    throw new EnvhopError('conflict', `${folder} exists and is no worker's. ${advice}`);
 }

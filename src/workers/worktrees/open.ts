@@ -1,4 +1,4 @@
-import { EnvhopError } from '../../base/error.ts';
+import { dirname } from 'node:path';
 import { plainLine } from '../../base/text.ts';
 import type { Coordinator } from '../coordinator.ts';
 import type { Worker } from '../state/worker.ts';
@@ -8,15 +8,8 @@ import type { Worktree } from './worktree.ts';
 
 export async function worktreeOf(coordinator: Coordinator, worker: Worker): Promise<Worktree> {
   const { remote } = worker.record;
-  if (!remote) return new LocalWorktree(coordinator.project, worker.localFolder);
+  if (!remote) return LocalWorktree.at(coordinator, worker.localFolder, dirname(worker.folder));
   return new RemoteWorktree(coordinator, worker, await coordinator.machineFor(remote.target), remote);
-}
-
-export async function existingWorktree(coordinator: Coordinator, worker: Worker): Promise<Worktree> {
-  const worktree = await worktreeOf(coordinator, worker);
-  if (await worktree.exists()) return worktree;
-  const advice = `Run \`envhop worker rm ${worker.profile}\`, then \`new\` with --continue to take up its branch again.`;
-  throw new EnvhopError('not-found', `The worktree of ${worker.profile}, ${worktree.name}, is gone. ${advice}`);
 }
 
 const SHOWN = 5;

@@ -7,6 +7,7 @@ import type { Coordinator } from '../coordinator.ts';
 import { pushRulesOf } from '../guard/pre-push.ts';
 import { Origin } from '../origin.ts';
 import { type Worker, workersFolderName } from '../state/worker.ts';
+import { Backup } from './backup.ts';
 import { OriginRelay } from './origin-relay.ts';
 import { folderOfOrigin, type Start, type Worktree } from './worktree.ts';
 
@@ -98,6 +99,27 @@ export class RemoteWorktree implements Worktree {
     const { worker } = this;
     const sha = worker.branch && (await this.#relay?.copyToOrigin(worker.branch, worker.get('delivered')));
     if (sha) worker.set('delivered', sha);
+  }
+
+  snapshot = (): Promise<string> => this.#clone.snapshot();
+
+  async backUp(): Promise<void> {
+    const { worker, coordinator } = this;
+    const isLasting = !worker.record.lease && this.#clone.machine.target.hops.every((hop) => hop.entersAccount);
+    if (!isLasting) await new Backup(coordinator.project.git, worker.branch).take(this.#clone);
+  }
+
+  async restore(): Promise<string> {
+    const { project, rules } = this.coordinator;
+    const { branch } = this.worker;
+    const origin = new Origin(project.git);
+    const pushed = await origin.fetch(`refs/heads/${branch}`);
+    await this.#refresh(branch);
+    const hasBackup = await new Backup(project.git, branch).restore(this.#clone, pushed);
+    if (!hasBackup) await this.#clone.checkOut(branch, pushed ?? `origin/${rules.integrationBranch}`);
+    await this.#guard();
+    if (hasBackup) return "the worker's commits and uncommitted files, from the copy on this machine";
+    return pushed ? 'what the worker had pushed' : `${rules.integrationBranch}, since the worker had pushed nothing`;
   }
 
   remove = (): Promise<void> => this.#clone.remove();

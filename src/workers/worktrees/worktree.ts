@@ -16,6 +16,12 @@ export interface Worktree {
   beforeTurn(): Promise<void>;
   /** Makes sure that what the worker has pushed is at origin. */
   deliver(): Promise<void>;
+  /** Returns a commit there, on top of HEAD, with the files as they are now. */
+  snapshot(): Promise<string>;
+  /** Keeps a copy of the work on this machine, if its target may vanish. */
+  backUp(): Promise<void>;
+  /** Fills it again after it was lost, and says with what. */
+  restore(): Promise<string>;
   remove(): Promise<void>;
 }
 
