@@ -7,6 +7,7 @@ import { needs } from './support/hosts.js';
 test.for([
   ['calls', '--count=30'],
   ['syncs', '--count=10', '--workspace'],
+  ['leases', '--count=10', '--leases'],
 ])('a short campaign of faults in %s breaks no promise', { timeout: 400_000 }, async ([, ...flags], context) => {
   needs(context, 'root');
   const campaign = promisify(execFile)(process.execPath, ['faults/campaign.js', ...flags], { cwd: ROOT });
