@@ -32,13 +32,11 @@ export async function requireGrant(target: Target, resolved?: ResolvedIdentity):
 /** Throws unless whoever runs this command may create the lease. Returns options to pass on to `createLease`. */
 export async function requireCreateGrant(
   machines: Machines,
-  plan: LeasePlan,
+  { host }: LeasePlan,
 ): Promise<{ owner?: string; admit?(target: Target): void }> {
   const socket = process.env[AGENT_VARIABLE];
   if (socket === undefined) return {};
   const { refuseDenied, requireAgentCreateGrant } = await import('../threads/agent-grant.ts');
-  (await import('../threads/leases/host-images.ts')).refuseImageFromHost(plan);
-  const { host } = plan;
   const owner = await requireAgentCreateGrant(host, socket);
   if (hasPins(host)) await requireAgentCreateGrant(host, socket, await machines.to(host).open());
   return { owner, admit: refuseDenied };

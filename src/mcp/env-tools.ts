@@ -6,7 +6,8 @@ import type { ThreadService } from '../threads/service.ts';
 import type { Thread } from '../threads/thread.ts';
 import { refuseMisplacedContainer } from './container-nearby.ts';
 import { forwardTool } from './forward-tool.ts';
-import { switchInput, targetFrom } from './switch-input.ts';
+import { isPatientClient } from './patience.ts';
+import { leaseFrom, switchInput, targetFrom } from './switch-input.ts';
 import { parseInput, type Tool, type ToolCall } from './tool.ts';
 
 export interface EnvToolHooks<T> {
@@ -16,7 +17,12 @@ export interface EnvToolHooks<T> {
   beforeSwitch?(thread: T): void;
   /** The model has been told where the thread is. */
   afterStatus?(thread: T): void;
+  /** The agent waits for as long as a call takes. */
+  readonly isPatient?: boolean;
 }
+
+/** Leaves a client that gives up after 60 s the time to enter a lease that is ready at the last moment. */
+const LEASE_WAIT_MS = 35_000;
 
 export const MOVES_ONLY_YOU = 'It moves only you: each subagent starts where its parent is and switches for itself.';
 
@@ -24,8 +30,7 @@ const switchDescription = (
   tools: string,
 ) => `Move ${tools} to an SSH host, a Docker container, a container on a host, or back \
 to local. Whenever work belongs on a server or in a container, call this first instead of wrapping commands in ssh, scp \
-or docker exec; then use your tools as usual, with that machine's paths. To work in a new container, switch to its host, \
-start it detached, then switch into it. ${MOVES_ONLY_YOU} Make it the only call in its step.`;
+or docker exec; then use your tools as usual, with that machine's paths. ${MOVES_ONLY_YOU} Make it the only call in its step.`;
 
 /** `env_switch`, `env_sync`, `env_status`, `env_list` and `env_forward`, for every agent. */
 export function envTools<T extends Thread>(service: ThreadService<T>, hooks: EnvToolHooks<T>): Tool[] {
@@ -51,14 +56,16 @@ export function envTools<T extends Thread>(service: ThreadService<T>, hooks: Env
       name: 'env_switch',
       description: switchDescription(agent.movedTools),
       input: switchInput,
-      run: labelled(async (thread, raw, { ask, signal, note }) => {
+      run: labelled(async (thread, raw, { ask, signal, note, client }) => {
         const input = parseInput(switchInput, raw);
         const target = targetFrom(input, thread.place.target);
         hooks.beforeSwitch?.(thread);
         await refuseMisplacedContainer(entry, thread, target);
         note(`[${thread.place.target.id}] connecting to ${target.id}`);
         const { cwd, bring, setup } = input;
-        const notes = await switcher.move(thread, { target, cwd, bring, setup, ask, signal, note });
+        const leaseWaitMs = hooks.isPatient || isPatientClient(client) ? undefined : LEASE_WAIT_MS;
+        const move = { target, cwd, bring, setup, lease: leaseFrom(input), leaseWaitMs };
+        const notes = await switcher.move(thread, { ...move, ask, signal, note });
         return `Switched. ${await status(thread, notes)}`;
       }),
     },
@@ -81,7 +88,7 @@ export function envTools<T extends Thread>(service: ThreadService<T>, hooks: Env
     {
       name: 'env_list',
       description:
-        "List targets for env_switch: those in use, the user's SSH hosts, and the containers, pods and jobs where you are.",
+        'List targets for env_switch: those in use, SSH hosts, templates, and the containers, pods and jobs where you are.',
       effect: 'read',
       input: z.object({}),
       run: labelled((thread, _, { ask }) => reports.list(thread, ask)),

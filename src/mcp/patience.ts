@@ -4,6 +4,8 @@ const LONGEST_CALL_MS = 52_000;
 /** Clients that wait for as long as a call takes. */
 const PATIENT_CLIENTS = ['claude-code'];
 
+export const isPatientClient = (client = ''): boolean => PATIENT_CLIENTS.includes(client);
+
 /** Cuts a wait to what the client allows. `since` is when the call came: connecting and logging in count too. */
-export const allowedWait = (ms: number, { client = '', since }: { client?: string; since: number }): number =>
-  Math.min(ms, PATIENT_CLIENTS.includes(client) ? LONGEST_WAIT_MS : since + LONGEST_CALL_MS - performance.now());
+export const allowedWait = (ms: number, { client, since }: { client?: string; since: number }): number =>
+  Math.min(ms, isPatientClient(client) ? LONGEST_WAIT_MS : since + LONGEST_CALL_MS - performance.now());

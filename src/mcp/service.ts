@@ -6,6 +6,7 @@ import type { Agent, Description } from '../threads/agent.ts';
 import type { ThreadStatus } from '../threads/control-protocol.ts';
 import type { LaunchOptions } from '../threads/launch-options.ts';
 import { consentWithLeases } from '../threads/leases/consent.ts';
+import { resumeNote } from '../threads/leases/ended.ts';
 import { ThreadService } from '../threads/service.ts';
 import type { Thread } from '../threads/thread.ts';
 import { Threads } from '../threads/threads.ts';
@@ -34,6 +35,10 @@ export class ToolService extends ThreadService {
     const [machines, consent] = [new Machines(settings), consentWithLeases(launchOptions)];
     super({ agent, machines, consent, threads: new Threads(launchOptions.start), start: launchOptions.start });
     this.threads.events.listen({
+      added(thread) {
+        const note = !thread.parent && resumeNote(thread.place);
+        if (note) agent.tell(thread, note);
+      },
       switched(thread, { byPerson, notes }) {
         const { target, cwd } = thread.place;
         const notice = [`the person has moved you here, to the folder ${cwd}.`, ...notes].join(' ');

@@ -4,6 +4,7 @@ import { MAX_SETUP } from '../config/target-settings.ts';
 import { HOP_KINDS } from '../hops/kinds.ts';
 import { resolveTarget } from '../hops/names.ts';
 import { explainingSyntax, isLocal, LOCAL, parseHop, type Target, targetOf } from '../hops/target.ts';
+import type { LeaseRequest } from '../leases/plan.ts';
 
 /** Models send null for an argument that they do not use. */
 const optional = <Schema extends z.ZodType>(schema: Schema) =>
@@ -21,11 +22,31 @@ export const switchInput = z.strictObject({
   cwd: optional(z.string().describe('Existing working folder there')),
   bring: optional(z.boolean().describe('Take the local project along to run or change it, in a synced copy')),
   setup: optional(z.string().max(MAX_SETUP).describe('Such as ". venv/bin/activate"; holds for later commands')),
+  image: optional(z.string().describe('Create a fresh container from it on target, and enter that')),
+  gpus: optional(
+    z
+      .preprocess((value) => (typeof value === 'number' ? String(value) : value), z.string())
+      .describe('"all" or a count'),
+  ),
+  template: optional(z.string().describe('From env_list, in place of image')),
 });
 
 type SwitchInput = z.infer<typeof switchInput>;
 
+/** What to create in the target, if anything. */
+export function leaseFrom({ image, gpus, template }: SwitchInput): LeaseRequest | undefined {
+  if (image !== undefined || template !== undefined) return { image, gpus, template };
+  if (gpus !== undefined) throw new EnvhopError('invalid-input', 'gpus is for a new container, so it needs image.');
+  return undefined;
+}
+
+/** Where to go, or for a lease where to create it. */
 export function targetFrom(input: SwitchInput, current: Target): Target {
+  if (leaseFrom(input) && input.container !== undefined)
+    throw new EnvhopError('invalid-input', 'Leave out container: envhop names the one that it creates.');
+  // "docker" beside an image means a new container: on the host, or where the thread is, or on this machine.
+  if (leaseFrom(input) && input.target.toLowerCase() === 'docker')
+    return input.host ? targetFrom({ ...input, target: 'ssh' }, current) : input.extend ? current : LOCAL;
   const isKind = HOP_KINDS.some(({ kind }) => kind === input.target.toLowerCase());
   const named = isKind ? fromParts(input) : fromId(input);
   if (isLocal(named)) return LOCAL;

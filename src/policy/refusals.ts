@@ -26,9 +26,14 @@ export const declined = (what: string): EnvhopError =>
   new EnvhopError('declined', `The person said no to ${what}. Do not try another way; ask them how to go on.`);
 
 /** An MCP client that runs unattended declines each question by itself, with the very reply that a person's no has. */
-export const declinedByClient = ({ id }: Target): EnvhopError =>
+const byClient = (what: string, grant: string): EnvhopError =>
   new EnvhopError(
     'declined',
-    `The client declined the question about entering ${id}: its user said no, or it asked nobody. ` +
-      `Do not try another way; ask the person how to go on. They can allow it with \`envhop allow '${id}'\`.`,
+    `The client declined the question about ${what}: its user said no, or it asked nobody. ` +
+      `Do not try another way; ask the person how to go on. They can allow it with \`envhop allow ${grant}\`.`,
   );
+
+export const declinedByClient = ({ id }: Target): EnvhopError => byClient(`entering ${id}`, `'${id}'`);
+
+export const creationDeclinedByClient = ({ id }: Target): EnvhopError =>
+  byClient(`creating a lease in ${id}`, `--create '${id}'`);

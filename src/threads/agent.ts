@@ -1,4 +1,5 @@
 import type { Target } from '../hops/target.ts';
+import type { LeasePlan } from '../leases/plan.ts';
 import type { JobLocation, JobSpec } from '../machine/jobs.ts';
 import type { Facts, Machine, OpenMachine } from '../machine/machine.ts';
 import type { Answer } from '../policy/consent.ts';
@@ -17,6 +18,14 @@ export interface AskOptions {
   readonly needsChosenNo?: boolean;
   /** Something more that the person may agree to along with entering a target. */
   readonly offer?: { readonly title: string; accept(answer: Answer): void };
+}
+
+export interface CreationQuestion {
+  readonly plan: LeasePlan;
+  /** Sentences to add, such as what will be sent there. */
+  readonly details: readonly string[];
+  /** True once a grant has made an answer needless. */
+  isSettled(): boolean;
 }
 
 /** Shows the person how something slow is getting on. */
@@ -64,10 +73,12 @@ export interface Agent<T extends Thread> {
   entryQuestion(thread: T, target: Target): string;
   /** For an agent whose no to that question may not be the person's: the error to give for it. */
   declinedEntry?(target: Target): Error;
+  declinedCreation?(host: Target): Error;
   /** For an agent that asks by itself, and not through the call that needs the answer. */
   askFor?(thread: T): Ask | undefined;
   /** For one that can also take a question back once `isSettled`, so that no question has to wait for another. */
   askToEnter?(thread: T, question: { text: string; target: Target; isSettled(): boolean }): Promise<Answer | undefined>;
+  askToCreate?(thread: T, question: CreationQuestion): Promise<Answer | undefined>;
   /** Where the thread starts in `local`, if that is not envhop's own folder. */
   localFolder?(thread: T): string;
   /** For an agent that keeps its own connection to a target: waits out a short outage, and returns that connection. */
@@ -91,6 +102,8 @@ export interface Agent<T extends Thread> {
   withdraw?(message: string): void;
   /** For an agent that shows progress by itself, and not through the call that is waiting. */
   progress?(thread: T, target: Target): Display;
+  /** It draws no screen, so a long wait can be shown on stderr. */
+  readonly isBatch?: boolean;
   /** Whether the thread's mode forbids it to change files on this machine. */
   isReadOnly?(thread: T): boolean;
   /** For an agent whose rules forbid reading some files: returns a test for a path, which is truthy for those. */

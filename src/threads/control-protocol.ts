@@ -25,6 +25,10 @@ export const threadStatusSchema = z.object({
   working: z.boolean().optional(),
   /** A question about it is open. */
   waiting: z.boolean().optional(),
+  /** How the lease that it waits for is getting on. */
+  waitingFor: z.string().optional(),
+  /** Its target is a lease that has ended. */
+  leaseEnded: z.boolean().optional(),
 });
 
 export type ThreadStatus = z.infer<typeof threadStatusSchema>;

@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import { EnvhopError } from '../base/error.ts';
+import { EnvhopError, hasCode } from '../base/error.ts';
 import { visibleLine } from '../base/visible.ts';
 import { patternOf } from '../hops/pattern.ts';
 import { isLocal, type Target } from '../hops/target.ts';
@@ -11,6 +11,7 @@ import { saveGrants } from '../policy/grants.ts';
 import { declined, denied, notGranted } from '../policy/refusals.ts';
 import type { Agent, Ask } from './agent.ts';
 import type { TargetDefaults } from './commands/target-defaults.ts';
+import { refuseEndedLease, whyLeaseIsOver } from './leases/ended.ts';
 import { isReplaced } from './place.ts';
 import type { Thread } from './thread.ts';
 
@@ -59,9 +60,10 @@ export class Entry<T extends Thread = Thread> {
     target: Target,
     permit: Permit,
   ): Promise<{ machine: Machine; open: OpenMachine; once: boolean }> {
+    refuseEndedLease(thread.placeIn(target));
     let once = await permit();
     const machine = this.machines.to(target);
-    const open = await machine.open();
+    const open = await this.#open(thread, machine);
     // That yes was for the one that is gone.
     const lapsed = !once && thread.allowedOnce && thread.isIn(target) && isReplaced(thread.place, open.identity);
     if (lapsed) thread.allowedOnce = false;
@@ -90,9 +92,10 @@ export class Entry<T extends Thread = Thread> {
     const requirePermission = () => {
       if (!this.mayUse(thread, target)) throw notGranted(target, this.consent.lapse(target));
     };
+    refuseEndedLease(thread.placeIn(target));
     requirePermission();
     const machine = this.machines.to(target);
-    const open = await machine.open();
+    const open = await this.#open(thread, machine);
     await this.consent.notice(target, open);
     const place = thread.placeIn(target);
     if (place && isReplaced(place, open.identity)) throw replaced(target);
@@ -137,10 +140,11 @@ export class Entry<T extends Thread = Thread> {
   async #reach(thread: T, target: Target, permit: Permit) {
     const { place } = thread;
     const isOwn = thread.isIn(target);
+    refuseEndedLease(thread.placeIn(target));
     const once = await permit();
     const connection = await this.agent.connectionTo?.(target);
     const machine = this.machines.to(target);
-    const open = connection ?? (await machine.open());
+    const open = connection ?? (await this.#open(thread, machine));
     const { identity, facts } = open;
     const changed = await this.consent.notice(target, open);
     if (isOwn && isReplaced(place, identity)) throw replaced(target);
@@ -157,6 +161,14 @@ export class Entry<T extends Thread = Thread> {
     if (!isLocal(target)) await this.agent.connect?.(thread, target);
     const unreadableFiles = () => this.agent.unreadableFiles?.(thread, target, facts.home);
     return { machine, cwd, home: facts.home, unreadableFiles };
+  }
+
+  #open(thread: T, machine: Machine): Promise<OpenMachine> {
+    return machine.open().catch(async (error: unknown) => {
+      // If a hop on the way is down, its engine cannot be asked either.
+      const wasRefused = hasCode(error, 'hop-refused', 'not-found');
+      throw (wasRefused && (await whyLeaseIsOver(thread.placeIn(machine.target), this.machines))) || error;
+    });
   }
 
   async #permitAgain(target: Target, open: OpenMachine, permit: Permit): Promise<boolean> {

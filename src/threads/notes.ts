@@ -3,9 +3,17 @@ import { dropError } from '../base/trace.ts';
 import { visibleLine } from '../base/visible.ts';
 import { isLocal } from '../hops/target.ts';
 import type { Machine } from '../machine/machine.ts';
+import { isInEndedLease } from './leases/ended.ts';
+import { aboutLease } from './leases/listing.ts';
 import type { Place } from './place.ts';
 
-export function aboutWorkspace({ workspace }: Place): string[] {
+/** What is special about a place: that it is a lease, and that it has a copy of the project. */
+export const aboutPlace = (place: Place): string[] => [
+  ...aboutLease(place),
+  ...(isInEndedLease(place) ? [] : aboutWorkspace(place)),
+];
+
+function aboutWorkspace({ workspace }: Place): string[] {
   if (!workspace) return [];
   const { folder, project } = workspace;
   return [

@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { stateFolder } from '../base/folders.ts';
 import { StateFile } from '../config/state-file.ts';
 import { isLocal, LOCAL, parseTarget, type Target } from '../hops/target.ts';
+import { leaseAround } from '../leases/records.ts';
 
 /** A local project, and its copy in a place's target. */
 export interface PlaceWorkspace {
@@ -27,6 +28,8 @@ export interface Place {
   readonly setup?: Setup;
   /** The folder that the thread was switched to, once a lasting `cd` has led it to another. */
   readonly entered?: string;
+  /** The name of the lease that the target is, or is entered from. */
+  readonly lease?: string;
 }
 
 /** Where a thread is, and where it last was in other targets, oldest first. */
@@ -36,6 +39,12 @@ export interface Places {
 }
 
 export const localPlace = (cwd: string): Place => ({ target: LOCAL, cwd, identity: '' });
+
+/** For the place in a target that has just been reached. */
+export function leasePart(target: Target): Pick<Place, 'lease'> {
+  const lease = isLocal(target) ? undefined : leaseAround(target);
+  return lease && lease.state !== 'ended' ? { lease: lease.name } : {};
+}
 
 /** Whether the target's id has come to mean another container, pod or allocation than the one that was entered. */
 export const isReplaced = (place: Place, identity: string): boolean =>
@@ -51,6 +60,7 @@ const placeSchema = z.object({
   workspace: z.object({ project: absolutePath, folder: absolutePath }).optional(),
   setup: z.object({ text: z.string(), cwd: absolutePath }).optional(),
   entered: absolutePath.optional(),
+  lease: z.string().optional(),
 });
 const fileSchema = placeSchema.extend({ earlier: z.array(placeSchema).default([]) });
 
@@ -73,13 +83,14 @@ export function savePlaces(threadId: string, { place, earlier }: Places): Promis
 
 type SavedPlace = z.infer<typeof placeSchema>;
 
-const fromSaved = ({ target, cwd, identity, workspace, setup, entered }: SavedPlace): Place => ({
+const fromSaved = ({ target, cwd, identity, workspace, setup, entered, lease }: SavedPlace): Place => ({
   target: parseTarget(target),
   cwd,
   identity,
   ...(workspace && { workspace }),
   ...(setup && { setup }),
   ...(entered && { entered }),
+  ...(lease && { lease }),
 });
 
 const toSaved = ({ target, ...rest }: Place): SavedPlace => ({ target: target.id, ...rest });

@@ -1,10 +1,13 @@
 import { EnvhopError, messageOf } from '../base/error.ts';
 import { sshHosts } from '../config/ssh-hosts.ts';
 import { childOf, isLocal, LOCAL } from '../hops/target.ts';
+import { leasesOf } from '../leases/records.ts';
 import type { Machines } from '../machine/machines.ts';
 import type { Agent, Ask } from './agent.ts';
 import type { Entry } from './entry.ts';
-import { aboutSetup, aboutWorkspace, notesAbout } from './notes.ts';
+import { isInEndedLease } from './leases/ended.ts';
+import { leaseLine, templateLines } from './leases/listing.ts';
+import { aboutPlace, aboutSetup, notesAbout } from './notes.ts';
 import type { Thread } from './thread.ts';
 import type { Threads } from './threads.ts';
 
@@ -28,7 +31,7 @@ export class Reports<T extends Thread = Thread> {
       const first = `Folder ${cwd}, shell ${shell}, OS ${facts.os} ${facts.cpu}, user ${facts.user}.`;
       return [
         first,
-        ...aboutWorkspace(thread.place),
+        ...aboutPlace(thread.place),
         ...aboutSetup(thread.place),
         ...lines,
         ...(notes ?? (await notesAbout(this.machines.to(target)))),
@@ -42,14 +45,19 @@ export class Reports<T extends Thread = Thread> {
   async list(thread: T, ask: Ask | undefined): Promise<string> {
     const { target } = thread.place;
     const permit = async () => !isLocal(target) && this.entry.permit(thread, [target], { ask });
-    await permit();
+    if (!isInEndedLease(thread.place)) await permit();
     const nearby = await this.#nearby(thread, permit).catch((error: unknown) => {
       if (!(error instanceof EnvhopError)) throw error;
       return [section('Running here', [], `unknown: ${error.message}`)];
     });
     const inUse = this.threads.targetsEntered().map((id) => this.#withUsers(id, thread));
     const hosts = sshHosts().flatMap((host) => childOf(LOCAL, `ssh:${host}`)?.id ?? []);
-    return ['Targets for env_switch.', section('In use', inUse), section('SSH hosts', hosts), ...nearby].join('\n');
+    const forLeases = Object.entries({
+      "This conversation's leases": leasesOf(thread.root.id).map(leaseLine),
+      'Templates for new leases': templateLines(),
+    }).flatMap(([title, rows]) => (rows.length > 0 ? section(title, rows) : []));
+    const known = [section('In use', inUse), section('SSH hosts', hosts)];
+    return ['Targets for env_switch.', ...known, ...nearby, ...forLeases].join('\n');
   }
 
   async #nearby(thread: T, permit: () => Promise<boolean>): Promise<string[]> {

@@ -11,7 +11,9 @@ import { Entry } from './entry.ts';
 import { askAboutJobs } from './jobs/at-exit.ts';
 import { ConversationJobs } from './jobs/conversation-jobs.ts';
 import type { LaunchOptions } from './launch-options.ts';
+import { Leases } from './leases/leases.ts';
 import { notesAbout, prepareNotes } from './notes.ts';
+import { leasePart } from './place.ts';
 import { Forwards } from './ports/forwards.ts';
 import { NewPorts } from './ports/new-ports.ts';
 import { Reports } from './reports.ts';
@@ -37,26 +39,30 @@ export class ThreadService<T extends Thread = Thread> {
   readonly workspaces: Workspaces<T>;
   readonly environments: Environments<T>;
   readonly jobs: ConversationJobs<T>;
+  readonly leases: Leases<T>;
   readonly forwards: Forwards<T>;
   readonly newPorts: NewPorts<T>;
   /** What there is to know about the starting target, once `openStart` has reached it. */
   startNotes: readonly string[] = [];
   /** What an MCP client calls itself, once it has said so. */
   clientName: string | undefined;
-  readonly #defaults = new TargetDefaults();
+  readonly #defaults: TargetDefaults;
   #closed: Promise<void> | undefined;
 
   constructor(private readonly parts: Parts<T>) {
     const { agent, threads, consent, machines } = parts;
     this.agent = agent;
     this.threads = threads;
+    this.#defaults = new TargetDefaults((target) => consent.identityOf(target));
     this.entry = new Entry(agent, consent, machines, this.#defaults);
     this.forwards = new Forwards(parts);
     this.newPorts = new NewPorts(machines, consent, this.forwards);
     this.environments = new Environments(agent, this.#defaults, parts.start, this.newPorts.variables);
     this.jobs = new ConversationJobs({ agent, machines, entry: this.entry, environments: this.environments });
     this.workspaces = new Workspaces(agent, this.entry, threads);
-    this.switcher = new Switcher(agent, this.entry, threads.events, this.workspaces, this.environments, this.#defaults);
+    const { entry, workspaces, environments, jobs } = this;
+    this.leases = new Leases({ ...parts, workspaces, jobs });
+    this.switcher = new Switcher(agent, entry, threads.events, workspaces, environments, this.#defaults, this.leases);
     this.reports = new Reports(agent, this.entry, threads, machines);
   }
 
@@ -70,7 +76,7 @@ export class ThreadService<T extends Thread = Thread> {
     const { notes, ...where } = this.parts.start?.bring
       ? await folderInCopy(await this.workspaces.bringAtLaunch(machine, launch), this.parts.start.cwd, machine)
       : { cwd: await this.#defaults.folderAt(machine, facts.cwd, cwd), notes: [] };
-    this.threads.start = { target, identity, ...where };
+    this.threads.start = { target, identity, ...where, ...leasePart(target) };
     this.startNotes = [...notes, ...(await notesAbout(machine))];
     for (const note of this.startNotes) console.error(`envhop: ${target.id}: ${note}`);
   }
@@ -86,6 +92,7 @@ export class ThreadService<T extends Thread = Thread> {
   serveControl(client: string, shown: () => T[] = () => this.threads.all()): Promise<void> {
     const { agent, consent } = this.parts;
     this.forwards.shown = shown;
+    this.leases.shown = shown;
     return serveControl({
       client,
       clientName: () => this.clientName,
@@ -105,7 +112,7 @@ export class ThreadService<T extends Thread = Thread> {
     return askAboutJobs({ ...this.parts, jobs: this.jobs });
   }
 
-  /** Ends the turns, brings changes home, tells the listeners, ends the commands that are not detached, and closes the links. */
+  /** Ends the turns, brings changes home, tells the listeners, ends the leases and the commands that are not detached, and closes the links. */
   close(): Promise<void> {
     this.#closed ??= this.#close();
     return this.#closed;
@@ -118,7 +125,7 @@ export class ThreadService<T extends Thread = Thread> {
     await synced;
     await threads.events.idle();
     await threads.events.emit('closing');
-    await machines.close();
+    await this.leases.close().finally(() => machines.close());
   }
 }
 

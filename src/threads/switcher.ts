@@ -3,6 +3,7 @@ import { EnvhopError, messageOf } from '../base/error.ts';
 import { plainLine } from '../base/text.ts';
 import { dropError } from '../base/trace.ts';
 import { isLocal, type Target } from '../hops/target.ts';
+import type { LeaseRequest } from '../leases/plan.ts';
 import type { Machine, OpenMachine } from '../machine/machine.ts';
 import { record } from '../policy/audit.ts';
 import { type Agent, AnswersPending, type Ask } from './agent.ts';
@@ -12,8 +13,9 @@ import type { Environments } from './commands/environments.ts';
 import type { TargetDefaults } from './commands/target-defaults.ts';
 import type { Entry, PermitOptions } from './entry.ts';
 import type { Moved, ThreadEvents } from './events.ts';
+import type { Leases } from './leases/leases.ts';
 import { notesAbout, prepareNotes } from './notes.ts';
-import { isReplaced, type Place, type Places } from './place.ts';
+import { isReplaced, leasePart, type Place, type Places } from './place.ts';
 import type { Thread } from './thread.ts';
 
 export interface Move {
@@ -24,6 +26,10 @@ export interface Move {
   readonly bring?: boolean;
   /** Shell text to run there first. By default, the thread keeps the setup that it last had in that target. */
   readonly setup?: string;
+  /** Creates this lease in `target`, and enters that instead. */
+  readonly lease?: LeaseRequest;
+  /** For a client that soon gives up on a call: how long to wait for the lease. */
+  readonly leaseWaitMs?: number;
   /** The person's own move needs no grant, though a denial holds. */
   readonly byPerson?: boolean;
   readonly ask?: Ask;
@@ -45,6 +51,7 @@ export class Switcher<T extends Thread = Thread> {
     private readonly workspaces: Workspaces<T>,
     private readonly environments: Environments<T>,
     private readonly defaults: TargetDefaults,
+    private readonly leases: Leases<T>,
   ) {}
 
   /** A failed move changes nothing. Resolves with what the person and the model must know about the new place. */
@@ -53,7 +60,10 @@ export class Switcher<T extends Thread = Thread> {
     this.#queues.set(thread, queue);
     const signals = [move.signal, move.byPerson ? undefined : thread.turn?.ended.signal];
     const signal = AbortSignal.any(signals.filter((one) => one !== undefined));
-    const moved = queue(() => this.#logged(thread, { ...move, signal })).finally(() => {
+    const { lease } = move;
+    const switchTo = (target: Target) => this.#logged(thread, { ...move, target, signal });
+    const run = () => (lease ? this.leases.enter(thread, { ...move, lease, signal }, switchTo) : switchTo(move.target));
+    const moved = queue(run).finally(() => {
       if (this.#pending.get(thread) === moved) this.#pending.delete(thread);
     });
     this.#pending.set(thread, moved);
@@ -101,7 +111,7 @@ export class Switcher<T extends Thread = Thread> {
       : await this.#chooseFolder(thread, move, machine, open);
     if (!isLocal(target)) await this.agent.connect?.(thread, target);
     notes.push(...(await notesAbout(machine)));
-    const place = withSetupOf(move, thread, { target, identity: open.identity, ...where });
+    const place = withSetupOf(move, thread, { target, identity: open.identity, ...where, ...leasePart(target) });
     // The person's move may come before the thread's sandbox is known, so there the first command runs the setups.
     if (!move.byPerson) {
       const prepared = this.environments.prepare({ thread, machine, place, signal, ask }, move.setup !== undefined);

@@ -2,6 +2,7 @@ import type { Target } from '../hops/target.ts';
 import type { Machine } from '../machine/machine.ts';
 import type { ThreadStatus } from './control-protocol.ts';
 import type { Journal } from './journal.ts';
+import { isInEndedLease } from './leases/ended.ts';
 import { type Place, type Places, savePlaces } from './place.ts';
 
 /** What `Threads` makes a thread from. */
@@ -30,6 +31,8 @@ export class Thread {
   problem: string | undefined;
   /** To tell the model at the next chance. */
   notice: string | undefined;
+  /** How the lease that it waits for is getting on. */
+  waitingFor: string | undefined;
   /** What it last used to reach its own target. */
   machine: Machine | undefined;
   turn: { readonly id: string; readonly ended: AbortController } | undefined;
@@ -108,9 +111,14 @@ export class Thread {
   }
 
   /** The part of its status that is the same under every agent. */
-  get summary(): Pick<ThreadStatus, 'id' | 'parent' | 'name' | 'target' | 'cwd' | 'workspace'> {
-    const { id, parent, name, place } = this;
-    return { id, parent: parent?.id, name, target: place.target.id, cwd: place.cwd, workspace: place.workspace };
+  get summary(): Pick<
+    ThreadStatus,
+    'id' | 'parent' | 'name' | 'target' | 'cwd' | 'workspace' | 'waitingFor' | 'leaseEnded'
+  > {
+    const { id, parent, name, waitingFor } = this;
+    const { target, cwd, workspace } = this.place;
+    const leaseEnded = isInEndedLease(this.place) || undefined;
+    return { id, parent: parent?.id, name, target: target.id, cwd, workspace, waitingFor, leaseEnded };
   }
 
   #takePlaces({ place, earlier }: Places): void {

@@ -184,7 +184,7 @@ test.for(['codex', 'shell'])('%s moves a large file, and refuses one past the li
   await onHost('h1', `rm -r ${folder}`);
 });
 
-test('the three tools of a switch cost at most 450 tokens, each other one 160, and the global prompt is untouched', async () => {
+test('the tools cost under 1,000 tokens, the three of a switch 500 and each other one 160, and the global prompt is untouched', async () => {
   const { encode } = await import('gpt-tokenizer/encoding/o200k_base');
   const world = await newWorld({ model: PLAIN_MODEL });
   let plain;
@@ -206,7 +206,8 @@ test('the three tools of a switch cost at most 450 tokens, each other one 160, a
     ]);
     const tokensOf = (some) => encode(JSON.stringify(some)).length;
     const switching = tools.filter(({ name }) => ['env_list', 'env_status', 'env_switch'].includes(name));
-    expect(tokensOf(switching)).toBeLessThanOrEqual(450);
+    expect(tokensOf(tools)).toBeLessThan(1000);
+    expect(tokensOf(switching)).toBeLessThanOrEqual(500);
     for (const tool of tools) if (!switching.includes(tool)) expect(tokensOf(tool), tool.name).toBeLessThanOrEqual(160);
     expect(body.instructions).toBe(plain.instructions);
     expect(JSON.stringify(body.input).replaceAll(lab.dir, '').replaceAll(world.home, '')).not.toMatch(

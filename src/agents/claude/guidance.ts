@@ -1,6 +1,6 @@
 // What the model is told of where it is, and of the tools to use there.
 import { isLocal } from '../../hops/target.ts';
-import { aboutWorkspace } from '../../threads/notes.ts';
+import { aboutPlace } from '../../threads/notes.ts';
 import type { Place } from '../../threads/place.ts';
 import { TOOL_PREFIX } from './names.ts';
 
@@ -10,7 +10,7 @@ export function whereabouts(place: Place | undefined, follows: boolean): string 
   const where = `envhop: your target is ${place.target.id}`;
   return isLocal(place.target)
     ? `${where}. ${toolsIn(place, follows)}`
-    : [`${where}, in the folder ${place.cwd}.`, ...aboutWorkspace(place), toolsIn(place, follows)].join(' ');
+    : [`${where}, in the folder ${place.cwd}.`, ...aboutPlace(place), toolsIn(place, follows)].join(' ');
 }
 
 export function toolsIn({ target }: Place, follows: boolean): string {

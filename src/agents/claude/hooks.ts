@@ -154,8 +154,8 @@ export class Hooks {
     this.parts.modes.note(thread, event);
     // A subagent has one turn until it stops, whatever the person types meanwhile.
     thread.beginTurn(event.agent_id || event.prompt_id);
-    const hasWorkspace = thread.place.workspace || event.tool_input.bring;
-    if (hasWorkspace) void endTurnIfInterrupted(thread, transcriptOf(event));
+    const { bring, image, template } = event.tool_input;
+    if (thread.place.workspace || bring || image || template) void endTurnIfInterrupted(thread, transcriptOf(event));
   }
 
   /** The answer waits for the changes to be home, so that it can say so. */

@@ -59,6 +59,7 @@ export async function launchClaude(args: ClaudeArguments, launchOptions: LaunchO
     withdraw: (line) => messages.withdraw(line),
     isReadOnly: (thread) => modes.isReadOnly(thread),
     hasLocalShell: true,
+    isBatch: !isInteractive,
     permitCommand: (thread, request) => permitEarlierSetup(request, modes.of(thread), rulesFor(thread, undefined)),
     unreadableFiles: (thread, target, home) =>
       rulesFor(thread, target).pathTest('deny', 'read', siteOf(thread, target, home)),
@@ -105,6 +106,7 @@ export async function launchClaude(args: ClaudeArguments, launchOptions: LaunchO
       run: (event, { ask }) => hooks.answer(event, isInteractive ? ask : undefined),
     };
     await service.serveControl('claude', () => callers.live());
+    service.leases.endWithConversations();
     const ask = isInteractive ? askOnTerminal() : undefined;
     if (start) await service.openStart({ folder: process.cwd(), ask, display: onStderr(start.target) });
     keepStatus(service, callers, messages);

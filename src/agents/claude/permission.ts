@@ -3,7 +3,7 @@ import { plainLine } from '../../base/text.ts';
 import { splitLocation } from '../../hops/location.ts';
 import { resolveTarget } from '../../hops/names.ts';
 import type { Target } from '../../hops/target.ts';
-import { switchInput, targetFrom } from '../../mcp/switch-input.ts';
+import { leaseFrom, switchInput, targetFrom } from '../../mcp/switch-input.ts';
 import { parseInput, type Tool } from '../../mcp/tool.ts';
 import type { HookAnswer, HookEvent } from './events.ts';
 import { denial, lacksAny, type PathRule, type Rules } from './rules.ts';
@@ -39,6 +39,8 @@ export function permissionFor(request: Request, rules: Rules): HookAnswer {
   const acts = command !== undefined || typedText(tool, input) !== undefined || tool.effect === 'edit';
 
   if (ruled === 'deny') return answer('deny', `[${here.id}] ${denial(isForbidden ? undefined : forPath?.rule)}`);
+  if (mode === 'plan' && tool.name === 'env_switch' && (input.image || input.template))
+    return answer('deny', `[${here.id}] Nothing was created: in plan mode, only read and search.`);
   if (!acts) return ruled === 'ask' ? answer('ask', `envhop: In ${here.id}`) : { permissionDecision: 'allow' };
   if (mode === 'plan') return answer('deny', `[${here.id}] Nothing ran: in plan mode, only read and search there.`);
   if (ruled) return answer(ruled);
@@ -79,7 +81,10 @@ const BUILT_INS: Record<string, readonly string[]> = {
 
 /** Every target that the call names, so that the question cannot show another than the one it runs in. */
 function targetsOf({ name }: Tool, input: Record<string, unknown>, here: Target): string[] {
-  if (name === 'env_switch') return [targetFrom(parseInput(switchInput, input), here).id];
+  if (name === 'env_switch') {
+    const given = parseInput(switchInput, input);
+    return [`${leaseFrom(given) ? 'a new lease on ' : ''}${targetFrom(given, here).id}`];
+  }
   const inPatch = name === 'apply_patch' && /^\s*\*\*\* Environment ID:(.*)/m.exec(String(input.patch))?.[1]?.trim();
   const named = [input.environment_id, inPatch].filter(Boolean).map((id) => resolveTarget(String(id)).id);
   if (name !== 'copy') return named.length > 0 ? [...new Set(named)] : [here.id];

@@ -110,7 +110,11 @@ export async function startSession({ args, plan, checked, settings, launchOption
   const parts = { server, plan, threads, selection, entry, switcher, workspaces, progress, userHooks, marks, guard };
 
   const gate = createGate({ threads, entry, confinement, consent, environments });
-  const switching = envTools(service, { identify: threads.identify, beforeSwitch: requireGuardedStep });
+  const switching = envTools(service, {
+    identify: threads.identify,
+    beforeSwitch: requireGuardedStep,
+    isPatient: true,
+  });
   const toolParts = { access: entry, switcher, workspaces, newPorts, identify: threads.identify };
   const copy = copyTool(toolParts, (thread, copyPlan) => permitCopy(thread, copyPlan, consent, dialogs));
   const jobParts = { ...toolParts, agent, environments, jobs, isLocalFree: true, hasSandbox: true, isPatient: true };
@@ -136,6 +140,7 @@ export async function startSession({ args, plan, checked, settings, launchOption
   const flags = new FlagTranslation(plan, args);
   await proxy.listen(createFilters({ ...parts, lifecycle, flags, labels, statusLine, screen, approvals }));
   await service.serveControl('codex', () => lifecycle.live());
+  service.leases.endWithConversations();
 
   return {
     socket: proxy.socket,

@@ -39,6 +39,7 @@ export async function launchOpenCode(args: Arguments, launchOptions: LaunchOptio
     tell: (_, line) => void (loaded.screen?.tell(line).catch(() => print(line)) ?? print(line)),
     askFor: () => loaded.screen && askByChoice(loaded.screen.choose),
     permitCommand: permitAsCommand,
+    isBatch: args.rest[0] === 'run',
     localFolder: () => conversations.localFolder,
     isReadOnly: (thread) => conversations.isPlanning(thread),
   });

@@ -5,7 +5,7 @@ import { identifyByMeta } from '../../mcp/identify.ts';
 import { forPlainClient } from '../../mcp/plain-client.ts';
 import { serveStreams } from '../../mcp/server.ts';
 import { ToolService } from '../../mcp/service.ts';
-import { declinedByClient } from '../../policy/refusals.ts';
+import { creationDeclinedByClient, declinedByClient } from '../../policy/refusals.ts';
 import { projectToBring } from '../../threads/bring/arrival.ts';
 import { type Command, repeatable } from '../command.ts';
 import { warn } from '../print.ts';
@@ -37,7 +37,10 @@ async function serve(command: Command): Promise<number> {
   refuseUnquotedTarget();
   const launchOptions = await readLaunchOptions((flag) => command.valuesOf(flag), command.opts().bring);
   if (launchOptions.start?.bring) projectToBring(process.cwd(), launchOptions.start.target);
-  const service = new ToolService(readSettings(), launchOptions, { declinedEntry: declinedByClient });
+  const service = new ToolService(readSettings(), launchOptions, {
+    declinedEntry: declinedByClient,
+    declinedCreation: creationDeclinedByClient,
+  });
   await service.serveControl('mcp');
   if (process.stdin.isTTY) warn('This waits for an MCP client on stdin. See `envhop mcp --help`.');
 

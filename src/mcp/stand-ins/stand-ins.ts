@@ -57,7 +57,7 @@ export class StandIns {
     const jobs = jobsTool({ ...service.partsFor(identify), isLocalFree: true, isPatient: true });
     this.tools = [
       ...Object.entries(own).map(([name, [kind, names]]) => this.#standIn(name, KINDS[kind], names)),
-      ...[...envTools(service, { identify }), jobs, this.#copy()].map(permittedByName),
+      ...[...envTools(service, { identify, isPatient: true }), jobs, this.#copy()].map(permittedByName),
     ];
   }
 

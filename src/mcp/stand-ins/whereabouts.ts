@@ -1,6 +1,6 @@
 // Where a thread is, for an agent whose system prompt and screen otherwise speak only of this machine.
 import { isLocal } from '../../hops/target.ts';
-import { aboutSetup, aboutWorkspace } from '../../threads/notes.ts';
+import { aboutPlace, aboutSetup } from '../../threads/notes.ts';
 import type { ThreadService } from '../../threads/service.ts';
 import type { Thread } from '../../threads/thread.ts';
 
@@ -9,7 +9,7 @@ export function whereabouts({ threads, startNotes }: ThreadService, { place }: T
   if (isLocal(place.target)) return 'envhop: your target is local. For work elsewhere, call env_switch first.';
   return [
     `envhop: your target is ${place.target.id}. Your tools act there, in the folder ${place.cwd}.`,
-    ...aboutWorkspace(place),
+    ...aboutPlace(place),
     ...aboutSetup(place),
     "The working directory above, the person's own commands and attached files are on the local machine.",
     ...(place.target.id === threads.start.target.id ? startNotes : []),

@@ -20,6 +20,10 @@ export interface Brought {
 export function projectToBring(folder: string, target: Target): Project {
   if (isLocal(target))
     throw new EnvhopError('invalid-input', 'bring takes the project to another target. It is in local already.');
+  return projectAround(folder);
+}
+
+export function projectAround(folder: string): Project {
   try {
     return findProject(folder);
   } catch (error) {

@@ -22,12 +22,18 @@ export class Includes {
     return isAgreed ? { followed: include, waiting: [] } : { followed: [], waiting: include };
   }
 
-  async ask(project: Project, target: Target, thread: string | undefined, ask: Ask | undefined): Promise<void> {
+  async ask(
+    project: Project,
+    target: Target,
+    thread: string | undefined,
+    ask: Ask | undefined,
+    destination: string = target.id,
+  ): Promise<void> {
     const { waiting } = this.of(project);
     if (!ask || waiting.length === 0 || isTooLong(waiting) || this.#declined.has(keyOf(project, waiting))) return;
     const question =
       `The envhop.toml of ${visibleLine(project.root)} includes ignored files: ${listed(waiting)}. ` +
-      `Send them to ${target.id}, and wherever else an agent takes this project?`;
+      `Send them to ${destination}, and wherever else an agent takes this project?`;
     const [answer] = await ask([question], { isYesOrNo: true });
     if (!answer) return;
     const decision = DECISIONS[answer === 'no' ? 'no' : 'always'];

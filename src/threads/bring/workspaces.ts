@@ -6,12 +6,14 @@ import { LOCAL, type Target } from '../../hops/target.ts';
 import type { Machine } from '../../machine/machine.ts';
 import { type Project, projectAt } from '../../workspace/project.ts';
 import { detailsOf, problemsOf } from '../../workspace/summary.ts';
+import { Workspace } from '../../workspace/workspace.ts';
 import type { Agent, Ask, Display } from '../agent.ts';
 import type { Entry } from '../entry.ts';
+import { isInEndedLease } from '../leases/ended.ts';
 import type { Place } from '../place.ts';
 import type { Thread } from '../thread.ts';
 import type { Threads } from '../threads.ts';
-import { arriveIn, type Brought, projectToBring } from './arrival.ts';
+import { arriveIn, type Brought, projectAround, projectToBring } from './arrival.ts';
 import { Includes } from './include.ts';
 import { KeptCopy } from './kept-copy.ts';
 import { findOwnProject, type OwnProject } from './own-project.ts';
@@ -61,7 +63,7 @@ export class Workspaces<T extends Thread = Thread> {
     await this.#includes.ask(project, target, thread.id, this.#askFor(thread, ask));
     const copy = this.#copyOf(project, target);
     return {
-      describe: async () => whatIsSent(project, await copy.measure(), this.#includes.of(project).followed),
+      describe: async () => whatIsSent(project, await copy.measure(), this.includeFor(project)),
       send: async (machine: Machine, options: SyncOptions): Promise<Brought> => {
         const report = await this.#syncer.now(thread, copy, machine, options);
         copy.takeListing();
@@ -71,6 +73,17 @@ export class Workspaces<T extends Thread = Thread> {
       },
     };
   }
+
+  /** The same for a lease that is still to be created in `host`. Returns the `describe`. */
+  async prepareForLease(thread: T, host: Target, ask: Ask | undefined): Promise<() => Promise<string>> {
+    const project = projectAround(this.#localFolder(thread));
+    await this.#includes.ask(project, host, thread.id, this.#askFor(thread, ask), `a new lease on ${host.id}`);
+    const include = this.includeFor(project);
+    return async () => whatIsSent(project, await new Workspace(project, { include }).measure(), include);
+  }
+
+  /** The part of the project's `include` that has had its yes. */
+  readonly includeFor = (project: Project): readonly string[] => this.#includes.of(project).followed;
 
   /** For `--bring`. Nothing comes home yet, since the conversation's mode is not known. */
   async bringAtLaunch(machine: Machine, { folder, ask, display }: Launch): Promise<Brought> {
@@ -184,6 +197,7 @@ export class Workspaces<T extends Thread = Thread> {
     const stop = () => this.#syncer.stop();
     if (this.#users.size > 0) process.once('SIGINT', stop);
     for (const [copy, last] of this.#users) {
+      if (isInEndedLease(last.placeIn(copy.target))) continue;
       // Somebody who is still there may have a permission that the last user lacks.
       const there = [last, ...this.threads.all()].find((thread) => this.#copyAt(thread.place) === copy);
       if (there || copy.mayHaveChanged) await this.#syncer.soon(there ?? last, copy);
@@ -222,13 +236,14 @@ export class Workspaces<T extends Thread = Thread> {
 
   /** Those that the thread has a place in, and that this run has used. */
   #copiesOf({ places }: T): KeptCopy[] {
-    return [places.place, ...places.earlier].flatMap(
-      ({ target, workspace }) => (workspace && this.#copies.get(keyOf(workspace.project, target))) ?? [],
-    );
+    return [places.place, ...places.earlier].flatMap((place) => {
+      const copy = place.workspace && this.#copies.get(keyOf(place.workspace.project, place.target));
+      return copy && !isInEndedLease(place) ? copy : [];
+    });
   }
 
   #copyAt(place: Place | undefined): KeptCopy | undefined {
-    if (!place?.workspace) return undefined;
+    if (!place?.workspace || isInEndedLease(place)) return undefined;
     const { target, workspace } = place;
     return this.#copies.get(keyOf(workspace.project, target)) ?? this.#copyOf(projectAt(workspace.project), target);
   }

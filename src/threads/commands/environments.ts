@@ -102,10 +102,12 @@ export class Environments<T extends Thread = Thread> {
 
   #aboutVariables(target: Target): string[] {
     const passed = Object.keys(this.#passedTo(target));
-    const missing = this.defaults.of(target).passEnv.filter((name) => !passed.includes(name));
+    const { passEnv, withheld } = this.defaults.of(target);
+    const missing = passEnv.filter((name) => !passed.includes(name));
     return [
       ...(passed.length > 0 ? [`Commands get ${passed.join(', ')} from the person; output shows stars instead.`] : []),
       ...(missing.length > 0 ? [`pass_env names ${missing.join(', ')}, not set where envhop was started.`] : []),
+      ...(withheld.length > 0 ? [`Commands do not get ${withheld.join(', ')}, since an agent chose this image.`] : []),
     ];
   }
 

@@ -7,18 +7,28 @@ import { resolvePattern } from '../../hops/names.ts';
 import { matches, type Pattern } from '../../hops/pattern.ts';
 import { LOCAL, type Target } from '../../hops/target.ts';
 import type { Machine } from '../../machine/machine.ts';
+import { runsAgentsImage } from '../leases/passed-variables.ts';
 
 /** What the person's `[targets."PATTERN"]` tables say of each target. They are read once, at the launch. */
 export class TargetDefaults {
   readonly #tables = readSettings().targets.map((table) => ({ ...table, pattern: patternOf(table) }));
 
-  /** The first matching table that has a `cwd` gives it, and likewise `setup`. `pass_env` adds up. */
-  of({ id }: Target): Omit<TargetTable, 'pattern'> {
-    const tables = this.#tables.filter(({ pattern }) => matches(pattern, id));
+  /** `identityOf` says what a target's id meant when its link last opened. */
+  constructor(private readonly identityOf?: (target: Target) => string | undefined) {}
+
+  /**
+   * The first matching table that has a `cwd` gives it, and likewise `setup`. `pass_env` adds up, but is `withheld` from
+   * an image that an agent chose.
+   */
+  of(target: Target): Omit<TargetTable, 'pattern'> & { readonly withheld: readonly string[] } {
+    const tables = this.#tables.filter(({ pattern }) => matches(pattern, target.id));
+    const names = [...new Set(tables.flatMap(({ passEnv }) => passEnv))];
+    const isWithheld = names.length > 0 && runsAgentsImage(target, this.identityOf?.(target));
     return {
       cwd: tables.find(({ cwd }) => cwd !== undefined)?.cwd,
       setup: tables.find(({ setup }) => setup !== undefined)?.setup,
-      passEnv: [...new Set(tables.flatMap(({ passEnv }) => passEnv))],
+      passEnv: isWithheld ? [] : names,
+      withheld: isWithheld ? names : [],
     };
   }
 

@@ -1,4 +1,3 @@
-import { readSettings } from '../../config/settings.ts';
 import type { Target } from '../../hops/target.ts';
 import { creatorOf } from '../../leases/engines.ts';
 import { isPrivileged } from '../../leases/plan.ts';
@@ -12,6 +11,6 @@ export const consentWithLeases = (flags: ConsentFlags): Consent => new Consent(f
 function agentsLease(target: Target): AgentsLease | undefined {
   const lease = leaseAround(target);
   if (lease?.id !== target.id || lease.createdBy !== 'agent' || lease.state === 'ended') return undefined;
-  if (!isPrivileged(lease.spec)) return { isIsolated: creatorOf(lease.engine).isContainer };
-  return readSettings().templates.get(lease.template ?? '')?.unattended ? { isIsolated: false } : undefined;
+  const isIsolated = creatorOf(lease.engine).isContainer && !isPrivileged(lease.spec);
+  return lease.mayBeUnattended ? { isIsolated } : undefined;
 }

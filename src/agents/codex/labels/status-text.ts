@@ -13,7 +13,8 @@ export function statusText(condition: Condition, columns: number): string {
   return `${id}${suffix} ${target === LOCAL.id ? fromHome(cwd) : cwd}`;
 }
 
-function warningOf({ link, problem, sandbox }: Condition): string | undefined {
+function warningOf({ link, problem, sandbox, leaseEnded }: Condition): string | undefined {
+  if (leaseEnded) return 'lease ended';
   if (link !== 'up') return link === 'lost' ? 'link lost' : 'connecting';
   if (problem) return 'blocked';
   return { holds: undefined, off: 'unconfined', accepted: 'unconfined', unaccepted: 'no sandbox' }[sandbox];

@@ -5,6 +5,7 @@ import { dropError } from '../../../base/trace.ts';
 import { isLocal, LOCAL } from '../../../hops/target.ts';
 import type { Entry } from '../../../threads/entry.ts';
 import type { LaunchOptions } from '../../../threads/launch-options.ts';
+import { resumeNote } from '../../../threads/leases/ended.ts';
 import { localPlace } from '../../../threads/place.ts';
 import type { Move, Switcher } from '../../../threads/switcher.ts';
 import type { AppServer } from '../app-server.ts';
@@ -161,7 +162,9 @@ export class Lifecycle {
     await selection.select(thread);
     thread.returning = checked.then(async () => {
       if (thread.selectedWhileDown) await selection.select(thread).catch(dropError('selecting a target again'));
-      if (thread.problem) progress.warn(thread, thread.problem);
+      const ended = resumeNote(thread.place);
+      if (ended) progress.tell(thread, ended);
+      else if (thread.problem) progress.warn(thread, thread.problem);
       else userHooks.warnAbout(thread);
       thread.notice = whereabouts(thread);
     });

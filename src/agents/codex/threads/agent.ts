@@ -8,11 +8,20 @@ import type { JobLocation } from '../../../machine/jobs.ts';
 import type { Machine, OpenMachine } from '../../../machine/machine.ts';
 import type { Machines } from '../../../machine/machines.ts';
 import type { Answer, Consent } from '../../../policy/consent.ts';
-import type { Agent, Ask, CommandRequest, Description, Display, Permitted } from '../../../threads/agent.ts';
+import type {
+  Agent,
+  Ask,
+  CommandRequest,
+  CreationQuestion,
+  Description,
+  Display,
+  Permitted,
+} from '../../../threads/agent.ts';
 import type { Listener } from '../../../threads/events.ts';
 import type { Followed, RunningCommand } from '../../../threads/jobs/known-job.ts';
 import type { Place } from '../../../threads/place.ts';
 import type { AppServer } from '../app-server.ts';
+import { askToCreate } from '../approvals/creating.ts';
 import { askToEnter, type EntryQuestion } from '../approvals/entering.ts';
 import type { Remotes } from '../bridge/remotes.ts';
 import type { Permits } from '../commands/permits.ts';
@@ -59,6 +68,10 @@ export class CodexAgent implements Agent<CodexThread> {
 
   askToEnter(thread: CodexThread, question: EntryQuestion): Promise<Answer | undefined> {
     return askToEnter(thread, question, this.parts);
+  }
+
+  askToCreate(thread: CodexThread, question: CreationQuestion): Promise<Answer | undefined> {
+    return askToCreate(thread, question, this.parts.dialogs);
   }
 
   permitCommand(thread: CodexThread, request: CommandRequest): Promise<Permitted> {

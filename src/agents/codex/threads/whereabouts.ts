@@ -1,4 +1,5 @@
-import { aboutSetup, aboutWorkspace } from '../../../threads/notes.ts';
+import { isInEndedLease } from '../../../threads/leases/ended.ts';
+import { aboutPlace, aboutSetup } from '../../../threads/notes.ts';
 import type { CodexThread } from './thread.ts';
 
 /** Said again whenever the model may have lost it. */
@@ -6,9 +7,9 @@ export function whereabouts(thread: CodexThread): string {
   const { target, cwd } = thread.place;
   return [
     `envhop: your shell, patch and image tools run in ${target.id}, in the folder ${cwd}, until you call env_switch.`,
-    ...aboutWorkspace(thread.place),
+    ...aboutPlace(thread.place),
     ...aboutSetup(thread.place),
-    ...(thread.problem ? [`They fail for now: ${thread.problem}`] : []),
+    ...(thread.problem && !isInEndedLease(thread.place) ? [`They fail for now: ${thread.problem}`] : []),
     ...addressing(thread),
   ].join('\n');
 }
