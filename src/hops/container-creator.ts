@@ -146,7 +146,7 @@ function runArguments(engine: ContainerEngine, { name, label, spec, command, lim
 }
 
 /** Unlike --volume, this never creates a missing folder. Its value is CSV. */
-function mountFlag(mount: string): string {
+export function mountFlag(mount: string): string {
   const [source = '', target = source, mode] = mount.split(':');
   const fields = [`source=${source}`, `target=${target}`].map((field) =>
     /[",]/.test(field) ? `"${field.replaceAll('"', '""')}"` : field,

@@ -34,6 +34,8 @@ export interface Creator {
   remove(near: Near, wanted: Identified): Promise<void>;
   /** Present if its files stay when it stops. */
   readonly disk?: {
+    /** They are in the host's home folder, so it can start again on any host that has that folder. */
+    readonly isInHome?: boolean;
     start(near: Near, wanted: Identified): Promise<void>;
     stop(near: Near, wanted: Identified): Promise<void>;
   };
@@ -51,6 +53,8 @@ export interface CallOptions {
   readonly input?: string;
   /** Ctrl-C ends it at once. Only for a call that leaves nothing to remove, as pulling an image. */
   readonly interruptible?: boolean;
+  /** The program outlives the call and the link. The call returns when it prints a line `ready`, with its stderr in `stdout`. */
+  readonly lasting?: boolean;
   /** Gets each line of stdout and stderr as it comes. */
   onLine?(line: string): void;
 }

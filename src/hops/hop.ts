@@ -83,6 +83,8 @@ export interface Explanation {
   readonly advice: string;
   /** It may pass by itself, as a network that is down does. A refused login is never tried again unasked. */
   readonly mayPass?: boolean;
+  /** The far side has ended for good, and its home folder is the near side's too. */
+  readonly leavesHome?: boolean;
 }
 
 /** Asks the near side what the hop's name means now. */

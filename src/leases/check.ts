@@ -7,6 +7,7 @@ import type { Machines } from '../machine/machines.ts';
 import { forgetSpool, registeredSpools } from '../machine/spool-register.ts';
 import { record } from '../policy/audit.ts';
 import { creatorOf, engineOf, idOf, wantedOf } from './engines.ts';
+import { hasOutlivedHost, moveOut } from './move-out.ts';
 import { releaseCopies } from './pull.ts';
 import { forgetLease, isWithin, type Lease, leaseNamed, readLeases, saveLease } from './records.ts';
 
@@ -20,7 +21,13 @@ export async function checkLease(machines: Machines, given: Lease): Promise<Leas
   const lease = given.state === 'creating' ? await update(given, {}) : given;
   if (lease.state === 'ended') return lease;
   const engine = engineOf(machines, lease);
-  const found = await engine.find(wantedOf(lease));
+  let found: Created | undefined;
+  try {
+    found = await engine.find(wantedOf(lease));
+  } catch (error) {
+    if (!hasOutlivedHost(lease, error)) throw error;
+    return checkLease(machines, await moveOut(lease));
+  }
   if (!found) {
     if (lease.state === 'creating' && Date.now() - Date.parse(lease.since) < IN_FLIGHT_MS) return lease;
     const isOverdue = Date.now() >= expiryOf(lease).getTime() && !engine.creator.disk;

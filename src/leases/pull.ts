@@ -63,12 +63,16 @@ export async function whileRunning<Result>(machines: Machines, lease: Lease, wor
 }
 
 /** Forgets the copies in a lease that has ended, or hands them to the host that has their files. Says if there were any. */
-export async function releaseCopies(lease: Lease, areOnHost: boolean): Promise<boolean> {
-  const roots = new Set(copiesIn(lease, dropError('reading the copies of a project')).map(({ root }) => root));
-  const next = (copy: Copy) => {
+export function releaseCopies(lease: Lease, areOnHost: boolean): Promise<boolean> {
+  return changeCopiesIn(lease, (copy) => {
     if (!areOnHost) return isWithin(copy.target, lease) ? undefined : copy;
     return copy.target === lease.id ? { ...copy, target: lease.host } : copy;
-  };
+  });
+}
+
+/** `next` gets every copy of each project that has one in the lease. Says if there were any. */
+export async function changeCopiesIn(lease: Lease, next: (copy: Copy) => Copy | undefined): Promise<boolean> {
+  const roots = new Set(copiesIn(lease, dropError('reading the copies of a project')).map(({ root }) => root));
   for (const project of [...roots].map(projectAt)) await inTurn(project, {}, () => changeCopies(project, next));
   return roots.size > 0;
 }

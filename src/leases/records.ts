@@ -8,7 +8,7 @@ import { stateFolder } from '../base/folders.ts';
 import { traceDropped } from '../base/trace.ts';
 import { StateFile } from '../config/state-file.ts';
 import { isLeaseName } from '../hops/lease.ts';
-import type { Target } from '../hops/target.ts';
+import { type Target, targetOf } from '../hops/target.ts';
 
 const text = z.string().optional();
 const texts = z.array(z.string()).readonly().optional();
@@ -103,3 +103,9 @@ export function leaseAround(target: Target): Lease | undefined {
 
 export const leasesOf = (owner: string): Lease[] =>
   readLeases().filter((lease) => lease.owner === owner && lease.state !== 'ended');
+
+/** Names what ends a target's jobs with their link. An allocation that is a lease keeps them. */
+export const endedWithLinkBy = ({ hops }: Target): string | undefined =>
+  hops.find(({ endsJobs }, index) => endsJobs && !isLease(targetOf(hops.slice(0, index + 1))))?.endsJobs;
+
+const isLease = (target: Target): boolean => leaseAround(target)?.id === target.id;

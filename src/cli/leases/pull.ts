@@ -20,7 +20,10 @@ export async function pullFromLease(
   if (lease.state === 'ended' && lease.id === target.id && creatorOf(lease.engine).sharesFiles)
     return sync((await enter(machines, parseTarget(lease.host))).target);
   if (lease.state !== 'stopped') return sync(target);
-  const report = await whileRunning(machines, lease, () => sync(target));
+  // It may have been moved out of an allocation that has ended.
+  const moved = parseTarget(lease.id + target.id.slice(known.id.length));
+  if (moved.id !== target.id) await enter(machines, parseTarget(lease.host));
+  const report = await whileRunning(machines, lease, () => sync(moved));
   if (dryRun || leftWork(report)) return report;
   await update(lease, { hasWork: undefined });
   const removal = lease.holdsResults ? 'Remove it with' : 'envhop removes it when it is next there, or now with';

@@ -2,7 +2,7 @@
 #
 # Arguments: NAME TTL IDLE OWN
 #   TTL, IDLE  in seconds
-#   OWN        empty if /tmp and the processes are the host's. Its jobs are then not this lease's, and no file is left
+#   OWN        empty if /tmp and the processes are the host's. Its jobs are then those with ENVHOP_LEASE=NAME
 # Output: none
 # Status: 91 at the ttl, 92 at the idle limit, 93 if the image lacks a program that this needs, 0 on TERM
 # shellcheck disable=SC2317 # each_base calls these functions by name.
@@ -47,6 +47,7 @@ look_for_jobs() {
 is_working() {
   set -- "$job"/exit.*
   [ ! -e "$1" ] && is_alive "$job" || return
+  [ -n "$own" ] || grep -qsa "ENVHOP_LEASE=$name" "/proc/$pid/environ" || return
   [ ! -d "$job/pipe" ] || grep -qs ") [^Z] $(cat "$job/pipe/pid") " /proc/[0-9]*/stat
 }
 
@@ -66,7 +67,7 @@ while [ "$now" -lt "$deadline" ]; do
   now=$(date +%s) || now=$((deadline - 5))
   is_active=''
   take_mark
-  if [ -n "$own" ] && [ -z "$is_active$is_late" ]; then each_base look_for_jobs; fi
+  [ -n "$is_active$is_late" ] || each_base look_for_jobs
   if [ -n "$is_active" ]; then idle_for=0; else idle_for=$((idle_for + pause)); fi
   [ "$idle_for" -lt "$idle" ] || break
 done

@@ -1,11 +1,13 @@
 import { EnvhopError } from '../../../base/error.ts';
 import { tailOf } from '../../../base/reader.ts';
+import { scriptArgv } from '../../../base/script.ts';
 import { plainLine } from '../../../base/text.ts';
 import { dropError } from '../../../base/trace.ts';
 import { type Answer, type CallOptions, EngineError, type Near } from '../../../hops/creation.ts';
 import { isMissing } from '../../../link/errors.ts';
 import CALL_CLIENT from '../../../link/scripts/call-client.sh';
 import type { Machine } from '../../machine.ts';
+import START_LASTING from './start-lasting.sh';
 
 interface Waiting {
   readonly signal?: AbortSignal | undefined;
@@ -47,10 +49,11 @@ async function call(
   machine: Machine,
   client: string,
   argv: readonly string[],
-  { input = '', onLine, stop }: CallOptions & { readonly stop: AbortSignal | undefined },
+  { input = '', onLine, lasting, stop }: CallOptions & { readonly stop: AbortSignal | undefined },
 ): Promise<Answer> {
   const toFind = machine.target.hops.at(-1)?.entersAccount ? client : '';
-  const child = await machine.spawn({ script: CALL_CLIENT, args: [toFind, ...argv] });
+  const args = [toFind, ...argv];
+  const child = await (lasting ? startLasting(machine, args) : machine.spawn({ script: CALL_CLIENT, args }));
   const end = () => child.kill('SIGTERM').catch(dropError("ending an engine's client")).finally(child.destroy);
   if (stop?.aborted) void end();
   stop?.addEventListener('abort', end);
@@ -67,6 +70,14 @@ async function call(
     child.destroy();
     stop?.throwIfAborted();
   }
+}
+
+/** Where a hop ends what its client started, a client of its own has to stay on the side before it. */
+async function startLasting(machine: Machine, clientArgs: readonly string[]) {
+  const argv = scriptArgv(CALL_CLIENT, ...clientArgs);
+  const outside = machine.target.hops.at(-1)?.endsJobs && machine.parent;
+  if (!outside) return machine.spawn({ script: START_LASTING, args: argv });
+  return outside.spawn({ script: START_LASTING, args: await machine.argvFromParent(argv) });
 }
 
 async function* withLines(chunks: AsyncIterable<Buffer>, onLine: CallOptions['onLine']): AsyncGenerator<Buffer> {
