@@ -7,11 +7,22 @@ import IMPORT_FILES from './sh/stores/import-files.sh';
 import LIST_CONTENTS from './sh/stores/list-contents.sh';
 import LIST_STORES from './sh/stores/list-stores.sh';
 import PHYSICAL_PATHS from './sh/stores/physical-paths.sh';
+import READ_LISTING from './sh/stores/read-listing.sh';
 import STATE_FOLDER from './sh/stores/state-folder.sh';
+import WRITE_LISTING from './sh/stores/write-listing.sh';
 import WRITE_RECIPE from './sh/stores/write-recipe.sh';
 import { runLongStep, runStep } from './steps.ts';
 
+/** What changes when a file is written to. */
+export interface Stamp {
+  readonly bytes: number;
+  /** In seconds since 1970. */
+  readonly modified: number;
+}
+
 export interface Contents {
+  /** Of each file whose name ends in `.jsonl`. */
+  readonly stamps: ReadonlyMap<string, Stamp>;
   /** Regular files, by their path inside the folder. */
   readonly files: readonly string[];
   /** Symlinks, pipes and the like, which are never opened. */
@@ -53,18 +64,35 @@ export async function physicalPaths(machine: Machine, workspace: string, state: 
 export async function listContents(machine: Machine, folder: string, { own = false } = {}): Promise<Contents> {
   const command = { script: LIST_CONTENTS, args: [folder, own ? '/' : ''] };
   const { stdout, stderr } = await runLongStep(machine, `read ${folder}`, command);
-  const paths = stdout.split('\0').map((path) => path.replace('//', '/'));
+  const paths = stdout.replaceAll('//', '/').split('\0');
+  const stamps = new Map<string, Stamp>();
+  for (const [, bytes, modified, path = ''] of paths.pop()?.matchAll(/^(\d{1,15}) (\d{1,11}) (.*)$/gm) ?? []) {
+    stamps.set(path, { bytes: Number(bytes), modified: Number(modified) });
+  }
   const gap = paths.indexOf('');
   return {
+    stamps,
     files: paths.slice(0, gap),
     specialFiles: paths.slice(gap).filter(Boolean),
     errors: stderr.split('\n').filter(Boolean),
   };
 }
 
-/** Copies files of an agent's home into a store, and adds the names of their threads. No path may hold a newline. */
+export const readListing = async (machine: Machine, path: string): Promise<string> =>
+  (await runLongStep(machine, `read ${path}`, { script: READ_LISTING, args: [path] })).stdout;
+
+export async function writeListing(machine: Machine, path: string, text: string): Promise<void> {
+  await runLongStep(machine, `write ${path}`, { script: WRITE_LISTING, args: [path] }, text);
+}
+
+/**
+ * Copies files of an agent's home into a store, and adds the names of their threads. No path may hold a newline.
+ * Returns the paths that were not copied, since what the store has there is not their beginning.
+ */
 export async function importFiles(machine: Machine, source: string, store: string, paths: readonly string[]) {
-  await runLongStep(machine, `import into ${store}`, { script: IMPORT_FILES, args: [source, store] }, asLines(paths));
+  const command = { script: IMPORT_FILES, args: [source, store] };
+  const { stdout } = await runLongStep(machine, `import into ${store}`, command, asLines(paths));
+  return stdout.split('\n').filter(Boolean);
 }
 
 /** What the start of a transcript says. Each text is still as JSON has it, and the prompt may end anywhere. */
@@ -73,6 +101,7 @@ export interface Excerpt {
   readonly id: string | undefined;
   readonly timestamp: string | undefined;
   readonly prompt: string | undefined;
+  readonly isSubagent: boolean;
   /** The bytes ran out before a prompt. */
   readonly isCut: boolean;
 }
@@ -94,6 +123,7 @@ const parseExcerpt = (text: string): Excerpt => ({
   id: text.includes('\nid\n') ? '' : /\nid "id": *"([^\n]+)"\n/.exec(text)?.[1],
   timestamp: /\nstarted "timestamp": *"(.*)"\n/.exec(text)?.[1],
   prompt: /\nprompt ([^\n]*)/.exec(text)?.[1],
+  isSubagent: text.includes('\nsubagent\n'),
   isCut: text.endsWith('\nmore\n'),
 });
 

@@ -24,6 +24,12 @@ export function parseVariable(text: string): [name: string, value: string] {
   return [name, value];
 }
 
+/** The names among the values of `--env`: those that stand alone, and those that are given a value. */
+export const namesOf = (words: readonly string[]) => ({
+  variables: words.filter((word) => !word.includes('=')),
+  assigned: words.flatMap((word) => /^\w+(?==)/.exec(word) ?? []),
+});
+
 /** How a command runs in a sandbox. Its variables travel on the link, so Docker never records them. */
 export const commandOptions = (variables: ReadonlyMap<string, string>): CommandOptions => ({
   cwd: INSIDE.workspace,

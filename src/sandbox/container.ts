@@ -1,7 +1,11 @@
-import { EnvhopError, reworded } from '../base/error.ts';
+import { EnvhopError, messageOf, reworded } from '../base/error.ts';
+import { newNonce } from '../base/nonce.ts';
 import { parseHop, type Target, targetOf } from '../hops/target.ts';
-import { askDocker, runContainer } from '../machine/sandboxes.ts';
-import { runLongStep, stepFailed } from '../machine/steps.ts';
+import { creatorOf } from '../leases/engines.ts';
+import { Engine } from '../machine/creation.ts';
+import type { Machines } from '../machine/machines.ts';
+import { askDocker, containerUser } from '../machine/sandboxes.ts';
+import { runLongStep } from '../machine/steps.ts';
 import type { Host } from './host.ts';
 import type { SandboxName } from './name.ts';
 import { storePath } from './store.ts';
@@ -27,6 +31,7 @@ export interface Container {
 }
 
 export interface ContainerSpec {
+  readonly name: SandboxName;
   readonly image: string;
   readonly workspace: string | undefined;
   readonly dockerArgs: readonly string[];
@@ -60,27 +65,33 @@ export async function findContainer(host: Host, name: SandboxName): Promise<Cont
   );
 }
 
-/** Fails with the code `conflict` if the name is taken. */
-export async function createContainer(host: Host, name: SandboxName, spec: ContainerSpec): Promise<void> {
-  const { image, workspace, dockerArgs, choices } = spec;
+/** Fails with the code `conflict` if the name is taken, and leaves nothing behind. */
+export async function createContainer(
+  machines: Machines,
+  host: Host,
+  { name, image, workspace, dockerArgs, choices }: ContainerSpec,
+  onProgress: (text: string) => void,
+): Promise<void> {
   const store = storePath(host, name);
-  const args = [
+  const flags = [
+    `--user=${await containerUser(host.machine)}`,
     ...Object.entries(AGENT_HOMES).map(([variable, path]) => `--env=${variable}=${path}`),
     ...dockerArgs,
-    `--name=${name}`,
     `--label=${LABELS.store}=${store}`,
     `--label=${LABELS.choices}=${choices}`,
     bind(store, INSIDE.store),
     ...(workspace ? [bind(workspace, INSIDE.workspace)] : []),
     `--workdir=${INSIDE.workspace}`,
     // A shell that waits for input keeps any image running, and the init process reaps what commands leave.
-    ...['--detach', '--interactive', '--init', '--entrypoint=sh', '--', image],
+    ...['--interactive', '--init'],
   ];
-  const { status, stderr } = await runContainer(host.machine, args);
-  if (status === 0) return;
-  const code = /already in use/.test(stderr) ? 'conflict' : 'failed';
-  const error = stepFailed(host.machine, `create the sandbox ${name}`, stderr, code);
-  throw /bind source path/.test(stderr) ? reworded(error, `${error.message} ${ELSEWHERE}`) : error;
+  const engine = new Engine(machines, host.machine.target, creatorOf('docker'));
+  try {
+    await engine.create({ name, label: newNonce(), spec: { image, flags }, command: ['sh'] }, { onProgress });
+  } catch (error) {
+    // Docker's own words.
+    throw /bind source path/.test(messageOf(error)) ? reworded(error, `${messageOf(error)} ${ELSEWHERE}`) : error;
+  }
 }
 
 export async function startContainer(host: Host, { id, name, state }: Container): Promise<void> {
@@ -93,6 +104,6 @@ export async function removeContainer(host: Host, { id, name }: Container): Prom
   await runLongStep(host.machine, `remove the sandbox ${name}`, ['docker', 'rm', '--force', '--volumes', id]);
 }
 
-/** Unlike --volume, this never creates a missing folder. Its value is CSV. */
+/** Unlike --volume, this never creates a missing folder, and takes a path with a colon. Its value is CSV. */
 const bind = (source: string, target: string): string =>
   `--mount=type=bind,"source=${source.replaceAll('"', '""')}",target=${target}`;

@@ -1,10 +1,12 @@
 import { createHash } from 'node:crypto';
-import { EnvhopError, hasCode, messageOf } from '../base/error.ts';
+import { EnvhopError, hasCode, messageOf, reworded } from '../base/error.ts';
 import { plainLine } from '../base/text.ts';
 import type { Machine } from '../machine/machine.ts';
 import type { Machines } from '../machine/machines.ts';
-import { ensureAccount } from '../machine/sandboxes.ts';
+import { ensureAccount, prepareHome } from '../machine/sandboxes.ts';
 import { physicalPaths } from '../machine/stores.ts';
+import { provideAuthor } from './author.ts';
+import { OWN_PROGRAMS } from './command.ts';
 import {
   type Container,
   createContainer,
@@ -17,14 +19,11 @@ import {
 import type { Host } from './host.ts';
 import { linkStore, saveToStore } from './linking.ts';
 import type { SandboxName } from './name.ts';
-import { ensureStore, saveRecipe } from './store.ts';
+import { type Choices, type Creation, planCreation, recipeOf } from './recipe.ts';
+import { adviceOnHost, ensureStore, listStores, saveRecipe } from './store.ts';
 
-export interface SandboxRequest {
+export interface SandboxRequest extends Choices {
   readonly name: SandboxName;
-  readonly image: string | undefined;
-  readonly workspace: string | undefined;
-  readonly dockerArgs: readonly string[];
-  readonly variables: readonly string[];
 }
 
 type Report = (progress: string) => void;
@@ -38,15 +37,8 @@ export async function openSandbox(
 ): Promise<Machine> {
   const request = { ...asked, workspace: await resolveWorkspace(host, asked.workspace) };
   const { name } = request;
-  const found = await findContainer(host, name);
-  if (!found && request.image === undefined) {
-    throw new EnvhopError(
-      'not-found',
-      `${host.machine.target.id} has no sandbox ${name}. Add --image IMAGE to create it.`,
-    );
-  }
+  const existing = (await findContainer(host, name)) ?? (await create(machines, host, request, report));
   const store = await ensureStore(host, name);
-  const existing = found ?? (await create(host, request, report));
   if (existing) {
     refuseOtherChoices(existing, request);
     await startContainer(host, existing);
@@ -54,6 +46,8 @@ export async function openSandbox(
   const inside = machines.to(sandboxTarget(host.machine.target, name));
   await ensureAccount({ host: host.machine, inside, name }, INSIDE);
   await linkStore(host, store, inside);
+  await prepareHome(inside, INSIDE, OWN_PROGRAMS);
+  await provideAuthor(machines, host.machine, inside, store.recipe.workspace);
   return inside;
 }
 
@@ -77,26 +71,52 @@ export async function removeSandbox(
 }
 
 /** Returns the container only if another envhop was quicker to create it. */
-async function create(host: Host, request: SandboxRequest, report: Report): Promise<Container | undefined> {
-  const { name, image = '', workspace, dockerArgs, variables } = request;
-  report(`Creating the sandbox ${name} from ${plainLine(image)}.`);
+async function create(
+  machines: Machines,
+  host: Host,
+  request: SandboxRequest,
+  report: Report,
+): Promise<Container | undefined> {
+  const { name } = request;
+  const creation = await chooseCreation(host, request);
+  await ensureStore(host, name);
+  report([`Creating the sandbox ${name} from ${plainLine(creation.image)}.`, ...creation.notes].join(' '));
+  // Flags that were added to remembered ones may be repeated alone.
+  const typed = request.dockerArgs.length > 0 ? request.dockerArgs : creation.dockerArgs;
+  const choices = digestsOf({ ...creation, dockerArgs: typed }).join('.');
   try {
-    await createContainer(host, name, { image, workspace, dockerArgs, choices: digestsOf(request).join('.') });
+    await createContainer(machines, host, { ...creation, name, choices }, report);
   } catch (error) {
-    const container = await findContainer(host, name);
-    if (container && hasCode(error, 'conflict')) return container;
-    // Docker leaves behind a container that could not start.
-    if (container) await removeContainer(host, container);
+    const container = hasCode(error, 'conflict') && (await findContainer(host, name));
+    if (container) return container;
     throw error;
   }
-  await saveRecipe(host, name, { image, workspace, variables: [...variables] });
+  const recipe = recipeOf(creation, (await host.machine.open()).facts.cwd);
+  await saveRecipe(host, name, recipe);
+  const dropped = recipe.dropped?.filter((flag) => !creation.missing.includes(flag)) ?? [];
+  if (dropped.length > 0)
+    report(`Not stored for a later creation, since it could hold a secret: ${dropped.join(', ')}.`);
   return undefined;
+}
+
+async function chooseCreation(host: Host, request: SandboxRequest): Promise<Creation> {
+  const { name } = request;
+  const creation = planCreation(request, (await listStores(host, name))[0]?.recipe);
+  if (!creation) {
+    const advice = [adviceOnHost(host, name), 'Add --image IMAGE to create it.'].filter(Boolean).join(' ');
+    throw new EnvhopError('not-found', `${host.machine.target.id} has no sandbox ${name}. ${advice}`);
+  }
+  if (creation.workspace === request.workspace) return creation;
+  const workspace = await resolveWorkspace(host, creation.workspace).catch((error) => {
+    throw reworded(error, `${messageOf(error)} That was the workspace of ${name}. Name another with --workspace.`);
+  });
+  return { ...creation, workspace };
 }
 
 const CHOICES = ['--image', '--workspace', '--docker-arg'];
 
 /** Empty for a choice that was left out. */
-const digestsOf = ({ image, workspace, dockerArgs }: SandboxRequest): string[] =>
+const digestsOf = ({ image, workspace, dockerArgs }: Choices): string[] =>
   [image, workspace, dockerArgs.join('\0')].map((value) =>
     value ? createHash('sha256').update(value).digest('hex').slice(0, 16) : '',
   );

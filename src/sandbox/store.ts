@@ -1,26 +1,19 @@
 // On the host, each sandbox has:
 //
 //   ROOT/NAME/sandbox.json   how it was last created. The sandbox cannot see this file
+//   ROOT/NAME/listing.json   what the last listing found. Nor can it see this one
 //   ROOT/NAME/history/       its store, the only folder of envhop's that is mounted. Nothing in it is trusted
 
-import * as z from 'zod';
 import { EnvhopError, hasCode, messageOf } from '../base/error.ts';
 import { plainLine } from '../base/text.ts';
 import { parseStoredJson } from '../config/stored-json.ts';
 import { createStoreFolder, deleteStoreFolder, readRecipes, writeRecipe } from '../machine/stores.ts';
 import type { Host } from './host.ts';
+import { lastHostOf } from './last-run.ts';
 import { isSandboxName, type SandboxName } from './name.ts';
+import { type Recipe, recipeSchema } from './recipe.ts';
 
 const VERSION = 1;
-
-const recipeSchema = z.object({
-  image: z.string().optional(),
-  workspace: z.string().optional(),
-  /** Only their names. Values, and Docker's arguments, can be secrets. */
-  variables: z.array(z.string()).default([]),
-});
-
-export type Recipe = z.infer<typeof recipeSchema>;
 
 export interface Store {
   readonly name: SandboxName;
@@ -45,8 +38,14 @@ export async function requireStore(host: Host, name: SandboxName): Promise<Store
   if (store) return store;
   throw new EnvhopError(
     'not-found',
-    `${host.machine.target.id} has no history for a sandbox ${name}. See \`envhop sandbox ls\`.`,
+    `${host.machine.target.id} has no history for a sandbox ${name}. ${adviceOnHost(host, name) ?? 'See `envhop sandbox ls`.'}`,
   );
+}
+
+/** For a sandbox that is not found, since it last ran on another machine. */
+export function adviceOnHost({ machine }: Host, name: SandboxName): string | undefined {
+  const last = lastHostOf(name) ?? machine.target.id;
+  return last === machine.target.id ? undefined : `It last ran on ${last}, which --on can name.`;
 }
 
 /** Returns the store of this name, which is made if there is none. */

@@ -7,9 +7,13 @@ import { agentOf } from './files.ts';
 export interface Start {
   readonly id: string;
   /** ISO 8601. */
-  readonly started: string | undefined;
-  readonly prompt: string | undefined;
+  readonly started?: string | undefined;
+  readonly prompt?: string | undefined;
+  readonly subagent?: boolean | undefined;
 }
+
+/** Safe as an argument, and in a shell command. */
+export const CONVERSATION_ID = /^\w[\w-]{0,249}$/;
 
 /** Most files give their prompt within the first. Long instructions or a pasted image need the second. */
 const READ_BYTES = [128 << 10, 4 << 20];
@@ -39,13 +43,14 @@ function startOf(path: string, excerpt: Excerpt): Start | undefined {
   const id = idOf(path, excerpt);
   if (id === undefined) return undefined;
   const time = new Date(excerpt.timestamp ?? Number.NaN);
-  return { id, started: Number.isNaN(time.getTime()) ? undefined : time.toISOString(), prompt: promptOf(excerpt) };
+  const started = Number.isNaN(time.getTime()) ? undefined : time.toISOString();
+  return { id, started, prompt: promptOf(excerpt), subagent: excerpt.isSubagent || undefined };
 }
 
 function idOf(path: string, { id }: Excerpt): string | undefined {
   // Claude Code resumes by the file's name.
   if (agentOf(path) === 'claude') return id === '' ? posix.basename(path, '.jsonl') : undefined;
-  return /^\w[\w-]{0,99}$/.exec(id ?? '')?.[0];
+  return CONVERSATION_ID.exec(id ?? '')?.[0];
 }
 
 /** The excerpt may end anywhere in a JSON string, so only whole characters and escapes are taken. */

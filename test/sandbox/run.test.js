@@ -40,7 +40,41 @@ test('it passes streams, arguments, variables and the exit code, and is reused u
   expect(await person.envhop(['sandbox', 'import', sandbox.name, '.'])).toMatchObject(refusal('no conversations'));
   await sandbox.remove();
   expect(await listed()).toMatchObject([{ state: 'removed' }]);
+  expect((await person.envhop(['sandbox', 'forget', sandbox.name, '--yes'])).code).toBe(0);
   expect(await again()).toMatchObject(refusal('Add --image'));
+});
+
+test('after removal it is made again as it was, but for secrets, and git knows the author', async (context) => {
+  needs(context, 'docker');
+  const person = newPerson();
+  const [secret, author] = [unique('secret'), 'Zoë "Z" O\\Neil; #1'];
+  mkdirSync(join(person.project, 'data'));
+  await person.shell(`echo mounted >data/file; git init -q; git config user.email z@example.com`);
+  await person.start(['git', 'config', '--global', 'user.name', author]).result;
+  const words = ['--hostname', 'kept', '-e', `TOKEN=${secret}`, '--volume=./data:/data:ro'];
+  const sandbox = newSandbox(person, { flags: ['--workspace', '.', ...words.map((word) => `--docker-arg=${word}`)] });
+  expect((await sandbox.run(['true'])).stderr).toContain('since it could hold a secret: --env TOKEN.');
+  await sandbox.remove();
+  expect((await person.shell(`grep -r ${secret} "$ENVHOP_HOME"`)).stdout).toBe('');
+
+  const script = 'echo "$(hostname) $(cat /data/file) $(ls) [$TOKEN]"; cp ~/.gitconfig settings';
+  const again = (...flags) =>
+    person.envhop(['sandbox', 'run', sandbox.name, ...flags, '--', 'sh', '-c', script], { cwd: person.home });
+  expect(await again()).toMatchObject({
+    stdout: 'kept mounted data []\n',
+    stderr: expect.stringMatching(/from busybox\..* --hostname kept .* It now lacks .*: --env TOKEN\.\n$/),
+  });
+  const setting = async (key) => (await person.shell(`git config --file settings ${key}`)).stdout;
+  expect([await setting('user.name'), await setting('user.email')]).toEqual([`${author}\n`, 'z@example.com\n']);
+
+  await sandbox.remove();
+  const added = ['--docker-arg=--env=TOKEN=again', '--docker-arg=--hostname=other'];
+  expect(await again(...added)).toMatchObject({
+    stdout: 'other mounted data\nsettings [again]\n',
+    stderr: expect.not.stringContaining('lacks'),
+  });
+  expect(await again(...added)).toMatchObject({ code: 0, stderr: '' });
+  await sandbox.remove();
 });
 
 test('it passes the terminal, through ssh too', async (context) => {

@@ -1,9 +1,19 @@
-import { existsSync, mkdirSync, readFileSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  truncateSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { must } from '../../lab/programs.js';
-import { needs } from '../support/hosts.js';
+import { needs, onHost, unique } from '../support/hosts.js';
 import { newPerson } from '../support/world.js';
 import { transcript } from './transcript.js';
 
@@ -48,9 +58,71 @@ test('it lists when, the first prompt and how to resume, newest first', async ()
     { id: 'c', sandbox: 'other' },
   ]);
   const { stdout } = await envhop(['sessions', 'box'], { env: { TZ: 'Asia/Tokyo' } });
-  expect(stdout).toContain(`2026-01-02 12:04  box  Fix ␛[2Jthe build\n  ${run} codex resume a\n`);
+  expect(stdout).toContain(`2026-01-02 12:04  box  Fix ␛[2Jthe build\n  envhop sandbox resume box a\n`);
   expect(stdout).not.toContain('other');
   expect(await envhop(['sessions', 'typo'])).toMatchObject({ code: 1, stderr: expect.stringContaining('no history') });
+});
+
+test('a second listing reads only what has changed, and a damaged record of the first is made again', async () => {
+  const { store, list } = newReader();
+  const prompts = async () => (await list()).rows.map(({ id, prompt }) => `${id} ${prompt}`).sort();
+  const write = (id, prompt, seconds) => {
+    put(store, { [rollout(id)]: transcript({ id, prompt }) });
+    utimesSync(join(store, rollout(id)), seconds, seconds);
+  };
+  for (const id of ['gone', 'longer', 'newer', 'same']) write(id, 'one', 1000);
+  expect(await prompts()).toEqual(['gone one', 'longer one', 'newer one', 'same one']);
+
+  rmSync(join(store, rollout('gone')));
+  write('added', 'two', 1);
+  write('longer', 'three', 1000);
+  write('newer', 'two', 1001);
+  // With its size and time as they were, it is not opened.
+  write('same', 'two', 1000);
+  expect(await prompts()).toEqual(['added two', 'longer three', 'newer two', 'same one']);
+  expect(readFileSync(join(store, '../listing.json'), 'utf8')).not.toContain('gone');
+  put(store, { '../listing.json': '{"version":1,"transcripts":[{"pa' });
+  expect(await prompts()).toEqual(['added two', 'longer three', 'newer two', 'same two']);
+});
+
+test('show prints a conversation by the start of its id, and its text stays text', async () => {
+  const { envhop, store, storeOf } = newReader();
+  const line = (type, payload) => `${JSON.stringify({ timestamp: '2026-01-02T03:05:00Z', type, payload })}\n`;
+  const item = (fields) => line('event_msg', { type: 'item_completed', item: fields });
+  const output = Array.from({ length: 20 }, (_, index) => `line ${index}\n`).join('');
+  const rest = [
+    item({ type: 'CommandExecution', command: ['sh', '-lc', 'make'], aggregated_output: output, exit_code: 2 }),
+    'torn {\n',
+    item({ type: 'AgentMessage', content: [{ text: 'Done\x1b]0;title\x07\nYou, 2026' }] }),
+  ];
+  const older = [
+    line('session_meta', { id: 'ab2' }),
+    line('event_msg', { type: 'user_message', message: 'Old' }),
+    line('response_item', { type: 'function_call', name: 'shell', arguments: '{}' }),
+    line('event_msg', { type: 'agent_message', message: 'Answer' }),
+  ];
+  put(store, { [rollout('ab1')]: transcript({ id: 'ab1' }) + rest.join(''), [rollout('ab2')]: older.join('') });
+  const show = (...words) => envhop(['sessions', 'show', ...words], { env: { TZ: 'UTC' } });
+
+  expect((await show('AB1')).stdout).toBe(
+    '2026-01-02 03:04  box  Hello\n  envhop sandbox resume box ab1\n\nYou, 2026-01-02 03:04\n  Hello\n\n' +
+      'Codex, 2026-01-02 03:05\n  $ make\n  │ line 0\n  │ line 1\n  │ line 2\n  │ … 15 more lines\n' +
+      '  │ line 18\n  │ line 19\n  │ (exit 2)\n  Done\n  You, 2026\n',
+  );
+  expect((await show('ab1', '--full')).stdout).toContain('line 10');
+  expect(JSON.parse((await show('ab2', '--json')).stdout)).toMatchObject({
+    id: 'ab2',
+    messages: [
+      { role: 'user', text: 'Old' },
+      { role: 'tool', text: 'shell {}' },
+      { role: 'agent', text: 'Answer' },
+    ],
+  });
+  expect(await show('ab')).toMatchObject({ code: 1, stderr: expect.stringContaining('2 ids start with "ab"') });
+  expect(await show('x')).toMatchObject({ code: 1, stderr: expect.stringContaining('No conversation has the id') });
+  expect((await show()).code).toBe(2);
+  put(storeOf('show'), { [rollout('c')]: transcript({ id: 'c' }) });
+  expect((await show()).stdout).toContain('envhop sandbox resume show c');
 });
 
 test('any prompt comes back as it was typed, up to 200 characters', async () => {
@@ -132,4 +204,37 @@ test('import adds conversations and their names, overwrites nothing, and takes n
   expect(existsSync(store)).toBe(true);
   expect((await envhop(['sandbox', 'forget', 'box', '--yes'])).code).toBe(0);
   expect([existsSync(store), existsSync(join(home, 'victim/file'))]).toEqual([false, true]);
+});
+
+test('a store travels to a host and back, with what was said there meanwhile', async (context) => {
+  needs(context, 'docker');
+  const { envhop, storeOf, list } = newReader();
+  const name = unique('sb');
+  const [store, notes] = [storeOf(name), 'projects/-workspace/memory/odd \\n "name".md'];
+  put(store, {
+    '../sandbox.json': JSON.stringify({ version: 1, image: 'busybox', dockerArgs: ['--privileged'] }),
+    [rollout('a')]: transcript({ id: 'a' }),
+    [rollout('b')]: transcript({ id: 'b' }),
+    [notes]: 'remembered',
+    'session_index.jsonl': '{"id":"a","thread_name":"first"}\n',
+  });
+  utimesSync(join(store, rollout('a')), 1e9, 1e9);
+  const importing = (...words) => envhop(['sandbox', 'import', name, ...words]);
+  expect((await importing('--on', 'ssh:h1', '--from', 'local')).stdout).toMatch(/^Imported 2 .*\nIts image is busybox/);
+  const { rows } = await list(name, '--on', 'ssh:h1');
+  const { path, updated } = rows.find(({ id }) => id === 'a');
+  expect(updated).toBe(new Date(1e12).toISOString());
+  const there = path.slice(0, -rollout('a').length - 1);
+  const found = await onHost('h1', `cd ${there}; cat projects/*/*/* session_index.jsonl ../sandbox.json; ls ..`);
+  expect(found).toMatch(/^remembered.*"first".*\n.*"dockerArgs":\[\].*\nhistory\nlisting.json\nsandbox.json$/);
+
+  await onHost('h1', `cd ${there}; echo '{"said":"there"}' | tee -a ${rollout('a')} >>${rollout('b')}`);
+  appendFileSync(join(store, rollout('b')), '{"said":1}\n');
+  expect(await importing('--from', 'ssh:h1')).toMatchObject({
+    stdout: `Imported 0 conversations into ${name}; brought 1 up to date; 1 was there already.\n`,
+    stderr: expect.stringContaining(`${rollout('b')} went on in both places`),
+  });
+  expect(readFileSync(join(store, rollout('a')), 'utf8')).toBe(`${transcript({ id: 'a' })}{"said":"there"}\n`);
+  expect(readFileSync(join(store, rollout('b')), 'utf8')).toBe(`${transcript({ id: 'b' })}{"said":1}\n`);
+  expect((await envhop(['sandbox', 'import', 'copy', `ssh:h1:${there}`])).stdout).toContain('Imported 2 conversations');
 });

@@ -42,7 +42,7 @@ clean_runtimes() {
   esac
 
   home_use=$idle
-  for folder in "$root"/codex-[0-9]*; do
+  for folder in "$root"/codex-[0-9]* "$root"/claude-[0-9]*; do
     is_own_folder "$folder" || continue
     case $mentioned in *"$folder"*) use=in-use ;; *) use=$idle ;; esac
     # A transfer that lives has written within the last minute.

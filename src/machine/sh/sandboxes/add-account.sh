@@ -10,6 +10,10 @@ for folder; do
   mkdir -p "$folder" || exit
   chown "$uid:$gid" "$folder" 2>/dev/null || chmod 777 "$folder" || exit
 done
+# Codex's shared server would outlive the terminal, with the conversation's lock and the first command's variables.
+if [ ! -e /etc/codex/config.toml ] && mkdir -p /etc/codex; then
+  printf '[features]\ndaemon_auto_start = false\n' >/etc/codex/config.toml
+fi
 while IFS=: read -r _ _ known _; do
   [ "$known" != "$uid" ] || exit 0
 done </etc/passwd

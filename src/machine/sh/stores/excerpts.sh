@@ -4,6 +4,7 @@
 # Descriptors: 0 has the transcripts' paths below STORE, one to a line.
 # Output: for each file "==> PATH <==", and then those of these lines that it has:
 #   id "id":"VALUE"               only "id" for Claude Code
+#   subagent                      Codex started it, and no person
 #   started "timestamp":"VALUE"
 #   prompt TEXT                   1200 bytes, from inside the JSON string on
 #   more                          the bytes ran out before a prompt
@@ -30,6 +31,7 @@ xargs head -c "$bytes" /dev/null 2>/dev/null | awk -v limit="$bytes" '
     if (substr($0, length($0) - 1) !~ /}\r?$/) { done = 1; next }
     if (!claude && !index($0, "\"session_meta\"")) { done = 1; next }
     if (!claude) print "id", member("id")
+    if (!claude && /"source": *[{] *"(subagent|internal)"/) print "subagent"
   }
   claude && /"sessionId"/ && lines < 20 { print "id" }
   !dated && member("timestamp") { print "started", member("timestamp"); dated = 1 }
