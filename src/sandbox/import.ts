@@ -8,7 +8,7 @@ import { plainLine } from '../base/text.ts';
 import { dropError } from '../base/trace.ts';
 import { isLocal } from '../hops/target.ts';
 import type { Machine } from '../machine/machine.ts';
-import { fetchFiles, sendFolder } from '../machine/store-transfer.ts';
+import { fetchFolder, sendFolder } from '../machine/store-transfer.ts';
 import { type Contents, importFiles, listContents } from '../machine/stores.ts';
 import { findContainer } from './container.ts';
 import { agentOf, isClaudeAttachment, THREAD_NAMES } from './files.ts';
@@ -53,7 +53,7 @@ export async function importState(host: Host, name: SandboxName, given: Source):
     (path) => (theirs.stamps.get(path)?.bytes ?? 0) > (ours.stamps.get(path)?.bytes ?? Number.POSITIVE_INFINITY),
   );
   const paths = [...added, ...longer];
-  const refused = await withCopyOnHost(host, name, source, paths, (folder) =>
+  const refused = await withCopyOnHost(host, name, source, { ...theirs, files: paths }, (folder) =>
     importFiles(host.machine, folder, store.path, paths),
   );
 
@@ -96,7 +96,7 @@ async function withCopyOnHost<Result>(
   { machine, root }: Host,
   name: SandboxName,
   source: Source,
-  paths: readonly string[],
+  { files: paths, stamps }: Contents,
   work: (folder: string) => Promise<Result>,
 ): Promise<Result> {
   if (source.machine.target.id === machine.target.id) return work(source.folder);
@@ -104,7 +104,7 @@ async function withCopyOnHost<Result>(
   const there = `${root}/${name}/incoming.${newNonce()}`;
   try {
     claimFolder(here);
-    await fetchFiles(source.machine, { folder: source.folder, paths, optional: [THREAD_NAMES] }, here);
+    await fetchFolder(source.machine, { folder: source.folder, paths, stamps, optional: [THREAD_NAMES] }, here);
     if (isLocal(machine.target)) return await work(here);
     await sendFolder(machine, here, there);
     return await work(there);

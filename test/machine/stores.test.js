@@ -1,7 +1,7 @@
 import { appendFileSync, existsSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { fetchFiles, sendFolder } from '../../src/machine/store-transfer.ts';
+import { fetchFolder, sendFolder } from '../../src/machine/store-transfer.ts';
 import * as stores from '../../src/machine/stores.ts';
 import { readStarts } from '../../src/sandbox/transcripts.ts';
 import { transcript } from '../sandbox/transcript.js';
@@ -43,13 +43,13 @@ describeShells((shell) => {
     appendFileSync(join(source, added), '{"later":1}\n');
     writeFiles(source, { [kept]: transcript({ id: 'kept', prompt: 'Another start' }) });
     const [here, there] = [shell.newFolder(), `${root}/box/incoming`];
-    await fetchFiles(machine, { folder: source, paths: [added, kept], optional: ['missing'] }, here);
+    await fetchFolder(machine, { folder: source, stamps, paths: [added, kept], optional: ['missing'] }, here);
     await sendFolder(machine, here, there);
     expect(await stores.importFiles(machine, there, store, [added, kept])).toEqual([kept]);
     expect(readFileSync(join(store, added), 'utf8')).toBe(readFileSync(join(source, added), 'utf8'));
     expect(readFileSync(join(store, kept), 'utf8')).toBe(transcript({ id: 'kept' }));
-    const link = { folder: store, paths: ['projects'], optional: [] };
-    await expect(fetchFiles(machine, link, here)).rejects.toThrow('it is no plain file');
+    const link = { folder: store, paths: ['projects'], optional: [], stamps };
+    await expect(fetchFolder(machine, link, here)).rejects.toThrow('no plain file');
 
     await stores.deleteStoreFolder(machine, root, 'box');
     expect([existsSync(store), existsSync(join(source, added))]).toEqual([false, true]);
