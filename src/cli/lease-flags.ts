@@ -1,6 +1,7 @@
 // The flags that say what to create, for every command that creates a lease.
 import { InvalidArgumentError } from 'commander';
 import { readTemplate } from '../config/templates.ts';
+import { engineNames } from '../leases/engines.ts';
 import type { LeaseRequest } from '../leases/plan.ts';
 import { type Command, notEmpty } from './command.ts';
 
@@ -24,7 +25,7 @@ export function addLeaseFlags(command: Command): Command {
     .option('--template <name>', 'Create what [templates.NAME] of config.toml describes', notEmpty)
     .option(
       '--engine <name>',
-      'docker, podman, k8s or slurm. By default, a container engine that is there',
+      `${engineNames().join(', ')}. By default, a container engine that is there`,
       one('engine'),
     )
     .option('--gpus <which>', 'all, a count, or device=0,1', one('gpus'))

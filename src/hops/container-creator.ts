@@ -171,13 +171,19 @@ async function pull(engine: ContainerEngine, near: Near, { spec: { image = '', f
   const { status, stderr } = await near.run(argv, { interruptible: true, onLine });
   if (status === 0) return;
   const cause = `the image ${image} is not there, and cannot be pulled: ${lastWords(stderr)}`;
-  throw failure(engine, stderr, image, new EngineError('not-found', { cause, advice: 'Check its name.' }));
+  throw failure(
+    engine,
+    stderr,
+    image,
+    new EngineError('not-found', { cause, advice: 'Check its name, and that the host reaches its registry.' }),
+  );
 }
 
 function createdFrom([id = '', hopName = '', state = '', status = '']: string[], scope: string | undefined): Created {
   if (/^(running|paused|up)/i.test(state)) return { hopName, id, scope, state: 'running' };
   const code = /^Exited \((\d+)\)/.exec(status)?.[1];
-  return { hopName, id, scope, state: 'stopped', detail: plainLine(status), exitCode: code ? Number(code) : undefined };
+  const detail = code ? `exit code ${code}` : plainLine(state);
+  return { hopName, id, scope, state: 'stopped', detail, exitCode: code ? Number(code) : undefined };
 }
 
 function failure({ client, unusable }: ContainerEngine, stderr: string, image = '', otherwise?: EngineError) {

@@ -107,6 +107,8 @@ export interface Created {
 
 export const LABEL = 'envhop.id';
 
+export const withArticle = (noun: string): string => `${/^[aeiou]/.test(noun) ? 'an' : 'a'} ${noun}`;
+
 /**
  * What an engine said no to. The caller adds what was tried, and where.
  * With `conflict` the name is taken. With `missing-program` or `unreachable` the engine cannot be used at all.

@@ -116,6 +116,9 @@ function creatorsFor(engine: string | undefined, spec: Spec): [Creator, ...Creat
     throw new EnvhopError('invalid-input', `This lease cannot be created: ${[...faults].join(', and ')}.`);
   }
   if (first.isContainer && spec.image === undefined)
-    throw new EnvhopError('invalid-input', `A ${first.noun} needs an image, such as python:3, or a template with one.`);
+    throw new EnvhopError(
+      'invalid-input',
+      `Name an image for the ${first.noun}, such as python:3, or a template with one.`,
+    );
   return [first, ...rest];
 }

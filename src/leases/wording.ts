@@ -3,14 +3,14 @@ import { formatDuration } from '../base/duration.ts';
 import { quote } from '../base/quote.ts';
 import { visibleLine } from '../base/visible.ts';
 import type { Spec, Template } from '../config/templates.ts';
-import type { Creator, Limits } from '../hops/creation.ts';
+import { type Creator, type Limits, withArticle } from '../hops/creation.ts';
 import { creatorOf } from './engines.ts';
 import type { LeasePlan } from './plan.ts';
 import type { Lease } from './records.ts';
 
 /** Such as "a container on ssh:gpu1 from python:3, with all GPUs, for at most 8h". It follows "Create". */
 export function describePlan({ creators: [{ noun }], host, spec, ttlSeconds }: LeasePlan): string {
-  const what = `${/^[aeiou]/.test(noun) ? 'an' : 'a'} ${noun} on ${host.id}${spec.image ? ` from ${spec.image}` : ''}`;
+  const what = `${withArticle(noun)} on ${host.id}${spec.image ? ` from ${spec.image}` : ''}`;
   const extras = extrasOf(spec);
   const parts = [what, extras.length > 0 && `with ${extras.join(', ')}`, `for at most ${formatDuration(ttlSeconds)}`];
   return visibleLine(parts.filter(Boolean).join(', '), 2000);

@@ -3,14 +3,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { EnvhopError, hasCode, messageOf, reworded } from '../base/error.ts';
 import { scriptArgv } from '../base/script.ts';
 import { plainLine } from '../base/text.ts';
-import { dropError } from '../base/trace.ts';
+import { traceDropped } from '../base/trace.ts';
 import type { Created, CreateRequest, Creator, Identified, Limits, Wanted } from '../hops/creation.ts';
-import { EngineError } from '../hops/creation.ts';
+import { EngineError, withArticle } from '../hops/creation.ts';
 import type { Target } from '../hops/target.ts';
 import type { Machines } from './machines.ts';
 import { throughOutages } from './outages.ts';
 import ENFORCE_LIMITS from './sh/leases/enforce-limits.sh';
 import { nearSide } from './sh/leases/near.ts';
+import RUN_UNLISTED from './sh/leases/run-unlisted.sh';
 
 export interface WaitOptions {
   /** Whatever was created by then is removed. */
@@ -20,6 +21,9 @@ export interface WaitOptions {
 }
 
 const OUTAGE_MS = 60_000;
+/** A place in a queue is worth more patience. */
+const PENDING_OUTAGE_MS = 3_600_000;
+const MAX_TRIES = 3;
 const FIRST_POLL_MS = 200;
 const LONGEST_POLL_MS = 5000;
 
@@ -28,7 +32,14 @@ export const STOPPED_BY: Readonly<Record<number, 'ttl' | 'idle' | 'image'>> = { 
 
 /** The first process of a lease, which ends at either limit. */
 export const limitsCommand = (name: string, { ttlSeconds, idleSeconds }: Limits, { isContainer }: Creator): string[] =>
-  scriptArgv(ENFORCE_LIMITS, name, String(ttlSeconds), String(idleSeconds), isContainer ? 'own' : '');
+  scriptArgv(
+    RUN_UNLISTED,
+    ENFORCE_LIMITS.text,
+    name,
+    String(ttlSeconds),
+    String(idleSeconds),
+    isContainer ? 'own' : '',
+  );
 
 /** One engine in one target. */
 export class Engine {
@@ -46,10 +57,10 @@ export class Engine {
       known = { ...request, id: created.id, scope: created.scope };
       return await this.#untilRunning(known, created, options);
     } catch (error) {
-      const isUntouched = !known && hasCode(error, 'missing-program', 'unreachable');
+      const isUntouched = !known && error instanceof EngineError && hasCode(error, 'missing-program', 'unreachable');
       if (!isUntouched) await this.#removeAfter(error, known ?? request);
-      options.signal?.throwIfAborted();
-      throw this.#explained(`create a ${this.creator.noun}`, error);
+      if (!hasCode(error, 'link-lost')) options.signal?.throwIfAborted();
+      throw this.#explained(`create ${withArticle(this.creator.noun)}`, error);
     }
   }
 
@@ -72,15 +83,21 @@ export class Engine {
 
   /** A request whose reply was lost may have been carried out, or may still be. */
   async #createOnce(request: CreateRequest, options: WaitOptions): Promise<Created> {
-    for (let losses = 0; ; losses++) {
+    let loss: unknown;
+    for (let tries = 1; ; tries++) {
       try {
         return await this.creator.create(this.#near(options), request);
       } catch (error) {
-        if (!hasCode(error, 'link-lost') && !(losses > 0 && hasCode(error, 'conflict'))) throw error;
-        const found = await this.#findThroughOutages(request, options).catch(dropError('looking for a lost creation'));
-        if (found) return this.#takeUp(request, found);
-        if (!this.creator.hasUniqueNames || losses === 2 || options.signal?.aborted) throw error;
+        if (hasCode(error, 'link-lost')) loss = error;
+        // After a loss, only the engine's own no says that nothing was made.
+        else if (!loss || (error instanceof EngineError && !hasCode(error, 'conflict', 'unreachable'))) throw error;
       }
+      const found = await this.#findThroughOutages(request, options, OUTAGE_MS).catch((error: unknown) => {
+        traceDropped('looking for what a lost request made', error);
+        throw loss;
+      });
+      if (found) return this.#takeUp(request, found);
+      if (!this.creator.hasUniqueNames || tries === MAX_TRIES || options.signal?.aborted) throw loss;
     }
   }
 
@@ -99,7 +116,7 @@ export class Engine {
       if (text !== said) onProgress?.(text);
       said = text;
       await sleep(ms, undefined, { signal });
-      created = await this.#findThroughOutages(known, options);
+      created = await this.#findThroughOutages(known, options, PENDING_OUTAGE_MS);
     }
     signal?.throwIfAborted();
     if (created?.state === 'running') return created;
@@ -107,8 +124,8 @@ export class Engine {
     throw new EngineError('failed', { cause, advice: '' });
   }
 
-  #findThroughOutages(wanted: Wanted, { signal, onProgress }: WaitOptions): Promise<Created | undefined> {
-    const deadline = performance.now() + OUTAGE_MS;
+  #findThroughOutages(wanted: Wanted, { signal, onProgress }: WaitOptions, ms: number) {
+    const deadline = performance.now() + ms;
     return throughOutages(() => this.creator.find(this.#near(), wanted), {
       deadline: () => deadline,
       signal,

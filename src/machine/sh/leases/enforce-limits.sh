@@ -64,7 +64,7 @@ while [ "$now" -lt "$deadline" ]; do
   # `wait` lets the trap run at once, and reaps what commands have left behind.
   sleep "$pause" &
   wait $!
-  now=$(date +%s) || now=$((deadline - 5))
+  if clock=$(date +%s); then now=$clock; else now=$((now + pause)); fi
   is_active=''
   take_mark
   [ -n "$is_active$is_late" ] || each_base look_for_jobs
