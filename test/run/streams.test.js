@@ -27,7 +27,7 @@ async function start(shell, shellCommand, takesInput = false) {
 
 describeShells((shell) => {
   test('input arrives whole and ends, and the two outputs stay apart', async () => {
-    const { feed, follow, text } = await start(shell, 'cat; echo done >/dev/stderr; exit 3', true);
+    const { feed, follow, text } = await start(shell, 'cat; echo done >&2; exit 3', true);
     const pieces = [Buffer.from("-%s\\'\0\n"), randomBytes(300_000), randomBytes(10)];
     const [exit] = await Promise.all([follow(), feed(Readable.from(pieces))]);
     expect([exit, text('stderr')]).toEqual([3, 'done\n']);
@@ -52,6 +52,12 @@ describeShells(
       await expect.poll(() => files().filter((name) => name.startsWith('out.')).length).toBe(32);
       expect([await follow(), text('stderr').length, gaps]).toEqual([0, 150_000_000, []]);
       expect(files().length).toBeLessThan(16);
+    });
+
+    test('a command can open /dev/stdin after its input has ended', async () => {
+      const { feed, follow, text } = await start(shell, 'cat; cat /dev/stdin; echo done >/dev/stderr', true);
+      const [exit] = await Promise.all([follow(), feed(Readable.from([Buffer.from('in')]))]);
+      expect([exit, text('stdout'), text('stderr')]).toEqual([0, 'in', 'done\n']);
     });
 
     test('a process in the background that holds the output is not waited for', async () => {

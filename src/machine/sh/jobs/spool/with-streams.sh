@@ -6,17 +6,19 @@
 #   INPUT  not empty to take stdin from the files that control/send-input.sh leaves
 #   START  shell text that becomes the command
 # Output and status: the command's own
-# Descriptors: 3 is the job's output, which the copier of stderr holds too, so that the job closes only after both.
+# Descriptors: 3 is the job's output, which stays open until stderr is stored too. 4 takes the exit code. 5 is the
+#   job's `input`, where each line says that the next file of stdin, or its end, may be there.
 #
+# Each shell here must outlive the signals that are sent to the job's group, and a subshell inherits no trap.
 # The names are long, since one that the account exports would reach the command with this script's value.
 # shellcheck disable=SC2154 # run.sh sets `envhop_runner`.
 envhop_job=$1 envhop_apart=$2 envhop_input=$3 envhop_start=$4
 
-# Each line on the job's `input` says that the next file, or the end, may be there.
 envhop_feed() {
-  trap '' HUP TERM
+  trap '' HUP INT QUIT TERM
+  exec 3>&- 4>&-
   number=0
-  while read -r _; do
+  while read -r event <&5 && [ "$event" != exited ]; do
     if [ -e "in.$number" ]; then
       cat "in.$number" || return
       # An empty file stays, so that a piece which is sent again is known.
@@ -26,37 +28,42 @@ envhop_feed() {
     elif [ -e in.end ]; then
       return
     fi
-  done <>input
+  done
+}
+
+# The command's stderr is this function's stdout.
+envhop_run() {
+  trap : HUP INT QUIT TERM
+  (
+    exec 2>&1 >&3 3>&- 4>&- 5<&-
+    cd / && eval "$envhop_start"
+  )
+  envhop_code=$?
+  echo "$envhop_code" >&4
+  echo exited >&5
+  # Said here already, since a process in the background may keep stderr open.
+  true >"exit.$envhop_code"
+}
+
+# With a named pipe, a command that opens /dev/stdin after the end of its input would wait for ever.
+envhop_run_with_input() {
+  trap : HUP INT QUIT TERM
+  if [ -n "$envhop_input" ]; then (envhop_feed) | (envhop_run); else envhop_run; fi
+}
+
+envhop_store_stderr() {
+  trap '' HUP INT QUIT TERM
+  exec sh "${envhop_job%/*}/run" "$envhop_job/stderr" "$envhop_runner" 0 >&3 4>&- 5<&-
 }
 
 cd "$envhop_job" && true >reader || exit
-[ -z "$envhop_apart$envhop_input" ] || mkfifo stdin.pipe stderr.pipe || exit
 [ -z "$envhop_apart" ] || { mkdir stderr && true >stderr/reader; } || exit
-# This shell's own "Killed" goes nowhere.
-exec 3>&1 2>/dev/null
-if [ -n "$envhop_apart" ]; then
-  sh "${envhop_job%/*}/run" "$envhop_job/stderr" "$envhop_runner" 0 <stderr.pipe &
-fi
-envhop_feeder=
-if [ -n "$envhop_input" ]; then
-  (
-    exec >stdin.pipe 3>&-
-    envhop_feed
-  ) &
-  envhop_feeder=$!
-fi
-
-# From here on this shell outlives the signals that are sent to its group.
+# A shell's own "Killed" goes nowhere.
+exec 3>&1 2>/dev/null 5<>input
 trap : HUP INT QUIT TERM
-(
-  exec 2>&3 3>&-
-  [ -z "$envhop_apart" ] || exec 2>stderr.pipe
-  [ -z "$envhop_input" ] || exec <stdin.pipe
-  cd / && eval "$envhop_start"
+envhop_code=$(
+  exec 4>&1 >&3
+  trap : HUP INT QUIT TERM
+  if [ -n "$envhop_apart" ]; then (envhop_run_with_input) | (envhop_store_stderr); else envhop_run_with_input; fi
 )
-envhop_code=$?
-# Said here already, since a process in the background may keep the copier going.
-true >"exit.$envhop_code"
-[ -z "$envhop_feeder" ] || kill -KILL "$envhop_feeder"
-wait
-exit "$envhop_code"
+exit "${envhop_code:-137}"
