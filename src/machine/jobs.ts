@@ -98,8 +98,8 @@ export interface Job extends JobLocation {
   write(bytes: Buffer): Promise<void>;
   /** What Ctrl-C is to a command with no terminal. */
   interrupt(): Promise<void>;
-  /** Signals its process group, and returns what was sent: where jobs ignore SIGINT, SIGTERM stands in for it. */
-  kill(signal: NodeJS.Signals): Promise<NodeJS.Signals>;
+  /** Signals its process group. Where jobs ignore SIGINT, SIGTERM stands in for it. */
+  kill(signal: NodeJS.Signals): Promise<void>;
   /** Ends the command and all that it started. */
   end(): Promise<void>;
   detach(): Promise<void>;

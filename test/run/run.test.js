@@ -9,6 +9,7 @@ import { newGate, newProject } from './support.js';
 test.concurrent('a command that fails gets its input, and its output, changes and artifacts come home', async (context) => {
   const { expect } = context;
   const { person, here, run } = newProject(context, { 'src/out/old.png': 'mine' });
+    here.git('init', '-q');
   const input = randomBytes(1_000_000);
   const script = 'cat; cat a >&2; echo b >>a; mkdir out; for f in old.png new.png log; do echo 1 >out/$f; done; exit 3';
   const flags = ['ssh:h1', '--artifact', 'out/*.png', '--artifact', '*.typo'];
@@ -145,7 +146,7 @@ test.concurrent('--detach leaves a job, which Ctrl-C at --attach does not end', 
 
 test.concurrent("it has the login's functions, the setup and pass_env, which an agent sees as stars", async (context) => {
   const { expect } = context;
-  const { person, here, configure } = newProject(context, { activate: 'export FROM_SETUP=yes\n' });
+  const { person, here, configure } = newProject(context, { 'envhop.toml': '', activate: 'export FROM_SETUP=yes\n' });
   const home = await newFolder('h1');
   const profile = 'greet() { echo "$1 $FROM_SETUP $TOKEN"; }';
   await onHost('h1', `echo '${profile}' | tee ${home}/.bashrc >${home}/.profile`);

@@ -1,8 +1,7 @@
-import { traceDropped } from '../../base/trace.ts';
 import { exitOn } from '../signals.ts';
 
 /** Passes a signal to a command. `isRepeated` asks to end one that ignored the first. */
-type Forward = (signal: NodeJS.Signals, isRepeated: boolean) => Promise<void>;
+type Forward = (signal: NodeJS.Signals, isRepeated: boolean) => void;
 
 /** What a signal means to the runs of this process, which depends on how far they are. */
 export class Interrupts {
@@ -35,10 +34,6 @@ export class Interrupts {
     if (this.waiting.aborted) exitOn(signal);
     this.#starting.abort(signal);
     if (this.#running.size === 0 || ++this.#count > 2) this.#waiting.abort(signal);
-    else for (const forward of this.#running) this.#pass(forward, signal);
+    else for (const forward of this.#running) forward(signal, this.#count > 1);
   };
-
-  #pass(forward: Forward, signal: NodeJS.Signals): void {
-    forward(signal, this.#count > 1).catch((error: unknown) => traceDropped('passing a signal on', error));
-  }
 }

@@ -14,6 +14,7 @@ import { bringHome, type Homecoming } from './bring-home.ts';
 import type { Outcome, RunContext } from './context.ts';
 import { settingsFor } from './environment.ts';
 import type { Sink } from './output.ts';
+import type { PassedSignals } from './passed-signals.ts';
 import { forgetRun, type RunRecord, saveRun } from './records.ts';
 import type { RunLink } from './run-link.ts';
 
@@ -25,12 +26,6 @@ export interface RunParts {
   readonly signals?: PassedSignals | undefined;
   /** Another envhop started it. */
   readonly isTakenUp?: boolean;
-}
-
-export interface PassedSignals {
-  /** The exit code of a command that the signal ended, and the one to report. They differ if SIGTERM stood in. */
-  readonly exits: Map<number, number>;
-  stop(): void;
 }
 
 export interface RunStreams {
@@ -50,21 +45,6 @@ export class Run {
   #ending: Outcome = { status: 0 };
   /** Why nothing more can be done now. */
   #failure: unknown;
-
-  /** From now on, and so also for a signal that comes while the job starts. */
-  static passSignals({ interrupts }: RunContext, link: RunLink, starting: Promise<Job>): PassedSignals {
-    const exits = new Map<number, number>();
-    const pass = async (signal: NodeJS.Signals, isRepeated: boolean) => {
-      if (link.reconnector.outage) throw link.reconnector.outage;
-      const job = await starting;
-      if (isRepeated) await job.end();
-      else exits.set(exitCodeFor(await job.kill(signal)), exitCodeFor(signal));
-    };
-    const stop = interrupts.forwardTo((signal, isRepeated) =>
-      pass(signal, isRepeated).catch((error: unknown) => link.giveUp(`Cannot pass on ${signal}. ${messageOf(error)}`)),
-    );
-    return { exits, stop };
-  }
 
   constructor(
     private readonly context: RunContext,
@@ -88,30 +68,26 @@ export class Run {
   /** Shows the command's output until it ends. A failure is kept for `finish` to report. */
   async follow(streams: RunStreams): Promise<void> {
     const { exit: known, started } = this.#record;
-    const { job, signals, isTakenUp } = this.parts;
+    const { signals, isTakenUp } = this.parts;
     if (known !== undefined) {
       this.#ending = { status: known, exit: known };
       return;
     }
     const inputOver = new AbortController();
-    const readerGone = () => void job.end().catch(dropError('ending a command whose reader has gone'));
-    if (signals) process.stdout.once('error', readerGone);
     try {
       if (streams.stdin) this.#feed(streams.stdin, inputOver.signal);
       const { exit: reported, isWhole } = await this.link.wait(this.#show(streams));
-      const exit = signals?.exits.get(reported) ?? reported;
-      const status = signals && !process.stdout.writable && exit !== 0 ? exitCodeFor('SIGPIPE') : exit;
+      const exit = signals?.exitFor(reported) ?? reported;
       const seconds = isTakenUp ? undefined : (Date.now() - Date.parse(started)) / 1000;
       // A file that the output went to is no use then.
       const isSpoilt = !isWhole && !isTakenUp;
-      this.#ending = { status: status || Number(isSpoilt), exit, seconds, ...(isSpoilt && { problem: 'output lost' }) };
+      this.#ending = { status: exit || Number(isSpoilt), exit, seconds, ...(isSpoilt && { problem: 'output lost' }) };
     } catch (error) {
       if (hasCode(error, 'job-lost')) this.context.say(messageOf(error));
       else this.#failure = error;
       this.#ending = { status: LINK_FAILED, problem: 'outcome unknown' };
     } finally {
       signals?.stop();
-      process.stdout.off('error', readerGone);
       inputOver.abort();
       streams.stdin?.pause();
       await Promise.all([streams.stdout.end(), streams.stderr.end()]);

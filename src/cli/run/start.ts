@@ -23,6 +23,7 @@ import { createFromCommandLine } from '../leases/create.ts';
 import { includeFor, sayWaiting } from '../workspace/run-sync.ts';
 import type { RunContext } from './context.ts';
 import { settingsFor } from './environment.ts';
+import { passSignals } from './passed-signals.ts';
 import { Run } from './run.ts';
 import { RunLink } from './run-link.ts';
 
@@ -79,7 +80,7 @@ async function startOver(link: RunLink, context: RunContext, request: RunRequest
   context.interrupts.starting.throwIfAborted();
   const started = new Date().toISOString();
   const starting = link.retry((machine) => startIn(machine, spec));
-  const signals = streams && Run.passSignals(context, link, starting);
+  const signals = streams && passSignals(context.interrupts, link, starting);
   const job = await starting.catch((error: unknown) => {
     signals?.stop();
     throw error;

@@ -173,13 +173,11 @@ export class SpooledJob implements Job {
     await this.kill('SIGINT');
   }
 
-  async kill(signal: NodeJS.Signals): Promise<NodeJS.Signals> {
-    const sent = signal === 'SIGINT' ? (`SIG${await this.host.interruptSignal()}` as const) : signal;
-    const args = [this.folder, sent.slice('SIG'.length)];
+  async kill(signal: NodeJS.Signals): Promise<void> {
+    const args = [this.folder, signal === 'SIGINT' ? await this.host.interruptSignal() : signal.slice('SIG'.length)];
     if ((await this.host.run(SIGNAL, args)).status !== 0 && (await this.#restore())) await this.host.run(SIGNAL, args);
     this.#typedAt = performance.now();
     this.#wake();
-    return sent;
   }
 
   async end(): Promise<void> {
