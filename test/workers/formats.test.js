@@ -49,7 +49,19 @@ test("init keeps what the project's files hold, is safe to repeat, and wires a g
   await person.envhop(['worker', 'init']);
   expect(read()).toEqual([agents, claude, codex]);
   const input = JSON.stringify({ tool_name: 'Bash', tool_input: { command: 'git push -f origin HEAD' } });
-  expect((await person.shell(JSON.parse(codex).hooks.PreToolUse[0].hooks[0].command, { input })).code).toBe(2);
+  const hookOf = (text) => JSON.parse(text).hooks.PreToolUse[0].hooks[0].command;
+  const verdicts = (hook) =>
+    Promise.all(
+      [hook, `PATH=/nowhere; ${hook}`].flatMap((command) =>
+        ['api', ''].map(async (CR_PROFILE) => (await person.shell(command, { input, env: { CR_PROFILE } })).code),
+      ),
+    );
+  // A worker is stopped with envhop and without it, and any other agent is spared.
+  expect(await verdicts(hookOf(codex))).toEqual([2, 0, 2, 0]);
+  await person.envhop(['worker', 'init', '--everyone']);
+  expect(hookOf(read()[2])).toBe('envhop guard || exit 2');
+  await person.envhop(['worker', 'init']);
+  expect(read()).toEqual([agents, claude, codex]);
   writeFiles(person.project, { '.codex/hooks.json': '{', 'AGENTS.md': '' });
   expect((await person.envhop(['worker', 'init'])).stderr).toContain('Nothing was changed');
   expect(read()[0]).toBe('');

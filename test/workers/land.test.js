@@ -110,6 +110,33 @@ test('it refuses a wrong line, a moved head, a failed check and a conflict', asy
   expect(main()).toBe(base);
 });
 
+test('a killed landing leaves nothing of its check running, and the next removes its checkout', async () => {
+  const { epic, land, start, processes, git } = newCoordinator();
+  const done = epic('app-1', CHANGE);
+  // It ignores SIGTERM, and one of its children has a session of its own.
+  const detach = "require('child_process').spawn('sleep', ['601'], { detached: true, stdio: 'ignore' }).unref()";
+  const verify = `trap '' TERM; ${process.execPath} -e "${detach}"; sleep 602`;
+  const sleepers = () => processes().filter(({ command }) => /^sleep 60[12]\b/.test(command)).length;
+  for (const signal of ['SIGTERM', 'SIGKILL']) {
+    const { child, result } = start([
+      'envhop',
+      'land',
+      '--brief',
+      done.brief,
+      '--ready',
+      done.line,
+      '--verify',
+      verify,
+    ]);
+    await expect.poll(sleepers).toBe(2);
+    child.kill(signal);
+    await result;
+    await expect.poll(sleepers).toBe(0);
+  }
+  expect(await land(done)).toMatchObject({ status: 'landed' });
+  expect(git('worktree', 'list')).not.toContain('envhop-land');
+});
+
 test('two landings at once both land, also when a third party pushes in between', async () => {
   const { epic, land, atOrigin, home, commit, project } = newCoordinator();
   const epics = ['app-1', 'app-2'].map((id) => epic(id, { [`api/${id}`]: '' }));

@@ -16,6 +16,8 @@ type Json = Record<string, unknown>;
 /** The tools whose `cmd` is shell text. */
 const RUNS_CMD = /(exec_command|env_exec|env_jobs)$/;
 
+const NO_WORKER = ' If you are no worker, tell the user that running `envhop worker init` makes the hook spare you.';
+
 /** Judges a PreToolUse event, and throws a `Denial` to refuse it. */
 export async function judgeEvent(text: string, worker: WorkerSettings | undefined, there?: GuardView): Promise<void> {
   const { event, tool, input } = parseEvent(text);
@@ -34,6 +36,10 @@ export async function judgeEvent(text: string, worker: WorkerSettings | undefine
   const context: Context = { view, rules: worker?.rules, switches: [], settings: new Map(), territory };
   try {
     await judgeTool(tool, input, folderOf(event, tool, input, remote), context);
+  } catch (error) {
+    // The hook may be one that judges every agent, and the user may not know of it.
+    if (error instanceof Denial && event.hook_event_name && !(await territory())) error.message += NO_WORKER;
+    throw error;
   } finally {
     await linked?.close();
   }
