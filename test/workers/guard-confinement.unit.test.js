@@ -159,7 +159,7 @@ test("a worker's everyday git is allowed, and leaves the others' files, refs, st
   const before = state();
   for (const command of [
     'cd docs && echo b >b.txt && git add b.txt && git commit -qm B && git commit --amend -qm C',
-    'git fetch -q --prune origin main:refs/remotes/origin/main && git merge origin/main && git rebase origin/main',
+    'git fetch -q --prune && git fetch origin main:refs/remotes/origin/main && git merge origin/main && git rebase origin/main',
     'git reset --hard && git checkout docs && git checkout main -- docs && git clean -fd docs && git nuke',
     `git switch --detach main && git checkout ${OWN} && git branch -f backup && git gc --auto`,
     'git -C ../../project status && git -C ../other diff && git -C link log -1 && git -C ../other branch -a',

@@ -27,7 +27,7 @@ function newCoordinator(files) {
     const worker = { profile, project: { commonDir: join(person.project, '.git') }, record: {} };
     const brief = `EPIC ${epic}: branch ${branch}, scope *`;
     await noteBrief(worker, epic, brief);
-    await noteLine(worker, line ?? `EPIC ${epic} READY ${sha} pending`);
+    await noteLine(worker, { epic }, line ?? `EPIC ${epic} READY ${sha} pending`);
     writeFiles(person.home, { brief });
     return {
       sha,

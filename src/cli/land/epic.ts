@@ -44,7 +44,7 @@ export async function landEpic(project: Project, epic: Epic, options: Options, s
     ...options,
     brief,
     ready: { ...ready, pullRequest: options.pr ?? ready.pullRequest ?? (cloud && 'auto') },
-    base: undefined,
+    base: worker && (readProgress(worker) ?? worker.record).base,
     isByProfile,
     refusesQuestions: isByProfile && !options.ignoreQuestions,
     stop,
@@ -64,7 +64,7 @@ export async function landEpic(project: Project, epic: Epic, options: Options, s
 }
 
 async function note(worker: Worker, epic: string, sha: string, { status, reasons, merge }: Verdict): Promise<void> {
-  if (status === 'already-landed' && readProgress(worker)?.landing?.status === 'landed') return;
+  if (readProgress(worker)?.landing?.status === 'landed') return;
   await noteLanding(worker, {
     epic,
     sha,

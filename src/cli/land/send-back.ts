@@ -1,8 +1,7 @@
 import { EnvhopError } from '../../base/error.ts';
 import type { Reason, Verdict } from '../../workers/landing/verdict.ts';
-import { sayToWorker } from '../../workers/turns.ts';
 import { warn } from '../print.ts';
-import { withWorker } from '../worker/coordinator.ts';
+import { sayDetached } from '../worker/detach.ts';
 
 const MAX_REASONS = 50;
 
@@ -11,23 +10,14 @@ export const isForWorker = ({ code }: Reason): boolean => code !== 'question';
 
 /** Starts a turn in the background. Returns whether it runs. */
 export async function sendBack(profile: string, verdict: Verdict): Promise<boolean> {
+  warn(`Sending the reasons to ${profile}.`);
   try {
-    if (
-      (await withWorker(profile, (coordinator, worker) =>
-        sayToWorker(coordinator, worker, feedbackOn(verdict), {
-          stop: new AbortController().signal,
-          patienceSeconds: 30,
-        }),
-      )) !== 0
-    )
-      return false;
+    return (await sayDetached(profile, feedbackOn(verdict))) === 0;
   } catch (error) {
     if (!(error instanceof EnvhopError)) throw error;
-    warn(`The reasons were not sent to ${profile}. ${error.message}`);
+    warn(`They were not sent. ${error.message}`);
     return false;
   }
-  warn(`Sent the reasons to ${profile}. Next: envhop worker wait ${profile}`);
-  return true;
 }
 
 function feedbackOn({ reasons, into }: Verdict): string {
