@@ -45,6 +45,21 @@ test('Claude Code asks once, shows the wait, withdraws at Esc, and ends the leas
   await expect.poll(() => stateOf(id)).toBe('');
 });
 
+test('claude -p creates with --create, is told at a resume that the lease has ended, and creates none in plan mode', async (context) => {
+  needs(context, 'docker');
+  const world = await newClaudeWorld({ person: newLessee(context) });
+  let id;
+  const { thread } = await world.claude(['--create', 'ssh:h1'], async (agent) => {
+    id = leaseIn(await agent.switch('ssh:h1', { image: 'busybox' }));
+  });
+  const flags = ['--create', 'ssh:h1', '--permission-mode=plan', '--resume', thread];
+  const { stderr } = await world.claude(flags, async (agent) => {
+    expect(JSON.stringify(agent.body.messages)).toMatch(/has ended: its conversation ended.*For a new one/);
+    expect(await agent.switch('ssh:h1', { image: 'busybox' })).toContain('Nothing was created: in plan mode');
+  });
+  expect(stderr).toContain(`The lease ${id} has ended: its conversation ended.`);
+});
+
 test('OpenCode asks once, shows the wait, withdraws at Esc, and ends the lease as it quits', async (context) => {
   needs(context, 'tmux', 'root');
   const world = await newOpenCodeWorld({ person: newLessee(context) });

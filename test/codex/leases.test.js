@@ -46,15 +46,21 @@ test('one question covers a fresh container and the work in it, Esc withdraws a 
   await resumed.sees(`The lease ${id} has ended: its conversation ended. Ask the agent`);
 });
 
-test('codex exec creates with --create alone, and its resume is told that the lease has ended', async (context) => {
+test('codex exec creates with --create, stays confined beside a mount, and its resume is told that the lease has ended', async (context) => {
   needs(context, 'docker');
-  const world = await newWorld({}, newLessee(context));
+  const mounted = '[templates.mounted]\nimage = "busybox"\nmounts = ["/usr:/data:ro"]\nunattended = true';
+  const world = await newWorld({}, newLessee(context, mounted));
   const project = newProject(world);
   let id;
-  const first = await world.codex(['--create', 'ssh:h1', 'exec', '-s', 'workspace-write'], async (agent) => {
-    id = leaseIn(await agent.switch('ssh:h1', { image: 'busybox', bring: true }));
-    await agent.shell('echo built >result');
-  });
+  const first = await world.codex(
+    ['--create', 'ssh:h1', '--runtime=shell', 'exec', '-s', 'workspace-write'],
+    async (agent) => {
+      await agent.switch('ssh:h1', { template: 'mounted' });
+      expect(await agent.shell('ls /data')).toContain("Codex's sandbox cannot run in ssh:h1>docker:envhop-");
+      id = leaseIn(await agent.switch('ssh:h1', { image: 'busybox', bring: true }));
+      await agent.shell('echo built >result');
+    },
+  );
   expect(first.stderr).toContain(`The lease ${id} has ended.`);
   expect([project.read('result'), await stateOf(id)]).toEqual(['built\n', '']);
   const second = await world.codex(['--create', 'ssh:h1', 'exec', 'resume', first.thread], async (agent) => {

@@ -55,7 +55,9 @@ export async function launchOpenCode(args: Arguments, launchOptions: LaunchOptio
     const { last } = conversations;
     // OpenCode's own last words name plain `opencode`, under which the tools would be local.
     if (loaded.screen && last && !isLocal(last.place.target))
-      print(`To go on ${last.place.lease ? 'with envhop' : `in ${last.place.target.id}`}, run: envhop opencode --session ${last.id}`);
+      print(
+        `To go on ${last.place.lease ? 'with envhop' : `in ${last.place.target.id}`}, run: envhop opencode --session ${last.id}`,
+      );
     if (ask && typeof ending === 'number') await service.askAboutJobs();
     return ending;
   } finally {
