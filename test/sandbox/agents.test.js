@@ -1,51 +1,16 @@
 // Real Codex and real Claude Code, in real containers.
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, expect, test } from 'vitest';
-import { claudeEnvironment } from '../../lab/claude.js';
+import { claudeEnvironment, installClaude } from '../../lab/claude.js';
 import { lab } from '../../lab/lab.js';
 import { must } from '../../lab/programs.js';
-import { findCodexes } from '../../src/agents/codex/launch/binary.ts';
 import { newClaudeWorld } from '../support/claude-world.js';
 import { needs, newFolder, onHost, unique } from '../support/hosts.js';
-import { openTerminal } from '../support/tui.js';
-import { FULL_ACCESS, newWorld } from '../support/world.js';
+import { mounted, newCodexWorld, WITH_LIBC, withCodex } from './agents.js';
 import { exposed, newSandbox } from './support.js';
 
 beforeEach((context) => needs(context, 'docker'));
-
-/** Mounts a file or folder of this machine's. Hosts see the lab's folder, but perhaps not the checkout. */
-function mounted(path, inside) {
-  const copy = join(lab.dir, unique('shared'));
-  must('sh', ['-c', 'cp -Rl "$0" "$1" || { rm -rf "$1"; cp -R "$0" "$1"; }', path, copy]);
-  return `--docker-arg=--volume=${copy}:${inside}:ro`;
-}
-
-/** Stands for an image that has Codex, which saves copying it in. */
-const withCodex = () => mounted(findCodexes().at(-1).packageFolder, '/usr/local');
-
-async function newCodexWorld() {
-  const world = await newWorld();
-  world.configure({ url: await exposed(world.model.url), top: FULL_ACCESS });
-  const config = readFileSync(join(world.home, '.codex/config.toml'));
-  const exec = (words, prompt) => ['codex', 'exec', '--skip-git-repo-check', ...words, prompt];
-  return {
-    ...world,
-    execWords: exec,
-    setUp: (sandbox) => sandbox.sh('cat >"$CODEX_HOME/config.toml"', { input: config }),
-    /** Runs one turn, and returns its thread and all that the model was sent. */
-    async talk(sandbox, words, said, script = async () => {}) {
-      const seen = {};
-      const { prompt } = world.model.turn(async (agent) => {
-        Object.assign(seen, { thread: agent.thread, sent: JSON.stringify(agent.body.input) });
-        await script(agent);
-      }, said);
-      await sandbox.must(exec(words, prompt));
-      world.rethrow();
-      return seen;
-    },
-  };
-}
 
 test('a new container resumes by --last, id and name, and from the archive; no secret reaches the host', async () => {
   const world = await newCodexWorld();
@@ -115,71 +80,12 @@ test('on an SSH host, two sandboxes talk at once, and one that is killed mid-tur
   await one.remove();
 });
 
-test('Codex ends with its terminal, and the name alone resumes it: on its host, taken over, and after removal', async (context) => {
-  needs(context, 'tmux');
-  const world = await newCodexWorld();
-  // Codex's shared server is left at its default. These settings come with the image, and so outlast a removal.
-  const settings = join(lab.dir, unique('settings'));
-  const config = readFileSync(join(world.home, '.codex/config.toml'), 'utf8');
-  writeFileSync(settings, config.replace('daemon_auto_start = false', '').replace(world.project, '/workspace'));
-  const flags = [withCodex(), `--docker-arg=--volume=${settings}:/settings:ro`, '--env', 'TOKEN'];
-  const sandbox = newSandbox(world, { on: 'ssh:h2', flags });
-  world.env.TOKEN = 'passed';
-  const setUp = () =>
-    world.envhop([
-      'sandbox',
-      'run',
-      sandbox.name,
-      '--on',
-      'ssh:h2',
-      '--',
-      'cp',
-      '/settings',
-      '/home/sandbox/.codex/config.toml',
-    ]);
-  const codexes = async () =>
-    (await onHost('h2', `docker exec ${sandbox.name} ps -o comm`)).match(/^codex$/gm)?.length ?? 0;
-  const resume = (...words) => openTerminal(world, ['envhop', 'sandbox', 'resume', sandbox.name, ...words]);
-  await sandbox.must(['true']);
-  await setUp();
-
-  const { prompt } = world.model.turn(async (agent) => `It said ${await agent.shell('echo $((6 * 7))')}`);
-  const first = openTerminal(world, ['envhop', ...sandbox.words(['codex', '-a', 'on-request', prompt])]);
-  await first.sees('It said 42');
-  expect(await world.envhop(['sandbox', 'resume', sandbox.name])).toMatchObject({
-    code: 1,
-    stderr: expect.stringMatching(/still has this conversation open.*--take-over/),
-  });
-  const second = resume('--take-over');
-  await first.sees('exited with');
-  await second.sees('It said 42');
-  second.tmux('new-window', 'sleep 600', ';', 'kill-window', '-t', ':0');
-  await expect.poll(codexes).toBe(0);
-
-  await sandbox.remove();
-  await setUp();
-  await resume().sees('It said 42');
-  const [{ id }] = await sandbox.sessions();
-  const started = await onHost(
-    'h2',
-    `docker exec ${sandbox.name} sh -c 'cd /proc/$(pidof -s codex); cat cmdline environ'`,
-  );
-  expect(started.split('\0')).toEqual(expect.arrayContaining(['resume', id, '-a', 'on-request', 'TOKEN=passed']));
-  const { stdout } = await world.envhop(['sessions', 'show', id, '--on', 'ssh:h2']);
-  expect(stdout).toContain('$ echo $((6 * 7))\n  │ 42\n  It said 42');
-  await sandbox.remove();
-});
-
 test('Claude Code is copied in. Its conversations are kept too, and its settings are not', async (context) => {
   needs(context, 'root');
   const world = await newClaudeWorld();
-  // Its program needs a C library, which the busybox image lacks.
-  const libraries = ['/lib', '/lib64', '/usr/lib'].filter(existsSync);
   const variables = Object.entries(claudeEnvironment(await exposed(world.model.url), '/tmp'));
   const passed = variables.flatMap((variable) => ['--env', variable.join('=')]);
-  const sandbox = newSandbox(world, {
-    flags: [...libraries.map((folder) => `--docker-arg=--volume=${folder}:${folder}:ro`), ...passed],
-  });
+  const sandbox = newSandbox(world, { flags: [...WITH_LIBC, ...passed] });
   const first = await world.print(['envhop', ...sandbox.words(['claude'])], async () => 'The first answer');
   await sandbox.remove();
 
@@ -191,7 +97,9 @@ test('Claude Code is copied in. Its conversations are kept too, and its settings
   expect((await world.envhop(['sessions', 'show', first.thread])).stdout).toMatch(
     /Claude Code, .*\n {2}The first answer/,
   );
-  await world.print(['envhop', 'sandbox', 'resume', sandbox.name, ...passed, '--'], async (agent) => {
+  // Mounted, which saves a second copy.
+  const withClaude = mounted(installClaude(), '/usr/local/bin/claude');
+  await world.print(['envhop', 'sandbox', 'resume', sandbox.name, ...passed, withClaude, '--'], async (agent) => {
     expect(agent.told).toContain('The first answer');
   });
   await sandbox.remove();
