@@ -1,8 +1,10 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { constants, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { newClaudeWorld } from '../support/claude-world.js';
 import { needs, newFolder, onHost } from '../support/hosts.js';
+
+const { O_CREAT, O_WRONLY } = constants;
 
 /** Starts one scripted turn in h1, where Claude Code finds its managed settings in a folder of the test's. */
 async function underPolicy(context, policy) {
@@ -11,8 +13,9 @@ async function underPolicy(context, policy) {
   const [folder, etc, cwd] = [join(world.home, 'policy'), join(world.home, 'etc'), await newFolder('h1')];
   for (const made of [join(folder, 'managed-settings.d'), join(etc, 'claude-code')])
     mkdirSync(made, { recursive: true });
+  // Written over in place, so that no reader finds the file empty.
   const setPolicy = (settings, file = 'managed-settings.json') =>
-    writeFileSync(join(folder, file), JSON.stringify(settings));
+    writeFileSync(join(folder, file), JSON.stringify(settings).padEnd(200), { flag: O_WRONLY | O_CREAT });
   setPolicy(policy);
   const mounts = `mount -t overlay overlay -o lowerdir=${etc}:/etc /etc && mount --bind ${folder} /etc/claude-code`;
   const flags = [
