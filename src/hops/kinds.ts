@@ -1,3 +1,4 @@
+import { apptainer } from './apptainer.ts';
 import { compose } from './compose.ts';
 import { devcontainer } from './devcontainer.ts';
 import { docker } from './docker.ts';
@@ -8,4 +9,4 @@ import { slurm } from './slurm.ts';
 import { ssh } from './ssh.ts';
 import { sudo } from './sudo.ts';
 
-export const HOP_KINDS: readonly HopKind[] = [ssh, docker, podman, sudo, compose, devcontainer, k8s, slurm];
+export const HOP_KINDS: readonly HopKind[] = [ssh, docker, podman, sudo, compose, devcontainer, k8s, slurm, apptainer];

@@ -5,6 +5,7 @@ import { settingsFile } from '../base/folders.ts';
 import { plainLine } from '../base/text.ts';
 import { readSettings } from '../config/settings.ts';
 import { readTemplate, type Spec, type Template } from '../config/templates.ts';
+import { isApptainerPath } from '../hops/apptainer-creator.ts';
 import type { Creator, Limits } from '../hops/creation.ts';
 import type { Target } from '../hops/target.ts';
 import { creatorOf, defaultCreators } from './engines.ts';
@@ -103,8 +104,14 @@ function refuseWidening(asked: Template, template: Template, name: string | unde
   if (changed) throw refuse(`change the ${changed} of the template ${name}`);
 }
 
+function impliedEngine({ partition, namespace, image = '' }: Spec): string | undefined {
+  if (partition) return 'slurm';
+  if (namespace) return 'k8s';
+  return isApptainerPath(image) ? 'apptainer' : undefined;
+}
+
 function creatorsFor(engine: string | undefined, spec: Spec): [Creator, ...Creator[]] {
-  const implied = engine ?? (spec.partition ? 'slurm' : spec.namespace ? 'k8s' : undefined);
+  const implied = engine ?? impliedEngine(spec);
   const candidates = implied ? [creatorOf(implied)] : defaultCreators();
   const unfit = (creator: Creator) => {
     const key = Object.keys(spec).find((one) => !creator.takes.some((taken) => taken === one));
