@@ -4,16 +4,10 @@ import { scriptArgv } from '../base/script.ts';
 import { plainLine } from '../base/text.ts';
 import { NO_SHELL_IN_IMAGE } from './containers.ts';
 import { escapeText, unescapeText } from './free-text.ts';
-import {
-  type Explanation,
-  firstMatch,
-  type Hop,
-  type HopKind,
-  type Known,
-  MAY_PASS,
-  type Meaning,
-  rowsOf,
-} from './hop.ts';
+import { type Explanation, firstMatch, type Hop, type HopKind, type Known, type Meaning, rowsOf } from './hop.ts';
+import { K8S_UNUSABLE } from './k8s-client.ts';
+import { k8sCreator } from './k8s-creator.ts';
+import { withHeartbeat } from './lease.ts';
 import FIND from './scripts/k8s-find.sh';
 import LIST from './scripts/k8s-list.sh';
 
@@ -46,12 +40,12 @@ export const k8s: HopKind = {
   },
   example: 'web',
   listing: { needs: 'kubectl', argv: scriptArgv(LIST, PODS), read: (rows) => rows.flatMap(candidatesIn) },
+  creator: k8sCreator,
 };
 
 const TROUBLE: Known = [
   [/\(NotFound\): namespaces/, 'there is no such namespace', 'See `kubectl get namespaces`.'],
   [/\(NotFound\): pods/, 'there is no such pod', 'See `kubectl get pods`. A pod that was replaced has a new name.'],
-  [/context .* does not exist|context was not found/, 'there is no such context', 'See `kubectl config get-contexts`.'],
   [
     /cannot \w+ resource "pods\/exec"/,
     'this account may not run commands in that pod',
@@ -62,18 +56,7 @@ const TROUBLE: Known = [
     'this account may not see pods in that namespace',
     'Ask for the rights to get pods and create pods/exec.',
   ],
-  [
-    /must be logged in|Unauthorized|getting credentials/,
-    'the cluster refused the login',
-    'Log in again, until `kubectl get pods` works.',
-  ],
-  [/localhost:8080/, 'kubectl has no cluster set', 'Set KUBECONFIG, or choose one with `kubectl config use-context`.'],
-  [
-    /connection.* refused|Unable to connect to the server/,
-    'the cluster does not answer',
-    'Check it with `kubectl cluster-info`.',
-    MAY_PASS,
-  ],
+  ...K8S_UNUSABLE,
   [/container not found|in a completed pod/, 'the container has just ended', 'See why with `kubectl describe pod`.'],
   ...NO_SHELL_IN_IMAGE,
 ];
@@ -83,7 +66,7 @@ function k8sHop(named: Address, exact: Address): Hop {
   const path = [named.namespace, named.pod, named.container].filter(Boolean).join('/');
   const cluster = [`--context=${exact.context}`, `--namespace=${exact.namespace}`];
   const where = [...cluster, `--container=${exact.container}`];
-  return {
+  const hop: Hop = {
     id: `k8s:${path}${named.context && `@${escapeText(named.context)}`}`,
     client: 'kubectl',
     sameMachine: false,
@@ -102,6 +85,7 @@ function k8sHop(named: Address, exact: Address): Hop {
       listening: /^Forwarding from 127\.0\.0\.1:(\d+) /m,
     },
   };
+  return withHeartbeat(hop, named.pod);
 }
 
 function parseAddress(name: string): Address {

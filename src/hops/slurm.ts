@@ -1,4 +1,5 @@
 import { EnvhopError } from '../base/error.ts';
+import { quote } from '../base/quote.ts';
 import { scriptArgv } from '../base/script.ts';
 import { plainLine } from '../base/text.ts';
 import {
@@ -8,21 +9,21 @@ import {
   type HopKind,
   type Known,
   landingIn,
-  MAY_PASS,
   type Meaning,
   NO_SHELL,
   rowsOf,
 } from './hop.ts';
-import CLIENT from './scripts/slurm-client.sh';
-
-const slurmClient = (...argv: string[]): string[] => scriptArgv(CLIENT, ...argv);
+import { isLeaseName, withHeartbeat } from './lease.ts';
+import RELAY from './scripts/slurm-relay.sh';
+import { isQueued, isSuspended, SLURM_UNUSABLE, slurmClient, squeue } from './slurm-client.ts';
+import { slurmCreator } from './slurm-creator.ts';
 
 // Without --overlap it waits for the job's own step to end. --relative keeps every stream on the job's first node.
 const SRUN = 'srun --overlap --nodes=1 --ntasks=1 --relative=0 --mpi=none --quiet --job-name=envhop --chdir=/'.split(
   ' ',
 );
 
-const FIELDS = 'JobID JobArrayID State Reason SubmitTime RestartCnt Cluster WorkDir'.replace(/\w+/g, '$&:|').split(' ');
+const FIELDS = 'JobID JobArrayID State Reason SubmitTime RestartCnt Cluster Name WorkDir';
 
 export const slurm: HopKind = {
   kind: 'slurm',
@@ -40,13 +41,14 @@ export const slurm: HopKind = {
     needs: 'squeue',
     argv: slurmClient('squeue', '--me', '--noheader', '--states=RUNNING', '--format=%i|%j|on %N,|%L left'),
   },
+  creator: slurmCreator,
 };
 
 const ANOTHER = 'See yours with `squeue --me`, or get one with salloc or sbatch.';
 
+const ended = (cause: string): Explanation => ({ cause, advice: ANOTHER, leavesHome: true });
+
 const TROUBLE: Known = [
-  [/Invalid job id/, 'there is no such job, or it has expired', ANOTHER],
-  [/has expired|already completing or completed/, 'the allocation has expired', ANOTHER],
   [/Access\/permission denied/, "the allocation is another user's", ANOTHER],
   [/Step limit reached/i, 'the job has used up its steps', ANOTHER],
   [
@@ -54,17 +56,8 @@ const TROUBLE: Known = [
     'Slurm is not installed where this hop starts',
     'Go through a login node: ssh:login>slurm:JOBID.',
   ],
-  [
-    /Unable to contact slurm controller/,
-    "Slurm's controller does not answer",
-    'Check it with `scontrol ping`.',
-    MAY_PASS,
-  ],
-  [
-    /Could not establish a configuration source/,
-    'Slurm is not set up where this hop starts',
-    'Go through a login node, or set SLURM_CONF.',
-  ],
+  ...SLURM_UNUSABLE,
+  [/the batch script does not answer/, "the lease's batch script does not answer", 'End it with `envhop rm`.'],
   [/execve\(\): sh: No such file/, ...NO_SHELL],
 ];
 
@@ -82,17 +75,13 @@ function slurmHop(name: string, number: string, folder: string): Hop {
     // Without --unbuffered, output that has no final newline is held back.
     wrap: (inner, { terminal }) =>
       slurmClient(...SRUN, `--jobid=${number}`, terminal ? '--pty' : '--unbuffered', ...landingIn(folder, inner)),
-    explain: (output) => firstMatch(output, TROUBLE),
+    explain(output) {
+      if (/Invalid job id/.test(output)) return ended('there is no such job, or it has expired');
+      if (/has expired|already completing or completed/.test(output)) return ended('the allocation has expired');
+      return firstMatch(output, TROUBLE);
+    },
     lookUp: {
-      argv: slurmClient(
-        'SLURM_TIME_FORMAT=%s',
-        'squeue',
-        '--noheader',
-        '--array',
-        '--states=all',
-        `--jobs=${name}`,
-        `--Format=${FIELDS}`,
-      ),
+      argv: squeue(FIELDS, `--jobs=${name}`),
       first: true,
       pins: true,
       read: (output) => readJob(name, rowsOf(output)),
@@ -102,17 +91,24 @@ function slurmHop(name: string, number: string, folder: string): Hop {
 
 function readJob(name: string, rows: readonly string[][]): Meaning | Explanation {
   const row = rows.find(([number, arrayName]) => number === name || arrayName === name);
-  const [number = '', , state = '', reason = '', submitted, restarts, cluster, ...folder] = row ?? [];
-  if (!/^\d+$/.test(number)) return { cause: 'there is no such job, or it has expired', advice: ANOTHER };
-  if (/^(PENDING|CONFIGURING|REQUEUE)/.test(state)) {
+  const [number = '', , state = '', reason = '', submitted, restarts, cluster, jobName = '', ...folder] = row ?? [];
+  if (!/^\d+$/.test(number)) return ended('there is no such job, or it has expired');
+  if (isQueued(state)) {
     const advice = `Wait until \`squeue -j ${name}\` shows it running.`;
     return { cause: `the allocation is still queued (${plainLine(reason, 80)})`, advice };
   }
-  if (/^(SUSPENDED|STOPPED)$/.test(state))
-    return { cause: 'the job is suspended', advice: 'Wait until it runs again.' };
-  if (state !== 'RUNNING') return { cause: `the allocation has expired (${plainLine(state, 40)})`, advice: ANOTHER };
+  if (isSuspended(state)) return { cause: 'the job is suspended', advice: 'Wait until it runs again.' };
+  if (state !== 'RUNNING') return ended(`the allocation has expired (${plainLine(state, 40)})`);
   // Numbers come round again, and a job that is requeued keeps its number.
   const time = new Date(Number(submitted) * 1000).toJSON()?.replace('.000', '') ?? submitted;
   const job = plainLine(`the job submitted to ${cluster} at ${time}, in run ${Number(restarts) + 1}`);
-  return { identity: job, pin: job, hop: slurmHop(name, number, folder.slice(0, -1).join('|')) };
+  const hop = slurmHop(name, number, folder.slice(0, -1).join('|'));
+  return { identity: job, pin: job, hop: isLeaseName(jobName) ? intoLease(hop, jobName) : hop };
+}
+
+/** A lease's batch script runs what a stream asks for, so that jobs outlive the stream's step. A terminal stays in its own. */
+function intoLease(hop: Hop, lease: string): Hop {
+  const wrap: Hop['wrap'] = (inner, options) =>
+    hop.wrap(options.terminal ? inner : scriptArgv(RELAY, lease, quote(...inner)), options);
+  return withHeartbeat({ ...hop, endsJobs: undefined, wrap }, lease);
 }

@@ -123,7 +123,8 @@ const LOOK_UPS = {
   compose: `${ID}|running|shop|web|1|image`,
   devcontainer: `/srv/app\n${ID}\nrunning\n/srv/app\n/srv/app/c.json`,
   k8s: 'cluster|https://a|key|ctx\npod|uid|ns||main|node|Running||\ncontainer|main|id|today|',
-  slurm: '4711|4711|RUNNING|None|1700000000|0|lab|/home|',
+  slurm: '4711|4711|RUNNING|None|1700000000|0|lab|envhop-3fa1c0|/home|',
+  apptainer: 'app|/srv/app.sif|4711',
 };
 
 test("no answer of a hop's client makes its reader fail, or reaches a terminal", () => {
