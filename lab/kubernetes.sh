@@ -4,8 +4,7 @@
 #
 #   kubernetes.sh LAB-DIR PROGRAM-DIR
 #
-# It writes LAB-DIR/k8s/kubeconfig. No scheduler, controller or pod network runs, so a pod needs `nodeName: node1` and
-# `hostNetwork: true`. Needs cgroup v1.
+# It writes LAB-DIR/k8s/kubeconfig. No controller runs, and a pod's own network reaches only its node. Needs cgroup v1.
 set -eu
 lab=$1 programs=$2 dir=$1/k8s address=10.77.0.3
 export PATH=$programs:/usr/sbin:/usr/bin:/sbin:/bin KUBECONFIG=$dir/kubeconfig KUBECACHEDIR=$dir/cache
@@ -29,7 +28,7 @@ write_image() {
  "config": {"Env": ["PATH=/bin"], "Cmd": ["sh", "-c", "trap exit TERM; sleep 999999 & wait"]},
  "rootfs": {"type": "layers", "diff_ids": ["sha256:${sum%% *}"]}}
 END
-  echo '[{"Config": "config.json", "RepoTags": ["busybox:latest"], "Layers": ["layer.tar"]}]' >"$image/manifest.json"
+  echo '[{"Config": "config.json", "RepoTags": ["busybox:latest", "busybox:1"], "Layers": ["layer.tar"]}]' >"$image/manifest.json"
   tar -C "$image" -cf "$dir/image.tar" manifest.json config.json layer.tar
 }
 
@@ -59,7 +58,11 @@ root = "$dir/containerd"
 sandbox_image = "busybox:latest"
 restrict_oom_score_adj = true
 disable_apparmor = true
-cni = {conf_dir = "$dir/cni"}
+cni = {conf_dir = "$dir/cni", bin_dir = "/usr/lib/cni"}
+END
+  mkdir "$dir/cni"
+  cat >"$dir/cni/pods.conf" <<END
+{"cniVersion": "0.4.0", "name": "pods", "type": "ptp", "ipam": {"type": "host-local", "subnet": "10.78.0.0/24"}}
 END
   cat >"$dir/kubelet.yaml" <<END
 apiVersion: kubelet.config.k8s.io/v1beta1
@@ -130,10 +133,12 @@ node() {
   kube-apiserver --etcd-servers=http://127.0.0.1:2379 --advertise-address=$address \
     --service-cluster-ip-range=10.79.0.0/24 --tls-cert-file="$dir/cert" --tls-private-key-file="$dir/key" \
     --service-account-issuer=lab --service-account-key-file="$dir/key" --service-account-signing-key-file="$dir/key" \
-    --token-auth-file="$dir/tokens" --authorization-mode=RBAC --disable-admission-plugins=ServiceAccount \
+    --token-auth-file="$dir/tokens" --authorization-mode=RBAC \
+    --disable-admission-plugins=ServiceAccount,TaintNodesByCondition \
     --kubelet-preferred-address-types=InternalIP >"$dir/apiserver.log" 2>&1 &
   retry ctr -n k8s.io images import "$dir/image.tar"
   retry kubectl get --raw /readyz
+  kube-scheduler --kubeconfig "$KUBECONFIG" --leader-elect=false --secure-port=0 >"$dir/scheduler.log" 2>&1 &
   kubelet --config "$dir/kubelet.yaml" --kubeconfig "$KUBECONFIG" --node-ip $address >"$dir/kubelet.log" 2>&1 &
   while :; do wait || :; sleep 1; done
 }

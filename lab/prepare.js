@@ -74,9 +74,11 @@ export function prepareClusters() {
     ['slurmctld', () => which('slurmctld'), ['slurmctld.service']],
     ['slurmd', () => which('slurmd'), ['slurmd.service']],
     ['slurm-client', () => which('srun')],
+    ['containernetworking-plugins', () => existsSync('/usr/lib/cni/ptp')],
   ]);
   const parts = ['server', 'node', 'client'].map((part) => `kubernetes-${part}=1.34.3`);
   installPrograms('kubernetes', [...parts, 'etcd']);
+  installFromConda(condaFolder('apptainer'), ['apptainer=1.4.5']);
 }
 
 /** Conda cannot be moved, and the hosts' accounts may not be able to read the checkout. */

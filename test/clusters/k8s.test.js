@@ -10,6 +10,7 @@ import { newMcp } from '../support/mcp.js';
 import { asAgent, clusterPerson, interrupted } from './support.js';
 
 const OTHER = 'me@arn:aws:eks/other';
+const UNSCHEDULED = { nodeName: undefined, schedulerName: 'none' };
 
 beforeEach((context) => context.skip(!canRunKubernetes(), "the lab's Kubernetes needs a kernel with cgroup v1"));
 
@@ -17,10 +18,10 @@ beforeAll(() => {
   if (!canRunKubernetes()) return;
   startKubernetes();
   kubectl('create namespace shop');
-  createPod('waiting', { nodeName: undefined });
+  createPod('waiting', UNSCHEDULED);
   createPod('no-image', { container: { image: 'missing' } });
   createPod('done', { restartPolicy: 'Never', container: { command: ['true'] } });
-  createPod('evicted', { nodeName: undefined });
+  createPod('evicted', UNSCHEDULED);
   // As kubelet records an eviction. A real one would take minutes to bring about.
   const status = { phase: 'Failed', reason: 'Evicted', message: 'MemoryPressure' };
   kubectl(`patch pod evicted --subresource=status --type=merge -p ${JSON.stringify({ status })}`);
