@@ -16,7 +16,7 @@ interface Visit {
 }
 
 /** Most commands name no client, and are not parsed at all. */
-const NAMES_A_CLIENT = /\b(ssh|docker|podman|devcontainer|kubectl|srun)\b/;
+const NAMES_A_CLIENT = /\b(ssh|docker|podman|devcontainer|kubectl|srun|apptainer)\b/;
 
 /** The hint for a command line that enters a target by hand, unless that target's id is among `alreadyAdvised`. */
 export function adviceFor(

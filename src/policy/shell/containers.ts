@@ -46,6 +46,24 @@ export function devcontainer([verb, ...args]: readonly string[]): Inner[] {
   return [{ argv: operands, route: [has('--container-id', '--id-label', '--docker-path') ? {} : { hop }] }];
 }
 
+const APPTAINER: Grammar = {
+  valued: '-B -H -S -W -o',
+  flags: `--allow-setuid --cleanenv --compat --contain --containall --disable-cache --docker-login --fakeroot --help --ipc
+    --keep-privs --net --no-eval --no-home --no-https --no-init --no-pid --no-privs --no-umask --nv --nvccli --pid --rocm
+    --oom-kill-disable --passphrase --sharens --unsquash --userns --uts --writable --writable-tmpfs`,
+  mostlyValued: true,
+};
+
+export function apptainer(args: readonly string[]): Inner[] {
+  const [verb = '', ...rest] = readOptions(args, { valued: '-c --config' }).operands;
+  if (!['exec', 'run', 'shell'].includes(verb)) return [];
+  const { operands, last, all } = readOptions(rest, APPTAINER);
+  const [image = '', ...argv] = operands;
+  const hop = image.startsWith('instance://') ? image.replace('instance://', 'apptainer:') : undefined;
+  const place = { cwd: last('--pwd', '--cwd'), variables: all('--env') };
+  return [{ ...place, argv: argv.length > 0 ? argv : ['sh'], route: [{ hop }] }];
+}
+
 function enter(kind: string, verb: string | undefined, args: readonly string[]): Inner[] {
   if (verb !== 'exec' && verb !== 'run') return [];
   const { operands, has, last, all } = readOptions(args, ENTERING);
