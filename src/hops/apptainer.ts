@@ -5,6 +5,7 @@ import { checkContainerName } from './containers.ts';
 import { type Explanation, firstMatch, type Hop, type HopKind, landingIn, NO_SHELL, rowsOf } from './hop.ts';
 import { isLeaseName, withHeartbeat } from './lease.ts';
 import EXEC from './scripts/apptainer-exec.sh';
+import LEAD from './scripts/apptainer-lead.sh';
 import LIST from './scripts/apptainer-list.sh';
 
 export const apptainer: HopKind = {
@@ -26,7 +27,8 @@ function apptainerHop(name: string): Hop {
     id: `apptainer:${name}`,
     client: 'apptainer',
     sameMachine: true,
-    wrap: (inner) => scriptArgv(EXEC, name, ...landingIn('', inner)),
+    wrap: (inner, { terminal }) =>
+      scriptArgv(EXEC, name, ...landingIn('', terminal ? inner : scriptArgv(LEAD, ...inner))),
     explain: (output) =>
       firstMatch(output, [
         [/no instance found/, MISSING.cause, MISSING.advice],

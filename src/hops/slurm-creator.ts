@@ -42,7 +42,7 @@ const refusals = (text: string): Trouble[] => [
   ],
   [/Invalid generic resource/, 'unsupported', 'the cluster has no such GPUs', SEE_PARTITIONS],
   [
-    /node configuration is not available|can not be satisfied|More processors requested|Partition(Config|NodeLimit)|BadConstraints/,
+    /node configuration is not available|can not be satisfied|More processors requested|PartitionConfig|BadConstraints/,
     'unsupported',
     'no node of the partition has what it asks for',
     SEE_PARTITIONS,
