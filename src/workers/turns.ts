@@ -61,7 +61,9 @@ async function messageFor(coordinator: Coordinator, worker: Worker, order: Order
       `${profile} is started already. Send it a brief, or add --fresh for a new session.`,
     );
   }
-  const earlier = order.verb === 'say' ? readProgress(worker)?.brief : undefined;
+  const { brief: earlier, landing } = (order.verb === 'say' && readProgress(worker)) || {};
+  if (landing?.status === 'landed')
+    throw new EnvhopError('conflict', `${landing.epic} has landed. Give ${profile} more with \`envhop worker run\`.`);
   const text = earlier ?? order.text;
   if (!isStarted && !record.cloud && order.verb !== 'run' && !earlier)
     throw new EnvhopError('conflict', `${profile} is not started. Run \`envhop worker start ${profile}\`.`);

@@ -87,22 +87,31 @@ test("a Codex worker on a host commits under Codex's sandbox", async () => {
   expect((await land()).code).toBe(0);
 });
 
-test.for(['local', 'ssh:h2'])('a Claude Code worker in %s is guarded, keeps its session, and lands', async (target) => {
-  const world = await newClaudeWorld();
-  const { must, start, brief } = newTeam(world);
-  const place = target === 'local' ? [] : ['--target', target, '--target-cwd', await newFolder('h2')];
-  await must(['new', 'api', 'app-1', 'x', ...place]);
-  const shellOf = (agent) => (target === 'local' ? agent.bash : agent.exec);
-  await start('api', async (agent) => {
-    expect(await shellOf(agent)('printenv CR_PROFILE')).toMatch(/^api$/m);
-    return 'WORKER api READY';
-  });
-  const script = async (agent) => {
-    expect(agent.told).toContain('WORKER api READY');
-    for (const command of [FORCE, 'git push origin HEAD:main'])
-      expect(await shellOf(agent)(command)).toContain('guard: denied');
-    return doEpic(shellOf(agent), 'app-1', { 'api/a': 1 });
-  };
-  const { land } = await brief('api', 'app-1', script, { env: { CR_AGENT_ARGS: '--allowedTools Bash' } });
-  expect((await land()).code).toBe(0);
-});
+test.for(['local', 'ssh:h2'])(
+  'a Claude Code worker in %s runs tests, is guarded, keeps its session, and lands',
+  async (target) => {
+    const world = await newClaudeWorld();
+    const { must, start, brief } = newTeam(world, { 'a.test.js': 'void (0);\n' });
+    const place = target === 'local' ? [] : ['--target', target, '--target-cwd', await newFolder('h2')];
+    await must(['new', 'api', 'app-1', 'x', '--allow', 'sh -n', ...place]);
+    const shellOf = (agent) => (target === 'local' ? agent.bash : agent.exec);
+    await start('api', async (agent) => {
+      expect(await shellOf(agent)('printenv CR_PROFILE')).toMatch(/^api$/m);
+      for (const shell of new Set([agent.bash, shellOf(agent)])) {
+        expect(await shell('ls')).toContain('a.test.js');
+        expect(await shell('node --test a.test.js')).toContain('pass 1');
+        expect(await shell('sh -n a.test.js')).toMatch(/syntax error/i);
+        expect(await shell('node a.test.js')).toMatch(/(needs|requires) approval/);
+      }
+      return 'WORKER api READY';
+    });
+    const script = async (agent) => {
+      expect(agent.told).toContain('WORKER api READY');
+      for (const command of [FORCE, 'git push origin HEAD:main'])
+        expect(await shellOf(agent)(command)).toContain('guard: denied');
+      return doEpic(shellOf(agent), 'app-1', { 'api/a': 1 });
+    };
+    const { land } = await brief('api', 'app-1', script, { env: { CR_AGENT_ARGS: '--allowedTools Bash' } });
+    expect((await land()).code).toBe(0);
+  },
+);

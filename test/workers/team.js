@@ -47,13 +47,13 @@ const writeAndCommit = (files) =>
     .join(' && ');
 
 /** Does an epic through `run`, the agent's shell tool, and returns the READY line. */
-export async function doEpic(run, epic, files) {
+export async function doEpic(run, epic, files, branch = `claude/${epic}-x`) {
   const commit = async (changes) => {
     const said = await run(writeAndCommit(changes));
     expect(said).toMatch(/[0-9a-f]{40}/);
     return /[0-9a-f]{40}/.exec(said)[0];
   };
-  const sha = await commit(handoffFiles(epic, `claude/${epic}-x`, await commit(files)));
-  expect(await run('git push origin HEAD')).toContain(`-> claude/${epic}-x`);
+  const sha = await commit(handoffFiles(epic, branch, await commit(files)));
+  expect(await run('git push origin HEAD')).toContain(`-> ${branch}`);
   return `Finished.\nEPIC ${epic} READY ${sha} pending`;
 }

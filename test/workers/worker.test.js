@@ -94,14 +94,18 @@ test('a model that cannot be reached, and a session that is gone, each end the t
   expect(await worker(['brief', 'api', file])).toMatchObject(failure(1, 'in place of its session'));
 });
 
-test("the guard runs with the person's hooks off", async () => {
+test("the guard runs with the person's hooks off, and the log shows what failed", async () => {
   const world = await newWorld({ features: 'hooks = false' });
   const { must, start } = newTeam(world);
   await must(['new', 'api', 'app-1', 'x', '--runner', 'codex']);
   await start('api', async (agent) => {
     expect(await agent.shell('git tag v1')).toContain('guard: denied');
-    expect(await agent.shell('envhop allow local', { login: false })).toContain('Only the person');
+    await agent.shell('echo "$((6 * 7)) passed"; echo "1 failed" >&2; exit 3');
+    // The guard does not read this one, so envhop itself has to know the agent's shell.
+    const allowing = `awk 'BEGIN { system("env" "hop allow local") }'`;
+    expect(await agent.shell(allowing, { login: false })).toContain('Only the person');
   });
+  expect((await must(['log', 'api'])).stdout).toMatch(/\nexit 3\n( {2}\| (42 passed|1 failed)\n){2}/);
 });
 
 test('a Codex whose managed policy would skip the guard is not started', async (context) => {
