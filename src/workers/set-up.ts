@@ -14,17 +14,22 @@ export async function setUpWorktree(
 ): Promise<void> {
   const { needsSetup, remote, sendsCopy = false } = worker.record;
   if (!needsSetup) return;
+  let endsLine = true;
   const preparation = {
     folder: remote?.worktree ?? worker.localFolder,
     remote: remote && { machine: await machineFor(remote.target), sendsCopy },
     stop,
     tell,
     print(text: string) {
+      if (text !== '') endsLine = text.endsWith('\n');
       worker.log.write(text);
       process.stderr.write(text);
     },
   };
   const timer = setTimeout(() => onStart?.(), WATCHED_MS);
-  await prepareWorktree(project, preparation).finally(() => clearTimeout(timer));
+  await prepareWorktree(project, preparation).finally(() => {
+    clearTimeout(timer);
+    if (!endsLine) preparation.print('\n');
+  });
   await worker.update({ needsSetup: undefined });
 }

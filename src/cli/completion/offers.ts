@@ -1,4 +1,4 @@
-import { traceDropped } from '../../base/trace.ts';
+import { dropError, traceDropped } from '../../base/trace.ts';
 import { splitLocation } from '../../hops/location.ts';
 import { resolveTarget } from '../../hops/names.ts';
 import type { Command } from '../command.ts';
@@ -22,6 +22,7 @@ const COMPLETERS: Readonly<Record<string, Completer>> = {
   location: locations,
   dir: folders,
   job: jobs,
+  profile: profiles,
   port: async () => ({ offers: [] }),
   command: async (_, { command }) => ({ offers: namesOf(command.program.subcommands) }),
 };
@@ -77,6 +78,15 @@ async function folders(word: string, { target }: Position): Promise<Offers> {
   if (target === undefined) return { offers: [] };
   if (target === 'local') return { offers: [], files: true };
   return { offers: (await pathsFor(resolveTarget(target), word)).filter((path) => path.endsWith('/')) };
+}
+
+async function profiles(): Promise<Offers> {
+  const [{ findProject }, { listWorkers }] = await Promise.all([
+    import('../../workers/project.ts'),
+    import('../../workers/state/roster.ts'),
+  ]);
+  const project = await findProject().catch(dropError('finding the project to complete a profile'));
+  return { offers: project ? listWorkers(project, () => {}).map(({ profile }) => profile) : [] };
 }
 
 async function jobs(_: string, { target }: Position): Promise<Offers> {

@@ -1,5 +1,6 @@
 // A worker's own lease. It ends by itself at a limit, and the next turn gets another.
-import { dropError } from '../../base/trace.ts';
+import { messageOf, reworded } from '../../base/error.ts';
+import { dropError, traceDropped } from '../../base/trace.ts';
 import { parseTarget } from '../../hops/target.ts';
 import { checkLease } from '../../leases/check.ts';
 import { endLease } from '../../leases/end.ts';
@@ -7,6 +8,7 @@ import { creatorOf } from '../../leases/engines.ts';
 import { isPrivileged } from '../../leases/plan.ts';
 import { whileRunning } from '../../leases/pull.ts';
 import { type Lease, leaseAround } from '../../leases/records.ts';
+import { typedId } from '../../leases/wording.ts';
 import { Clone } from '../../machine/clones.ts';
 import type { Coordinator } from '../coordinator.ts';
 import type { WorkerRecord } from '../state/record.ts';
@@ -43,7 +45,11 @@ export async function endWorkersLease(coordinator: Coordinator, worker: Worker, 
       const clone = new Clone(await coordinator.machineFor(lease.id), remote.worktree);
       if (await clone.exists()) await new Backup(project.git, worker.branch).take(clone);
     });
-    await (force ? saving.catch(dropError('saving the work in a stopped lease')) : saving);
+    await saving.catch((error) => {
+      if (force) return traceDropped('saving the work in a stopped lease', error);
+      const advice = `To go on from the work as it was last saved, first run: envhop rm --force ${typedId(lease)}`;
+      throw reworded(error, `${messageOf(error)} ${advice}`);
+    });
   }
   const { lease: after } = await endLease(machines, lease, { force });
   if (after.state !== 'ended') coordinator.tell(`${lease.id} is kept for other work in it. See \`envhop leases\`.`);
