@@ -38,7 +38,8 @@ export function untilSignal(
   const stopping = new AbortController();
   const { signal: stop } = stopping;
   const handle = (signal: NodeJS.Signals) => {
-    if (ignoresHangUp && signal === 'SIGHUP') return;
+    // When a terminal closes, both the shell and the kernel send one.
+    if (signal === 'SIGHUP' && (ignoresHangUp || stop.aborted)) return;
     if (stop.aborted) exitOn(signal);
     stopping.abort(signal);
   };

@@ -27,6 +27,7 @@ export function attachToWorker(coordinator: Coordinator, worker: Worker, stop: A
     const before = await worktree.git('rev-parse', 'HEAD');
     worker.log.beginTurn('attach');
     const code = await runOnTerminal(argv, { cwd, env, stop });
+    coordinator.tell(`The agent's own resume has no guard. To go on: envhop worker attach ${profile}`);
     await handOver(coordinator, worker);
     await noteOutcome(worker, worktree, before);
     return code;

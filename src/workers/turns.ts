@@ -152,6 +152,3 @@ async function runTurn(
   const code = await supervise(worker, launch, { ...limits, ...launch, watch }).finally(() => watcher.stop());
   return { code, session, line };
 }
-
-export const sayToWorker = (coordinator: Coordinator, worker: Worker, text: string, limits: Limits): Promise<number> =>
-  giveOrder(coordinator, worker, { verb: 'say', text }, limits);

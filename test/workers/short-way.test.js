@@ -31,8 +31,8 @@ function newStandIns(files) {
   writeFiles(home, { agent: AGENT });
   person.env.CR_AGENT = join(home, 'agent');
   return {
-    ...person,
     ...team,
+    ...person,
     does: (profile, script) => writeFiles(home, { [`${profile}.sh`]: script }),
     told: (profile) => readFileSync(join(home, `${profile}.told`), 'utf8'),
     pauses: (profile) => expect.poll(() => existsSync(join(home, `${profile}.paused`))).toBe(true),
@@ -42,7 +42,7 @@ function newStandIns(files) {
 }
 
 test('two detached workers are told apart while they work, and when they are ready, blocked or refused', async () => {
-  const { worker, must, does, pauses, goOn, told, statuses, envhop } = newStandIns();
+  const { worker, must, does, pauses, goOn, told, statuses, envhop, start } = newStandIns();
   does('api', 'mkdir api; echo new >api/a; echo api >>README.md; echo Editing; pause; finish ready');
   does('web', `echo web >>README.md; finish blocked '{"text": "Which key?\\\\u001b[2J", "blocking": true}'`);
   const sent = await must(['run', 'api', 'Add POST /login', '--scope', 'api/', '--detach']);
@@ -66,7 +66,13 @@ test('two detached workers are told apart while they work, and when they are rea
     { state: 'blocked', reason: 'No key', turn: 'idle', questions: [{ text: 'Which key?', blocking: true }] },
   ]);
 
+  let watched = '';
+  start(['envhop', 'worker', 'status', 'api', '--watch']).child.stdout.on('data', (text) => {
+    watched += text;
+  });
+  await expect.poll(() => watched).toContain('state: working');
   goOn('api');
+  await expect.poll(() => watched).toContain('state: ready');
   const log = (await must(['log', '--all', '--follow'])).stdout;
   expect(log).toMatch(/^api \| \*\*EPIC api-1 READY /m);
   expect(log).toMatch(/^web \| EPIC web-1 BLOCKED/m);
@@ -120,6 +126,19 @@ test("a profile's choices and session last, and each epic's worktree is prepared
   expect(readFileSync(join(home, 'setups'), 'utf8')).toBe('KEY\n'.repeat(3));
   await must(['new', 'api', 'api-1', 'one', '--continue']);
   expect(await statuses()).toMatchObject([{ epic: 'api-1', state: 'ready', base: 'develop' }]);
+});
+
+test('in a repository with no remote, a worker is told to push nothing', async () => {
+  const { must, git, does, told, home } = newStandIns();
+  git('remote', 'remove', 'origin');
+  await must(['new', 'api', 'api-1', 'x']);
+  await must(['start', 'api']);
+  expect(told('api')).toContain('push nothing');
+  does('api', 'echo new >a');
+  await must(['run', 'api', '-', '--scope', 'a'], { input: '\ufeffWrite a\r\n' });
+  expect(told('api')).toContain('EPIC api-2: branch claude/api-2-write-a,');
+  expect((await must(['diff', 'api'])).stdout).toContain('+new');
+  expect(git('-C', join(home, 'project-workers/api'), 'status', '--short')).toBe('?? a');
 });
 
 test('a brief that could not land is not sent', async () => {

@@ -18,7 +18,7 @@ export const codexRunner: Runner = async (turn) => {
   const argv = remote
     ? [
         ...inTarget('codex', remote, turn),
-        ...(turn.isIsolated ? ['--unconfined', remote.target] : []),
+        ...(turn.isUnconfined ? ['--unconfined', remote.target] : []),
         ...(await targetExec(exec)),
       ]
     : await guardedExec(exec, { matcher: GUARDED_TOOLS, command: guardCommand() }, variables);

@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { KEEP_VARIABLE } from '../../config/settings.ts';
-import { AGENT_VARIABLE } from '../../policy/agent.ts';
+import { AGENT_VARIABLE, isAgent } from '../../policy/agent.ts';
 import type { Coordinator } from '../coordinator.ts';
 import { readWorkersTable } from '../formats/settings.ts';
 import { outsideGit } from '../git.ts';
@@ -23,10 +23,12 @@ export async function launchFor(
   const cwd = worker.localFolder;
   // In a target, the envhop that runs the agent marks its shell.
   const variables = { [rules.profileVariable]: worker.profile, ...(!remote && { [AGENT_VARIABLE]: '' }) };
+  // From an agent's shell, only a grant can accept that.
+  const isUnconfined = isIsolated(worker) && !isAgent();
   mkdirSync(cwd, { recursive: true });
   const launch = await (runner === 'claude' ? claudeRunner : codexRunner)({
     ...turn,
-    ...{ cwd, remote, variables, flags: chosenFlags(model), isIsolated: isIsolated(worker) },
+    ...{ cwd, remote, variables, flags: chosenFlags(model), isUnconfined },
     allowed: [...allow, ...(verify?.split('\n') ?? [])],
   });
   await turn.worktree.beforeTurn();

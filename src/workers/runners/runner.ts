@@ -16,7 +16,7 @@ export interface Turn {
   /** Commands that the person lets it run. */
   readonly allowed: readonly string[];
   /** Its target is a container of its own, which needs no sandbox inside. */
-  readonly isIsolated: boolean;
+  readonly isUnconfined: boolean;
   /** For the worker's commands, wherever they run. */
   readonly variables: Readonly<Record<string, string>>;
 }
