@@ -29,7 +29,7 @@ export async function fetchFolder(machine: Machine, { folder, paths, optional, s
   const awaited = new Map([...paths, ...optional].map((path) => [Buffer.from(path).toString('latin1'), path]));
   const maxBytes = paths.reduce((sum, path) => sum + (stamps.get(path)?.bytes ?? 0), MAX_UNSTAMPED_BYTES);
   const arrived = new Set<string>();
-  for await (const fetched of fetchFiles(machine, folder, [...awaited.keys()], { maxBytes })) {
+  for await (const fetched of fetchFiles(machine, folder, [...awaited.keys()], { maxBytes, isQuick: false })) {
     const path = awaited.get(fetched.path);
     if (path === undefined || fetched.kind !== 'file') continue;
     const [file, modified] = [join(into, path), stamps.get(path)?.modified];

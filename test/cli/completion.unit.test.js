@@ -11,7 +11,7 @@ const offers = async (line) => (await offersFor(createProgram(), line.split(' ')
 test.for([
   ['s', ['status', 'switch', 'shell', 'ssh-config', 'ssh-proxy', 'sandbox', 'sessions']],
   ['help wo', ['worker']],
-  ['sandbox r', ['run', 'rm']],
+  ['sandbox r', ['run', 'resume', 'rm']],
   ['jobs --', ['--all', '--json', '--help']],
   ['jobs tail --', ['--follow', '--bytes', '--on', '--help']],
   ['cp --', ['--quiet', '--json', '--help']],
