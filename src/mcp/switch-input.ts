@@ -11,7 +11,7 @@ const optional = <Schema extends z.ZodType>(schema: Schema) =>
   z.preprocess((value) => (value === null || value === '' ? undefined : value), schema.optional());
 
 const TARGET = `"local", "ssh", "docker", or a whole id such as "ssh:box>docker:app". Other hops: podman:NAME, sudo:USER, \
-compose:[PROJECT/]SERVICE, devcontainer:FOLDER, k8s:[NAMESPACE/]POD[/CONTAINER][@CONTEXT], slurm:JOBID`;
+compose:[PROJECT/]SERVICE, devcontainer:FOLDER, k8s:[NAMESPACE/]POD[/CONTAINER][@CONTEXT], slurm:JOBID, apptainer:NAME`;
 
 // Strict, because a misspelt `container` would otherwise land the caller on the host.
 export const switchInput = z.strictObject({

@@ -4,6 +4,7 @@ import { messageOf } from '../../base/error.ts';
 import { plainLine } from '../../base/text.ts';
 import { dropError } from '../../base/trace.ts';
 import { visibleLine } from '../../base/visible.ts';
+import { endedWithLinkBy } from '../../leases/records.ts';
 import type { Machines } from '../../machine/machines.ts';
 import { record } from '../../policy/audit.ts';
 import type { Agent } from '../agent.ts';
@@ -11,7 +12,7 @@ import { isPersonAtTerminal, readLine } from '../terminal.ts';
 import type { Thread } from '../thread.ts';
 import type { Threads } from '../threads.ts';
 import type { ConversationJobs } from './conversation-jobs.ts';
-import { endedWithLinkBy, idOf, type RunningCommand, targetOf } from './known-job.ts';
+import { idOf, type RunningCommand, targetOf } from './known-job.ts';
 
 interface Parts<T extends Thread> {
   readonly agent: Agent<T>;

@@ -29,9 +29,6 @@ export const idOf = ({ folder, part }: Followed): string => (part ?? posix.basen
 /** Where the command itself is, whichever hop holds its terminal. */
 export const targetOf = (job: Followed): Target => (job.inner ?? job).target;
 
-/** What ends every job there once the link closes, as Slurm does. */
-export const endedWithLinkBy = ({ hops }: Target): string | undefined => hops.find((hop) => hop.endsJobs)?.endsJobs;
-
 /** A job that the model can name by its id. */
 export class KnownJob {
   readonly id: string;

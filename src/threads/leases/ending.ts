@@ -5,7 +5,7 @@ import { parseTarget, type Target } from '../../hops/target.ts';
 import { checkLease } from '../../leases/check.ts';
 import { mayHoldWork, removeLease } from '../../leases/end.ts';
 import { leftWork, type Pulled, pullCopies, whileRunning } from '../../leases/pull.ts';
-import { isWithin, type Lease, readLeases } from '../../leases/records.ts';
+import { endedWithLinkBy, isWithin, type Lease, readLeases } from '../../leases/records.ts';
 import { typedId } from '../../leases/wording.ts';
 import type { Machines } from '../../machine/machines.ts';
 import type { Consent } from '../../policy/consent.ts';
@@ -13,7 +13,7 @@ import { summaryOf } from '../../workspace/summary.ts';
 import type { Agent } from '../agent.ts';
 import type { Workspaces } from '../bring/workspaces.ts';
 import type { ConversationJobs } from '../jobs/conversation-jobs.ts';
-import { endedWithLinkBy, type Followed, idOf, type KnownJob, targetOf } from '../jobs/known-job.ts';
+import { type Followed, idOf, type KnownJob, targetOf } from '../jobs/known-job.ts';
 import type { Thread } from '../thread.ts';
 import type { Threads } from '../threads.ts';
 

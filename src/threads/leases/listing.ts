@@ -4,9 +4,8 @@ import { visibleLine } from '../../base/visible.ts';
 import { readSettings } from '../../config/settings.ts';
 import { expiryOf } from '../../leases/check.ts';
 import { creatorOf } from '../../leases/engines.ts';
-import type { Lease } from '../../leases/records.ts';
+import { endedWithLinkBy, type Lease } from '../../leases/records.ts';
 import { describeLimits, describeTemplate } from '../../leases/wording.ts';
-import { endedWithLinkBy } from '../jobs/known-job.ts';
 import type { Place } from '../place.ts';
 import { endedLease, isInEndedLease, leaseAt } from './ended.ts';
 

@@ -9,7 +9,9 @@ const lastKind = ({ hops }: Target): string => hops.at(-1)?.id.split(':')[0] ?? 
 
 /** Codex's sandbox seldom starts in one, under whichever account. */
 export const isContainer = (target: Target): boolean =>
-  lastKind(target) === 'sudo' ? isContainer(parentOf(target)) : [...ON_HOST, 'k8s'].includes(lastKind(target));
+  lastKind(target) === 'sudo'
+    ? isContainer(parentOf(target))
+    : [...ON_HOST, 'k8s', 'apptainer'].includes(lastKind(target));
 
 /** The answer that covers a host and its containers. */
 export interface HostAnswer {
