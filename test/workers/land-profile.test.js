@@ -1,10 +1,11 @@
-// `envhop land PROFILE`. The test does each worker's git work itself, and stores what envhop would have seen of its turn.
+// `envhop land PROFILE`. Without an agent, a test does the worker's git work itself, and stores what envhop would have seen of its turn.
 import { existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { noteBrief, noteLine } from '../../src/workers/state/progress.ts';
-import { newPerson } from '../support/world.js';
+import { newPerson, newWorld } from '../support/world.js';
 import { handoffFiles, newRepository, writeFiles } from './repository.js';
+import { doEpic, newTeam } from './team.js';
 
 function newCoordinator(files) {
   const person = newPerson();
@@ -148,4 +149,42 @@ test('with no remote it moves the local branch, checked out or not, and overwrit
   git('switch', '--create', 'topic');
   expect((await land('web')).code).toBe(0);
   expect([git('rev-parse', 'main^2'), git('rev-parse', 'main^')]).toEqual([web.sha, git('rev-parse', 'topic')]);
+});
+
+test('a guarded Codex worker gets its refusal back, corrects it, and lands', async () => {
+  const world = await newWorld();
+  const toml = '[workers]\nverify = "cat api/a; grep -q 2 api/a"\n';
+  const { must, start, git, atOrigin } = newTeam(world, { 'envhop.toml': toml });
+  await must(['new', 'api', 'app-1', 'x', '--runner', 'codex']);
+  await start('api');
+  const marker = '#the-task';
+  world.model.turn(
+    async (agent) => {
+      expect(await agent.shell(`git -C ${world.project} reset --hard`)).toContain('a checkout that is not yours');
+      return `**${(await doEpic(agent.shell, 'app-1', { 'api/a': 'first try' })).split('\n')[1]}**`;
+    },
+    '',
+    marker,
+  );
+  writeFiles(world.home, { brief: `EPIC app-1: branch claude/app-1-x, scope api/ handoff/ runs/\n\n${marker}\n` });
+  await must(['brief', 'api', join(world.home, 'brief')]);
+
+  world.model.turn(
+    async (agent) => {
+      expect(JSON.stringify(agent.body.input)).toMatch(/refused this epic.*- verify: .*exit 1.*first try/);
+      return doEpic(agent.shell, 'app-1', { 'api/a': 2 });
+    },
+    '',
+    marker,
+  );
+  const refusal = await world.envhop(['land', 'api', '--send-back', '--json']);
+  expect([refusal.code, JSON.parse(refusal.stdout)]).toMatchObject([1, { status: 'refused', sentBack: true }]);
+  await must(['wait', 'api']);
+  const before = git('rev-parse', 'main');
+  expect(await world.envhop(['land', 'api'])).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining('git pull --ff-only origin main'),
+  });
+  expect([atOrigin('show', 'main:api/a'), git('rev-parse', 'main')]).toEqual(['2', before]);
+  expect(JSON.parse((await must(['status', 'api', '--json'])).stdout).state).toBe('landed');
 });
