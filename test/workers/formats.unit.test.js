@@ -61,7 +61,7 @@ test.for([
   ['*.md', 'a.md\nb', false],
 ])('%j covers %j: %s', ([entry, path, verdict]) => expect(covers(entry, path)).toBe(verdict));
 
-const allowedBy = (body) => parseBrief(`EPIC app-1: branch b, scope and grants below.\n\n${body}`).allowed;
+const allowedBy = (body) => parseBrief(`EPIC app-1: branch b, scope and grants below (v2).\n\n${body}`).allowed;
 
 test.for([
   ['## Scope\n- api/\n* `my docs/` (all)\n1. Makefile\n## Grants\n- none', ['api/', 'my docs/', 'Makefile']],

@@ -105,6 +105,7 @@ const DENIED = {
     'ssh -p 22 box "cd app && git push -f"',
     `ssh box docker exec -w /app c sh -c "'git push -f'"`,
     'envhop exec ssh:box+docker:c -- git push -f',
+    'envhop run ssh:box --image node --artifact dist -- git push -f',
     'kubectl exec pod -- git push -f',
     'echo "git push -f" > x.sh && bash x.sh',
   ],

@@ -11,7 +11,7 @@ export interface Brief {
   readonly allowed: readonly string[];
 }
 
-const FIRST_LINE = /^EPIC (\S+): branch (\S+), scope (?:(and grants below)\.?|(.*?)(?:, grants (.*))?)$/;
+const FIRST_LINE = /^EPIC (\S+): branch (\S+), scope (?:(and grants below)\b.*|(.*?)(?:, grants (.*))?)$/;
 
 export const branchOf = (text: string): string | undefined => /^EPIC \S+: branch ([^\s,]+)/.exec(firstLine(text))?.[1];
 
