@@ -21,8 +21,9 @@ export const visibleLines = (text: string): string =>
 /** JSON that parses to the same value, with each such character escaped. `JSON.stringify` leaves most of them raw. */
 export function visibleJson(value: unknown, indent?: number): string {
   const escaped = (character: string) => character.split('').map((unit) => `\\u${hex(unit).toLowerCase()}`);
-  return JSON.stringify(value, null, indent).replace(UNSEEN, (found) =>
-    found === '\n' ? found : escaped(found).join(''),
+  // Passing over plain ASCII first is far quicker.
+  return JSON.stringify(value, null, indent).replace(/[^\n -~]+/g, (run) =>
+    run.replace(UNSEEN, (found) => escaped(found).join('')),
   );
 }
 
