@@ -1,5 +1,4 @@
 // Creation for Docker and Podman, whose clients take the same arguments.
-import type { ErrorCode } from '../base/error.ts';
 import { type Script, scriptArgv } from '../base/script.ts';
 import { lastLine, plainLine } from '../base/text.ts';
 import { isContainerId, splitContext } from './containers.ts';
@@ -12,6 +11,7 @@ import {
   LABEL,
   type Near,
 } from './creation.ts';
+import { type Trouble, troubleIn } from './engine-trouble.ts';
 import { firstMatch, type Known, NO_SHELL, rowsOf } from './hop.ts';
 
 export interface ContainerEngine {
@@ -24,8 +24,6 @@ export interface ContainerEngine {
   /** What the client prints when the engine cannot be used at all. */
   readonly unusable: Known;
 }
-
-type Trouble = readonly [pattern: RegExp, code: ErrorCode, cause: string, advice: string];
 
 const NOT_PULLED = /No such image|image not known/i;
 const GONE = /no such container|no container with/i;
@@ -189,9 +187,11 @@ function createdFrom([id = '', hopName = '', state = '', status = '']: string[],
 function failure({ client, unusable }: ContainerEngine, stderr: string, image = '', otherwise?: EngineError) {
   const whyUnusable = firstMatch(stderr, unusable);
   if (whyUnusable) return new EngineError('unreachable', whyUnusable);
-  const [, code, cause = '', advice = ''] = troubleOf(client, image).find(([pattern]) => pattern.test(stderr)) ?? [];
-  if (code) return new EngineError(code, { cause, advice });
-  return otherwise ?? new EngineError('failed', { cause: lastWords(stderr), advice: '' });
+  return (
+    troubleIn(stderr, troubleOf(client, image)) ??
+    otherwise ??
+    new EngineError('failed', { cause: lastWords(stderr), advice: '' })
+  );
 }
 
 /** Docker ends with a pointer to its help, and gives the cause before it. */

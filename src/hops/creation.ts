@@ -1,7 +1,6 @@
 // How a kind of hop makes what it enters: a container, a pod or an allocation. `machine/creation.ts` drives it.
 import { EnvhopError, type ErrorCode } from '../base/error.ts';
 import type { Spec } from '../config/templates.ts';
-import type { Explanation } from './hop.ts';
 
 export type { Spec };
 
@@ -116,7 +115,7 @@ export const withArticle = (noun: string): string => `${/^[aeiou]/.test(noun) ? 
 export class EngineError extends EnvhopError {
   override readonly name = 'EngineError';
 
-  constructor(code: ErrorCode, { cause, advice }: Explanation) {
+  constructor(code: ErrorCode, { cause, advice }: { cause: string; advice: string }) {
     super(code, `${cause}. ${advice}`.trim());
   }
 }

@@ -43,7 +43,7 @@ test('a pull shows its progress, and neither Ctrl-C nor a failure leaves anythin
   await expect.poll(() => onHost('h1', `pgrep -f '^docker pull.* ${repository}' || :`)).toBe('');
 
   release();
-  const noGpus = await person.envhop([...args('1'), '--gpus', 'all']);
+  const noGpus = await person.envhop([...args('1'), '--gpus', 'device=99']);
   expect(noGpus.stderr).toContain('docker has no such GPUs to give');
   expect(await onHost('h1', `docker ps --all --quiet --filter ancestor=${repository}:1`)).toBe('');
   expect(await person.listed()).toEqual([]);

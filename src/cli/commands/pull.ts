@@ -29,7 +29,7 @@ export function declare(command: Command): void {
     .option('--theirs <path>', "Settle a conflict with the copy's version; repeatable", repeatable)
     .option(
       '--json',
-      'Print {target, folder, isNew, sent, cameHome, commits, waiting, conflicts, held, notes, refusal}',
+      'Print {target, folder, isNew, sent, cameHome, commits, leftCommits, waiting, conflicts, held, notes, refusal}',
     )
     .examples('envhop pull', 'envhop pull ssh:box --theirs src/app.py')
     .runs(pull);
