@@ -13,6 +13,7 @@ import PREPARE from './scripts/apptainer-prepare.sh';
 import STATE from './scripts/apptainer-state.sh';
 
 const HAS_SOURCE = /^(\w+:\/\/|(docker-daemon|docker-archive|oci-archive|oci):)/;
+const FOR_PULL = /^--(no-https$|authfile=|docker-host=)/;
 
 export const isApptainerPath = (image: string): boolean => /^[./~]|^[^:]*\.(sif|simg|img|sqsh)$/.test(image);
 
@@ -26,7 +27,7 @@ const troubleOf = (image = ''): Trouble[] => [
   [/envhop: the name is taken/, 'conflict', 'its name is taken', ''],
   [/envhop: no such image file/, 'not-found', `there is no image ${image}`, 'Give its whole path on that host.'],
   [
-    /MANIFEST_UNKNOWN|NAME_UNKNOWN|UNAUTHORIZED|DENIED|No such image/,
+    /(manifest|name)[ _]unknown|unauthorized|resource is denied|No such image/i,
     'not-found',
     `there is no image ${image}, or it is private`,
     'Check its name and tag, or use `apptainer registry login` there.',
@@ -98,7 +99,7 @@ async function call(near: Near, wanted: Wanted, script: Script, ...args: string[
 
 /** Returns its path on the host. As under Docker, an image that was pulled once is not looked for again. */
 async function findImage(near: Near, wanted: Wanted): Promise<string> {
-  const { image = '' } = wanted.spec;
+  const { image = '', flags = [] } = wanted.spec;
   const address = HAS_SOURCE.test(image) ? image : `docker://${image}`;
   const digest = createHash('sha256').update(address).digest('hex').slice(0, 12);
   const file = `${address.replace(HAS_SOURCE, '').replace(/\W+/g, '-').slice(-80)}-${digest}.sif`;
@@ -107,7 +108,7 @@ async function findImage(near: Near, wanted: Wanted): Promise<string> {
     else if (/^INFO: +(Fetching|Extracting|Creating)/.test(line))
       near.progress(`Pulling ${image}: ${line.replace(/^INFO: +|\.+$/g, '')}`);
   };
-  const args = isApptainerPath(image) ? [image] : [address, file];
+  const args = isApptainerPath(image) ? [image] : [address, file, ...flags.filter((flag) => FOR_PULL.test(flag))];
   const { status, stdout, stderr } = await near.run(scriptArgv(IMAGE, ...args), { interruptible: true, onLine });
   if (status !== 0) throw failure(stderr, wanted);
   return stdout.trimEnd().split('\n').at(-1) ?? '';

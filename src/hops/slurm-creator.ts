@@ -21,11 +21,12 @@ const SEE_LIMITS = 'Ask for less or for a shorter ttl, or see your limits with `
 /** Each matches sbatch's refusal, and the reason for which a job that was taken would be queued for ever. */
 const refusals = (text: string): Trouble[] => [
   [/invalid partition|No partition specified/i, 'not-found', 'there is no such partition', SEE_PARTITIONS],
+  // A job that is too long has now one of the last two reasons, and now the other.
   [
-    /Requested time limit is invalid|PartitionTimeLimit|MaxWallDuration/,
+    /Requested time limit is invalid|PartitionTimeLimit|PartitionConfig/,
     'over-limit',
-    'its ttl is longer than a job may run there',
-    'Set a shorter one, such as --ttl 1h. `sinfo -o "%P %l"` shows the limits.',
+    'the partition does not allow a job that long, or that large',
+    `Set a shorter ttl, such as --ttl 1h, or ask for less. ${SEE_PARTITIONS}`,
   ],
   [
     /violates accounting\/QOS policy|(QOS|Assoc)(Max\w+Per(Job|Node)|Min[A-Z])/,
@@ -42,7 +43,7 @@ const refusals = (text: string): Trouble[] => [
   ],
   [/Invalid generic resource/, 'unsupported', 'the cluster has no such GPUs', SEE_PARTITIONS],
   [
-    /node configuration is not available|can not be satisfied|More processors requested|PartitionConfig|BadConstraints/,
+    /node configuration is not available|can not be satisfied|More processors requested|BadConstraints/,
     'unsupported',
     'no node of the partition has what it asks for',
     SEE_PARTITIONS,

@@ -2,6 +2,7 @@ import { EnvhopError, hasCode } from '../../base/error.ts';
 import { splitLocation } from '../../hops/location.ts';
 import { resolveTarget } from '../../hops/names.ts';
 import { parseTarget, type Target } from '../../hops/target.ts';
+import { readLeases } from '../../leases/records.ts';
 import { readCopies } from '../../workspace/copies.ts';
 import type { Project } from '../../workspace/project.ts';
 import { UsageError } from '../usage.ts';
@@ -14,7 +15,7 @@ export interface CopyPlace {
 
 /** Reads `TARGET[:PATH]`. */
 export function parsePlace(text: string): CopyPlace {
-  const { target, path } = locationIn(text) ?? {};
+  const { target, path } = (isLeaseId(text) ? undefined : locationIn(text)) ?? {};
   return target && path
     ? { target, folder: text.endsWith(':') ? '' : path }
     : { target: resolveTarget(text), folder: '' };
@@ -35,6 +36,10 @@ export function findCopy(project: Project, text: string | undefined): CopyPlace 
   if (given) return given;
   throw new EnvhopError('not-found', `${project.root} has no copy yet. Make one with: envhop push TARGET`);
 }
+
+/** A pod's id ends in its context, where a colon would look like the start of a path. */
+const isLeaseId = (text: string): boolean =>
+  text.includes('@') && readLeases().some(({ id }) => id === text.replaceAll('+', '>'));
 
 function locationIn(text: string) {
   try {

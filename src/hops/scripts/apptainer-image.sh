@@ -1,8 +1,9 @@
 # Finds an image, and pulls it if it has an address and is not here yet.
 #
-# Arguments: IMAGE [FILE]
+# Arguments: IMAGE [FILE [OPTION]...]
 #   IMAGE  a path, or with FILE an address such as docker://python:3
 #   FILE   the name under which a pulled image is kept
+#   OPTION for `apptainer pull`
 # Output: the image's whole path, as the last line. Before a pull, a line `pulling`.
 image=$1 file=${2-}
 
@@ -18,6 +19,7 @@ if [ -z "$file" ]; then
   exit
 fi
 
+shift 2
 cache=${APPTAINER_CACHEDIR:-$HOME/.apptainer}/envhop
 if [ ! -e "$cache/$file" ]; then
   echo pulling
@@ -25,7 +27,7 @@ if [ ! -e "$cache/$file" ]; then
   trap 'rm -rf "$partial"' EXIT
   trap 'exit 143' TERM HUP PIPE
   # Its own cache would hold the image twice more, and home folders on clusters are small.
-  apptainer pull --disable-cache "$partial/image.sif" "$image" >&2 || exit
+  apptainer pull --disable-cache "$@" "$partial/image.sif" "$image" >&2 || exit
   mv "$partial/image.sif" "$cache/$file" || exit
 fi
 printf '%s\n' "$cache/$file"
