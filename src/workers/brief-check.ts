@@ -1,6 +1,6 @@
 // What would otherwise show only at landing, after the work is done.
 import { EnvhopError } from '../base/error.ts';
-import { plainLine } from '../base/text.ts';
+import { visibleLine } from '../base/visible.ts';
 import type { Coordinator } from './coordinator.ts';
 import { type Brief, looksLikeBrief, parseBrief } from './formats/brief.ts';
 import { covers } from './formats/paths.ts';
@@ -18,7 +18,7 @@ export function checkBrief(message: string): Brief | undefined {
     if (!isMeant) return undefined;
     throw new EnvhopError(
       'invalid-input',
-      `"${plainLine(line, 200)}" is almost a brief's first line, and the worker would take it for a question. Write ` +
+      `"${visibleLine(line, 200)}" is almost a brief's first line, and the worker would take it for a question. Write ` +
         'it as `EPIC <id>: branch <branch>, scope <paths>, grants <paths>`.',
     );
   }
