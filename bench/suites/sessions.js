@@ -25,8 +25,13 @@ export default async function sessions() {
       const rows = JSON.parse(execFileSync('envhop', ['sessions', '--json'], { env: user.env, maxBuffer: 1e8 }));
       if (rows.filter((row) => row.prompt === 'Hello').length !== COUNT) throw new Error('The listing is not whole.');
     };
-    const [ms] = await interleave(3, list);
-    report(`list 10,000 conversations of ${size}`, `${ms.toFixed(0)} ms`, '2 s', ms < 2000);
+    const listFirst = () => {
+      rmSync(join(user.env.ENVHOP_HOME, 'sandboxes/bench/listing.json'), { force: true });
+      list();
+    };
+    const [first, second] = await interleave(3, listFirst, list);
+    report(`list 10,000 conversations of ${size}`, `${first.toFixed(0)} ms`, '2 s', first < 2000);
+    report('  the second time', `${second.toFixed(0)} ms`, '1 s', second < 1000);
   }
   await measure(`${Math.round(text.length / 1000)} KB`);
   for (const file of files) truncateSync(file, 1e9);
