@@ -25,7 +25,11 @@ export default async function run() {
 async function compare(work, image, host, goal) {
   const [ours, theirs, master] = [newProject(), newProject(), await controlMaster(host)];
   const flags = ['--image', image, '--network', 'none', `--flag=--label=${LABEL}`];
-  const [ms, baseline] = await interleave(ROUNDS, envhopRun(ours, `ssh:${host}`, ...flags), byHand(theirs, master, image));
+  const [ms, baseline] = await interleave(
+    ROUNDS,
+    envhopRun(ours, `ssh:${host}`, ...flags),
+    byHand(theirs, master, image),
+  );
   for (const user of [ours, theirs]) checkResults(user);
   reportRatio(work, ms, baseline, goal);
   await Promise.all([master.close(), program(['envhop', 'disconnect'], { env: ours.env })()]);
@@ -65,7 +69,7 @@ function byHand({ project }, master, image) {
 function newImage() {
   const name = unique('bench');
   const libraries = execFileSync('ldd', ['/usr/bin/rsync'], { encoding: 'utf8' }).match(/\/\S+/g);
-  onHost(`docker create --name ${name} busybox`);
+  onHost(`docker create --name ${name} busybox true`);
   onHost(`tar -chf - ${libraries.join(' ')} /usr/bin/rsync 2>/dev/null | docker cp - ${name}:/`);
   onHost(`docker commit ${name} ${name} && docker rm ${name}`);
   return name;

@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { keepHeapSmall } from '../base/small-heap.ts';
+import { dropError } from '../base/trace.ts';
 import type { IgnoreRules, Listing } from './ignore-rules.ts';
 import { checkLimits, MAX_FILES } from './limits.ts';
 import { type LocalFile, LocalFiles } from './local-files.ts';
@@ -9,6 +10,7 @@ import { Watcher } from './watcher.ts';
 /** The link needs the event loop meanwhile. */
 const FILES_PER_TURN = 500;
 const LARGE_PROJECT_FILES = 10_000;
+const LOOK_AHEAD_MS = 3000;
 const PROJECT_HAS = 'The project has';
 
 /** The files of a project that travel, as they were on the disk at the last look. */
@@ -19,6 +21,7 @@ export class LocalTree {
   /** Touched paths that turned out not to travel, so that a growing log does not pass for a change each time. */
   readonly #unlisted = new Set<string>();
   #isWhole = false;
+  #ahead: { rules: IgnoreRules; at: number; done: Promise<void> } | undefined;
   /** A refresh has taken changes from the watcher. Whoever sends them resets this. */
   hasUnsent = false;
 
@@ -29,8 +32,22 @@ export class LocalTree {
     this.#watcher = watches ? new Watcher(root) : undefined;
   }
 
-  /** git always says which names there are. A watcher only spares the look at files that nothing has touched. */
+  /** Starts the next refresh now. Only for a copy that is new, where no other sync can have changed the base. */
+  lookAhead(rules: IgnoreRules): void {
+    this.#ahead = { rules, at: Date.now(), done: this.#look(rules) };
+    this.#ahead.done.catch(dropError('listing a project ahead of time'));
+  }
+
   async refresh(rules: IgnoreRules): Promise<void> {
+    const ahead = this.#ahead;
+    this.#ahead = undefined;
+    if (ahead?.rules === rules && Date.now() - ahead.at < LOOK_AHEAD_MS) return ahead.done;
+    if (ahead) await Promise.allSettled([ahead.done]);
+    return this.#look(rules);
+  }
+
+  /** git always says which names there are. A watcher only spares the look at files that nothing has touched. */
+  async #look(rules: IgnoreRules): Promise<void> {
     const wasWhole = this.#isWhole;
     this.#isWhole = false;
     await this.#watcher?.hearAll();

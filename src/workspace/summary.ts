@@ -7,9 +7,9 @@ const MAX_NAME = 200;
 const MAX_PROBLEMS = 20;
 const MAX_FILES = 50;
 
-// The first use of a locale takes 20 ms.
+// Not by a locale, whose first use takes 20 ms.
 export const filesOf = (count: number): string =>
-  `${count < 1000 ? count : count.toLocaleString('en')} file${count === 1 ? '' : 's'}`;
+  `${String(count).replace(/\B(?=(\d{3})+$)/g, ',')} file${count === 1 ? '' : 's'}`;
 
 /** Empty if nothing came home and nothing is wrong. */
 export function summaryOf(report: SyncReport): string[] {

@@ -1,3 +1,4 @@
+import { traceDropped } from '../base/trace.ts';
 import type { Machine } from '../machine/machine.ts';
 import { readCopies } from './copies.ts';
 import type { CopyState } from './copy-state.ts';
@@ -44,6 +45,21 @@ export class Workspace {
     const tree = new LocalTree(this.project.root, false);
     await tree.refresh(this.#currentRules());
     return { files: tree.files.size, bytes: [...tree.files.values()].reduce((sum, { size }) => sum + size, 0) };
+  }
+
+  /** Lists the project while its target is being made. A sync that starts within moments uses that listing. */
+  lookAhead(): void {
+    try {
+      this.#tree.lookAhead(this.#currentRules());
+    } catch (error) {
+      // The sync will say what is wrong with the settings.
+      traceDropped('listing a project ahead of time', error);
+    }
+  }
+
+  /** What the last sync knew of the project's side. */
+  get local(): { readonly rules: IgnoreRules; readonly tree: LocalTree } {
+    return { rules: this.#currentRules(), tree: this.#tree };
   }
 
   async sync(machine: Machine, request: SyncRequest): Promise<SyncReport> {

@@ -5,9 +5,9 @@ import { fetchArtifacts } from '../../src/workspace/artifacts/fetch.ts';
 import { parseArtifactPattern } from '../../src/workspace/artifacts/patterns.ts';
 import { describePairs, pathsOf } from '../workspace/support.js';
 
-async function fetchFrom(shell, { project, there, pull }, texts, more) {
+async function fetchFrom(shell, { workspace, there, pull }, texts, more) {
   return fetchArtifacts({
-    ...{ project, machine: shell.machine, folder: there.root, signal: new AbortController().signal },
+    ...{ workspace, machine: shell.machine, folder: there.root, signal: new AbortController().signal },
     patterns: texts.map((text) => parseArtifactPattern(text, '')),
     pulled: await pull(),
     run: { id: '12345678', startedAt: Infinity },

@@ -16,7 +16,9 @@ test.concurrent('Ctrl-C ends the command, its results come home, and nothing is 
   const { code, stderr } = await result;
   context.expect([code, here.read()]).toEqual([130, { '.gitignore': 'out/\n', 'src/a': 'a\nb\n', 'out/x': 'typed' }]);
   context.expect(await stateOf(nameIn(stderr))).toBe('');
-  const left = await person.shell('find "$ENVHOP_HOME" -type f | xargs grep -l docker:envhop- | grep -v -e /pulls/ -e /log/');
+  const left = await person.shell(
+    'find "$ENVHOP_HOME" -type f | xargs grep -l docker:envhop- | grep -v -e /pulls/ -e /log/',
+  );
   context.expect(left.stdout).toBe('');
 });
 

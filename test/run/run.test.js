@@ -2,14 +2,15 @@
 import { randomBytes } from 'node:crypto';
 import { mkdirSync, readdirSync } from 'node:fs';
 import { test } from 'vitest';
-import { newAlias, newFolder, newWire, onHost, WHERE } from '../support/hosts.js';
+import { newHostAccount } from '../support/host-account.js';
+import { needs, newAlias, newWire, WHERE } from '../support/hosts.js';
 import { inTerminal } from '../support/terminal.js';
 import { newGate, newProject } from './support.js';
 
 test.concurrent('a command that fails gets its input, and its output, changes and artifacts come home', async (context) => {
   const { expect } = context;
   const { person, here, run } = newProject(context, { 'src/out/old.png': 'mine' });
-    here.git('init', '-q');
+  here.git('init', '-q');
   const input = randomBytes(1_000_000);
   const script = 'cat; cat a >&2; echo b >>a; mkdir out; for f in old.png new.png log; do echo 1 >out/$f; done; exit 3';
   const flags = ['ssh:h1', '--artifact', 'out/*.png', '--artifact', '*.typo'];
@@ -146,11 +147,9 @@ test.concurrent('--detach leaves a job, which Ctrl-C at --attach does not end', 
 
 test.concurrent("it has the login's functions, the setup and pass_env, which an agent sees as stars", async (context) => {
   const { expect } = context;
+  needs(context, 'root');
   const { person, here, configure } = newProject(context, { 'envhop.toml': '', activate: 'export FROM_SETUP=yes\n' });
-  const home = await newFolder('h1');
-  const profile = 'greet() { echo "$1 $FROM_SETUP $TOKEN"; }';
-  await onHost('h1', `echo '${profile}' | tee ${home}/.bashrc >${home}/.profile`);
-  const target = `ssh:${newAlias('h1', `SetEnv HOME=${home}`)}`;
+  const { id: target } = await newHostAccount('bash', { '.bashrc': 'greet() { echo "$1 $FROM_SETUP $TOKEN"; }' });
   configure(`[targets."${target}"]\nsetup = ". ./activate"\npass_env = ["TOKEN"]\n`);
   const greet = (flags, env) =>
     person.envhop(['run', target, ...flags, '--', 'greet', 'a  $b'], {
@@ -229,7 +228,7 @@ test.concurrent.for([
   ['ssh:h1', /Write it as/],
   ['ssh:h1 --artifact a.png b.png -- true', /Quote an artifact's pattern/],
   ['ssh:h1 --artifact ../x -- true', /leads out of the project/],
-  ['ssh:h1 --gpus all -- true', /needs an image/],
+  ['ssh:h1 --gpus all -- true', /Name an image/],
   ['ssh:h1+slurm:7 --detach -- true', /sbatch/],
   ['--attach 12345678 -- true', /Write it as: envhop run --attach/],
 ])('envhop run %s is wrong usage', async ([words, message], context) => {

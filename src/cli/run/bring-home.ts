@@ -36,7 +36,7 @@ export async function bringHome(
   const transfers = transfersOf(pulled, { limit: LISTED_FILES });
   for (const text of [transfers.join('\n'), ...pulled.notes, problemsOf(pulled).join('\n')]) if (text) say(text);
 
-  const request = { ...shared, project: workspace.project, folder, patterns, apart, pulled };
+  const request = { ...shared, workspace, folder, patterns, apart, pulled };
   const run = { id, startedAt: Date.parse(started) };
   const fetched =
     patterns.length > 0 ? await link.retry((machine) => fetchArtifacts({ ...request, machine, run })) : undefined;

@@ -24,7 +24,8 @@ export function passSignals(interrupts: Interrupts, link: RunLink, starting: Pro
     pass(signal, isRepeated).catch((error: unknown) => link.giveUp(`Cannot pass on ${signal}. ${messageOf(error)}`)),
   );
   // Many programs ignore SIGPIPE, and count on a failed write.
-  const onReaderGone = () => link.retry(() => pass('SIGPIPE', true)).catch(dropError('ending a command for its reader'));
+  const onReaderGone = () =>
+    link.retry(() => pass('SIGPIPE', true)).catch(dropError('ending a command for its reader'));
   process.stdout.once('error', onReaderGone);
   return {
     exitFor: (reported) => (first && reported === exitCodeFor('SIGTERM') ? exitCodeFor(first) : reported),

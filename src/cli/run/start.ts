@@ -42,19 +42,24 @@ export interface RunRequest {
   onPushed?(): void;
 }
 
+/** By about then this process only waits for the engine, and can list the project at no cost. */
+const ENGINE_ASKED_MS = 100;
+
 /** Returns once the command has started. If it throws, nothing ran, and no lease is left. */
 export async function startRun(context: RunContext, host: Target, request: RunRequest): Promise<Run> {
   const { machines, interrupts, say } = context;
   // Artifacts are ignored files, so a pull cannot tell that they are still there.
   const options = { holdsResults: request.artifacts.length > 0 || !request.streams || undefined };
-  const lease =
-    request.lease && (await createFromCommandLine(machines, host, request.lease, interrupts.starting, options));
+  const workspace = new Workspace(request.project, { include: includeFor(request.project) });
+  const creating = request.lease && createFromCommandLine(machines, host, request.lease, interrupts.starting, options);
+  const lookingAhead = setTimeout(() => workspace.lookAhead(), ENGINE_ASKED_MS);
+  const lease = await Promise.resolve(creating).finally(() => clearTimeout(lookingAhead));
   let link: RunLink | undefined;
   try {
     const machine = await enter(machines, lease ? parseTarget(lease.id) : host);
     if (lease && !creatorOf(lease.engine).disk) say(describeLimits(lease));
     link = await RunLink.open(machines, machine, { seconds: context.patienceSeconds, signal: interrupts.waiting, say });
-    return await startOver(link, context, request, lease);
+    return await startOver(link, context, request, { workspace, lease });
   } catch (error) {
     link?.close();
     if (lease) await endLease(machines, lease, { pull: false }).catch((failure) => say(messageOf(failure)));
@@ -62,11 +67,16 @@ export async function startRun(context: RunContext, host: Target, request: RunRe
   }
 }
 
-async function startOver(link: RunLink, context: RunContext, request: RunRequest, lease: Lease | undefined) {
+async function startOver(
+  link: RunLink,
+  context: RunContext,
+  request: RunRequest,
+  place: { workspace: Workspace; lease: Lease | undefined },
+) {
   const { project, subfolder, argv, artifacts, streams, apart } = request;
   // Reading the start-up files overlaps the push.
   link.retry((machine) => machine.prepareJobs()).catch(dropError('preparing for a run'));
-  const { workspace, report } = await push(link, context, request);
+  const { workspace, report } = await push(link, context, request, place.workspace);
   request.onPushed?.();
   const command = quote(...argv);
   const spec = {
@@ -89,26 +99,27 @@ async function startOver(link: RunLink, context: RunContext, request: RunRequest
     ...{ id: job.id, command: visibleLine(command), target: job.target.id, job: job.folder },
     ...{ keepsStderrApart: streams?.keepsStderrApart ?? false, takesInput: streams?.takesInput ?? false },
     ...{ project: project.root, copy: report.folder, subfolder, artifacts, apart: apart?.name },
-    ...{ lease: lease?.name, started },
+    ...{ lease: place.lease?.name, started },
   };
   return new Run(context, link, { record, job, workspace, signals });
 }
 
-async function push(link: RunLink, context: RunContext, { project, apart, lease }: RunRequest) {
+async function push(link: RunLink, context: RunContext, { project, apart, lease }: RunRequest, usual: Workspace) {
   const { say, onProgress, interrupts } = context;
   const signal = AbortSignal.any([link.signal, interrupts.starting]);
-  const pushTo = async (folder: string) => {
-    const workspace = new Workspace(project, { folder, include: includeFor(project) });
+  const pushTo = async (workspace: Workspace) => {
     const request = { push: true, signal, onProgress, ...(!apart && { onWait: sayWaiting() }) };
     const report = await link.retry((machine) => workspace.sync(machine, request));
     if (report.sent.length > 0) say(`Sent ${filesOf(report.sent.length)} to ${report.target}:${report.folder}`);
     for (const note of report.notes) say(note);
     return { workspace, report };
   };
-  let pushed = await pushTo('');
+  let pushed = await pushTo(usual);
   // Hosts that share a home folder would run in one copy, and overwrite each other's results.
-  if (apart && !lease && !take(apart.takenCopies, project, pushed.report))
-    pushed = await pushTo(`${pushed.report.folder}-${apart.name}`);
+  if (apart && !lease && !take(apart.takenCopies, project, pushed.report)) {
+    const folder = `${pushed.report.folder}-${apart.name}`;
+    pushed = await pushTo(new Workspace(project, { folder, include: includeFor(project) }));
+  }
   const { report } = pushed;
   if (report.conflicts.length === 0) return pushed;
   const problems = problemsOf({ ...report, held: [] });

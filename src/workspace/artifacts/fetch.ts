@@ -7,7 +7,6 @@ import type { Problem } from '../copies.ts';
 import { withStage } from '../copying/stage.ts';
 import { GROWTH, QUICK, stageFetched } from '../downloads.ts';
 import { Holds } from '../held.ts';
-import { IgnoreRules } from '../ignore-rules.ts';
 import { LocalFiles } from '../local-files.ts';
 import type { Staged } from '../local-writes.ts';
 import { inTurn } from '../lock.ts';
@@ -16,9 +15,9 @@ import type { Project } from '../project.ts';
 import { changeOf, reasonsToHold, withLocalMode } from '../pull.ts';
 import { type PulledFile, PullRecord } from '../pulls.ts';
 import type { FileChange, SyncReport } from '../report.ts';
-import { readWorkspaceSettings } from '../settings.ts';
 import type { SyncRequest } from '../sync-request.ts';
 import { isLink, isSame, isSameContent, LINK, type Version } from '../version.ts';
+import type { Workspace } from '../workspace.ts';
 import { type CopyInTarget, findArtifacts } from './find.ts';
 import type { ArtifactPattern } from './patterns.ts';
 
@@ -26,11 +25,11 @@ import type { ArtifactPattern } from './patterns.ts';
 export const APART_FOLDER = 'envhop-artifacts';
 
 export interface ArtifactRequest extends CopyInTarget, Pick<SyncRequest, 'confirmHeld' | 'onProgress' | 'onWait'> {
-  readonly project: Project;
+  /** It has just been pulled. */
+  readonly workspace: Workspace;
   readonly patterns: readonly ArtifactPattern[];
   /** The name of a folder in `APART_FOLDER` to put them in. By default each has the path that it has in the copy. */
   readonly apart: string | undefined;
-  /** The pull that has just been made. */
   readonly pulled: SyncReport;
   /** A file that was saved here since the run began stays, and its artifact gets the run's id in its name. */
   readonly run: { readonly id: string; readonly startedAt: number };
@@ -48,19 +47,20 @@ export interface ArtifactReport {
 }
 
 export async function fetchArtifacts(request: ArtifactRequest): Promise<ArtifactReport> {
-  const { project, patterns, apart } = request;
-  const rules = new IgnoreRules(project, readWorkspaceSettings(project));
-  const [found, { paths }] = await Promise.all([findArtifacts(request, patterns), rules.list()]);
+  const { workspace, patterns, apart } = request;
+  const { tree } = workspace.local;
+  const found = await findArtifacts(request, patterns);
   const unmatched = patterns.filter(({ matches }) => ![...found.keys()].some(matches)).map(({ text }) => text);
   const unsettled = new Set([...request.pulled.conflicts, ...request.pulled.held].map(({ path }) => toBytes(path)));
   // What travels is the pull's to merge, or to report.
-  const own = [...found].filter(([path]) => apart !== undefined || !(paths.has(path) || unsettled.has(path)));
+  const travels = (path: string) => tree.listing.paths.has(path) || tree.files.has(path) || unsettled.has(path);
+  const own = [...found].filter(([path]) => apart !== undefined || !travels(path));
   const wanted = await notHereYet(request, new Map(own));
   const report = { count: found.size, unmatched, cameHome: [], renamed: [], problems: [] };
   if (wanted.size === 0) return report;
-  return withStage(project, async (stage) => {
-    const files = await download(request, wanted, stage);
-    const installed = await install(request, files, () => holdsIn(project, rules, paths), rules);
+  return withStage(workspace.project, async (stage) => {
+    const [files, holds] = await Promise.all([download(request, wanted, stage), holdsIn(workspace)]);
+    const installed = await install(request, files, holds);
     const unread = [...wanted.keys()].filter((path) => !files.has(path));
     const problems = unread.map((path) => ({ path: toText(path), reason: 'it cannot be read there' }));
     return { ...report, ...installed, problems: [...problems, ...installed.problems] };
@@ -73,7 +73,7 @@ const placeOf = ({ apart }: ArtifactRequest, path: string): string =>
 /** A large file that an earlier run brought does not travel again. */
 async function notHereYet(request: ArtifactRequest, files: Map<string, Version>): Promise<Map<string, Version>> {
   const { machine, folder, signal } = request;
-  const disk = new LocalFiles(request.project.root);
+  const disk = new LocalFiles(request.workspace.project.root);
   const alike = [...files].filter(
     ([path, file]) => !isLink(file) && disk.file(placeOf(request, path))?.size === file.size,
   );
@@ -106,21 +106,19 @@ async function download(request: ArtifactRequest, wanted: ReadonlyMap<string, Ve
   return files;
 }
 
-function holdsIn(project: Project, rules: IgnoreRules, paths: ReadonlySet<string>): Promise<Holds> {
-  const disk = new LocalFiles(project.root);
-  const links = [...paths].filter((path) => disk.file(path)?.mode === LINK);
+function holdsIn({ project, local: { rules, tree } }: Workspace): Promise<Holds> {
+  const links = [...tree.files].flatMap(([path, { mode }]) => (mode === LINK ? path : []));
   return Holds.of(project, rules.repositories, links);
 }
 
 async function install(
   request: ArtifactRequest,
   files: ReadonlyMap<string, Staged>,
-  holdsOf: () => Promise<Holds>,
-  rules: IgnoreRules,
+  holds: Holds,
 ): Promise<Pick<ArtifactReport, 'cameHome' | 'renamed' | 'problems'>> {
-  const { project } = request;
+  const { project, local } = request.workspace;
   const { changes, renamed } = await plan(request, files);
-  const reasons = await reasonsToHold({ holdsOf, rules }, changes);
+  const reasons = await reasonsToHold({ holdsOf: async () => holds, rules: local.rules }, changes);
   const isAgreed = reasons.size > 0 && (await request.confirmHeld?.(problemsIn(reasons)));
   if (isAgreed) reasons.clear();
   const writes = changes.filter(({ path }) => !reasons.has(path));
@@ -138,7 +136,7 @@ async function install(
 }
 
 async function plan(request: ArtifactRequest, files: ReadonlyMap<string, Staged>) {
-  const disk = new LocalFiles(request.project.root);
+  const disk = new LocalFiles(request.workspace.project.root);
   const ignoresCase = disk.ignoresCase([]);
   // A file under another spelling is not this one, and writing refuses to replace it.
   const versionAt = (path: string) => ((!ignoresCase || disk.hasExactName(path)) && disk.versionOf(path)) || null;
@@ -161,7 +159,7 @@ async function plan(request: ArtifactRequest, files: ReadonlyMap<string, Staged>
 }
 
 /** One undo takes back a run's changes and its artifacts. */
-function recordFor({ project, pulled: { target, cameHome, commits } }: ArtifactRequest): PullRecord {
+function recordFor({ workspace: { project }, pulled: { target, cameHome, commits } }: ArtifactRequest): PullRecord {
   const last = cameHome.length > 0 || commits ? PullRecord.last(project) : undefined;
   return last?.pull.target === target ? last : PullRecord.start(project, { target });
 }

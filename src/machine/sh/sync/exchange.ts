@@ -1,5 +1,6 @@
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { EnvhopError, hasCode } from '../../../base/error.ts';
 import { tailOf } from '../../../base/reader.ts';
 import type { Script } from '../../../base/script.ts';
@@ -29,6 +30,7 @@ export interface Reply {
 const MAX_QUICK_INPUT = 120_000;
 /** As in with-input.sh. */
 const MAX_QUICK_OUTPUT = 15e6;
+const READ_AHEAD_BYTES = 4 << 20;
 
 /** Only a script that is safe to repeat may print much: one whose output does not fit the live shell is run again. */
 export async function exchange(machine: Machine, request: Exchange): Promise<Reply> {
@@ -47,11 +49,17 @@ export async function exchange(machine: Machine, request: Exchange): Promise<Rep
 }
 
 async function onStream(machine: Machine, { script, args, input, signal }: Exchange): Promise<Reply> {
-  const child = await machine.spawn({ script, args });
+  // The first of the input is made while the stream opens.
+  const source = Readable.from(withTurns(input), { objectMode: false, highWaterMark: READ_AHEAD_BYTES });
+  source.on('error', dropError('making the input of a sync')).read(0);
+  const child = await machine.spawn({ script, args }).catch((error: unknown) => {
+    source.destroy();
+    throw error;
+  });
   const words = tailOf(child.stderr).catch(dropError('reading what a sync said'));
   let inputError: unknown;
   // When the script stops reading, its own words say why.
-  pipeline(Readable.from(input, { objectMode: false }), child.stdin).catch((error: unknown) => {
+  pipeline(source, child.stdin).catch((error: unknown) => {
     inputError = error;
   });
   signal?.addEventListener('abort', child.destroy);
@@ -70,6 +78,14 @@ async function onStream(machine: Machine, { script, args, input, signal }: Excha
       child.destroy();
     },
   };
+}
+
+/** The link needs the event loop meanwhile. */
+async function* withTurns(input: Exchange['input']): AsyncGenerator<Buffer> {
+  for await (const piece of input) {
+    yield piece;
+    await nextTurn();
+  }
 }
 
 /** Returns a reply's parts, which NULs divide, once `isWhole` has accepted them. */
