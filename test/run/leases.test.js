@@ -47,7 +47,7 @@ test.concurrent('a detached run comes home from a lease that has stopped since',
   await person.envhop(['leases']);
   const late = await person.envhop(['run', '--attach']);
   expect([late.code, late.stdout, here.read()['out/x']], late.stderr).toEqual([0, 'trained\n', '1\n']);
-  expect(await stateOf(name)).toBe('');
+  expect([await stateOf(name), (await person.envhop(['jobs'])).code]).toEqual(['', 0]);
 });
 
 test.concurrent("an agent's shell needs a grant to create, sets no flags, and its image gets no pass_env", async (context) => {

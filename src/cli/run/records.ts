@@ -7,6 +7,7 @@ import { stateFolder } from '../../base/folders.ts';
 import { plainLine } from '../../base/text.ts';
 import { visibleLine } from '../../base/visible.ts';
 import { StateFile } from '../../config/state-file.ts';
+import { leaseNamed } from '../../leases/records.ts';
 import { warn } from '../print.ts';
 import { UsageError } from '../usage.ts';
 
@@ -55,12 +56,16 @@ export function runNamed(id: string): RunRecord {
 
 /** The project's run, where only one can be meant. */
 export function onlyRunOf(project: string): RunRecord {
-  const runs = readRuns().filter((record) => record.project === project);
+  const runs = readRuns().filter((record) => record.project === project && !isLeaseGone(record));
   if (runs.length === 1 && runs[0]) return runs[0];
   if (runs.length === 0) throw new EnvhopError('not-found', `No run of ${project} waits for its results to come home.`);
   const lines = runs.map(({ id, target, command }) => `\n  ${id}  ${visibleLine(`${target}  ${command}`, 200)}`);
   throw new UsageError(`The project has several runs. Name one:${lines.join('')}`);
 }
+
+/** As after `envhop rm`. */
+const isLeaseGone = ({ lease }: RunRecord): boolean =>
+  lease !== undefined && (leaseNamed(lease)?.state ?? 'ended') === 'ended';
 
 /** Oldest first. */
 function readRuns(): RunRecord[] {

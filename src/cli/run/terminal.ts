@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { isatty } from 'node:tty';
 import { dropError } from '../../base/trace.ts';
 import type { Progress } from '../../machine/copy.ts';
@@ -15,14 +16,17 @@ const REDRAW_MS = 100;
 /** Gives runs this process's links, signals and terminal. */
 export function withRunContext(patienceSeconds: number, work: (context: RunContext) => Promise<number>) {
   const interrupts = new Interrupts();
+  // Each of several runs listens.
+  setMaxListeners(0, interrupts.starting, interrupts.waiting, process.stdout, process.stderr);
   const bar = transientBar();
   const say = (message: string) => {
     bar.clear();
     warn(message);
   };
-  const confirmHeld: RunContext['confirmHeld'] = (held) => {
+  const confirmHeld: RunContext['confirmHeld'] = async (held) => {
     bar.clear();
-    return askAboutHeld(held, interrupts.waiting);
+    // After Ctrl-D, or once the terminal has closed, no answer can come.
+    return process.stdin.readable && askAboutHeld(held, interrupts.waiting);
   };
   const mayAsk = !isAgent() && isatty(0) && isatty(2);
   const context = { interrupts, patienceSeconds, say, onProgress: bar.show, ...(mayAsk && { confirmHeld }) };
