@@ -201,6 +201,7 @@ describeShells(
       there.git('update-ref', 'HEAD', there.git('commit-tree', '-p', 'HEAD', '-m', 'x', tree));
       const before = objectsOf(here);
       const refusal = {
+        left: true,
         notes: [expect.stringMatching(/^The commits on main stay in the copy\. They fail git's checks: .*hasDot/)],
       };
       expect(await pull()).toEqual(refusal);
@@ -227,7 +228,10 @@ describeShells(
       };
       for (const pack of [() => ['PACK\x1b[2J'], () => packOf(there.head()), () => packOf(here.head())]) {
         there.commit({ 'b.txt': String(Math.random()) });
-        expect(await pull({ machine: sending(pack()) })).toEqual({ notes: [expect.stringContaining("git's checks")] });
+        expect(await pull({ machine: sending(pack()) })).toEqual({
+          left: true,
+          notes: [expect.stringContaining("git's checks")],
+        });
       }
       expect(objectsOf(here)).toEqual(before);
     });
@@ -255,7 +259,10 @@ describeShells(
       const { here, there, pull, first } = await pushed();
       const made = there.commit({ 'b.txt': '' });
       here.write({ [`.git/${lock}`]: '' });
-      expect(await pull()).toEqual({ notes: [expect.stringMatching(/\.lock.* The next pull tries again\.$/)] });
+      expect(await pull()).toEqual({
+        left: true,
+        notes: [expect.stringMatching(/\.lock.* The next pull tries again\.$/)],
+      });
       expect([here.head(), here.git('ls-files')]).toEqual([first, 'a.txt']);
       rmSync(join(here.folder, '.git', lock));
       await pull();

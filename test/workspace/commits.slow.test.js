@@ -22,6 +22,7 @@ describeShells(
       there.commit({ 'b.txt': '' });
       const machine = { run: shell.machine.run, spawn: () => shell.machine.spawn(['cat', '/dev/zero']) };
       expect(await pull({ machine })).toEqual({
+        left: true,
         notes: ['The commits on main stay in the copy. They take over 500 MB.'],
       });
     });
