@@ -17,13 +17,14 @@ export function watchGroup(group: number, graceSeconds: number): () => void {
 }
 
 /**
- * The same for a command that leads a session, and all that it started, in whatever group. It must have `id` as
- * `ENVHOP_SCRIPT` in its environment. Of the two functions, the first that is called counts.
+ * The same for a command that leads a session, and all that it started, in whatever group. The watch comes first,
+ * and the command has `id` as `ENVHOP_SCRIPT` in its environment. Of `release` and `end`, the first call counts.
  */
-export function watchTree(pid: number, id: string): { release(): Promise<unknown>; end(): void } {
-  const [shell, args] = prepare(WATCH_TREE, String(pid), id);
+export function watchTree(id: string): { started(pid: number): void; release(): Promise<unknown>; end(): void } {
+  const [shell, args] = prepare(WATCH_TREE, id);
   const watcher = execa(shell, args, { stdio: ['pipe', 'ignore', 'ignore'], detached: true, reject: false });
   return {
+    started: (pid) => void watcher.stdin.write(`${pid}\n`),
     release() {
       if (watcher.stdin.writable) watcher.stdin.end('\n');
       return watcher;

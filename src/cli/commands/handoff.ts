@@ -6,6 +6,7 @@ import { readText } from '../../config/read-text.ts';
 import { checkHandoff } from '../../workers/formats/handoff.ts';
 import { readRules } from '../../workers/formats/rules.ts';
 import { Git } from '../../workers/git.ts';
+import { readWorkerSettings } from '../../workers/guard/worker-settings.ts';
 import type { Command } from '../command.ts';
 
 export function declare(command: Command): void {
@@ -38,7 +39,9 @@ async function problemsOf(file: string): Promise<string[]> {
     const text = readText(file);
     if (text === undefined) return ['$: there is no such file'];
     const rootOf = (folder: string) => new Git(folder).ask('rev-parse', '--show-toplevel');
-    const { branchPrefix } = readRules((await rootOf(dirname(file))) ?? (await rootOf('.')) ?? '.');
+    // A worktree may lack the coordinator's control-room.json.
+    const { branchPrefix } =
+      readWorkerSettings()?.rules ?? readRules((await rootOf(dirname(file))) ?? (await rootOf('.')) ?? '.');
     return checkHandoff(text, { fileName: basename(file), branchPrefix }).problems;
   } catch (error) {
     if (!(error instanceof EnvhopError)) throw error;

@@ -32,6 +32,7 @@ export async function runHere(script: string, { folder, stop, print }: ScriptOpt
   stop?.throwIfAborted();
   trace('client', { program: 'sh' });
   const id = randomUUID();
+  const watch = watchTree(id);
   const child = execa(script, {
     shell: 'sh',
     cwd: folder,
@@ -43,19 +44,19 @@ export async function runHere(script: string, { folder, stop, print }: ScriptOpt
     reject: false,
   });
   const { pid } = child;
-  const watch = pid === undefined ? undefined : watchTree(pid, id);
+  if (pid) watch.started(pid);
   const output = new Output(print);
   for (const stream of [child.stdout, child.stderr]) stream.setEncoding('utf8').on('data', output.add);
-  const end = () => watch?.end();
-  stop?.addEventListener('abort', end);
+  stop?.addEventListener('abort', watch.end);
   // A server that it left running would hold the pipes open.
   child.once('exit', () => {
     if (pid) signal(-pid, 'SIGKILL');
     setTimeout(() => [child.stdout, child.stderr].map((stream) => stream.destroy()), 1000).unref();
   });
   const { exitCode, signal: endedBy, code } = await child;
-  stop?.removeEventListener('abort', end);
-  await watch?.release();
+  stop?.removeEventListener('abort', watch.end);
+  await watch.release();
+  output.endLine();
   stop?.throwIfAborted();
   return exitCode === 0 ? undefined : output.failure(endedBy ?? code ?? `exit ${exitCode}`);
 }
@@ -78,6 +79,7 @@ export async function runThere(machine: Machine, script: string, { folder, stop,
     const exit = await job.follow({ read, live: true, ...(stop && { signal: stop }) });
     return exit === 0 ? undefined : output.failure(`exit ${exit}`);
   } finally {
+    output.endLine();
     await job.end().catch(dropError('ending a setup'));
     job.release();
   }
@@ -92,6 +94,10 @@ class Output {
     this.#tail = (this.#tail + text).slice(-KEPT_CHARACTERS);
     this.print(inertOutput(text));
   };
+
+  endLine(): void {
+    if (this.#tail !== '' && !this.#tail.endsWith('\n')) this.print('\n');
+  }
 
   failure(ending: string): Failure {
     return { ending, lastLine: lastLine(this.#tail), output: inertOutput(this.#tail).trim() };

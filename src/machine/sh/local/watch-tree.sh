@@ -1,10 +1,13 @@
 # Ends a command and all that it started, in whatever group or session, when envhop asks or dies.
 #
-# Arguments: PID ID, where the command leads a session, and has ENVHOP_SCRIPT=ID in its environment
-# Descriptors: 0 is a pipe from envhop. A line on it ends the watch, and its end without one ends the command.
+# Arguments: ID, which the command has as ENVHOP_SCRIPT in its environment
+# Descriptors: 0 is a pipe from envhop. Its first line is the pid of the command, which leads a session. A second line
+#   ends the watch, and the pipe's end without one ends the command.
 # Output: none
-# shellcheck disable=SC2034 # members.sh reads them.
-runners=$1 groups=-$1 marks=ENVHOP_SCRIPT=$2
+# shellcheck disable=SC2034 # members.sh reads it.
+marks=ENVHOP_SCRIPT=$1
 . ../jobs/lib/end.sh
 
-read -r _ || end_selected
+read -r runners && read -r _ && exit
+groups=${runners:+-$runners}
+end_selected
