@@ -4,9 +4,11 @@ import { EnvhopError, messageOf } from '../../base/error.ts';
 import { parseTarget, type Target } from '../../hops/target.ts';
 import { checkLease } from '../../leases/check.ts';
 import { mayHoldWork, removeLease } from '../../leases/end.ts';
+import { creatorOf } from '../../leases/engines.ts';
 import { leftWork, type Pulled, pullCopies, whileRunning } from '../../leases/pull.ts';
 import { endedWithLinkBy, isWithin, type Lease, readLeases } from '../../leases/records.ts';
 import { typedId } from '../../leases/wording.ts';
+import { isAnyJobWithin } from '../../machine/lease-jobs.ts';
 import type { Machines } from '../../machine/machines.ts';
 import type { Consent } from '../../policy/consent.ts';
 import { summaryOf } from '../../workspace/summary.ts';
@@ -111,7 +113,7 @@ export class Ending<T extends Thread> {
     const target = parseTarget(lease.id);
     const isThere = ({ job }: { job: Followed }) => isWithin(targetOf(job).id, lease);
     const started = machines.runningJobs().filter(isThere);
-    // No job outlasts envhop there, and the node's list holds those of other allocations too.
+    // No job outlasts envhop there, as inside an allocation that is no lease.
     if (endedWithLinkBy(target)) return !isAtExit && started.length > 0;
 
     // The lease's own list shows neither a job in a target further in, nor a command that an agent's runtime keeps.
@@ -119,8 +121,10 @@ export class Ending<T extends Thread> {
       isDetached && isThere({ job }) && (id !== lease.id || job.part !== undefined);
     if (jobs.running().some(({ known }) => isUnlisted(known))) return true;
     const ending = started.flatMap(({ job, isDetached }) => (isAtExit && !isDetached ? idOf(job) : []));
-    const listing = await machines.to(target).listJobs();
-    return listing.jobs.some(({ id, running, isServer }) => running && !isServer && !ending.includes(id));
+    const machine = machines.to(target);
+    const listed = (await machine.listJobs()).jobs;
+    const going = listed.filter(({ id, running, isServer }) => running && !isServer && !ending.includes(id));
+    return going.length > 0 && (creatorOf(lease.engine).isContainer || isAnyJobWithin(machine, lease.name, going));
   }
 
   #maySync(lease: Lease): boolean {
