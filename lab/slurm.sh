@@ -37,6 +37,7 @@ StateSaveLocation=$dir/state
 SlurmdSpoolDir=$dir/spool
 ProctrackType=proctrack/$tracker
 TaskPlugin=task/none
+KillWait=5
 MpiDefault=none
 MailProg=/bin/true
 SelectType=select/cons_tres

@@ -4,6 +4,8 @@ import type { Target } from '../hops/target.ts';
 
 /** A command may say the same words itself. If the stream lives on for this long, they were its own. */
 const HOLD_MS = 3000;
+/** Slurm speaks when it cancels a step, and kills it after KillWait, which is 30 s by default. */
+const HOLD_IN_ALLOCATION_MS = 300_000;
 const MAX_WORDS = 2048;
 
 /** Keeps the clients' last words out of a command's stderr. */
@@ -11,9 +13,11 @@ export class DisconnectMessages {
   /** What was kept out, once the stream has ended. */
   words = '';
   readonly #patterns: RegExp[];
+  readonly #holdMs: number;
 
   constructor({ hops }: Target) {
     this.#patterns = hops.flatMap((hop) => hop.disconnectMessage ?? []);
+    this.#holdMs = hops.some((hop) => hop.endsJobs) ? HOLD_IN_ALLOCATION_MS : HOLD_MS;
   }
 
   /** `endedWell` is asked at the end: whether the command ended by itself, so that no client had cause to speak. */
@@ -22,7 +26,7 @@ export class DisconnectMessages {
     let held = '';
     for (;;) {
       const next = chunks.next();
-      if (held && !(await Promise.race([next, sleep(HOLD_MS, undefined, { ref: false })]))) {
+      if (held && !(await Promise.race([next, sleep(this.#holdMs, undefined, { ref: false })]))) {
         yield Buffer.from(held, 'latin1');
         held = '';
       }
