@@ -39,6 +39,8 @@ test.for([
   ['kubectl exec deploy/web -- probe', ''],
   ['ssh login srun --jobid 47 --overlap -N1 --pty probe', 'ssh:login|slurm:47'],
   ['srun --gres=gpu:1 --time 5 probe', ''],
+  ['apptainer -s exec --cleanenv --pwd /a instance://app probe', 'apptainer:app'],
+  ['singularity exec --nv -B /data torch.sif probe', ''],
   ['docker run --rm --entrypoint sh img -c probe', 'docker:img-work'],
   ['envhop exec ssh:a -- probe', ''],
   ['envhop jobs run ssh:a --cwd /srv -- probe', ''],

@@ -4,7 +4,8 @@ import { InvalidArgumentError, Option } from 'commander';
 import { parseDuration } from '../../base/duration.ts';
 import { resolveTarget } from '../../hops/names.ts';
 import { LOCAL, type Target } from '../../hops/target.ts';
-import { type LeaseRequest, planLease } from '../../leases/plan.ts';
+import { planLease } from '../../leases/plan.ts';
+import { endedWithLinkBy } from '../../leases/records.ts';
 import { parseArtifactPattern } from '../../workspace/artifacts/patterns.ts';
 import { findProject } from '../../workspace/project.ts';
 import { type Command, repeatable, wholeNumber } from '../command.ts';
@@ -93,7 +94,7 @@ async function start(ids: string[], options: Options): Promise<number> {
   const request = requestOf(options);
   const words = [...(each ?? []), ...ids];
   const named = words.filter((word) => !each || !word.includes('*')).map((word) => resolveTarget(word));
-  if (detach) refuseAllocations(named, request.lease);
+  if (detach) refuseAllocations(named);
   if (!each)
     return withRunContext(reconnect, (context) =>
       (detach ? detachOnOne : runOnOne)(context, named[0] ?? LOCAL, request),
@@ -114,12 +115,11 @@ function requestOf(options: Options): CommonRequest {
   return { project, subfolder, argv, artifacts, runsSetup, lease };
 }
 
-function refuseAllocations(targets: readonly Target[], lease: LeaseRequest | undefined): void {
-  const isAllocation = lease && !planLease(LOCAL, lease, 'person').creators[0].isContainer;
-  if (!isAllocation && !targets.some(({ hops }) => hops.some((hop) => hop.endsJobs))) return;
+function refuseAllocations(targets: readonly Target[]): void {
+  if (!targets.some(endedWithLinkBy)) return;
   throw new UsageError(
-    'Slurm ends a command when its link closes, so --detach cannot work in an allocation. ' +
-      'Submit it from the login node instead: envhop run ssh:LOGIN -- sbatch SCRIPT',
+    'Slurm ends a command when its link closes, so --detach cannot work in an allocation from salloc or sbatch. ' +
+      'Have envhop create one: envhop run ssh:LOGIN --partition NAME --detach -- COMMAND',
   );
 }
 

@@ -1,6 +1,6 @@
 import { quote } from '../../base/quote.ts';
 import { escapeText } from '../../hops/free-text.ts';
-import { compose, devcontainer, engine } from './containers.ts';
+import { apptainer, compose, devcontainer, engine } from './containers.ts';
 import { readOptions } from './options.ts';
 import { type Inner, type Reader, throughShell } from './wrappers.ts';
 
@@ -13,6 +13,8 @@ export const CLIENTS = new Map<string, Reader>([
   ['devcontainer', devcontainer],
   ['kubectl', kubectl],
   ['srun', srun],
+  ['apptainer', apptainer],
+  ['singularity', apptainer],
   ['envhop', envhop],
 ]);
 
