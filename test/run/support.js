@@ -17,7 +17,11 @@ export function newProject(context, files = {}) {
     const { child, result } = person.start(['envhop', 'run', ...flags, '--', 'sh', '-c', script], options);
     let heard = '';
     for (const stream of [child.stdout, child.stderr]) stream.on('data', (bytes) => (heard += bytes));
-    return { child, result, says: (pattern) => context.expect.poll(() => heard).toMatch(pattern) };
+    const says = async (pattern) => {
+      await context.expect.poll(() => heard).toMatch(pattern);
+      return heard;
+    };
+    return { child, result, says };
   }
   function configure(text) {
     mkdirSync(person.env.ENVHOP_HOME, { recursive: true, mode: 0o700 });
@@ -33,3 +37,6 @@ export async function newGate(context) {
   context.onTestFinished(open);
   return { wait: `until [ -e ${file} ]; do sleep 0.1; done`, open };
 }
+
+export const nameIn = (text) => /docker:(envhop-\w+)/.exec(text)[1];
+export const stateOf = (name) => onHost('h1', `docker ps --all --filter name=${name} --format '{{.State}}'`);

@@ -13,6 +13,7 @@ import { addLeaseFlags, type LeaseFlags, leaseRequestOf } from '../lease-flags.t
 import { refuseUnquotedTarget } from '../redirect.ts';
 import { type CommonRequest, detachOnOne, runOnOne } from '../run/one.ts';
 import { onlyRunOf, runNamed } from '../run/records.ts';
+import { takeUp } from '../run/take-up.ts';
 import { withRunContext } from '../run/terminal.ts';
 import { asUsage, UsageError } from '../usage.ts';
 import { DEFAULT_PARALLEL, MAX_PARALLEL } from './exec.ts';
@@ -129,6 +130,5 @@ async function attach(ids: string[], options: Options): Promise<number> {
   if (ids.length + argv.length > 0 || !setup || others.some((value) => value !== undefined))
     throw new UsageError('Write it as: envhop run --attach [JOB]');
   const record = typeof id === 'string' ? runNamed(id) : onlyRunOf(findProject(process.cwd()).root);
-  const { takeUp } = await import('../run/take-up.ts');
-  return withRunContext(reconnect, (context) => takeUp(context, record));
+  return withRunContext(reconnect, async (context) => (await takeUp(context, record)).status);
 }

@@ -13,6 +13,7 @@ import type { Outcome, RunContext } from './context.ts';
 import { type CommonRequest, notStarted, startDetached } from './one.ts';
 import { areOutputsJoined, labelledSink } from './output.ts';
 import { startRun } from './start.ts';
+import { conclude } from './take-up.ts';
 
 export interface EachOptions {
   readonly parallel: number;
@@ -59,7 +60,7 @@ export async function runOnEach(shared: RunContext, words: string[], common: Com
     const run = await limit(() => runToEnd(context, target, request, options.json)).finally(request.onPushed);
     if ('status' in run) return { target, folder, ...run };
     await Promise.all(pushes.map(({ promise }) => promise));
-    return { target, folder, job: run.record.id, ...(await run.finish()) };
+    return { target, folder, job: run.record.id, ...(await conclude(context, run)) };
   }
 
   const rows = await Promise.all(targets.map(runOn));

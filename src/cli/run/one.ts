@@ -6,6 +6,7 @@ import { LINK_FAILED } from '../linking.ts';
 import type { Outcome, RunContext } from './context.ts';
 import { areOutputsJoined, hasInput, plainSink } from './output.ts';
 import { type RunRequest, startRun } from './start.ts';
+import { conclude } from './take-up.ts';
 
 export type CommonRequest = Omit<RunRequest, 'streams'>;
 
@@ -17,7 +18,7 @@ export async function runOnOne(context: RunContext, target: Target, request: Com
   if ('status' in run) return run.status;
   const [stdout, stderr] = [plainSink(process.stdout), plainSink(process.stderr)];
   await run.follow({ stdout, stderr, ...(streams.takesInput && { stdin: process.stdin }) });
-  const { status, exit } = await run.finish();
+  const { status, exit } = await conclude(context, run);
   if (exit === NOT_FOUND && request.argv.length === 1 && /\s/.test(request.argv[0] ?? ''))
     context.say("Each argument arrives as one word. For a line of shell text, write: -- sh -c 'TEXT'");
   return status;

@@ -64,8 +64,7 @@ export function onlyRunOf(project: string): RunRecord {
 }
 
 /** As after `envhop rm`. */
-const isLeaseGone = ({ lease }: RunRecord): boolean =>
-  lease !== undefined && (leaseNamed(lease)?.state ?? 'ended') === 'ended';
+const isLeaseGone = ({ lease }: RunRecord): boolean => lease !== undefined && !leaseNamed(lease);
 
 /** Oldest first. */
 function readRuns(): RunRecord[] {

@@ -59,6 +59,18 @@ export class Run {
     return this.#record;
   }
 
+  /** Its target refused the link, or went away, while the command was being followed. */
+  get isCutOff(): boolean {
+    return this.#failure !== undefined && !this.link.signal.aborted;
+  }
+
+  /** In place of `finish`, where the results come by another link. */
+  async abandon(): Promise<void> {
+    await this.#saved;
+    this.parts.job.leave();
+    this.link.close();
+  }
+
   /** Leaves a detached run to itself. Throws if the link broke before it started. */
   async leave(): Promise<void> {
     await this.#saved;

@@ -1,52 +1,85 @@
-// `envhop run --attach`: a run that was detached, or whose envhop stopped waiting.
+// `envhop run --attach`: a run that was detached, whose envhop stopped waiting, or whose lease reached a limit.
 import { existsSync } from 'node:fs';
 import { EnvhopError } from '../../base/error.ts';
 import { dropError } from '../../base/trace.ts';
 import { parseTarget } from '../../hops/target.ts';
 import { checkLease } from '../../leases/check.ts';
+import { creatorOf } from '../../leases/engines.ts';
 import { whileRunning } from '../../leases/pull.ts';
 import { type Lease, leaseAround, leaseNamed } from '../../leases/records.ts';
 import { endInput } from '../../machine/streamed-job.ts';
 import { projectAt } from '../../workspace/project.ts';
 import { Workspace } from '../../workspace/workspace.ts';
 import { enter, requireGrant } from '../enter.ts';
+import { LINK_FAILED } from '../linking.ts';
 import { includeFor } from '../workspace/run-sync.ts';
-import type { RunContext } from './context.ts';
+import type { Outcome, RunContext } from './context.ts';
 import { plainSink } from './output.ts';
 import { forgetRun, type RunRecord } from './records.ts';
 import { Run } from './run.ts';
 import { RunLink } from './run-link.ts';
 
-export async function takeUp(context: RunContext, record: RunRecord): Promise<number> {
+export async function takeUp(context: RunContext, record: RunRecord): Promise<Outcome> {
   if (!existsSync(record.project))
     throw new EnvhopError('not-found', `The project ${record.project} is gone, so nothing can come home.`);
   const lease = await leaseOf(context, record);
-  if (lease?.state === 'stopped') context.say(`${lease.id} has stopped: ${lease.reason}. Starting it for the results.`);
-  const follow = () => followToEnd(context, record);
-  return lease ? whileRunning(context.machines, lease, follow) : follow();
+  if (lease) return takeFromLease(context, record, lease);
+  if (!record.lease) return followToEnd(context, record);
+  forgetRun(record);
+  throw new EnvhopError('not-found', `${record.target} has ended. Nothing of the run is left there.`);
+}
+
+/** Finishes a run of this process's. If a limit of its lease cut it short, the results come by another way. */
+export async function conclude(context: RunContext, run: Run): Promise<Outcome> {
+  const lease = run.isCutOff ? await leaseOf(context, run.record).catch(dropError('checking a lease')) : undefined;
+  if (lease?.state !== 'stopped' && lease?.state !== 'ended') return run.finish();
+  await run.abandon();
+  // Its output has been shown.
+  const outcome = await takeFromLease(context, { ...run.record, exit: LINK_FAILED }, lease).catch((error: unknown) => {
+    if (!(error instanceof EnvhopError)) throw error;
+    context.say(error.message);
+  });
+  return { ...outcome, status: LINK_FAILED, exit: undefined, problem: `lease ${lease.state}` };
 }
 
 async function leaseOf({ machines }: RunContext, record: RunRecord): Promise<Lease | undefined> {
   const target = parseTarget(record.target);
   const known = record.lease ? leaseNamed(record.lease) : leaseAround(target);
   if (known) await requireGrant(target);
-  const lease = known && (await checkLease(machines, known));
-  if (lease ? lease.state !== 'ended' : !record.lease) return lease;
-  forgetRun(record);
-  const reason = lease?.reason ? `: ${lease.reason}` : '';
-  throw new EnvhopError('not-found', `${record.target} has ended${reason}. Nothing of the run is left there.`);
+  return known && checkLease(machines, known);
 }
 
-async function followToEnd(context: RunContext, record: RunRecord): Promise<number> {
+async function takeFromLease(context: RunContext, record: RunRecord, lease: Lease): Promise<Outcome> {
+  if (lease.state === 'ended') return takeFromHost(context, record, lease);
+  if (lease.state === 'stopped') context.say(`${lease.id} has stopped: ${lease.reason}. Starting it for the results.`);
+  // It may have been moved out of an allocation that has ended.
+  const moved = record.lease ? { ...record, target: lease.id } : record;
+  return whileRunning(context.machines, lease, () => followToEnd(context, moved));
+}
+
+/** An allocation's copy stays on its host. The job's files were on the node. */
+function takeFromHost(context: RunContext, record: RunRecord, { id, host, engine, reason }: Lease): Promise<Outcome> {
+  const ended = `${id} has ended: ${reason}.`;
+  if (id !== record.target || !creatorOf(engine).sharesFiles) {
+    forgetRun(record);
+    throw new EnvhopError('not-found', `${ended} It kept no disk, so the run's results are lost.`);
+  }
+  const lost = record.exit === undefined ? " The command's output and exit code went with it." : '';
+  context.say(`${ended}${lost} Its files are still on ${host}.`);
+  return followToEnd(context, { ...record, target: host, lease: undefined, exit: record.exit ?? LINK_FAILED });
+}
+
+async function followToEnd(context: RunContext, record: RunRecord): Promise<Outcome> {
   const { machines, interrupts, patienceSeconds: seconds, say } = context;
   const machine = await enter(machines, parseTarget(record.target));
   const link = await RunLink.open(machines, machine, { seconds, signal: interrupts.waiting, say });
   const job = machine.jobAt({ target: machine.target, folder: record.job });
   // Its input ended with the envhop that had it.
-  if (record.takesInput) await endInput(link.reconnector, job).catch(dropError("ending a run's input"));
+  if (record.takesInput && record.exit === undefined)
+    await endInput(link.reconnector, job).catch(dropError("ending a run's input"));
   const project = projectAt(record.project);
   const workspace = new Workspace(project, { folder: record.copy, include: includeFor(project) });
   const run = new Run(context, link, { record, job, workspace, isTakenUp: true });
   await run.follow({ stdout: plainSink(process.stdout), stderr: plainSink(process.stderr) });
-  return (await run.finish()).status;
+  return conclude(context, run);
 }
