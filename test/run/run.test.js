@@ -70,7 +70,7 @@ test.concurrent('a signal reaches the command, a second ends it, and its results
 
   const deaf = run(
     ['ssh:h1'],
-    `trap 'echo heard | tee src/a' INT; trap '' TERM; echo ready; while :; do sleep 0.1; done`,
+    `trap 'echo heard >src/a; echo heard' INT; trap '' TERM; echo ready; while :; do sleep 0.1; done`,
   );
   await deaf.says(/ready/);
   deaf.child.kill('SIGINT');

@@ -6,7 +6,7 @@ import type { Interrupts } from './interrupts.ts';
 import type { RunLink } from './run-link.ts';
 
 export interface PassedSignals {
-  /** SIGTERM may have stood in for another signal, whose exit code the caller expects. */
+  /** Another signal may have stood in for the one whose exit code the caller expects. */
   exitFor(reported: number): number;
   stop(): void;
 }
@@ -28,7 +28,10 @@ export function passSignals(interrupts: Interrupts, link: RunLink, starting: Pro
     link.retry(() => pass('SIGPIPE', true)).catch(dropError('ending a command for its reader'));
   process.stdout.once('error', onReaderGone);
   return {
-    exitFor: (reported) => (first && reported === exitCodeFor('SIGTERM') ? exitCodeFor(first) : reported),
+    exitFor(reported) {
+      const standIns = first === 'SIGPIPE' ? (['SIGTERM', 'SIGKILL'] as const) : (['SIGTERM'] as const);
+      return first && standIns.some((signal) => exitCodeFor(signal) === reported) ? exitCodeFor(first) : reported;
+    },
     stop() {
       stopForwarding();
       process.stdout.off('error', onReaderGone);

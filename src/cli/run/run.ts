@@ -59,18 +59,6 @@ export class Run {
     return this.#record;
   }
 
-  /** Its target refused the link, or went away, while the command was being followed. */
-  get isCutOff(): boolean {
-    return this.#failure !== undefined && !this.link.signal.aborted;
-  }
-
-  /** In place of `finish`, where the results come by another link. */
-  async abandon(): Promise<void> {
-    await this.#saved;
-    this.parts.job.leave();
-    this.link.close();
-  }
-
   /** Leaves a detached run to itself. Throws if the link broke before it started. */
   async leave(): Promise<void> {
     await this.#saved;
@@ -106,14 +94,14 @@ export class Run {
     }
   }
 
-  /** Brings the results home, and ends the lease unless that would lose some. */
-  async finish(): Promise<Outcome> {
+  /** Brings the results home, and ends the lease unless that would lose some. `rescue` is for a target that has gone. */
+  async finish(rescue: (record: RunRecord) => Promise<Outcome | undefined>): Promise<Outcome> {
     const { job, workspace, isTakenUp } = this.parts;
     await this.#saved;
     try {
       if (this.#failure !== undefined) {
         job.leave();
-        return this.#giveUp(this.#failure, 'The command may still be running. To follow it and get its results');
+        throw this.#failure;
       }
       job.release();
       this.#record = { ...this.#record, exit: this.#ending.exit };
@@ -127,10 +115,14 @@ export class Run {
       return { ...this.#ending, status, changes, artifacts, ...(problem && { problem }) };
     } catch (error) {
       await this.#save();
-      const outcome = this.#giveUp(error, 'Its results are not all home. To try again');
-      const isOfLink =
-        this.link.signal.aborted || hasCode(error, 'link-lost', 'unreachable', 'hop-refused', 'replaced');
-      return isOfLink ? outcome : { ...outcome, status: this.#ending.status || 1 };
+      const isCutOff =
+        this.#failure !== undefined || hasCode(error, 'link-lost', 'unreachable', 'hop-refused', 'replaced');
+      const isAbandoned = this.link.signal.aborted;
+      this.link.close();
+      const rescued = isCutOff && !isAbandoned ? await rescue(this.#record) : undefined;
+      if (rescued) return { ...this.#ending, ...rescued };
+      const outcome = this.#giveUp(error);
+      return isCutOff || isAbandoned ? outcome : { ...outcome, status: this.#ending.status || 1 };
     } finally {
       this.link.close();
     }
@@ -186,11 +178,15 @@ export class Run {
   }
 
   /** `error` is a signal's name if that ended the wait. */
-  #giveUp(error: unknown, advice: string): Outcome {
+  #giveUp(error: unknown): Outcome {
     const { interrupts, say } = this.context;
     const isInterrupted = interrupts.waiting.aborted;
     if (!isInterrupted && !(error instanceof EnvhopError)) throw error;
     if (!isInterrupted) say(messageOf(error));
+    const advice =
+      this.#failure === undefined
+        ? 'Its results are not all home. To try again'
+        : 'The command may still be running. To follow it and get its results';
     say(`${advice}: envhop run --attach ${this.#record.id}`);
     const status = isInterrupted ? exitCodeFor(interrupts.waiting.reason) : LINK_FAILED;
     return { ...this.#ending, status, problem: this.#ending.problem ?? 'results not home' };

@@ -1,5 +1,6 @@
 // `envhop run --attach`: a run that was detached, whose envhop stopped waiting, or whose lease reached a limit.
 import { existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { EnvhopError } from '../../base/error.ts';
 import { dropError } from '../../base/trace.ts';
 import { parseTarget } from '../../hops/target.ts';
@@ -19,6 +20,8 @@ import { forgetRun, type RunRecord } from './records.ts';
 import { Run } from './run.ts';
 import { RunLink } from './run-link.ts';
 
+const CHECKS = 10;
+
 export async function takeUp(context: RunContext, record: RunRecord): Promise<Outcome> {
   if (!existsSync(record.project))
     throw new EnvhopError('not-found', `The project ${record.project} is gone, so nothing can come home.`);
@@ -30,16 +33,31 @@ export async function takeUp(context: RunContext, record: RunRecord): Promise<Ou
 }
 
 /** Finishes a run of this process's. If a limit of its lease cut it short, the results come by another way. */
-export async function conclude(context: RunContext, run: Run): Promise<Outcome> {
-  const lease = run.isCutOff ? await leaseOf(context, run.record).catch(dropError('checking a lease')) : undefined;
-  if (lease?.state !== 'stopped' && lease?.state !== 'ended') return run.finish();
-  await run.abandon();
-  // Its output has been shown.
-  const outcome = await takeFromLease(context, { ...run.record, exit: LINK_FAILED }, lease).catch((error: unknown) => {
-    if (!(error instanceof EnvhopError)) throw error;
-    context.say(error.message);
+export function conclude(context: RunContext, run: Run): Promise<Outcome> {
+  return run.finish(async (record) => {
+    const lease = await leaseIfOver(context, record).catch(dropError('checking a lease'));
+    if (!lease) return undefined;
+    const problem = `lease ${lease.state}`;
+    try {
+      // Its output has been shown.
+      const outcome = await takeFromLease(context, { ...record, exit: record.exit ?? LINK_FAILED }, lease);
+      return { ...outcome, exit: record.exit, problem: outcome.problem ?? problem };
+    } catch (error) {
+      if (!(error instanceof EnvhopError)) throw error;
+      context.say(error.message);
+      return { status: LINK_FAILED, problem };
+    }
   });
-  return { ...outcome, status: LINK_FAILED, exit: undefined, problem: `lease ${lease.state}` };
+}
+
+/** An engine may call it running for a moment after it has refused the link. */
+async function leaseIfOver(context: RunContext, record: RunRecord): Promise<Lease | undefined> {
+  for (let tries = 0; tries < CHECKS; tries++) {
+    const lease = await leaseOf(context, record);
+    if (lease?.state !== 'running') return lease;
+    await sleep(1000, undefined, { signal: context.interrupts.waiting });
+  }
+  return undefined;
 }
 
 async function leaseOf({ machines }: RunContext, record: RunRecord): Promise<Lease | undefined> {
