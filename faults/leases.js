@@ -43,8 +43,8 @@ export async function runLeaseLane(seed, tally, count) {
   const containers = async (label, all = '--all') =>
     (await sh(`docker ps ${all} --filter label=${label} --format '{{.Names}}'`)).split('\n').filter(Boolean);
 
-  /** The first run of each command is only timed. */
-  async function runStruck(args) {
+  /** The first run of each command is only timed. `subject` is a word in the arguments of its calls of Docker. */
+  async function runStruck(args, subject) {
     const [[command], fault] = [args, faultNames[Math.floor(random() * faultNames.length)]];
     const [started, { child, result }] = [performance.now(), start(...args)];
     // The first third of the time goes to starting.
@@ -57,6 +57,9 @@ export async function runLeaseLane(seed, tally, count) {
       tally.table[command][fault]++;
     } else longest[command] = performance.now() - started;
     const ended = await Promise.race([result, sleep(HANG_MS, undefined, { ref: false })]);
+    // What was already on its way may still take effect.
+    do await sleep(400);
+    while (await sh(`pgrep -f '^docker (run|start|stop|rm) .*${subject}' || :`));
     const check = (isKept, problem) => {
       if (!isKept)
         tally.broken.push(`${command}, ${isStruck ? fault : 'no fault'}: ${problem}. ${ended?.stderr ?? ''}`);
@@ -66,10 +69,11 @@ export async function runLeaseLane(seed, tally, count) {
   }
 
   async function strikeCreation(round) {
-    const { code, stdout, fault, check } = await runStruck(newArguments(round, `--ttl=${SHORT_TTL_SECONDS}s`));
+    const { code, stdout, fault, check } = await runStruck(newArguments(round, `--ttl=${SHORT_TTL_SECONDS}s`), lane);
     const made = await containers(`${lane}-${round}`);
     check(made.length <= 1, 'it made two');
-    if (code === 0) check(made.length === 1 && stdout.endsWith(made[0]), `it printed ${stdout}, which is not there`);
+    if (code === 0 || stdout)
+      check(made.length === 1 && stdout.endsWith(made[0]), `it printed ${stdout}, which is not there`);
     else if (fault === INTERRUPT) check(made.length === 0, 'it left a container');
   }
 
@@ -78,7 +82,7 @@ export async function runLeaseLane(seed, tally, count) {
     const { folder } = JSON.parse((await envhop('push', id, '--json')).stdout);
     const [name, file] = [id.split(':').at(-1), `result-${round}`];
     await sh(`docker exec ${name} touch ${folder}/${file}${random() < 0.5 ? ` && docker stop ${name}` : ''}`);
-    const { code, check } = await runStruck(['rm', id]);
+    const { code, check } = await runStruck(['rm', id], await sh(`docker inspect --format '{{.Id}}' ${name}`));
     const isThere = async () => (await containers(`${lane}-${round}`)).length > 0;
     const wasThere = await isThere();
     check(wasThere || existsSync(inProject(file)), 'its work is lost');

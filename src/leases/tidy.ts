@@ -42,5 +42,5 @@ export async function removeIfSpent(machines: Machines, lease: Lease, signal?: A
   const hasWork = pulled.some(({ report }) => leftWork(report) || report.cameHome.length > 0 || report.commits);
   return hasWork
     ? update(lease, { hasWork })
-    : removeLease(machines, lease, `${lease.reason}, and nothing was left to pull`);
+    : removeLease(machines, lease, `${lease.reason}, and was removed with nothing left to pull`);
 }

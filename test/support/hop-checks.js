@@ -70,7 +70,8 @@ export function checkHop(place) {
     needs(context, 'tmux');
     const { person, id, name } = arrive();
     const terminal = inTerminal(person, `envhop shell ${shellWord(id)}`);
-    await terminal.answer(/[#$]$/, `${WHERE}; while sleep .1; do stty size; done`);
+    // An interactive shell's own loop misses a Ctrl-C that comes just as a command ends.
+    await terminal.answer(/[#$]$/, `${WHERE}; sh -c 'trap exit INT; while sleep .1; do stty size; done'`);
     await terminal.sees(new RegExp(`at:${name}\n(.*\n)*50 150`));
     terminal.tmux('resize-window', '-x', '100', '-y', '30');
     await terminal.sees('30 100');
