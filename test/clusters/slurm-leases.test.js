@@ -1,4 +1,6 @@
 import { randomBytes } from 'node:crypto';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { beforeAll, describe, test } from 'vitest';
 import { installApptainer, onLoginNode, startSlurm } from '../../lab/clusters.js';
 import { onHost, unique } from '../support/hosts.js';
@@ -58,12 +60,16 @@ describe.concurrent('an allocation as a lease', () => {
     await person.must(['rm', busy]);
   });
 
-  test('ends at its ttl, which is less than a minute of Slurm', async (context) => {
+  test("ends a detached run at its ttl, and the run's results still come home", async (context) => {
     const { expect } = context;
     const person = clusterTenant(context);
-    const id = await person.must([...NEW, '--ttl=40s']);
+    writeFileSync(join(person.project, '.gitignore'), 'out\n');
+    const command = ['sh', '-c', 'echo there >>notes; echo result >out; sleep 9999'];
+    await person.must(['run', ...NEW.slice(1), '--ttl=50s', '--detach', '--artifact=out', '--', ...command]);
+    const [{ id }] = await person.listed();
     await expect.poll(() => fieldsOf(id, '%T'), SLOWLY).toBe('FAILED');
-    expect(await person.listed()).toMatchObject([{ state: 'ended', reason: 'it reached its ttl of 40s' }]);
+    expect((await person.endsWith(255, ['run', '--attach'])).stderr).toContain('it reached its ttl of 50s');
+    expect([person.notes(), readFileSync(join(person.project, 'out'), 'utf8')]).toEqual(['here\nthere\n', 'result\n']);
   });
 
   test("shows the queue's reason and estimate, and Ctrl-C leaves nothing", async (context) => {
