@@ -94,7 +94,7 @@ export async function runLeaseLane(seed, tally, count) {
   }
 
   for (let round = 0; tally.struck < count && tally.broken.length === 0; round++)
-    await (round % 3 === 2 ? strikeEnding : strikeCreation)(round);
+    await (round % 2 === 1 ? strikeEnding : strikeCreation)(round);
 
   // No envhop runs meanwhile.
   const deadline = Date.now() + (SHORT_TTL_SECONDS + LATE_SECONDS) * 1000;
