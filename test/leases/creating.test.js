@@ -83,3 +83,8 @@ test('with an image alone, an account that may not use Docker gets a container o
   expect(readFileSync(join(person.project, 'notes.txt'), 'utf8')).toBe('one\ntwo\n');
   expect(await stateOf(id, host, 'podman')).toBe('');
 });
+
+test('flags that do not go together are wrong usage', async (context) => {
+  const { code, stderr } = await newTenant(context).envhop(['new', 'ssh:h1', '--image=busybox', '--partition=gpu']);
+  context.expect([code, stderr]).toEqual([2, context.expect.stringContaining('slurm takes no image')]);
+});

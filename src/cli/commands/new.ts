@@ -1,4 +1,5 @@
 import { resolveTarget } from '../../hops/names.ts';
+import { planLease } from '../../leases/plan.ts';
 import { describeLimits } from '../../leases/wording.ts';
 import type { Command } from '../command.ts';
 import { addLeaseFlags, type LeaseFlags, leaseRequestOf } from '../lease-flags.ts';
@@ -7,7 +8,7 @@ import { withMachines } from '../linking.ts';
 import { warn } from '../print.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
 import { untilSignal } from '../signals.ts';
-import { UsageError } from '../usage.ts';
+import { asUsage, UsageError } from '../usage.ts';
 
 export function declare(command: Command): void {
   addLeaseFlags(command)
@@ -31,6 +32,7 @@ function create(text: string, options: LeaseFlags): Promise<number> {
   if (!(image ?? template ?? engine ?? partition))
     throw new UsageError('Say what to create, with --image IMAGE or --template NAME. See `envhop new --help`.');
   const host = resolveTarget(text);
+  asUsage(() => planLease(host, request, 'person'));
   return untilSignal((signal) =>
     withMachines(async (machines) => {
       const lease = await createFromCommandLine(machines, host, request, signal);
