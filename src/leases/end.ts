@@ -14,6 +14,8 @@ export interface EndOptions extends Omit<PullOptions, 'dryRun'> {
   readonly force?: boolean;
   /** For its record and the log, such as "its conversation ended". */
   readonly reason?: string;
+  /** Brings home what no pull does, while the lease runs. Returns whether all of it came. */
+  bringResults?(lease: Lease): Promise<boolean>;
 }
 
 export interface Ending {
@@ -28,7 +30,7 @@ export interface Ending {
 
 /** Pulls every project that has a copy there, and then removes the lease. Jobs that still run there end with it. */
 export async function endLease(machines: Machines, given: Lease, options: EndOptions = {}): Promise<Ending> {
-  const { pull = true, force = false, reason, ...pullOptions } = options;
+  const { pull = true, force = false, reason, bringResults, ...pullOptions } = options;
   if (isBeingCreated(given))
     throw new EnvhopError('busy', `${given.id} is still being created, by the envhop with process id ${given.pid}.`);
   const lease = pull || given.state === 'creating' ? await checkLease(machines, given) : given;
@@ -38,16 +40,20 @@ export async function endLease(machines: Machines, given: Lease, options: EndOpt
     throw new EnvhopError('busy', `The creation of ${lease.id} was cut short, and it is not there. ${advice}`);
   }
   let [pulled, problem]: [Pulled[], string | undefined] = [[], undefined];
+  let hasAllResults = true;
+  const bringAll = async () => {
+    hasAllResults = (await bringResults?.(lease)) ?? true;
+    return pullCopies(machines, lease, pullOptions);
+  };
   try {
-    if (pull && mayHoldWork(lease))
-      pulled = await whileRunning(machines, lease, () => pullCopies(machines, lease, pullOptions));
+    if (pull && mayHoldWork(lease)) pulled = await whileRunning(machines, lease, bringAll);
   } catch (error) {
     options.signal?.throwIfAborted();
     problem = messageOf(error);
     const advice = `The lease is kept. To give up its work: envhop rm --force ${typedId(lease)}`;
     if (!force) throw reworded(error, `${problem}\n${advice}`);
   }
-  if (!force && pulled.some(({ report }) => leftWork(report)))
+  if (!force && (!hasAllResults || pulled.some(({ report }) => leftWork(report))))
     return { lease: lease.state === 'stopped' ? await update(lease, { hasWork: true }) : lease, pulled };
   options.signal?.throwIfAborted();
   return { lease: await removeLease(machines, lease, reason), wasRemoved: true, pulled, problem };

@@ -11,7 +11,7 @@ import type { SyncReport } from '../workspace/report.ts';
 import type { SyncRequest } from '../workspace/sync-request.ts';
 import { Workspace } from '../workspace/workspace.ts';
 import { engineOf, wantedOf } from './engines.ts';
-import { isWithin, type Lease } from './records.ts';
+import { idByWayOf, type Lease } from './records.ts';
 
 export interface PullOptions extends Pick<SyncRequest, 'confirmHeld' | 'onWait' | 'signal' | 'dryRun'> {
   /** In place of the `include` of a project's `envhop.toml`. */
@@ -24,10 +24,13 @@ export interface Pulled {
   readonly report: SyncReport;
 }
 
-/** `onProblem` hears of a project whose copies cannot be known. */
+/** Each has the target that reaches it through the lease's id. `onProblem` hears of a project whose copies cannot be known. */
 export function copiesIn(lease: Lease, onProblem: (message: string) => void): { root: string; copy: Copy }[] {
   return allCopies(onProblem).flatMap(({ root, copies }) =>
-    copies.filter(({ target }) => isWithin(target, lease)).map((copy) => ({ root, copy })),
+    copies.flatMap((copy) => {
+      const target = idByWayOf(lease, copy.target);
+      return target === undefined ? [] : { root, copy: { ...copy, target } };
+    }),
   );
 }
 
@@ -65,7 +68,7 @@ export async function whileRunning<Result>(machines: Machines, lease: Lease, wor
 /** Forgets the copies in a lease that has ended, or hands them to the host that has their files. Says if there were any. */
 export function releaseCopies(lease: Lease, areOnHost: boolean): Promise<boolean> {
   return changeCopiesIn(lease, (copy) => {
-    if (!areOnHost) return isWithin(copy.target, lease) ? undefined : copy;
+    if (!areOnHost) return idByWayOf(lease, copy.target) ? undefined : copy;
     return copy.target === lease.id ? { ...copy, target: lease.host } : copy;
   });
 }

@@ -7,6 +7,7 @@ import { EnvhopError } from '../base/error.ts';
 import { stateFolder } from '../base/folders.ts';
 import { traceDropped } from '../base/trace.ts';
 import { StateFile } from '../config/state-file.ts';
+import { isContainerId } from '../hops/containers.ts';
 import { isLeaseName } from '../hops/lease.ts';
 import { type Target, targetOf } from '../hops/target.ts';
 
@@ -56,6 +57,9 @@ const leaseSchema = z.object({
 export type Lease = Readonly<z.infer<typeof leaseSchema>>;
 export type Who = z.infer<typeof who>;
 
+/** Fewer digits could be another container's name by chance. */
+const SHORTEST_ID = 6;
+
 const folder = (): string => join(stateFolder(), 'leases');
 const fileOf = (name: string) => new StateFile(join(folder(), `${name}.json`), 1, leaseSchema);
 
@@ -94,6 +98,19 @@ export function readLeases(onProblem?: (message: string) => void): Lease[] {
 
 /** Whether the target with this id is the lease, or is entered from it. */
 export const isWithin = (id: string, lease: Lease): boolean => `${id}>`.startsWith(`${lease.id}>`);
+
+/**
+ * Another alias of the host, or a container's id in place of its name, leads into a lease too.
+ * Returns the target's id by way of the lease's own, or nothing if it is not in the lease.
+ */
+export function idByWayOf(lease: Lease, id: string): string | undefined {
+  if (isWithin(id, lease)) return id;
+  const { name, engineId = '' } = lease;
+  const isItsId = (word: string) => word.length >= SHORTEST_ID && isContainerId(engineId) && engineId.startsWith(word);
+  const hops = id.split('>');
+  const index = hops.findIndex((hop) => hop.split(/[:/@]/).some((word) => word === name || isItsId(word)));
+  return index < 0 ? undefined : [lease.id, ...hops.slice(index + 1)].join('>');
+}
 
 /** The innermost lease that a target is, or is entered from. It may have ended. No target is asked. */
 export function leaseAround(target: Target): Lease | undefined {

@@ -24,7 +24,7 @@ export class Reconnector extends EventEmitter<{ change: [] }> {
   constructor(
     private readonly machines: Machines,
     machine: Machine,
-    private readonly identity: string,
+    readonly identity: string,
   ) {
     super();
     this.target = machine.target;

@@ -13,6 +13,8 @@ import { findLease, requireLeaseGrant } from '../leases/find.ts';
 import { withMachines } from '../linking.ts';
 import { warn } from '../print.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
+import { bringArtifactsOfRuns } from '../run/left-artifacts.ts';
+import { forgetRun, runsIn } from '../run/records.ts';
 import { untilSignal } from '../signals.ts';
 import { askAboutHeld, includeFor, sayWaiting } from '../workspace/run-sync.ts';
 
@@ -25,7 +27,8 @@ interface Options {
 export function declare(command: Command): void {
   command
     .description(
-      'Pulls each project that has a copy in a lease, and then removes the lease with all that runs there. ' +
+      'Pulls each project that has a copy in a lease, fetches the artifacts of runs that were left there, and then ' +
+        'removes the lease with all that runs there. ' +
         'If something cannot come home, the lease is kept and it exits with 1. It takes nothing that envhop did not create.',
     )
     .argument('<id...>')
@@ -66,7 +69,8 @@ async function removeOne(machines: Machines, known: Lease, { force, pull, forget
   }
   const mayAsk = !isAgent() && isatty(0) && isatty(2);
   const asking = mayAsk && { confirmHeld: (held: readonly Problem[]) => askAboutHeld(held, signal) };
-  const options = { force, pull, signal, includeFor, onWait: sayWaiting(), ...asking };
+  const bringResults = (lease: Lease) => bringArtifactsOfRuns(machines, lease, { signal, ...asking });
+  const options = { force, pull, signal, bringResults, includeFor, onWait: sayWaiting(), ...asking };
   const { lease, wasRemoved, pulled, problem } = await endLease(machines, known, options);
   for (const { root, report } of pulled) {
     const [first, ...rest] = transfersOf(report);
@@ -77,6 +81,7 @@ async function removeOne(machines: Machines, known: Lease, { force, pull, forget
     for (const line of [...report.notes, ...shown]) warn(line);
   }
   if (problem) warn(problem);
+  if (wasRemoved) for (const run of runsIn(lease)) await forgetRun(run);
   if (lease.state === 'ended')
     console.log(wasRemoved ? `Removed ${lease.id}` : `${lease.id} had ended: ${lease.reason}.`);
   else

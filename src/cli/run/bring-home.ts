@@ -23,7 +23,7 @@ export interface Homecoming {
 
 /** Pulls a run's changes, fetches its artifacts, and says what came. */
 export async function bringHome(
-  { say, onProgress, confirmHeld }: RunContext,
+  { say, onProgress, confirmHeld }: Pick<RunContext, 'say' | 'onProgress' | 'confirmHeld'>,
   link: RunLink,
   workspace: Workspace,
   { id, started, copy: folder, subfolder, artifacts, apart }: RunRecord,

@@ -7,9 +7,13 @@ import { stateFolder } from '../../base/folders.ts';
 import { plainLine } from '../../base/text.ts';
 import { visibleLine } from '../../base/visible.ts';
 import { StateFile } from '../../config/state-file.ts';
-import { leaseNamed } from '../../leases/records.ts';
+import { update } from '../../leases/check.ts';
+import { idByWayOf, type Lease, leaseNamed, readLeases } from '../../leases/records.ts';
+import { projectAt } from '../../workspace/project.ts';
+import { Workspace } from '../../workspace/workspace.ts';
 import { warn } from '../print.ts';
 import { UsageError } from '../usage.ts';
+import { includeFor } from '../workspace/run-sync.ts';
 
 const ID = /^\w{8}$/;
 
@@ -41,9 +45,38 @@ export type RunRecord = Readonly<z.infer<typeof recordSchema>>;
 const folder = (): string => join(stateFolder(), 'runs');
 const fileOf = (id: string) => new StateFile(join(folder(), `${id}.json`), 1, recordSchema);
 
-export const saveRun = (record: RunRecord): Promise<void> => fileOf(record.id).write(record);
+/** A pull cannot tell that artifacts wait, so the lease that has them is told. */
+export async function saveRun(record: RunRecord): Promise<void> {
+  await fileOf(record.id).write(record);
+  if (record.artifacts.length > 0) for (const lease of leasesWith(record)) await update(lease, { holdsResults: true });
+}
 
-export const forgetRun = ({ id }: RunRecord): void => rmSync(fileOf(id).path, { force: true });
+export async function forgetRun(record: RunRecord): Promise<void> {
+  rmSync(fileOf(record.id).path, { force: true });
+  for (const lease of leasesWith(record))
+    if (runsIn(lease).length === 0) await update(lease, { holdsResults: undefined });
+}
+
+/** An inner one comes after the one that it is in. */
+export const leasesWith = (record: RunRecord): Lease[] => readLeases().filter((lease) => targetIn(lease, record));
+
+/** The lease that a run made may have moved since, as out of an allocation. */
+export const targetIn = (lease: Lease, record: RunRecord): string | undefined =>
+  record.lease === lease.name ? lease.id : idByWayOf(lease, record.target);
+
+/** Each has the target that reaches it through the lease's id. */
+export function runsIn(lease: Lease): RunRecord[] {
+  return readRuns().flatMap((record) => {
+    const target = targetIn(lease, record);
+    return target === undefined ? [] : { ...record, target };
+  });
+}
+
+export function workspaceOf({ project: root, copy }: RunRecord): Workspace {
+  if (!existsSync(root)) throw new EnvhopError('not-found', `The project ${root} is gone, so nothing can come home.`);
+  const project = projectAt(root);
+  return new Workspace(project, { folder: copy, include: includeFor(project) });
+}
 
 export function runNamed(id: string): RunRecord {
   const record = ID.test(id) ? fileOf(id).read() : undefined;

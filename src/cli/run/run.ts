@@ -3,6 +3,7 @@ import { exitCodeFor } from '../../base/exit-code.ts';
 import { formatBytes } from '../../base/text.ts';
 import { dropError } from '../../base/trace.ts';
 import { endLease } from '../../leases/end.ts';
+import { copiesIn } from '../../leases/pull.ts';
 import { leaseNamed } from '../../leases/records.ts';
 import { typedId } from '../../leases/wording.ts';
 import type { Job } from '../../machine/jobs.ts';
@@ -15,7 +16,7 @@ import type { Outcome, RunContext } from './context.ts';
 import { settingsFor } from './environment.ts';
 import type { Sink } from './output.ts';
 import type { PassedSignals } from './passed-signals.ts';
-import { forgetRun, type RunRecord, saveRun } from './records.ts';
+import { forgetRun, type RunRecord, runsIn, saveRun } from './records.ts';
 import type { RunLink } from './run-link.ts';
 
 export interface RunParts {
@@ -109,7 +110,7 @@ export class Run {
       const { changes, artifacts, problem } = home;
       const isDone = this.#record.lease ? await this.#endLease(home) : !home.lacksArtifacts;
       if (isDone && isTakenUp && !this.#record.lease) await this.link.retry((machine) => removeJob(machine, job));
-      if (isDone) forgetRun(this.#record);
+      if (isDone) await forgetRun(this.#record);
       else await this.#keep();
       const status = this.#ending.status || Number(problem !== undefined);
       return { ...this.#ending, status, changes, artifacts, ...(problem && { problem }) };
@@ -135,7 +136,7 @@ export class Run {
       stdout: stdout.write,
       ...(this.#record.keepsStderrApart && { stderr: stderr.write }),
       // What an agent's shell prints goes into its conversation.
-      ...(isAgent() && { masked: Object.values(settingsFor(link.reconnector.target).passed) }),
+      ...(isAgent() && { masked: Object.values(settingsFor(link.reconnector).passed) }),
       onGap(bytes: number) {
         hasGap = true;
         context.say(`${formatBytes(bytes)} of the output are no longer kept.`);
@@ -157,7 +158,7 @@ export class Run {
     });
   }
 
-  /** Returns whether it has ended. */
+  /** Returns whether this run needs it no longer. */
   async #endLease({ problem, hasUnmatched }: Homecoming): Promise<boolean> {
     const { lease: name = '', exit, started } = this.#record;
     const lease = leaseNamed(name);
@@ -168,7 +169,11 @@ export class Run {
       return false;
     }
     this.link.close();
-    await endLease(this.context.machines, lease, { pull: false });
+    // The person may have pushed another project there, or started another run.
+    const copies = copiesIn(lease, dropError('reading the copies of a project'));
+    if (copies.length > 1 || runsIn(lease).length > 1)
+      this.context.say(`The lease is kept, since it holds other work too. To end it: envhop rm ${typedId(lease)}`);
+    else await endLease(this.context.machines, lease, { pull: false });
     return true;
   }
 

@@ -134,7 +134,7 @@ function take(taken: Set<string>, project: Project, { target, folder }: SyncRepo
 
 async function environmentIn(link: RunLink, { say, interrupts }: RunContext, copy: string, runsSetup: boolean) {
   const { problem } = await link.retry((machine) => machine.loginEnvironment());
-  const { setup, passed, notes } = settingsFor(link.reconnector.target);
+  const { setup, passed, notes } = settingsFor(link.reconnector);
   for (const note of [...(problem ? [problem] : []), ...notes]) say(note);
   // With no terminal, Python would hold its output back until it has 8 kB.
   const env = { PYTHONUNBUFFERED: '1', ...passed };

@@ -1,5 +1,4 @@
 // `envhop run --attach`: a run that was detached, whose envhop stopped waiting, or whose lease reached a limit.
-import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { EnvhopError } from '../../base/error.ts';
 import { dropError } from '../../base/trace.ts';
@@ -7,28 +6,23 @@ import { parseTarget } from '../../hops/target.ts';
 import { checkLease } from '../../leases/check.ts';
 import { creatorOf } from '../../leases/engines.ts';
 import { whileRunning } from '../../leases/pull.ts';
-import { type Lease, leaseAround, leaseNamed } from '../../leases/records.ts';
+import { type Lease, leaseNamed } from '../../leases/records.ts';
 import { endInput } from '../../machine/streamed-job.ts';
-import { projectAt } from '../../workspace/project.ts';
-import { Workspace } from '../../workspace/workspace.ts';
 import { enter, requireGrant } from '../enter.ts';
 import { LINK_FAILED } from '../linking.ts';
-import { includeFor } from '../workspace/run-sync.ts';
 import type { Outcome, RunContext } from './context.ts';
 import { plainSink } from './output.ts';
-import { forgetRun, type RunRecord } from './records.ts';
+import { forgetRun, leasesWith, type RunRecord, targetIn, workspaceOf } from './records.ts';
 import { Run } from './run.ts';
 import { RunLink } from './run-link.ts';
 
 const CHECKS = 10;
 
 export async function takeUp(context: RunContext, record: RunRecord): Promise<Outcome> {
-  if (!existsSync(record.project))
-    throw new EnvhopError('not-found', `The project ${record.project} is gone, so nothing can come home.`);
   const lease = await leaseOf(context, record);
   if (lease) return takeFromLease(context, record, lease);
   if (!record.lease) return followToEnd(context, record);
-  forgetRun(record);
+  await forgetRun(record);
   throw new EnvhopError('not-found', `${record.target} has ended. Nothing of the run is left there.`);
 }
 
@@ -61,25 +55,27 @@ async function leaseIfOver(context: RunContext, record: RunRecord): Promise<Leas
 }
 
 async function leaseOf({ machines }: RunContext, record: RunRecord): Promise<Lease | undefined> {
-  const target = parseTarget(record.target);
-  const known = record.lease ? leaseNamed(record.lease) : leaseAround(target);
-  if (known) await requireGrant(target);
+  const known = record.lease ? leaseNamed(record.lease) : leasesWith(record).at(-1);
+  if (known) await requireGrant(parseTarget(record.target));
   return known && checkLease(machines, known);
 }
 
 async function takeFromLease(context: RunContext, record: RunRecord, lease: Lease): Promise<Outcome> {
   if (lease.state === 'ended') return takeFromHost(context, record, lease);
   if (lease.state === 'stopped') context.say(`${lease.id} has stopped: ${lease.reason}. Starting it for the results.`);
-  // It may have been moved out of an allocation that has ended.
-  const moved = record.lease ? { ...record, target: lease.id } : record;
+  const moved = { ...record, target: targetIn(lease, record) ?? record.target };
   return whileRunning(context.machines, lease, () => followToEnd(context, moved));
 }
 
 /** An allocation's copy stays on its host. The job's files were on the node. */
-function takeFromHost(context: RunContext, record: RunRecord, { id, host, engine, reason }: Lease): Promise<Outcome> {
+async function takeFromHost(
+  context: RunContext,
+  record: RunRecord,
+  { id, host, engine, reason }: Lease,
+): Promise<Outcome> {
   const ended = `${id} has ended: ${reason}.`;
   if (id !== record.target || !creatorOf(engine).sharesFiles) {
-    forgetRun(record);
+    await forgetRun(record);
     throw new EnvhopError('not-found', `${ended} It kept no disk, so the run's results are lost.`);
   }
   const lost = record.exit === undefined ? " The command's output and exit code went with it." : '';
@@ -89,14 +85,13 @@ function takeFromHost(context: RunContext, record: RunRecord, { id, host, engine
 
 async function followToEnd(context: RunContext, record: RunRecord): Promise<Outcome> {
   const { machines, interrupts, patienceSeconds: seconds, say } = context;
+  const workspace = workspaceOf(record);
   const machine = await enter(machines, parseTarget(record.target));
   const link = await RunLink.open(machines, machine, { seconds, signal: interrupts.waiting, say });
   const job = machine.jobAt({ target: machine.target, folder: record.job });
   // Its input ended with the envhop that had it.
   if (record.takesInput && record.exit === undefined)
     await endInput(link.reconnector, job).catch(dropError("ending a run's input"));
-  const project = projectAt(record.project);
-  const workspace = new Workspace(project, { folder: record.copy, include: includeFor(project) });
   const run = new Run(context, link, { record, job, workspace, isTakenUp: true });
   await run.follow({ stdout: plainSink(process.stdout), stderr: plainSink(process.stderr) });
   return conclude(context, run);
