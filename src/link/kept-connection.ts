@@ -12,11 +12,32 @@ import { connectionsFolder, hiddenSocketFolder, makePrivate } from './socket-pla
 
 const CLOSE_MS = 3000;
 
+/** Names a group of envhops that share a login although `keep_connection` is off. The last of them closes it. */
+export const GROUP_VARIABLE = 'ENVHOP_LOGIN_GROUP';
+/** In case that one is killed. */
+const GROUP_SECONDS = 30;
+
+export interface Keeping {
+  readonly seconds: number;
+  readonly group?: string;
+}
+
+export function keepingFor(keepSeconds: number | undefined): Keeping | undefined {
+  if (keepSeconds) return { seconds: keepSeconds };
+  const group = process.env[GROUP_VARIABLE];
+  return group ? { seconds: GROUP_SECONDS, group } : undefined;
+}
+
 /** Where this target's connection is kept, if any folder will do. Other settings for it lead to another connection. */
-export function keptSocket({ id }: Target, connections: SharedConnections, forwards: boolean): string | undefined {
+export function keptSocket(
+  { id }: Target,
+  connections: SharedConnections,
+  forwards: boolean,
+  { group }: Keeping,
+): string | undefined {
   const folder = hiddenSocketFolder() ?? makePrivate(connectionsFolder());
   if (!folder || !suitsSockets(folder)) return undefined;
-  const facts = [stateFolder(), id, connections.settingsDigest(), forwards];
+  const facts = [stateFolder(), id, connections.settingsDigest(), forwards, ...(group ? [group] : [])];
   // As short as a link's own socket names, and from an alphabet wide enough for that.
   return join(folder, createHash('sha256').update(JSON.stringify(facts)).digest('base64url').slice(0, 8));
 }

@@ -11,7 +11,7 @@ import { type Connection, ConnectionPool, type Opened, type Passed, type Unusabl
 import { type Channel, type Stage, type Waiting, waitForShell } from './dial.ts';
 import { HopError } from './errors.ts';
 import { Heartbeat } from './heartbeat.ts';
-import { closeKept, keptSocket } from './kept-connection.ts';
+import { closeKept, type Keeping, keepingFor, keptSocket } from './kept-connection.ts';
 import { Login, type LoginSettings } from './logins/login.ts';
 import { prepareLogin } from './logins/prepare.ts';
 import { clientArguments, type NearSide, type StreamOptions } from './near-side.ts';
@@ -112,8 +112,9 @@ export class SharedHop {
   }
 
   async #connect(dial: Dial): Promise<Opened> {
-    const { keepSeconds: seconds, sshForwards: forwards = false } = this.settings;
-    const kept = this.#keptSocket();
+    const { keepSeconds, sshForwards: forwards = false } = this.settings;
+    const keeping = this.owner.near.hop ? undefined : keepingFor(keepSeconds);
+    const kept = keeping && this.#keptSocket(keeping);
     for (const connection of this.#earlierConnections(kept)) {
       const passed = await this.#share(dial, connection, { isEarlier: true });
       if (passed === 'stale' && connection.origin === 'kept') await closeKept(this.connections, connection.socket);
@@ -122,10 +123,10 @@ export class SharedHop {
       return { ...passed, connection, neededPerson: true };
     }
     this.#noteForwards();
-    if (!kept || !seconds) return this.#logIn(dial, (socket) => ({ use: 'open', socket }), forwards);
+    if (!kept) return this.#logIn(dial, (socket) => ({ use: 'open', socket }), forwards);
     // Recorded first, so that there is never a connection which `envhop disconnect` cannot find.
-    await (await import('./kept-records.ts')).recordKept(this.owner.target, kept);
-    return this.#logIn(dial, () => ({ use: 'keep', socket: kept, seconds }), forwards);
+    await (await import('./kept-records.ts')).recordKept(this.owner.target, kept, keeping.group);
+    return this.#logIn(dial, () => ({ use: 'keep', socket: kept, seconds: keeping.seconds }), forwards);
   }
 
   #earlierConnections(kept: string | undefined): Connection[] {
@@ -224,10 +225,8 @@ export class SharedHop {
     this.owner.onDead(seconds);
   }
 
-  #keptSocket(): string | undefined {
-    const { keepSeconds, sshForwards = false } = this.settings;
-    if (!keepSeconds || this.owner.near.hop) return undefined;
-    const socket = keptSocket(this.owner.target, this.connections, sshForwards);
+  #keptSocket(keeping: Keeping): string | undefined {
+    const socket = keptSocket(this.owner.target, this.connections, this.settings.sshForwards ?? false, keeping);
     if (!socket)
       this.#note(
         "The connection is not kept, since the path of envhop's state folder is too long or odd for a socket.",

@@ -26,10 +26,12 @@ test('three workers go from `run` to `land --all`, with the terminal closed in b
   const settings = '[workers]\nsetup = "touch installed"\ncopy = [".env"]\nverify = "test -e installed"\n';
   const { must, atOrigin } = newTeam(world, { 'envhop.toml': settings, '.gitignore': '.env\ninstalled\n' });
   writeFiles(world.project, { '.env': 'KEY=1\n' });
+  const template = `[templates.offline]\nimage = "${await imageWithGit()}"\nnetwork = "none"\n`;
+  writeFiles(world.env.ENVHOP_HOME, { 'config.toml': `keep_connection = false\n${template}` });
   const places = {
     web: ['', 'at:local\n.env\ninstalled\n'],
     api: [`--target ${askingHost.as('secret')} --copy`, 'at:asking\n.env\ninstalled\n'],
-    gpu: [`--target ssh:h1 --image ${await imageWithGit()} --network none`, 'at:lease\ninstalled\n'],
+    gpu: ['--target ssh:h1 --template offline', 'at:lease\ninstalled\n'],
   };
   const { promise: closed, resolve: onClosed } = withResolvers();
   const lines = Object.entries(places).map(([profile, [flags, seen]]) => {
@@ -66,7 +68,6 @@ test('three workers go from `run` to `land --all`, with the terminal closed in b
   expect(statuses.map(({ state }) => state)).toEqual(['landed', 'landed', 'landed']);
   await must(['rm', 'gpu']);
   expect(await stateOf(statuses[1].target)).toBe('');
-  await world.envhop(['disconnect']);
 });
 
 test('a worker keeps its conversation, commits and files when its lease stops, and when its container is recreated', async (context) => {
@@ -119,7 +120,6 @@ test('a worker keeps its conversation, commits and files when its lease stops, a
   await create();
   expect((await must(['say', 'api', goOn()])).stdout).toContain(asItWas);
   expect(git('for-each-ref', 'refs/envhop')).toContain('claude/api-1-');
-  await world.envhop(['disconnect']);
 });
 
 function withResolvers() {

@@ -1,4 +1,3 @@
-import { KEEP_VARIABLE } from '../../config/settings.ts';
 import { resolveTarget } from '../../hops/names.ts';
 import { describePlan } from '../../leases/wording.ts';
 import type { Coordinator } from '../../workers/coordinator.ts';
@@ -41,8 +40,3 @@ export const withWorker = <Result>(
     const worker = requireWorker(coordinator.project, profile);
     return work(withBase(coordinator, worker.record.base), worker);
   }, stop);
-
-/** A turn in a target takes several envhops, and only the first has a terminal on which to ask for a second factor. */
-export function shareLogins(): void {
-  process.env[KEEP_VARIABLE] ||= '30s';
-}

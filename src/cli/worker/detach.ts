@@ -12,7 +12,8 @@ import { ENVHOP } from '../../workers/runners/runner.ts';
 import type { Worker } from '../../workers/state/worker.ts';
 import { giveOrder, type Order } from '../../workers/turns.ts';
 import { handlingSignals, untilSignal } from '../signals.ts';
-import { shareLogins, withWorker } from './coordinator.ts';
+import { withWorker } from './coordinator.ts';
+import { passLoginOn, sharingLogin, takingLoginOver } from './shared-login.ts';
 
 export const USUAL_PATIENCE = 30;
 
@@ -49,6 +50,7 @@ export async function detach(coordinator: Coordinator, worker: Worker, request: 
   const code = await handlingSignals(pass, () => Promise.race([started, ended]));
   child.unref();
   if (code !== undefined) return code;
+  passLoginOn();
   const { profile } = worker;
   coordinator.tell(`${profile} is working. See \`envhop worker wait ${profile}\`, or \`log ${profile} --follow\`.`);
   return 0;
@@ -67,18 +69,21 @@ export async function takeDetachedTurn(profile: string): Promise<number> {
   })) as Request;
   const onStart = () => void process.stderr.write(STARTED);
   return untilSignal((stop) =>
-    withWorker(
-      profile,
-      (coordinator, worker) => giveOrder(coordinator, worker, order, { stop, patienceSeconds, onStart }),
-      stop,
+    takingLoginOver(() =>
+      withWorker(
+        profile,
+        (coordinator, worker) => giveOrder(coordinator, worker, order, { stop, patienceSeconds, onStart }),
+        stop,
+      ),
     ),
   );
 }
 
 /** Starts a turn with feedback in the background, and prints nothing on stdout. */
 export function sayDetached(profile: string, text: string): Promise<number> {
-  shareLogins();
-  return withWorker(profile, (coordinator, worker) =>
-    detach(coordinator, worker, { order: { verb: 'say', text }, patienceSeconds: USUAL_PATIENCE }),
+  return sharingLogin(() =>
+    withWorker(profile, (coordinator, worker) =>
+      detach(coordinator, worker, { order: { verb: 'say', text }, patienceSeconds: USUAL_PATIENCE }),
+    ),
   );
 }

@@ -10,8 +10,9 @@ import { type Command, wholeNumber } from '../command.ts';
 import { untilSignal } from '../signals.ts';
 import { asUsage, UsageError } from '../usage.ts';
 import { type ChoiceFlags, choicesOf } from './choices.ts';
-import { shareLogins, withWorker } from './coordinator.ts';
+import { withWorker } from './coordinator.ts';
 import { detach, USUAL_PATIENCE } from './detach.ts';
+import { sharingLogin } from './shared-login.ts';
 
 export interface TurnFlags {
   readonly patience: number;
@@ -25,9 +26,8 @@ export const declareTurnFlags = (command: Command): Command =>
 
 /** Around any command that sends a turn. */
 export function asTurn(work: (stop: AbortSignal) => Promise<number>): Promise<number> {
-  shareLogins();
   // Node undoes what nohup did to SIGHUP. But nohup also takes both outputs off the terminal.
-  return untilSignal(work, { ignoresHangUp: !isatty(1) && !isatty(2) });
+  return untilSignal((stop) => sharingLogin(() => work(stop)), { ignoresHangUp: !isatty(1) && !isatty(2) });
 }
 
 export function sendOrder(coordinator: Coordinator, worker: Worker, order: Order, flags: TurnFlags, stop: AbortSignal) {

@@ -8,8 +8,9 @@ import { worktreeOf } from '../../workers/worktrees/open.ts';
 import { restoredWorktree } from '../../workers/worktrees/restore.ts';
 import { runAttached, runOnTerminal } from '../attach.ts';
 import { untilSignal } from '../signals.ts';
-import { shareLogins, withWorker } from './coordinator.ts';
+import { withWorker } from './coordinator.ts';
 import { requireWorktree } from './reports.ts';
+import { sharingLogin } from './shared-login.ts';
 
 const hasTerminal = (): boolean => isatty(0) && isatty(1);
 
@@ -29,18 +30,19 @@ export function shell(profile: string, { argv }: { argv: string[] }): Promise<nu
 }
 
 export function attach(profile: string): Promise<number> {
-  shareLogins();
   return untilSignal((stop) =>
-    withWorker(
-      profile,
-      (coordinator, worker) => {
-        const chat = worker.record.cloud?.tasks[worker.epic]?.url;
-        if (chat) throw new EnvhopError('unsupported', `The conversation of ${profile} is in the cloud: ${chat}`);
-        requireWorktree(worker);
-        if (!hasTerminal()) throw new EnvhopError('unsupported', 'attach needs a terminal. Use `envhop worker say`.');
-        return attachToWorker(coordinator, worker, stop);
-      },
-      stop,
+    sharingLogin(() =>
+      withWorker(
+        profile,
+        (coordinator, worker) => {
+          const chat = worker.record.cloud?.tasks[worker.epic]?.url;
+          if (chat) throw new EnvhopError('unsupported', `The conversation of ${profile} is in the cloud: ${chat}`);
+          requireWorktree(worker);
+          if (!hasTerminal()) throw new EnvhopError('unsupported', 'attach needs a terminal. Use `envhop worker say`.');
+          return attachToWorker(coordinator, worker, stop);
+        },
+        stop,
+      ),
     ),
   );
 }

@@ -1,5 +1,5 @@
 import { mkdirSync } from 'node:fs';
-import { KEEP_VARIABLE } from '../../config/settings.ts';
+import { GROUP_VARIABLE } from '../../machine/connections.ts';
 import { AGENT_VARIABLE, isAgent } from '../../policy/agent.ts';
 import type { Coordinator } from '../coordinator.ts';
 import { readWorkersTable } from '../formats/settings.ts';
@@ -40,6 +40,6 @@ export async function launchFor(
     PWD: cwd,
     [WORKER_VARIABLE]: JSON.stringify(settings),
   };
-  if (!remote) delete env[KEEP_VARIABLE];
+  if (!remote) delete env[GROUP_VARIABLE];
   return { ...launch, cwd, env };
 }
