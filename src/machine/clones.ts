@@ -8,6 +8,7 @@ import type { Process, Result } from './programs.ts';
 import CHECK_OUT from './sh/clones/check-out.sh';
 import CLAIM_FOLDER from './sh/clones/claim-folder.sh';
 import FIND_UNPUSHED from './sh/clones/find-unpushed.sh';
+import IGNORE from './sh/clones/ignore.sh';
 import INIT from './sh/clones/init.sh';
 import INSTALL_HOOK from './sh/clones/install-hook.sh';
 import PRE_PUSH from './sh/clones/pre-push.sh';
@@ -111,6 +112,18 @@ export class Clone {
     const sha = await this.#run('Recording the uncommitted files', SNAPSHOT, ref);
     if (/^[0-9a-f]{40}$/.test(sha)) return sha;
     throw new EnvhopError('bad-reply', `${this.machine.target.id} gave no sha for the uncommitted files.`);
+  }
+
+  /** Makes git ignore those of these untracked files and folders that it does not ignore yet. */
+  async ignore(paths: readonly string[]): Promise<void> {
+    const wanted = new Set(paths);
+    const untracked = (await this.git('ls-files', '-z', '--others', '--exclude-standard')).split('\0');
+    const patterns = untracked
+      .filter((path) => wanted.has(path.replace(/\/$/, '')))
+      .map((path) => `/${path.replace(/[\\*?[ ]/g, '\\$&').replace(/[\r\n]/g, '?')}\n`);
+    if (patterns.length === 0) return;
+    const command = { script: IGNORE, args: [this.folder] };
+    this.#output('Ignoring the copied files', await this.machine.runLong(command, { input: patterns.join('') }));
   }
 
   async findUnpushed(): Promise<{ commits: boolean; stash: boolean }> {

@@ -1,3 +1,4 @@
+import { LOCAL } from '../hops/target.ts';
 import type { Coordinator } from './coordinator.ts';
 import { prepareWorktree } from './prepare/worktree.ts';
 import type { Limits } from './runners/supervise.ts';
@@ -8,7 +9,7 @@ const WATCHED_MS = 2000;
 
 /** Applies `copy` and `setup` of `envhop.toml`: once for each epic, and again only if that failed. */
 export async function setUpWorktree(
-  { project, tell, machineFor }: Coordinator,
+  { project, tell, machines, machineFor }: Coordinator,
   worker: Worker,
   { stop, onStart }: Pick<Limits, 'stop' | 'onStart'>,
 ): Promise<void> {
@@ -17,7 +18,8 @@ export async function setUpWorktree(
   let endsLine = true;
   const preparation = {
     folder: remote?.worktree ?? worker.localFolder,
-    remote: remote && { machine: await machineFor(remote.target), sendsCopy },
+    machine: remote ? await machineFor(remote.target) : machines.to(LOCAL),
+    remote: remote && { sendsCopy },
     stop,
     tell,
     print(text: string) {

@@ -17,15 +17,19 @@ function newCoordinator(files) {
   });
   const { git, gitIn, commit } = repository;
 
-  async function finish(profile, epic, changes, { handoff, line } = {}) {
-    const made = await person.envhop(['worker', 'new', profile, epic, 'x', '--runner', 'codex']);
+  async function finish(profile, epic, changes, { handoff, line, base = '' } = {}) {
+    const made = await person.envhop(['worker', 'new', profile, epic, 'x', '--runner', 'codex', '--base', base]);
     expect(made.code, made.stderr).toBe(0);
     const [folder, branch] = [join(person.home, 'project-workers', profile), `claude/${epic}-x`];
     if (typeof changes === 'function') changes(folder);
     const head = commit(typeof changes === 'function' ? {} : changes, folder);
     const sha = commit(handoffFiles(epic, branch, head, { handoff }), folder);
     if (git('remote') !== '') gitIn(folder)('push', 'origin', 'HEAD');
-    const worker = { profile, project: { commonDir: join(person.project, '.git') }, record: {} };
+    const worker = {
+      profile,
+      project: { commonDir: join(person.project, '.git') },
+      record: { base: base || undefined },
+    };
     const brief = `EPIC ${epic}: branch ${branch}, scope *`;
     await noteBrief(worker, epic, brief);
     await noteLine(worker, { epic }, line ?? `EPIC ${epic} READY ${sha} pending`);
@@ -55,7 +59,7 @@ test("the user's envhop.toml fences, prepares and verifies, and never the epic's
   const table = (verify) =>
     `[workers]\nfence = ["CI/"]\ncopy = [".env", "secrets/"]\nsetup = "cp .env built; touch ~/set-up"\nverify = '''\n${verify}\n'''`;
   writeFiles(project, {
-    'envhop.toml': table('echo 2 tests failed; false\ntrue'),
+    'envhop.toml': table('echo 2 tests failed && false && true\ntrue'),
     '.env': 'key',
     'secrets/.env.key': '',
   });
@@ -80,7 +84,7 @@ test("the user's envhop.toml fences, prepares and verifies, and never the epic's
     `landed: PROJ-7 as ${atOrigin('rev-parse', 'main')}\n  Moved main at origin. The merge passed its check.\n` +
       '  Deleted claude/PROJ-7-x at origin and here.\n',
   );
-  expect(landed.stderr).toContain('git pull --rebase origin main');
+  expect(landed.stderr).toMatch(/this epic changes envhop.toml.*git pull --rebase origin main/s);
   expect([atOrigin, git].map((one) => one('for-each-ref', 'refs/heads/claude'))).toEqual(['', '']);
   expect((await land('api')).code).toBe(3);
 });
@@ -149,6 +153,21 @@ test('with no remote it moves the local branch, checked out or not, and overwrit
   git('switch', '--create', 'topic');
   expect((await land('web')).code).toBe(0);
   expect([git('rev-parse', 'main^2'), git('rev-parse', 'main^')]).toEqual([web.sha, git('rev-parse', 'topic')]);
+});
+
+test('a `copy` file does not land, and an epic lands on its base', async () => {
+  const { finish, land, git, gitIn, project, atOrigin } = newCoordinator({
+    'envhop.toml': '[workers]\ncopy = [".env"]\n',
+  });
+  git('push', 'origin', 'main:develop');
+  writeFiles(project, { '.env': 'key' });
+  const main = atOrigin('rev-parse', 'main');
+  const { sha } = await finish('api', 'app-1', (folder) => gitIn(folder)('add', '--force', '.env'), {
+    base: 'develop',
+  });
+  expect(await land('api')).toMatchObject({ code: 1, stdout: expect.stringContaining('fence: .env is one of') });
+  expect((await land('api', '--approve', '.env')).stdout).toContain('Moved develop at origin.');
+  expect([atOrigin('rev-parse', 'main'), atOrigin('rev-parse', 'develop^2')]).toEqual([main, sha]);
 });
 
 test('a guarded Codex worker gets its refusal back, corrects it, and lands', async () => {

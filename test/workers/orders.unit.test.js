@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
@@ -8,6 +9,7 @@ import { covers } from '../../src/workers/formats/paths.ts';
 import { isBranchName } from '../../src/workers/formats/rules.ts';
 import { briefMessage, feedbackMessage } from '../../src/workers/messages.ts';
 import { scopeOf, slugOf } from '../../src/workers/new-epic.ts';
+import { stoppingAtFailure } from '../../src/workers/prepare/script.ts';
 import { rulesFor } from '../../src/workers/runners/claude-rules.ts';
 import { chosenFlags } from '../../src/workers/runners/variables.ts';
 import { plainUsers, writeFiles } from './repository.js';
@@ -117,4 +119,19 @@ test('any task and folder give a branch, and a brief whose scope is that folder,
       expect([isAllowed(`${folder}/file`), isAllowed('x'), allowed.length], message).toEqual([true, false, 3]);
     }
   }
+});
+
+test.for([
+  ['(exit 3) && echo a\necho b', 3, ''],
+  ['! echo a\n# b\n  echo c', 1, 'a\n'],
+  ['echo a; false\necho b', 1, 'a\n'],
+  [
+    '# 😀\ncat <<END; echo b\na\nEND\nfalse ||\n  echo c # d\nif false; then\n  :\nfi\ntrue &\necho \\\n  e',
+    0,
+    'a\nb\nc\ne\n',
+  ],
+  ['set +e\n(exit 3)\necho $?', 0, '3\n'],
+  ['false; echo one line', 0, 'one line\n'],
+])('the script %j of envhop.toml ends with %i', ([script, status, stdout]) => {
+  expect(spawnSync('sh', ['-c', stoppingAtFailure(script)], { encoding: 'utf8' })).toMatchObject({ status, stdout });
 });

@@ -18,6 +18,13 @@ export function plainCommands(line: string): string[][] | undefined {
   return isPlain ? commands : undefined;
 }
 
+/** Splits a script where each of its outermost commands starts. One that cannot be parsed stays whole. */
+export function splitCommands(text: string): string[] {
+  const { commands, errors } = parse(text);
+  const starts = [0, ...(errors?.length ? [] : commands.slice(1).map(({ pos }) => pos))];
+  return starts.map((start, index) => text.slice(start, starts[index + 1]));
+}
+
 function commandsOf(node: SyntaxNode): (string[] | undefined)[] {
   if (node.type === 'Statement' && !node.background) return commandsOf(node.command);
   if (node.type === 'AndOr') return node.commands.flatMap(commandsOf);

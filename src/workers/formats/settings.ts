@@ -27,8 +27,7 @@ const script = (example: string) =>
     .string(`must be one command in quotes, such as "${example}". Join several with &&`)
     .trim()
     .min(1, 'cannot be empty')
-    // Without `set -e`, only the last of several lines could fail.
-    .transform((text) => (text.includes('\n') ? `set -e\n${text.replaceAll('\r\n', '\n')}` : text))
+    .transform((text) => text.replaceAll('\r\n', '\n'))
     .optional();
 
 const path = z

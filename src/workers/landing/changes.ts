@@ -31,3 +31,11 @@ export function checkPaths(
     return reasons;
   });
 }
+
+/** The user's `copy` files often hold secrets, and a pull would overwrite their own without a word. */
+export function checkCopied(paths: Iterable<string>, copied: readonly string[], approved: readonly string[]): Reason[] {
+  const own = new Set(copied);
+  return [...new Set(paths)]
+    .filter((path) => own.has(path) && !approved.some((entry) => fences(entry, path)))
+    .map((path) => reason('fence', `${path} is one of envhop.toml's copy files, which must stay out of commits.`));
+}

@@ -2,22 +2,23 @@ import { EnvhopError } from '../../base/error.ts';
 import type { Brief } from '../formats/brief.ts';
 import type { Ready } from '../formats/ready-line.ts';
 import { RULES_FILE, type Rules } from '../formats/rules.ts';
-import type { WorkersTable } from '../formats/settings.ts';
+import { SETTINGS_FILE, type WorkersTable } from '../formats/settings.ts';
 import { Git } from '../git.ts';
 import { Origin } from '../origin.ts';
+import { findFiles } from '../prepare/copy.ts';
 import type { Project } from '../project.ts';
-import { allPaths, changedPaths, checkPaths } from './changes.ts';
+import { allPaths, changedPaths, checkCopied, checkPaths } from './changes.ts';
 import { reviewFence } from './fence.ts';
 import { type Claim, checkRun, readHandoff } from './handoff-checks.ts';
 import { checkBranch, checkPullRequest } from './head.ts';
 import { lockLanding } from './lock.ts';
 import { findPullRequest, type PullRequest } from './pull-request.ts';
 import { readTerms } from './terms.ts';
-import { Trial } from './trial.ts';
+import { type Check, Trial } from './trial.ts';
 import { atOrigin, inRepository, type Upstream } from './upstream.ts';
 import { notesOf, type Reason, reason, refused, type Verdict } from './verdict.ts';
 
-export interface Request {
+export interface Request extends Check {
   readonly brief: Brief;
   /** Its pull request may also be `auto`. */
   readonly ready: Ready;
@@ -29,14 +30,10 @@ export interface Request {
   readonly fence: readonly string[];
   /** Fenced paths that the owner lets this epic change. */
   readonly approved: readonly string[];
-  /** In place of the one of `envhop.toml`. */
-  readonly verify: string | undefined;
   /** `land PROFILE`, which also holds a mistyped fence to what it meant, and needs no origin. */
   readonly isByProfile: boolean;
   readonly refusesQuestions: boolean;
   readonly checkOnly: boolean;
-  readonly stop: AbortSignal;
-  tell(note: string): void;
   onPullRequest(found: PullRequest): Promise<void>;
 }
 
@@ -149,7 +146,7 @@ class Landing {
   }
 
   async #try(trial: Trial, base: string, changed: string[], reasons: Reason[]): Promise<Verdict> {
-    const { verify = this.table.verify, stop, tell } = this.request;
+    const { verify = this.table.verify } = this.request;
     const { epic, sha, branch, givenBranch } = this.#claim;
     const message = `Merge ${epic} from ${givenBranch ?? branch}\n\nEPIC ${epic} READY ${sha} ${this.#url ?? 'pending'}`;
     const merge = await trial.merge(sha, message);
@@ -159,8 +156,10 @@ class Landing {
     reasons.push(...(await this.#checkPaths(base, [...changed, ...merged])));
     // Setup and check run the branch's code, which a refused branch has not earned.
     if (reasons.length > 0) return refused(reasons);
+    for (const file of [SETTINGS_FILE, RULES_FILE].filter((name) => merged.includes(name)))
+      this.warn(`Warning: this epic changes ${file}, which decides how later epics are run and checked.`);
     if (verify === undefined) this.warn(UNVERIFIED);
-    else reasons.push(...(await trial.verify({ ...this.table, verify }, stop, tell)));
+    else reasons.push(...(await trial.verify(this.table, this.request)));
     return reasons.length > 0
       ? refused(reasons)
       : { status: 'landable', reasons, merge, verified: verify !== undefined };
@@ -172,7 +171,11 @@ class Landing {
     const files = fence.length > 0 ? [...changed, ...(await allPaths(this.git, base))] : [];
     const { warnings, meant } = reviewFence(fence, files);
     for (const warning of warnings) this.warn(warning);
-    return checkPaths(changed, brief.allowed, isByProfile ? [...fence, ...meant] : fence, approved);
+    const copied = await findFiles(this.git, this.table.copy, () => {});
+    return [
+      ...checkPaths(changed, brief.allowed, isByProfile ? [...fence, ...meant] : fence, approved),
+      ...checkCopied(changed, copied, approved),
+    ];
   }
 
   async #checkHead(): Promise<Reason[]> {

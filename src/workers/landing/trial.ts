@@ -6,10 +6,17 @@ import { traceDropped } from '../../base/trace.ts';
 import type { WorkersTable } from '../formats/settings.ts';
 import { type Git, gitFailed } from '../git.ts';
 import { copyHere, findFiles } from '../prepare/copy.ts';
-import { runHere } from '../prepare/script.ts';
+import { runHere, stoppingAtFailure } from '../prepare/script.ts';
 import { startOf } from '../processes.ts';
 import { listWorktrees } from '../project.ts';
 import { listOf, type Reason, reason } from './verdict.ts';
+
+export interface Check {
+  /** In place of the one of `envhop.toml`. */
+  readonly verify: string | undefined;
+  readonly stop: AbortSignal;
+  tell(note: string): void;
+}
 
 /** A throwaway checkout of the integration branch, in which a merge is tried. */
 export class Trial {
@@ -39,15 +46,16 @@ export class Trial {
     return reason('conflict', `The merge conflicts in ${listOf(paths)}. Have the worker merge, and check again.`);
   }
 
-  /** Prepares the checkout as a worker's is, and runs the check on it. */
-  async verify(table: WorkersTable & { verify: string }, stop: AbortSignal, tell: (note: string) => void) {
+  /** Prepares the checkout as a worker's is, and runs the check on it. One that is given runs as it was typed. */
+  async verify(table: WorkersTable, { verify: given, stop, tell }: Check) {
     const { folder } = this.git;
     await copyHere(this.own, await findFiles(this.own, table.copy, tell), folder);
     for (const step of ['setup', 'verify'] as const) {
-      const script = table[step];
+      const typed = step === 'verify' ? given : undefined;
+      const script = typed ?? table[step];
       if (script === undefined) continue;
       tell(`Running ${step} on the merge: ${plainLine(script)}`);
-      const failure = await runHere(script, { folder, stop });
+      const failure = await runHere(typed ?? stoppingAtFailure(script), { folder, stop });
       if (!failure) continue;
       const ending = `\`${script}\` ended with ${failure.ending} on the merge`;
       return [{ ...reason(step, [ending, failure.lastLine].filter(Boolean).join(': ')), output: failure.output }];

@@ -42,7 +42,6 @@ export async function copyHere(own: Git, paths: readonly string[], folder: strin
 
 /** A link stays a link, so nothing from outside the project travels. */
 export async function copyThere(own: Git, paths: readonly string[], machine: Machine, folder: string): Promise<void> {
-  if (paths.length === 0) return;
   const stage = mkdtempSync(join(tmpdir(), 'envhop-copy-'));
   try {
     for (const path of paths) place(own.folder, path, stage);

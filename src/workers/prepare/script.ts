@@ -6,6 +6,7 @@ import { inertOutput, lastLine } from '../../base/text.ts';
 import { dropError, trace } from '../../base/trace.ts';
 import { watchTree } from '../../machine/local-helpers.ts';
 import type { Machine } from '../../machine/machine.ts';
+import { splitCommands } from '../../policy/shell/plain.ts';
 import { outsideGit } from '../git.ts';
 import { signal } from '../processes.ts';
 
@@ -26,6 +27,15 @@ export interface ScriptOptions {
 
 const KEPT_CHARACTERS = 4000;
 const SLICE_BYTES = 1 << 20;
+
+/**
+ * Of several lines, only the last would count. `set -e` alone overlooks the failure of `a && b` at `a`, and of `! a`.
+ * So each command's status is returned again by a function, which is a plain command in every shell.
+ */
+export const stoppingAtFailure = (script: string): string =>
+  script.includes('\n')
+    ? `set -e; envhop_status() { return "$1"; }; ${splitCommands(script).join('envhop_status $?; ')}`
+    : script;
 
 /** Its process group ends with it. If it is stopped, or envhop is killed, so does all else that it started. */
 export async function runHere(script: string, { folder, stop, print }: ScriptOptions): Promise<Failure | undefined> {
