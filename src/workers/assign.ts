@@ -1,9 +1,10 @@
 // `envhop worker new`: a worker for a profile, or the next epic for the one that it has.
 
 import { randomUUID } from 'node:crypto';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { EnvhopError } from '../base/error.ts';
+import { quote } from '../base/quote.ts';
 import { dropError } from '../base/trace.ts';
 import type { LeaseRequest } from '../leases/plan.ts';
 import type { Coordinator } from './coordinator.ts';
@@ -23,7 +24,7 @@ import { LocalWorktree } from './worktrees/local.ts';
 import { uncommitted, worktreeOf } from './worktrees/open.ts';
 import { createRemote } from './worktrees/remote.ts';
 import { replaceLease, restoredWorktree } from './worktrees/restore.ts';
-import type { Start } from './worktrees/worktree.ts';
+import { folderOfOrigin, type Start } from './worktrees/worktree.ts';
 
 export interface Assignment {
   readonly profile: string;
@@ -158,7 +159,13 @@ async function findStart(
 ): Promise<Start> {
   const { git } = project;
   const origin = new Origin(git);
-  const hasOrigin = (await origin.url()) !== undefined;
+  const url = await origin.url();
+  const hasOrigin = url !== undefined;
+  const folder = isLocal && url && folderOfOrigin(url);
+  if (folder && !/^[/~]/.test(folder)) {
+    const command = quote('git', 'remote', 'set-url', 'origin', resolve(project.root, folder));
+    tell(`Warning: origin is a relative path, which the worker cannot push to from its worktree. Run: ${command}`);
+  }
   const ref = `refs/heads/${branch}`;
   const existing = (hasOrigin && (await origin.fetch(ref))) || (isLocal && (await git.commit(ref)));
   if (existing && continues) return { branch, sha: existing };

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { envhopCall } from '../../lab/agent.js';
@@ -55,7 +55,9 @@ test('from brief to landed merge: two Codex workers at once, one of them in a co
   expect(atOrigin('ls-tree', '-r', '--name-only', 'main')).toBe(
     'README.md\napi/a\nhandoff/app-2.json\nruns/run-app-2.json',
   );
-  expect((await must(['status'])).stdout).toMatch(/api +app-2 .* ssh:h1>\S+ +idle +EPIC app-2 READY.*\nweb +app-1/);
+  expect((await must(['status'])).stdout).toMatch(
+    /api +app-2 .* ssh:h1>\S+ +idle +landed .*EPIC app-2 READY.*\nweb +app-1/,
+  );
   expect(readFileSync(join(world.home, '.codex/config.toml'), 'utf8')).toBe(config);
 
   await must(['new', 'api', 'app-3', 'x']);
@@ -84,6 +86,8 @@ test("a Codex worker on a host commits under Codex's sandbox", async () => {
     expect(await agent.shell('touch ~/outside')).toMatch(/Read-only|not permitted/);
     return doEpic(agent.shell, 'app-1', { 'api/a': 1 });
   });
+  // The turn's envhops have shared a login, and closed it.
+  expect(readdirSync(join(world.env.ENVHOP_HOME, 'connections'))).toEqual([]);
   expect((await land()).code).toBe(0);
 });
 
@@ -91,11 +95,11 @@ test.for(['local', 'ssh:h2'])(
   'a Claude Code worker in %s runs tests, is guarded, keeps its session, and lands',
   async (target) => {
     const world = await newClaudeWorld();
-    const { must, start, brief } = newTeam(world, { 'a.test.js': 'void (0);\n' });
+    const { worker, must, start, brief } = newTeam(world, { 'a.test.js': 'void (0);\n' });
     const place = target === 'local' ? [] : ['--target', target, '--target-cwd', await newFolder('h2')];
     await must(['new', 'api', 'app-1', 'x', '--allow', 'sh -n', ...place]);
     const shellOf = (agent) => (target === 'local' ? agent.bash : agent.exec);
-    await start('api', async (agent) => {
+    const started = await start('api', async (agent) => {
       expect(await shellOf(agent)('printenv CR_PROFILE')).toMatch(/^api$/m);
       for (const shell of new Set([agent.bash, shellOf(agent)])) {
         expect(await shell('ls')).toContain('a.test.js');
@@ -103,8 +107,12 @@ test.for(['local', 'ssh:h2'])(
         expect(await shell('sh -n a.test.js')).toMatch(/syntax error/i);
         expect(await shell('node a.test.js')).toMatch(/(needs|requires) approval/);
       }
+      expect(await shellOf(agent)(FORCE)).toContain('guard: denied');
       return 'WORKER api READY';
     });
+    const advice = /refused `node a.test.js`.* --allow /;
+    expect(started.stderr).toMatch(advice);
+    expect((await worker(['wait', 'api'])).stdout).toMatch(advice);
     const script = async (agent) => {
       expect(agent.told).toContain('WORKER api READY');
       for (const command of [FORCE, 'git push origin HEAD:main'])

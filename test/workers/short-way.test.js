@@ -2,7 +2,7 @@
 import { existsSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { needs } from '../support/hosts.js';
+import { needs, newFolder } from '../support/hosts.js';
 import { inTerminal } from '../support/terminal.js';
 import { newPerson } from '../support/world.js';
 import { writeFiles } from './repository.js';
@@ -83,9 +83,14 @@ test('two detached workers are told apart while they work, and when they are rea
   expect((await must(['diff', 'api'])).stdout).toContain('+++ b/api/a\n@@ -0,0 +1 @@\n+new\n');
 
   expect((await envhop(['land', 'api'])).code).toBe(1);
-  const table = (await must(['status'])).stdout;
-  expect(table).toMatch(/\napi +api-1 +refused +\w+ +2 +claude +local .*\nweb +web-1 +blocked +\w+ +1 /);
-  expect(table).toMatch(/\napi: refused: .*scope: README.md.*\napi and web overlap: both change README.md\n/);
+  expect((await must(['status'])).stdout.split('\n')).toEqual([
+    expect.stringMatching(/^PROFILE +EPIC +BRANCH +RUNNER +WHERE +TURN +STATE +TIME +FILES +LAST$/),
+    expect.stringMatching(
+      /^api +api-1 +claude\/\S+ +claude +local +idle +refused +\w+ +2 +\(.*scope: README.md.*\(overlap: web/,
+    ),
+    expect.stringMatching(/^web +web-1 .* blocked +\w+ +1 +\(No key\) \(question \(blocking\): Which key/),
+    '',
+  ]);
   does('web', 'finish ready');
   await must(['say', 'web', 'Use the $TEST "key"']);
   expect(told('web')).toMatch(/^-p\nEPIC web-1: branch .*\n\n.*\n\nUse the \$TEST "key"\n[\s\S]*Draw it/);
@@ -96,12 +101,13 @@ test('two detached workers are told apart while they work, and when they are rea
 
 test("a profile's choices and session last, and each epic's worktree is prepared", async () => {
   const settings = `[workers]\ncopy = [".env"]\nverify = "./check all"\nsetup = "echo Installing; cat .env >>~/setups; test -e ~/mirror"\n`;
-  const team = newStandIns({ '.gitignore': '.env\n', 'envhop.toml': settings });
+  const team = newStandIns({ 'envhop.toml': settings });
   const { worker, must, does, told, git, commit, home, project, statuses } = team;
   git('switch', '-c', 'develop');
   commit({ 'on-develop': '' });
   git('push', 'origin', 'develop');
-  writeFiles(project, { '.env': 'KEY\n' });
+  // The rule is not pushed, so the worktree lacks it.
+  writeFiles(project, { '.env': 'KEY\n', '.gitignore': '.env\n' });
   does('api', 'test -e on-develop -a -e .env && finish ready');
   const choices = ['--model', 'small', '--base', 'develop', '--allow', 'npm run build'];
   expect(await worker(['run', 'api', 'One', '--scope', 'api', ...choices])).toMatchObject(
@@ -112,6 +118,7 @@ test("a profile's choices and session last, and each epic's worktree is prepared
 
   writeFiles(home, { mirror: '' });
   expect((await must(['say', 'api', 'Go on'])).stdout).toMatch(/^WORKER api READY\n.*EPIC api-1 READY/);
+  expect(git('ls-tree', '--name-only', 'claude/api-1-one')).toBe('envhop.toml\nhandoff\non-develop');
   const [{ session }] = await statuses();
   // The worktree goes, and the conversation does not.
   renameSync(join(home, 'project-workers/api'), join(home, 'lost'));
@@ -142,8 +149,9 @@ test('in a repository with no remote, a worker is told to push nothing', async (
 });
 
 test('a brief that could not land is not sent', async () => {
-  const { worker, must, home, told } = newStandIns();
-  await must(['new', 'web', 'app-2', 'x']);
+  const { worker, must, home, told, git } = newStandIns();
+  git('remote', 'set-url', 'origin', '../origin.git');
+  expect((await must(['new', 'web', 'app-2', 'x'])).stderr).toContain(`set-url origin ${home}/origin.git`);
   await must(['new', 'api', 'app-1', 'x']);
   await must(['start', 'api']);
   for (const [line, code, words] of [
@@ -174,6 +182,20 @@ test('a turn under nohup outlives its terminal, and one in the foreground does n
   expect(await worker(['wait', 'web'])).toMatchObject({ code: 1, stdout: expect.stringContaining('was stopped') });
   goOn('api');
   await must(['wait', 'api']);
+});
+
+test('a target gets `setup`, and `copy` only when asked, where git ignores it too', async () => {
+  const { must, home, project, git } = newStandIns({
+    'envhop.toml': '[workers]\ncopy = ["*.key"]\nsetup = "ls >.git/listed"\n',
+  });
+  git('config', 'core.excludesFile', join(home, 'ignored'));
+  writeFiles(home, { ignored: '*.key\n' });
+  writeFiles(project, { 'my [1].key': 'secret' });
+  const seen = async () => (await must(['shell', 'api', '--', 'sh', '-c', 'cat .git/listed; git status -s'])).stdout;
+  await must(['new', 'api', 'app-1', 'x', '--target', 'ssh:h2', '--target-cwd', await newFolder('h2')]);
+  expect(await seen()).toBe('envhop.toml\n');
+  await must(['new', 'api', 'app-2', 'x', '--copy']);
+  expect(await seen()).toBe('envhop.toml\nmy [1].key\n');
 });
 
 /** A scripted stand-in for a Codex with `codex cloud`, whose service no test can reach. */

@@ -5,6 +5,7 @@ import { EnvhopError } from '../../base/error.ts';
 import { visibleJson, visibleLine } from '../../base/visible.ts';
 import { listOf } from '../../workers/landing/verdict.ts';
 import { findProject } from '../../workers/project.ts';
+import { adviceOnRefusal } from '../../workers/runners/claude-refusals.ts';
 import { formatColumns } from '../columns.ts';
 import { type Report, Statuses } from './statuses.ts';
 
@@ -49,20 +50,22 @@ export async function wait(profiles: string[], { any = false }: { any?: boolean 
           .join('\n'),
       );
     }
-    const isReady = ({ state }: Report) => state === 'ready' || state === 'landed';
     if (any && ended.length > 0) return ended.some(isReady) ? 0 : 1;
     if (awaited.size === 0) return ended.every(isReady) ? 0 : 1;
   }
 }
 
+const isReady = ({ state }: Report): boolean => state === 'ready' || state === 'landed';
+
 function outcomeOf(report: Report): string[] {
-  const { profile, state, reason, line, last } = report;
+  const { profile, state, reason, line, last, refusedCommand } = report;
   const saidLine = (state === 'ready' || state === 'blocked') && line;
   const advice = `See \`envhop worker log ${profile}\`. \`envhop worker say ${profile} TEXT\` goes on.`;
   return [
     `${profile}: ${saidLine || [state, reason].filter(Boolean).join(': ')}`,
     ...questionsOf(report).map((question) => `  ${question}`),
     ...((state === 'failed' || state === 'idle') && last ? [`  ${last}`, `  ${advice}`] : []),
+    ...(refusedCommand && !isReady(report) ? [`  ${adviceOnRefusal(profile, refusedCommand)}`] : []),
   ];
 }
 
@@ -91,29 +94,52 @@ function linesOf(report: Report): string[] {
   return [
     ...Object.entries(fields).flatMap(([name, value]) => (typeof value === 'string' ? `${name}: ${value}` : [])),
     ...questionsOf(report),
-    ...report.overlaps.map((other) => `overlap: ${other.profile} also changes ${listOf(other.files)}`),
+    ...overlapsOf(report),
   ].map((line) => visibleLine(line, 2048));
 }
 
 function tableOf(reports: readonly Report[]): string[] {
   if (reports.length === 0) return ['There are no workers. See `envhop worker --help`.'];
-  const rows = reports.map((row) => [
-    ...[row.profile, row.epic, row.state, timeOf(row) ?? '', String(row.files?.length ?? ''), row.runner],
-    ...[row.target ?? row.environment ?? '', row.turn.replace(/ since .*/, ''), visibleLine(row.last, 120)],
-  ]);
-  const table = formatColumns([
-    ['PROFILE', 'EPIC', 'STATE', 'TIME', 'FILES', 'RUNNER', 'WHERE', 'TURN', 'LAST'],
-    ...rows,
-  ]);
-  const notes = reports.flatMap((report) => [
-    ...(report.reason ? [`${report.profile}: ${report.state}: ${report.reason}`] : []),
-    ...questionsOf(report).map((question) => `${report.profile}: ${question}`),
-    ...report.overlaps
-      .filter(({ profile }) => profile > report.profile)
-      .map(({ profile, files }) => `${report.profile} and ${profile} overlap: both change ${listOf(files)}`),
-  ]);
+  return process.stdout.isTTY ? tableForPerson(reports) : tableForScript(reports);
+}
+
+const CELLS = {
+  PROFILE: (row) => row.profile,
+  EPIC: (row) => row.epic,
+  BRANCH: (row) => row.branch,
+  RUNNER: (row) => row.runner,
+  WHERE: (row) => row.target ?? row.environment ?? '',
+  TURN: (row) => row.turn.replace(/ since .*/, ''),
+  STATE: (row) => row.state,
+  TIME: (row) => timeOf(row) ?? '-',
+  FILES: (row) => String(row.files?.length ?? '-'),
+} satisfies Record<string, (row: Report) => string>;
+
+const columnsOf = (reports: readonly Report[], names: (keyof typeof CELLS)[], lastOf: (row: Report) => string) =>
+  formatColumns([[...names, 'LAST'], ...reports.map((row) => [...names.map((name) => CELLS[name](row)), lastOf(row)])]);
+
+function tableForPerson(reports: readonly Report[]): string[] {
+  const table = columnsOf(reports, ['PROFILE', 'EPIC', 'STATE', 'TIME', 'FILES', 'RUNNER', 'WHERE'], (row) => row.last);
+  const notes = reports.flatMap((report) =>
+    notesOf(report).map((note) => visibleLine(`${report.profile}: ${note}`, 1000)),
+  );
   return [
     ...table.map((line) => visibleLine(line, process.stdout.columns || undefined)),
-    ...(notes.length > 0 ? ['', ...notes.map((note) => visibleLine(note, 1000))] : []),
+    ...(notes.length > 0 ? ['', ...notes] : []),
   ];
 }
+
+/** Scripts count on the first six columns, and on one line for each worker. */
+const tableForScript = (reports: readonly Report[]): string[] =>
+  columnsOf(reports, ['PROFILE', 'EPIC', 'BRANCH', 'RUNNER', 'WHERE', 'TURN', 'STATE', 'TIME', 'FILES'], (row) =>
+    [...notesOf(row).map((note) => `(${visibleLine(note, 1000)})`), visibleLine(row.last, 120)].join(' '),
+  );
+
+const notesOf = (report: Report): string[] => [
+  ...(report.reason ? [report.reason] : []),
+  ...questionsOf(report),
+  ...overlapsOf(report),
+];
+
+const overlapsOf = ({ overlaps }: Report): string[] =>
+  overlaps.map(({ profile, files }) => `overlap: ${profile} also changes ${listOf(files)}`);

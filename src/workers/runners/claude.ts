@@ -1,5 +1,6 @@
 import { requireHooks } from '../../agents/claude/hook-check.ts';
 import { readClaudeEvent, unattendedClaude } from '../../agents/claude/unattended.ts';
+import { Refusals } from './claude-refusals.ts';
 import { allowedRules } from './claude-rules.ts';
 import { GUARDED_TOOLS, guardCommand, inTarget, type Runner } from './runner.ts';
 import { chosenProgram } from './variables.ts';
@@ -17,10 +18,15 @@ export const claudeRunner: Runner = async (turn) => {
   const program = chosenProgram('claude') ?? 'claude';
   // The guard is a hook. In a target, `envhop claude` checks this itself.
   if (!remote) await requireHooks({ program, cwd: turn.cwd, settings });
+  const refusals = new Refusals();
   return {
     argv: [...(remote ? inTarget('claude', remote, turn) : [program]), ...args],
     input,
     flag: session.isNew ? '--session-id' : '--resume',
-    read: readClaudeEvent,
+    read(json) {
+      refusals.note(json);
+      return readClaudeEvent(json);
+    },
+    refused: () => refusals.command,
   };
 };

@@ -27,6 +27,8 @@ export interface Launch {
   /** Heads the turn in the log. */
   readonly flag: string;
   read(json: unknown): AgentEvent[];
+  /** Once it has ended: the last command that `--allow` would have let it run. */
+  refused?(): string | undefined;
 }
 
 export type Runner = (turn: Turn) => Promise<Launch>;

@@ -3,6 +3,7 @@ import { exitCodeFor } from '../../base/exit-code.ts';
 import { plainLine } from '../../base/text.ts';
 import type { Worker } from '../state/worker.ts';
 import { runAgent } from './agent-process.ts';
+import { adviceOnRefusal } from './claude-refusals.ts';
 import type { Launch } from './runner.ts';
 import { Transcript } from './transcript.ts';
 
@@ -46,6 +47,7 @@ export async function supervise(worker: Worker, launch: Launch, options: TurnOpt
   }
 
   worker.log.beginTurn(launch.flag);
+  worker.clear('refused');
   const code = await runAgent({
     ...launch,
     ...options,
@@ -57,6 +59,11 @@ export async function supervise(worker: Worker, launch: Launch, options: TurnOpt
     onOutput: (line) => readEventLine(line, launch.read).forEach(take),
     onError: (line) => transcript.aside(line),
   });
+  const refused = launch.refused?.();
+  if (refused) {
+    worker.set('refused', plainLine(refused, 300));
+    transcript.aside(`envhop: ${adviceOnRefusal(worker.profile, plainLine(refused, 300))}`);
+  }
   transcript.flush();
 
   const end = (status: number, how?: string) => {

@@ -52,6 +52,7 @@ export function statusOf(worker: Worker, cloud?: CloudState) {
     model: record.model ?? null,
     base: record.base ?? null,
     allow: record.allow ?? [],
+    refusedCommand: worker.get('refused') || null,
   };
 }
 

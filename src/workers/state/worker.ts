@@ -9,8 +9,8 @@ import { Log } from './log.ts';
 import { epicsFolder, recordFile, type Task, type WorkerRecord } from './record.ts';
 import { TurnLock } from './turn-lock.ts';
 
-/** Each is a file of one line. All but the last are the protocol's. */
-type Field = 'profile' | 'epic' | 'branch' | 'env' | 'session-id' | 'started' | 'status' | 'delivered';
+/** Each is a file of one line. All but the last two are the protocol's. */
+type Field = 'profile' | 'epic' | 'branch' | 'env' | 'session-id' | 'started' | 'status' | 'delivered' | 'refused';
 
 export class Worker {
   readonly log: Log;
