@@ -28,9 +28,6 @@ export interface Settings {
   readonly maxLeases: number;
 }
 
-/** The default of `keep_connection`, with which the envhops of one worker's turn share a login. */
-export const KEEP_VARIABLE = 'ENVHOP_KEEP_CONNECTION';
-
 const SETTINGS = ['version', 'connect_timeout', 'keep_connection', 'ssh_forwards', 'max_leases'];
 const DEFAULT_MAX_LEASES = 8;
 const DEFAULT_CONNECT_SECONDS = 15;
@@ -41,12 +38,7 @@ export function readSettings(): Settings {
   const file = settingsFile();
   const table = parseToml(readText(file, 'invalid-settings') ?? '', file);
   const { version = 1, connect_timeout: seconds = DEFAULT_CONNECT_SECONDS, names = {}, runtimes = {}, ...more } = table;
-  const {
-    keep_connection: keep = process.env[KEEP_VARIABLE] || false,
-    ssh_forwards: sshForwards = false,
-    targets = {},
-    ...others
-  } = more;
+  const { keep_connection: keep = false, ssh_forwards: sshForwards = false, targets = {}, ...others } = more;
   const { templates = {}, max_leases: maxLeases = DEFAULT_MAX_LEASES, ...rest } = others;
   const [unknown] = Object.keys(rest);
   checkVersion(version, file);
