@@ -84,7 +84,8 @@ export async function isOpen(port, host = '127.0.0.1') {
   const socket = connect(port, host).on('error', () => {});
   const [outcome] = await Promise.allSettled([once(socket, 'connect')]);
   socket.destroy();
-  return outcome.status === 'fulfilled';
+  // A forward with nothing behind it resets the connection, which a busy process hears of before it has connected.
+  return outcome.status === 'fulfilled' || outcome.reason.code === 'ECONNRESET';
 }
 
 export const portIn = (said) => Number(/http:\/\/localhost:(\d+)/.exec(said)?.[1] ?? expect.fail(said));
