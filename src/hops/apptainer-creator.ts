@@ -68,7 +68,6 @@ export const apptainerCreator: Creator = {
   client: 'apptainer',
   isContainer: true,
   isDefault: true,
-  enforcesIdle: true,
   hasUniqueNames: true,
   takes: ['image', 'gpus', 'cpus', 'memory', 'mounts', 'network', 'flags'],
   refuse: ({ gpus }) => (gpus?.includes(':') ? 'apptainer takes no type of GPU' : undefined),

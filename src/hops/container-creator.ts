@@ -92,7 +92,6 @@ export function containerCreator(engine: ContainerEngine): Creator {
     client,
     isContainer: true,
     isDefault: true,
-    enforcesIdle: true,
     hasUniqueNames: true,
     takes: ['image', 'gpus', 'cpus', 'memory', 'mounts', 'network', 'flags'],
     refuse: ({ gpus }) => (gpus?.includes(':') ? "a container's GPUs are all, a count, or device=0,1" : undefined),

@@ -17,8 +17,6 @@ export interface Creator {
   readonly sharesFiles?: boolean;
   /** It is tried, in the order of `HOP_KINDS`, when an image is given and no engine. */
   readonly isDefault?: boolean;
-  /** It runs `command`, which is what enforces the idle limit. Every engine enforces the ttl. */
-  readonly enforcesIdle: boolean;
   /** It refuses a second one of the same name, so `create` is safe to repeat. */
   readonly hasUniqueNames: boolean;
   /** What a request may set. Anything else is refused before `create`. */
@@ -47,6 +45,16 @@ export interface Near {
   /** Says what is being waited for, as a short sentence that replaces the last one. */
   progress(text: string): void;
 }
+
+export interface WaitOptions {
+  /** Whatever was created by then is removed. */
+  readonly signal?: AbortSignal | undefined;
+  /** Gets what is being waited for, whenever that changes. */
+  readonly onProgress?: ((text: string) => void) | undefined;
+}
+
+/** The exit codes of a lease's first process. An engine's own deadline counts as `ttl` too. */
+export const STOPPED_BY = { ttl: 91, idle: 92, image: 93 } as const;
 
 export interface CallOptions {
   readonly input?: string;

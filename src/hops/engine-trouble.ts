@@ -6,9 +6,6 @@ import { firstMatch, type Known } from './hop.ts';
 /** What an engine's client prints when it says no, and what that means. */
 export type Trouble = readonly [pattern: RegExp, code: ErrorCode, cause: string, advice: string];
 
-/** What a lease's first process ends with at the ttl. An engine's own deadline may come before it. */
-export const REACHED_TTL = 91;
-
 export function troubleIn(output: string, troubles: readonly Trouble[]): EngineError | undefined {
   const [, code, cause = '', advice = ''] = troubles.find(([pattern]) => pattern.test(output)) ?? [];
   return code && new EngineError(code, { cause, advice });

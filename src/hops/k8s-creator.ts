@@ -12,7 +12,6 @@ export const k8sCreator: Creator = {
   noun: 'pod',
   client: 'kubectl',
   isContainer: true,
-  enforcesIdle: true,
   hasUniqueNames: true,
   takes: ['image', 'gpus', 'cpus', 'memory', 'mounts', 'namespace', 'flags'],
   refuse({ gpus, flags = [] }) {

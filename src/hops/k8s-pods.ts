@@ -3,8 +3,8 @@ import * as z from 'zod';
 import { scriptArgv } from '../base/script.ts';
 import { plainLine } from '../base/text.ts';
 import { splitContext } from './containers.ts';
-import { type Created, type Creator, EngineError, LABEL, type Near, type Wanted } from './creation.ts';
-import { engineFailure, REACHED_TTL, type Trouble, troubleIn } from './engine-trouble.ts';
+import { type Created, type Creator, EngineError, LABEL, type Near, STOPPED_BY, type Wanted } from './creation.ts';
+import { engineFailure, type Trouble, troubleIn } from './engine-trouble.ts';
 import { escapeText } from './free-text.ts';
 import { K8S_UNUSABLE } from './k8s-client.ts';
 import { CONTAINER, draftSchema, podManifest } from './k8s-manifest.ts';
@@ -156,7 +156,7 @@ function createdFrom(name: string, pod: Pod, context: string): Created {
   if (terminated || status.phase === 'Failed' || status.phase === 'Succeeded') {
     const { reason, message } = status.reason ? status : (terminated ?? status);
     const detail = /"sh": executable file not found/.test(message) ? 'its image has no `sh`' : `${reason} ${message}`;
-    const exitCode = reason === 'DeadlineExceeded' ? REACHED_TTL : terminated?.exitCode;
+    const exitCode = reason === 'DeadlineExceeded' ? STOPPED_BY.ttl : terminated?.exitCode;
     return { ...known, state: 'stopped', detail: plainLine(detail), exitCode };
   }
   if (running) return { ...known, state: 'running' };

@@ -8,9 +8,10 @@ import {
   type EngineError,
   LABEL,
   type Near,
+  STOPPED_BY,
   type Wanted,
 } from './creation.ts';
-import { engineFailure, REACHED_TTL, type Trouble, troubleIn } from './engine-trouble.ts';
+import { engineFailure, type Trouble, troubleIn } from './engine-trouble.ts';
 import { landingIn, rowsOf } from './hop.ts';
 import BATCH from './scripts/slurm-batch.sh';
 import { isQueued, isSuspended, SLURM_UNUSABLE, slurmClient, squeue } from './slurm-client.ts';
@@ -59,7 +60,6 @@ export const slurmCreator: Creator = {
   noun: 'allocation',
   client: 'sbatch',
   isContainer: false,
-  enforcesIdle: true,
   hasUniqueNames: false,
   sharesFiles: true,
   takes: ['gpus', 'cpus', 'memory', 'partition', 'flags'],
@@ -121,7 +121,12 @@ async function jobOf(near: Near, { name, label, id }: Wanted): Promise<(Created 
   if (state === 'RUNNING' || isSuspended(state)) return { ...job, state: 'running' };
   // squeue prints a wait status, or in newer versions CODE:SIGNAL.
   const code = exit.includes(':') ? Number.parseInt(exit, 10) : Number(exit) >> 8;
-  return { ...job, state: 'stopped', detail: plainLine(state, 40), exitCode: state === 'TIMEOUT' ? REACHED_TTL : code };
+  return {
+    ...job,
+    state: 'stopped',
+    detail: plainLine(state, 40),
+    exitCode: state === 'TIMEOUT' ? STOPPED_BY.ttl : code,
+  };
 }
 
 function queueDetail(number: string, state: string, reason: string, start: string): string {

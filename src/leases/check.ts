@@ -2,7 +2,7 @@
 import { formatDuration } from '../base/duration.ts';
 import { hasCode } from '../base/error.ts';
 import type { Created } from '../hops/creation.ts';
-import { STOPPED_BY } from '../machine/creation.ts';
+import { STOPPED_BY } from '../hops/creation.ts';
 import type { Machines } from '../machine/machines.ts';
 import { forgetSpool, registeredSpools } from '../machine/spool-register.ts';
 import { record } from '../policy/audit.ts';
@@ -88,11 +88,10 @@ const log = ({ owner, id }: Lease, result: string) => record({ thread: owner, ta
 const reachedTtl = ({ ttlSeconds }: Lease): string => `it reached its ttl of ${formatDuration(ttlSeconds)}`;
 
 function reasonOf(lease: Lease, { exitCode = 0, detail }: Created): string {
-  const reasons = {
-    ttl: reachedTtl(lease),
-    idle: `it was idle for ${formatDuration(lease.idleSeconds)}`,
-    image: 'its image lacks `date`, `rm` or `sleep`',
+  const reasons: Record<number, string> = {
+    [STOPPED_BY.ttl]: reachedTtl(lease),
+    [STOPPED_BY.idle]: `it was idle for ${formatDuration(lease.idleSeconds)}`,
+    [STOPPED_BY.image]: 'its image lacks `date`, `rm` or `sleep`',
   };
-  const cause = STOPPED_BY[exitCode];
-  return cause ? reasons[cause] : `something else stopped it${detail ? ` (${detail})` : ''}`;
+  return reasons[exitCode] ?? `something else stopped it${detail ? ` (${detail})` : ''}`;
 }

@@ -9,7 +9,7 @@ import { isApptainerPath } from '../hops/apptainer-creator.ts';
 import type { Creator, Limits } from '../hops/creation.ts';
 import type { Target } from '../hops/target.ts';
 import { creatorOf, defaultCreators } from './engines.ts';
-import type { Who } from './records.ts';
+import type { Lease, Who } from './records.ts';
 
 /** What is set here wins over the template. Mounts and flags add to the template's. */
 export interface LeaseRequest extends Omit<Template, 'unattended'> {
@@ -26,7 +26,6 @@ export interface LeasePlan extends Limits {
   readonly imageChosenBy: Who;
   /** It has mounts, flags or the host's network. */
   readonly hasPrivileges: boolean;
-  /** It is a container with no privileges, so what runs in it cannot reach the host's files. */
   readonly isIsolated: boolean;
   /** A grant to create is enough for it. Otherwise the person is asked each time. */
   readonly mayBeUnattended: boolean;
@@ -57,12 +56,16 @@ export function planLease(host: Target, { template: name, ...request }: LeaseReq
     createdBy: by,
     imageChosenBy: asked.image === undefined ? 'person' : by,
     hasPrivileges,
-    isIsolated: creators[0].isContainer && !hasPrivileges,
+    isIsolated: isIsolatedLease({ engine: creators[0].kind, spec }),
     mayBeUnattended: unattended || !hasPrivileges,
   };
 }
 
-export const isPrivileged = ({ mounts = [], flags = [], network }: Spec): boolean =>
+/** Whether it is a container with no privileges, so that what runs in it cannot reach the host's files. */
+export const isIsolatedLease = ({ engine, spec }: Pick<Lease, 'engine' | 'spec'>): boolean =>
+  creatorOf(engine).isContainer && !isPrivileged(spec);
+
+const isPrivileged = ({ mounts = [], flags = [], network }: Spec): boolean =>
   mounts.length + flags.length > 0 || /^(host$|container:|ns:)/.test(network ?? '');
 
 const secondsIn = (duration: string): number => parseDuration(duration) ?? 0;

@@ -2,6 +2,7 @@
 import { dropError } from '../base/trace.ts';
 import type { Target } from '../hops/target.ts';
 import type { Machines } from '../machine/machines.ts';
+import { bringsSomething } from '../workspace/report.ts';
 import { checkLease, update } from './check.ts';
 import { mayHoldWork, removeLease } from './end.ts';
 import { leftWork, pullCopies, whileRunning } from './pull.ts';
@@ -39,7 +40,7 @@ export async function removeIfSpent(machines: Machines, lease: Lease, signal?: A
   if (lease.state !== 'stopped' || lease.hasWork || lease.holdsResults) return lease;
   const dryRun = () => pullCopies(machines, lease, { dryRun: true, signal });
   const pulled = mayHoldWork(lease) ? await whileRunning(machines, lease, dryRun) : [];
-  const hasWork = pulled.some(({ report }) => leftWork(report) || report.cameHome.length > 0 || report.commits);
+  const hasWork = pulled.some(({ report }) => leftWork(report) || bringsSomething(report));
   return hasWork
     ? update(lease, { hasWork })
     : removeLease(machines, lease, `${lease.reason}, and was removed with nothing left to pull`);

@@ -28,9 +28,9 @@ export const describePlanLimits = (plan: LeasePlan): string => limitsOf(plan.cre
 /** As it can be typed with no quotes. */
 export const typedId = ({ id }: Lease): string => id.replaceAll('>', '+');
 
-function limitsOf({ kind, noun, enforcesIdle, disk, isContainer }: Creator, limits: Limits): string {
+function limitsOf({ noun, disk, isContainer }: Creator, limits: Limits): string {
   const [ttl, idle] = [limits.ttlSeconds, limits.idleSeconds].map(formatDuration);
-  const when = enforcesIdle ? `after ${ttl}, or when idle for ${idle}` : `after ${ttl}; ${kind} has no idle limit`;
+  const when = `after ${ttl}, or when idle for ${idle}`;
   if (disk) return `It stops ${when}, and is then kept until nothing is left to pull.`;
   return `It ends ${when}.${isContainer ? ` The ${noun} keeps no disk, so pull your work before then.` : ''}`;
 }

@@ -4,7 +4,7 @@ import { EnvhopError, hasCode, messageOf, reworded } from '../base/error.ts';
 import { scriptArgv } from '../base/script.ts';
 import { plainLine } from '../base/text.ts';
 import { traceDropped } from '../base/trace.ts';
-import type { Created, CreateRequest, Creator, Identified, Limits, Wanted } from '../hops/creation.ts';
+import type { Created, CreateRequest, Creator, Identified, Limits, WaitOptions, Wanted } from '../hops/creation.ts';
 import { EngineError, withArticle } from '../hops/creation.ts';
 import type { Target } from '../hops/target.ts';
 import type { Machines } from './machines.ts';
@@ -13,22 +13,12 @@ import ENFORCE_LIMITS from './sh/leases/enforce-limits.sh';
 import { nearSide } from './sh/leases/near.ts';
 import RUN_UNLISTED from './sh/leases/run-unlisted.sh';
 
-export interface WaitOptions {
-  /** Whatever was created by then is removed. */
-  readonly signal?: AbortSignal | undefined;
-  /** Gets what is being waited for, whenever that changes. */
-  readonly onProgress?: ((text: string) => void) | undefined;
-}
-
 const OUTAGE_MS = 60_000;
 /** A place in a queue is worth more patience. */
 const PENDING_OUTAGE_MS = 3_600_000;
 const MAX_TRIES = 3;
 const FIRST_POLL_MS = 200;
 const LONGEST_POLL_MS = 5000;
-
-/** What the exit code of `limitsCommand` means. */
-export const STOPPED_BY: Readonly<Record<number, 'ttl' | 'idle' | 'image'>> = { 91: 'ttl', 92: 'idle', 93: 'image' };
 
 /** The first process of a lease, which ends at either limit. */
 export const limitsCommand = (name: string, { ttlSeconds, idleSeconds }: Limits, { isContainer }: Creator): string[] =>

@@ -15,7 +15,7 @@ import { BLOCK, damaged, encodeHeader, padding, TYPES } from './tar/format.ts';
 export type { ScannedEntry };
 
 /** The folder at the top of a copy that holds its markers. */
-export const OWN_FOLDER = '.envhop-sync';
+const OWN_FOLDER = '.envhop-sync';
 
 const MAX_LISTING_BYTES = 100e6;
 const MAX_LINK = 4096;

@@ -5,7 +5,7 @@ import { stateFolder } from '../base/folders.ts';
 import { StateFile } from '../config/state-file.ts';
 import { forwardStatusSchema } from '../forward/status.ts';
 
-export const threadStatusSchema = z.object({
+const threadStatusSchema = z.object({
   id: z.string(),
   /** The thread that started it, for a subagent. */
   parent: z.string().optional(),

@@ -14,8 +14,8 @@ const RUNNING_NAMES = new Set([
   ...['envhop.toml', 'control-room.json'],
 ]);
 
-export const RUNS_HERE = 'it can make this machine run something';
-export const LEAVES_PROJECT = 'it is a link that leaves the project';
+const RUNS_HERE = 'it can make this machine run something';
+const LEAVES_PROJECT = 'it is a link that leaves the project';
 
 /** Says which changes are held, and why. */
 export class Holds {

@@ -33,3 +33,7 @@ export interface SyncReport {
   /** What else the person should know, a sentence or two each. */
   readonly notes: readonly string[];
 }
+
+/** Whether files or commits came home, or would in a dry run. */
+export const bringsSomething = ({ cameHome, commits }: SyncReport): boolean =>
+  cameHome.length > 0 || commits !== undefined;

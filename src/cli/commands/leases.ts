@@ -73,16 +73,16 @@ function asJson({ lease, problem }: Row) {
       expires: expiryOf(lease),
       ttlSeconds,
     },
-    ...{ idleSeconds: creatorOf(engine).enforcesIdle ? idleSeconds : undefined, createdBy, owner },
+    ...{ idleSeconds, createdBy, owner },
   };
   return Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, value ?? null]));
 }
 
 function printTable(rows: readonly Row[]): void {
   const cells = rows.map(({ lease, problem }) => {
-    const { id, spec, template, state, engine, idleSeconds } = lease;
+    const { id, spec, template, state, idleSeconds } = lease;
     const left = Math.max(0, (expiryOf(lease).getTime() - Date.now()) / 1000);
-    const limits = [formatDuration(left), creatorOf(engine).enforcesIdle ? formatDuration(idleSeconds) : 'none'];
+    const limits = [formatDuration(left), formatDuration(idleSeconds)];
     const what = spec.image ?? template ?? spec.partition ?? '-';
     return [id, problem ? 'unknown' : state, what, spec.gpus ?? '-', ...(state === 'running' ? limits : ['-', '-'])];
   });

@@ -1,6 +1,5 @@
 import type { Target } from '../../hops/target.ts';
-import { creatorOf } from '../../leases/engines.ts';
-import { isPrivileged } from '../../leases/plan.ts';
+import { isIsolatedLease } from '../../leases/plan.ts';
 import { leaseAround } from '../../leases/records.ts';
 import { type AgentsLease, Consent, type ConsentFlags } from '../../policy/consent.ts';
 
@@ -11,6 +10,5 @@ export const consentWithLeases = (flags: ConsentFlags): Consent => new Consent(f
 function agentsLease(target: Target): AgentsLease | undefined {
   const lease = leaseAround(target);
   if (lease?.id !== target.id || lease.createdBy !== 'agent' || lease.state === 'ended') return undefined;
-  const isIsolated = creatorOf(lease.engine).isContainer && !isPrivileged(lease.spec);
-  return lease.mayBeUnattended ? { isIsolated } : undefined;
+  return lease.mayBeUnattended ? { isIsolated: isIsolatedLease(lease) } : undefined;
 }

@@ -5,12 +5,13 @@ import { parseTarget, type Target } from '../../hops/target.ts';
 import { checkLease } from '../../leases/check.ts';
 import { mayHoldWork, removeLease } from '../../leases/end.ts';
 import { creatorOf } from '../../leases/engines.ts';
-import { leftWork, type Pulled, pullCopies, whileRunning } from '../../leases/pull.ts';
+import { leftWork, pullCopies, whileRunning } from '../../leases/pull.ts';
 import { endedWithLinkBy, isWithin, type Lease, readLeases } from '../../leases/records.ts';
 import { typedId } from '../../leases/wording.ts';
 import { isAnyJobWithin } from '../../machine/lease-jobs.ts';
 import type { Machines } from '../../machine/machines.ts';
 import type { Consent } from '../../policy/consent.ts';
+import { bringsSomething } from '../../workspace/report.ts';
 import { summaryOf } from '../../workspace/summary.ts';
 import type { Agent } from '../agent.ts';
 import type { Workspaces } from '../bring/workspaces.ts';
@@ -92,9 +93,10 @@ export class Ending<T extends Thread> {
       const dryRun = agent.isReadOnly?.(thread) ?? false;
       const request = { dryRun, signal, includeFor: workspaces.includeFor };
       const pulled = await whileRunning(machines, lease, () => pullCopies(machines, lease, request));
-      if (dryRun && pulled.some(bringsSomething)) return 'changes wait there, and the mode was read-only';
-      if (!dryRun) lines.push(...pulled.filter(bringsSomething).flatMap(({ report }) => summaryOf(report)));
-      if (pulled.some(({ report }) => leftWork(report))) return 'some of its changes have not come home';
+      const reports = pulled.map(({ report }) => report);
+      if (dryRun && reports.some(bringsSomething)) return 'changes wait there, and the mode was read-only';
+      if (!dryRun) lines.push(...reports.filter(bringsSomething).flatMap((report) => summaryOf(report)));
+      if (reports.some(leftWork)) return 'some of its changes have not come home';
     }
     signal?.throwIfAborted();
     await removeLease(machines, lease, lease.reason ?? reason);
@@ -134,5 +136,3 @@ export class Ending<T extends Thread> {
     return state === 'allowed' || (state === 'unasked' && isAllowedOnce);
   }
 }
-
-const bringsSomething = ({ report }: Pulled): boolean => report.cameHome.length > 0 || report.commits !== undefined;

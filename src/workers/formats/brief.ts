@@ -13,7 +13,7 @@ export interface Brief {
 
 const FIRST_LINE = /^EPIC (\S+): branch (\S+), scope (?:(and grants below)\b.*|(.*?)(?:, grants (.*))?)$/;
 
-export const branchOf = (text: string): string | undefined => /^EPIC \S+: branch ([^\s,]+)/.exec(firstLine(text))?.[1];
+const branchOf = (text: string): string | undefined => /^EPIC \S+: branch ([^\s,]+)/.exec(firstLine(text))?.[1];
 
 /** Any other message is a question. */
 export const looksLikeBrief = (text: string): boolean => branchOf(text) !== undefined;

@@ -6,6 +6,7 @@ import { EnvhopError, messageOf } from '../../base/error.ts';
 import { plainLine } from '../../base/text.ts';
 import { copy } from '../../machine/copy.ts';
 import type { Machine } from '../../machine/machine.ts';
+import { foldersAbove } from '../../workspace/paths.ts';
 import type { Git } from '../git.ts';
 
 type Tell = (note: string) => void;
@@ -55,9 +56,6 @@ const localOf = (machine: Machine): Machine => (machine.parent ? localOf(machine
 
 const listFiles = async (git: Git, ...options: string[]): Promise<string[]> =>
   (await git.must('ls-files', '-z', ...options)).split('\0').filter(Boolean);
-
-/** The outermost comes first. */
-const foldersAbove = (path: string): string[] => [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
 
 function place(root: string, path: string, folder: string): void {
   const [from, to] = [join(root, path), join(folder, path)];

@@ -4,8 +4,7 @@ import { dropError, traceDropped } from '../../base/trace.ts';
 import { parseTarget } from '../../hops/target.ts';
 import { checkLease } from '../../leases/check.ts';
 import { endLease } from '../../leases/end.ts';
-import { creatorOf } from '../../leases/engines.ts';
-import { isPrivileged } from '../../leases/plan.ts';
+import { isIsolatedLease } from '../../leases/plan.ts';
 import { whileRunning } from '../../leases/pull.ts';
 import { type Lease, leaseAround } from '../../leases/records.ts';
 import { typedId } from '../../leases/wording.ts';
@@ -23,7 +22,7 @@ function leaseOf({ lease, remote }: Pick<WorkerRecord, 'lease' | 'remote'>): Lea
 /** Whether it is a container that cannot reach its host's files, and so needs no sandbox inside. */
 export function isIsolated({ record }: Worker): boolean {
   const lease = leaseOf(record);
-  return lease !== undefined && creatorOf(lease.engine).isContainer && !isPrivileged(lease.spec);
+  return lease !== undefined && isIsolatedLease(lease);
 }
 
 /** Asks the engine. `undefined` if the lease runs, or if the worker has none. */

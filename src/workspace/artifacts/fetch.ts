@@ -14,7 +14,7 @@ import { childOf, onDisk, toBytes, toText } from '../paths.ts';
 import type { Project } from '../project.ts';
 import { changeOf, reasonsToHold, withLocalMode } from '../pull.ts';
 import { type PulledFile, PullRecord } from '../pulls.ts';
-import type { FileChange, SyncReport } from '../report.ts';
+import { bringsSomething, type FileChange, type SyncReport } from '../report.ts';
 import type { SyncRequest } from '../sync-request.ts';
 import { isLink, isSame, isSameContent, LINK, type Version } from '../version.ts';
 import type { Workspace } from '../workspace.ts';
@@ -159,9 +159,9 @@ async function plan(request: ArtifactRequest, files: ReadonlyMap<string, Staged>
 }
 
 /** One undo takes back a run's changes and its artifacts. */
-function recordFor({ workspace: { project }, pulled: { target, cameHome, commits } }: ArtifactRequest): PullRecord {
-  const last = cameHome.length > 0 || commits ? PullRecord.last(project) : undefined;
-  return last?.pull.target === target ? last : PullRecord.start(project, { target });
+function recordFor({ workspace: { project }, pulled }: ArtifactRequest): PullRecord {
+  const last = bringsSomething(pulled) ? PullRecord.last(project) : undefined;
+  return last?.pull.target === pulled.target ? last : PullRecord.start(project, { target: pulled.target });
 }
 
 function ignoreAll({ root }: Project): void {

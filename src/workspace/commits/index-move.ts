@@ -80,7 +80,7 @@ async function writeIndex(local: LocalRepository, { changes, skipped }: IndexMov
     await local.run(['update-index', '--skip-worktree', '-z', '--stdin'], `${skipped.join('\0')}\0`);
 }
 
-export async function readIndex(local: LocalRepository) {
+async function readIndex(local: LocalRepository) {
   const index = { entries: new Map<string, string>(), unmerged: new Set<string>(), sparse: new Set<string>() };
   const output = await local.run(['ls-files', '-z', '-t', '--stage']);
   for (const [, tag, entry = '', stage, path = ''] of output.matchAll(/(.) (\d{6} \w+) (\d)\t([^\0]*)\0/g)) {

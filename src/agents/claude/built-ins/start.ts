@@ -12,7 +12,7 @@ import { Instructions } from './instructions.ts';
 import type { Launcher } from './parts.ts';
 import { Stages } from './stages.ts';
 
-export const PREFIX_VARIABLE = 'CLAUDE_CODE_SHELL_PREFIX';
+const PREFIX_VARIABLE = 'CLAUDE_CODE_SHELL_PREFIX';
 
 /** Says why Claude Code's own tools cannot follow a thread in this run, if they cannot. */
 export function obstacleToFollowing(runsMods: boolean, given: Settings, { own, managed }: Saved): string | undefined {

@@ -3,16 +3,11 @@ import { tailOf } from '../../../base/reader.ts';
 import { scriptArgv } from '../../../base/script.ts';
 import { plainLine } from '../../../base/text.ts';
 import { dropError } from '../../../base/trace.ts';
-import { type Answer, type CallOptions, EngineError, type Near } from '../../../hops/creation.ts';
+import { type Answer, type CallOptions, EngineError, type Near, type WaitOptions } from '../../../hops/creation.ts';
 import { isMissing } from '../../../link/errors.ts';
 import CALL_CLIENT from '../../../link/scripts/call-client.sh';
 import type { Machine } from '../../machine.ts';
 import START_LASTING from './start-lasting.sh';
-
-interface Waiting {
-  readonly signal?: AbortSignal | undefined;
-  readonly onProgress?: ((text: string) => void) | undefined;
-}
 
 const MAX_OUTPUT_BYTES = 4e6;
 const MAX_LINE = 1000;
@@ -21,7 +16,7 @@ const CALL_SECONDS = 600;
 const NOT_FOUND_STATUS = 127;
 
 /** Runs each call on a stream of its own, since a client that hangs must hold up nothing else. */
-export function nearSide(machine: Machine, client: string, { signal, onProgress }: Waiting): Near {
+export function nearSide(machine: Machine, client: string, { signal, onProgress }: WaitOptions): Near {
   let said = '';
   return {
     progress(text) {
