@@ -1,10 +1,12 @@
 // A job with `streams`, as a process sees its child: all of stdout and stderr, and a stdin, also across lost links.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { EnvhopError, hasCode } from '../base/error.ts';
 import { dropError } from '../base/trace.ts';
 import type { Job, Slice } from './jobs.ts';
 import type { Machine } from './machine.ts';
 import { Mask } from './masking.ts';
+import { OutputCursor } from './output-cursor.ts';
 import type { Reconnector } from './reconnector.ts';
 import FORGET_OUTPUT from './sh/jobs/control/forget-output.sh';
 import REMOVE from './sh/jobs/control/remove.sh';
@@ -22,6 +24,9 @@ const PIECE_BYTES = 8 << 20;
 const QUICK_INPUT_BYTES = 24_000;
 const FULL_PAUSE_MS = 100;
 
+/** The way to a job's target, over whichever link is up. */
+export type JobLink = Pick<Reconnector, 'machine' | 'retry'>;
+
 export interface StreamedOutput {
   stdout(bytes: Buffer): Promise<void>;
   /** Only for a job that keeps its stderr apart. */
@@ -34,7 +39,7 @@ export interface StreamedOutput {
 
 /** Passes on a job's output from its start, and returns its exit code and what that does not say. */
 export async function followStreams(
-  link: Reconnector,
+  link: JobLink,
   job: Job,
   output: StreamedOutput,
   signal: AbortSignal,
@@ -61,13 +66,13 @@ export async function followStreams(
 }
 
 class OutputReader {
-  #offset = 0;
+  readonly #cursor = new OutputCursor((from) => this.#readPage(from));
   #forgotten = 0;
   #pageBytes = PAGE.least;
   readonly #mask: (chunk?: Buffer) => Buffer;
 
   constructor(
-    private readonly link: Reconnector,
+    private readonly link: JobLink,
     private readonly source: Job,
     private readonly show: (bytes: Buffer) => Promise<void>,
     private readonly output: StreamedOutput,
@@ -76,43 +81,36 @@ class OutputReader {
     this.#mask = mask.isEmpty ? (chunk = Buffer.alloc(0)) => chunk : mask.stream();
   }
 
-  /** Says whether there was any. A job may print faster than this reads, so the end is where it was at first. */
-  async readNew(signal: AbortSignal): Promise<boolean> {
-    const before = this.#offset;
-    for (let end = Infinity; this.#offset < end; ) {
-      signal.throwIfAborted();
-      const { start, bytes, total } = await this.#readPage();
-      if (bytes.length === 0) break;
-      if (start > this.#offset) this.output.onGap(start - this.#offset);
-      [this.#offset, end] = [start + bytes.length, Math.min(end, total)];
+  readNew(signal: AbortSignal): Promise<boolean> {
+    return this.#cursor.readNew(async (bytes, missed) => {
+      if (missed > 0) this.output.onGap(missed);
       await this.show(this.#mask(bytes));
-      if (this.#offset - this.#forgotten > 2 * KEPT_BYTES) await this.#forgetOld();
-    }
-    return this.#offset > before;
+      if (this.#cursor.offset - this.#forgotten > 2 * KEPT_BYTES) await this.#forgetOld();
+    }, signal);
   }
 
   flush(): Promise<void> {
     return this.show(this.#mask());
   }
 
-  async #readPage(): Promise<Slice> {
+  async #readPage(from: number): Promise<Slice> {
     const [started, most] = [performance.now(), this.#pageBytes];
     this.#pageBytes = PAGE.least;
-    const slice = await this.source.read(this.#offset, most);
+    const slice = await this.source.read(from, most);
     const factor = performance.now() - started > PAGE.quickMs ? 0.5 : slice.bytes.length === most ? 2 : 1;
     this.#pageBytes = Math.max(PAGE.least, Math.min(PAGE.most, most * factor));
     return slice;
   }
 
   async #forgetOld(): Promise<void> {
-    const offset = this.#offset - KEPT_BYTES;
+    const offset = this.#cursor.offset - KEPT_BYTES;
     await (await this.link.machine()).run({ script: FORGET_OUTPUT, args: [this.source.folder, String(offset)] });
     this.#forgotten = offset;
   }
 }
 
 /** Sends a job its stdin, each byte once, and then its end. It reads no faster than the command does. */
-export async function feedInput(link: Reconnector, job: Job, input: AsyncIterable<Buffer>, signal: AbortSignal) {
+export async function feedInput(link: JobLink, job: Job, input: AsyncIterable<Buffer>, signal: AbortSignal) {
   let number = 0;
   for await (const piece of gathered(input)) {
     const offer = (bytes: Buffer) => link.retry((machine) => sendInput(machine, job, String(number), bytes, signal));
@@ -125,7 +123,7 @@ export async function feedInput(link: Reconnector, job: Job, input: AsyncIterabl
   await endInput(link, job);
 }
 
-export async function endInput(link: Reconnector, job: Job): Promise<void> {
+export async function endInput(link: JobLink, job: Job): Promise<void> {
   await link.retry((machine) => sendInput(machine, job, 'end', Buffer.alloc(0)));
 }
 

@@ -4,6 +4,7 @@ import { inertOutput } from '../../base/text.ts';
 import { dropError } from '../../base/trace.ts';
 import type { ListedJob } from '../../machine/jobs.ts';
 import type { Machines } from '../../machine/machines.ts';
+import { OutputCursor } from '../../machine/output-cursor.ts';
 import { warn } from '../print.ts';
 
 const PAGE_BYTES = 1 << 20;
@@ -14,29 +15,25 @@ export async function tail(machines: Machines, listed: ListedJob, bytes: number,
   const decode = listed.isServer ? printedByCommands() : undefined;
   const text = new TextDecoder();
   const unread = new AbortController();
-  let from = Math.max(0, (await job.read(0, 0)).total - bytes);
+  const first = Math.max(0, (await job.read(0, 0)).total - bytes);
+  const cursor = new OutputCursor((from) => job.read(from, PAGE_BYTES), first);
 
-  const printNew = async () => {
-    const before = from;
-    // A job may print faster than this reads, so the end is where it was at first.
-    for (let end = Infinity; from < end && process.stdout.writable; ) {
-      const slice = await job.read(from, PAGE_BYTES);
-      if (slice.bytes.length === 0) break;
-      if (slice.start > from && !decode) warn(`${slice.start - from} bytes are no longer kept.`);
-      const printed = decode?.(slice.bytes) ?? slice.bytes;
-      const shown = process.stdout.isTTY ? inertOutput(text.decode(printed, { stream: true })) : printed;
-      if (!process.stdout.write(shown)) await once(process.stdout, 'drain').catch(dropError('printing output'));
-      from = slice.start + slice.bytes.length;
-      end = Math.min(end, slice.total);
-    }
+  const print = async (page: Buffer, missed: number) => {
+    if (missed > 0 && !decode) warn(`${missed} bytes are no longer kept.`);
+    const printed = decode?.(page) ?? page;
+    const shown = process.stdout.isTTY ? inertOutput(text.decode(printed, { stream: true })) : printed;
+    if (!process.stdout.write(shown)) await once(process.stdout, 'drain').catch(dropError('printing output'));
     if (!process.stdout.writable) unread.abort();
-    return from > before;
+  };
+  const read = () => {
+    if (!process.stdout.writable) unread.abort();
+    return cursor.readNew(print, unread.signal);
   };
 
-  await printNew();
-  if (!follow) return 0;
   try {
-    return (await job.follow({ read: printNew, live: true, untilClosed: true, signal: unread.signal })) ?? 1;
+    await read();
+    if (!follow) return 0;
+    return (await job.follow({ read, live: true, untilClosed: true, signal: unread.signal })) ?? 1;
   } catch (error) {
     if (unread.signal.aborted) return 0;
     throw error;

@@ -1,7 +1,9 @@
 // Waits for a job's exit, for some of its output or for a port, and says how it stands.
+
 import { stripVTControlCharacters } from 'node:util';
 import { EnvhopError, hasCode, messageOf } from '../../base/error.ts';
 import type { Machine } from '../../machine/machine.ts';
+import { OutputCursor } from '../../machine/output-cursor.ts';
 import type { Followed, KnownJob } from '../../threads/jobs/known-job.ts';
 import { type Output, readOutput } from './output.ts';
 import type { Waiting } from './session.ts';
@@ -72,27 +74,23 @@ function outcome({ until, port }: Conditions, isMet: boolean): string {
 class Scanner {
   hasFound = false;
   #recent = Buffer.alloc(0);
+  readonly #cursor: OutputCursor;
 
   constructor(
-    private readonly job: Followed,
-    private from: number,
+    job: Followed,
+    shown: number,
     private readonly text: string,
-  ) {}
+  ) {
+    this.#cursor = new OutputCursor((from) => job.read(from, this.hasFound ? 0 : PAGE_BYTES), shown);
+  }
 
   /** Returns whether there was new output. */
-  async readOn(): Promise<boolean> {
-    const before = this.from;
-    // A job may print faster than this reads, so the end is where it was at first.
-    for (let end = Infinity; this.from < end; ) {
-      const { start, bytes, total } = await this.job.read(this.from, this.hasFound ? 0 : PAGE_BYTES);
-      if (bytes.length === 0) break;
+  readOn(): Promise<boolean> {
+    return this.#cursor.readNew((bytes) => {
       const joined = Buffer.concat([this.#recent, bytes]);
       this.hasFound = stripVTControlCharacters(joined.toString()).includes(this.text);
       this.#recent = joined.subarray(-OVERLAP_BYTES);
-      this.from = start + bytes.length;
-      end = Math.min(end, total);
-    }
-    return this.from > before;
+    });
   }
 }
 

@@ -1,4 +1,5 @@
 // Runs a project's `setup` or `verify`.
+
 import { randomUUID } from 'node:crypto';
 import { StringDecoder } from 'node:string_decoder';
 import { execa } from 'execa';
@@ -6,6 +7,7 @@ import { inertOutput, lastLine } from '../../base/text.ts';
 import { dropError, trace } from '../../base/trace.ts';
 import { watchTree } from '../../machine/local-helpers.ts';
 import type { Machine } from '../../machine/machine.ts';
+import { OutputCursor } from '../../machine/output-cursor.ts';
 import { splitCommands } from '../../policy/shell/plain.ts';
 import { outsideGit } from '../git.ts';
 import { signal } from '../processes.ts';
@@ -75,16 +77,8 @@ export async function runHere(script: string, { folder, stop, print }: ScriptOpt
 export async function runThere(machine: Machine, script: string, { folder, stop, print }: ScriptOptions) {
   const job = await machine.startJob({ shellCommand: script, cwd: folder, label: script }, stop);
   const [output, decoder] = [new Output(print), new StringDecoder()];
-  let offset = 0;
-  const read = async () => {
-    const before = offset;
-    for (;;) {
-      const { start, bytes, total } = await job.read(offset, SLICE_BYTES);
-      output.add(decoder.write(bytes));
-      offset = start + bytes.length;
-      if (offset >= total || bytes.length === 0) return offset > before;
-    }
-  };
+  const cursor = new OutputCursor((from) => job.read(from, SLICE_BYTES));
+  const read = () => cursor.readNew((bytes) => output.add(decoder.write(bytes)));
   try {
     const exit = await job.follow({ read, live: true, ...(stop && { signal: stop }) });
     return exit === 0 ? undefined : output.failure(`exit ${exit}`);

@@ -1,4 +1,5 @@
 // Runs the commands that reach Claude Code's shell prefix: the model's, the person's `!command`, and a skill's.
+
 import { StringDecoder } from 'node:string_decoder';
 import { forEachChild, parse, type SyntaxNode } from 'unbash';
 import { EnvhopError, hasCode, messageOf } from '../../../base/error.ts';
@@ -6,6 +7,7 @@ import { inertOutput, plainLine } from '../../../base/text.ts';
 import { dropError } from '../../../base/trace.ts';
 import { isLocal } from '../../../hops/target.ts';
 import { LastFolder } from '../../../machine/last-folder.ts';
+import { OutputCursor } from '../../../machine/output-cursor.ts';
 import type { PrefixedCommand } from '../../../machine/shell-prefix.ts';
 import { withoutFileContents } from '../../../policy/redact.ts';
 import { AnswersPending } from '../../../threads/agent.ts';
@@ -107,22 +109,13 @@ async function leaveLostFolder(thread: Thread, { machine, cwd }: Context, error:
 /** Waits through outages for as long as Claude Code does, whose time-outs and Esc end the shell. */
 async function relayOutput({ job }: Session, last: LastFolder, shell: PrefixedCommand): Promise<number> {
   const decoder = new StringDecoder();
-  let offset = 0;
-  const read = async () => {
-    const from = offset;
-    for (let end = Infinity; offset < end && !shell.signal.aborted; ) {
-      const { start, bytes, total } = await job.read(offset, READ_BYTES);
-      const gap = start > offset ? `\n[${start - offset} bytes left out]\n` : '';
-      offset = start + bytes.length;
-      end = bytes.length === 0 ? 0 : Math.min(end, total);
-      await shell.print(gap + inertOutput(last.take(decoder.write(bytes))));
-    }
-    return offset > from;
-  };
   const { signal } = shell;
+  const cursor = new OutputCursor((from) => job.read(from, READ_BYTES));
+  const print = (bytes: Buffer, missed: number) =>
+    shell.print((missed > 0 ? `\n[${missed} bytes left out]\n` : '') + inertOutput(last.take(decoder.write(bytes))));
   // A quick command's output comes with its exit, and asking for it meanwhile would only delay that.
   await job.wait(QUIET_MS, signal).catch(dropError('waiting for a quick command'));
-  const exit = await job.follow({ read, live: true, signal });
+  const exit = await job.follow({ read: () => cursor.readNew(print, signal), live: true, signal });
   const rest = last.rest + decoder.end();
   if (rest) await shell.print(inertOutput(rest));
   return exit ?? NOT_RUN;

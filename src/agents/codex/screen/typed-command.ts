@@ -6,6 +6,7 @@ import { dropError } from '../../../base/trace.ts';
 import { isLocal, LOCAL, type Target } from '../../../hops/target.ts';
 import type { Job } from '../../../machine/jobs.ts';
 import type { Machines } from '../../../machine/machines.ts';
+import { OutputCursor } from '../../../machine/output-cursor.ts';
 import { record, recordStart } from '../../../policy/audit.ts';
 import { withoutFileContents } from '../../../policy/redact.ts';
 import { plainCommands } from '../../../policy/shell/plain.ts';
@@ -136,21 +137,13 @@ export class TypedCommand {
 
   async #follow(job: Job): Promise<number> {
     const decoder = new StringDecoder();
-    let offset = 0;
-    const read = async () => {
-      const before = offset;
-      for (let end = Infinity; offset < end && !this.#stop.signal.aborted; ) {
-        const { start, bytes, total } = await job.read(offset, READ_BYTES);
-        if (bytes.length === 0) break;
-        this.#print(decoder.write(bytes));
-        end = Math.min(end, total);
-        offset = start + bytes.length;
-        if (end - offset <= KEPT_CHARACTERS) continue;
-        this.#print(`\n[${end - KEPT_CHARACTERS - offset} bytes left out.]\n`);
-        offset = end - KEPT_CHARACTERS;
-      }
-      return offset > before;
+    const cursor = new OutputCursor((from) => job.read(from, READ_BYTES));
+    const print = (bytes: Buffer, missed: number) => {
+      if (missed > 0) this.#print(`\n[${missed} bytes left out.]\n`);
+      this.#print(decoder.write(bytes));
+      cursor.skipIfBehind(KEPT_CHARACTERS);
     };
+    const read = () => cursor.readNew(print, this.#stop.signal);
     try {
       return (await job.follow({ live: true, read, signal: this.#stop.signal })) ?? INTERRUPTED;
     } finally {

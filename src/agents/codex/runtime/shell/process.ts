@@ -1,6 +1,7 @@
 import { messageOf } from '../../../../base/error.ts';
 import { dropError } from '../../../../base/trace.ts';
 import type { Job } from '../../../../machine/jobs.ts';
+import { OutputCursor } from '../../../../machine/output-cursor.ts';
 import type { Reconnector } from '../../../../machine/reconnector.ts';
 import { EXEC_SERVER } from '../../methods.ts';
 import type { Json } from '../../protocol.ts';
@@ -13,7 +14,7 @@ const KEPT_BYTES = 1 << 20;
 
 /** Turns a job into the events that Codex expects of a process. */
 export class Process {
-  #offset = 0;
+  readonly #cursor = new OutputCursor((from) => this.job.read(from, READ_BYTES));
 
   constructor(
     private readonly reconnector: Reconnector,
@@ -59,18 +60,11 @@ export class Process {
   }
 
   /** Returns whether there was anything new. */
-  async #catchUp(print: (bytes: Buffer | string) => void): Promise<boolean> {
-    const before = this.#offset;
-    for (let from = before, end = Infinity; from < end; ) {
-      const { start, bytes, total } = await this.job.read(from, READ_BYTES);
-      if (bytes.length === 0) break;
-      if (start > this.#offset) print(`\n[${start - this.#offset} bytes left out.]\n`);
+  #catchUp(print: (bytes: Buffer | string) => void): Promise<boolean> {
+    return this.#cursor.readNew((bytes, missed) => {
+      if (missed > 0) print(`\n[${missed} bytes left out.]\n`);
       print(bytes);
-      this.#offset = start + bytes.length;
-      // A process in the background may go on printing for ever.
-      end = Math.min(end, total);
-      from = this.#offset >= KEPT_BYTES && end - this.#offset > MOST_BEHIND ? end - KEPT_BYTES : this.#offset;
-    }
-    return this.#offset > before;
+      if (this.#cursor.offset >= KEPT_BYTES) this.#cursor.skipIfBehind(MOST_BEHIND, KEPT_BYTES);
+    });
   }
 }
