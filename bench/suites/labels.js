@@ -1,23 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { newUser } from '../../lab/lab.js';
-import { driveCodex } from '../codex-driver.js';
 import { importSource } from '../import-source.js';
 import { interleave, report } from '../measure.js';
 
 export default async function labels() {
   const ms = await labelOneCall();
   report('label a command with 16 KB of output', `${ms.toFixed(2)} ms`, '10 ms', ms < 10);
-
-  const runs = [await driveCodex(['codex']), await driveCodex(['envhop', 'codex'])];
-  const calls = runs.map(
-    ({ agent }) =>
-      () =>
-        agent.shell('true', { login: false }),
-  );
-  const [plain, wrapped] = await interleave(60, ...calls);
-  await Promise.all(runs.map((run) => run.stop()));
-  const figure = `${wrapped.toFixed(1)} ms - ${plain.toFixed(1)} ms = ${(wrapped - plain).toFixed(1)} ms`;
-  report('a local call, with hooks, proxy and log', figure);
 }
 
 /** Everything that a label costs: its line in the journal, and the rewriting of the call's three messages. */
