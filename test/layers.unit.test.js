@@ -8,7 +8,9 @@ const SOURCE = fileURLToPath(new URL('../src', import.meta.url));
 
 /** From the top down. A folder may import from the rows below its own. */
 const LAYERS = [
-  ['cli'],
+  ['index.ts'],
+  ['cli', 'library'],
+  ['actions'],
   ['workers', 'sandbox', 'ssh-host'],
   ['agents'],
   ['mcp'],

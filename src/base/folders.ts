@@ -1,7 +1,8 @@
-import { accessSync, constants, lstatSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { accessSync, constants, lstatSync, mkdirSync, mkdtempSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
 import { claimFolder } from './owner.ts';
+import { thisProcess } from './this-process.ts';
 
 export const stateFolder = (): string => envhopFolder('XDG_STATE_HOME', '.local/state');
 
@@ -23,7 +24,7 @@ export function socketFolder(): string {
       .filter((one) => suitsSockets(`${one}/envhop-XXXXXX`))
       .find(isWritable) ?? '/tmp';
   const folder = mkdtempSync(join(base, 'envhop-'));
-  process.once('exit', () => rmSync(folder, { recursive: true, force: true }));
+  thisProcess.removeAtExit(folder);
   claimFolder(folder);
   sockets = folder;
   return folder;
@@ -37,6 +38,7 @@ export function isPrivateFolder(path: string): boolean {
 /** Something has emptied the temporary folder. This fails if another account has taken the name since. */
 function makeAgain(folder: string): string {
   mkdirSync(folder, { mode: 0o700 });
+  thisProcess.removeAtExit(folder);
   claimFolder(folder);
   return folder;
 }

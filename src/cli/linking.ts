@@ -1,8 +1,6 @@
-import { isatty } from 'node:tty';
+import { newMachines } from '../actions/machines.ts';
 import { EnvhopError } from '../base/error.ts';
-import { readSettings } from '../config/settings.ts';
-import { Machines, type MachinesOptions } from '../machine/machines.ts';
-import { isAgent } from '../policy/agent.ts';
+import type { Machines, MachinesOptions } from '../machine/machines.ts';
 import { warn } from './print.ts';
 
 /** As with ssh, the exit code of a command that could not be run, or whose link broke. */
@@ -13,9 +11,7 @@ export async function withMachines<Result>(
   work: (machines: Machines) => Promise<Result>,
   options: Partial<MachinesOptions> = {},
 ): Promise<Result> {
-  // An agent's terminal is read and written by its model, so nothing is asked there.
-  const mayPrompt = !isAgent() && [0, 1, 2].some((descriptor) => isatty(descriptor));
-  const machines = new Machines({ ...readSettings(), mayPrompt, ...options });
+  const machines = newMachines(options);
   try {
     return await work(machines);
   } finally {

@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { connect, Socket } from 'node:net';
 import { Readable, type Writable } from 'node:stream';
 import { Reader } from '../base/reader.ts';
+import { thisProcess } from '../base/this-process.ts';
 import { dropError } from '../base/trace.ts';
 
 /** The process on this machine that takes the first hop. */
@@ -34,8 +35,14 @@ export function startClient([program = '', ...args]: readonly string[]): Client 
   child.stdin.on('error', dropError('writing to a client'));
   // A stopped client takes the signal only once it runs again.
   const kill = () => child.kill() && child.kill('SIGCONT');
-  process.setMaxListeners(0).once('exit', kill);
-  void ended.then(() => process.off('exit', kill));
+  if (thisProcess.isOwn) {
+    process.setMaxListeners(0).once('exit', kill);
+    void ended.then(() => process.off('exit', kill));
+  } else {
+    // The client ends by itself when this process has gone, since its stdin closes.
+    child.unref();
+    for (const stream of [child.stdin, child.stdout, child.stderr]) if (stream instanceof Socket) stream.unref();
+  }
   return {
     stdin: child.stdin,
     stdout: new Reader(child.stdout),
@@ -53,6 +60,7 @@ export function startClient([program = '', ...args]: readonly string[]): Client 
 /** The same for a socket on which a client that is running already takes requests. */
 export function connectClient(path: string): Client {
   const socket = connect(path).on('error', dropError('using a control socket'));
+  if (!thisProcess.isOwn) socket.unref();
   return {
     stdin: socket,
     stdout: new Reader(socket),

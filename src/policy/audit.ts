@@ -4,6 +4,7 @@ import { mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { EnvhopError, hasCode, messageOf } from '../base/error.ts';
 import { stateFolder } from '../base/folders.ts';
+import { thisProcess } from '../base/this-process.ts';
 import { appendJsonLine } from '../config/json-lines.ts';
 
 export interface AuditEvent {
@@ -52,7 +53,7 @@ export function record({ detail, result, ...event }: AuditEvent): void {
   try {
     appendJsonLine(currentFile(), { version: LOG_VERSION, time: new Date().toISOString(), ...event, ...texts });
   } catch (error) {
-    if (!warned) console.error(`envhop: Cannot write the audit log: ${messageOf(error)}`);
+    if (!warned) thisProcess.warn(`Cannot write the audit log: ${messageOf(error)}`);
     warned = true;
   }
 }
@@ -62,6 +63,23 @@ export function recordStart(event: Omit<AuditEvent, 'result' | 'call'>): string 
   const call = randomUUID().slice(-12);
   record({ ...event, call, result: NOT_ENDED });
   return call;
+}
+
+/** Does the work, and logs its start and its end. */
+export async function recording<Result>(
+  event: Omit<AuditEvent, 'result' | 'call'>,
+  work: () => Promise<Result>,
+  describe: (result: Result) => string,
+): Promise<Result> {
+  const call = recordStart(event);
+  try {
+    const result = await work();
+    record({ ...event, call, result: describe(result) });
+    return result;
+  } catch (error) {
+    record({ ...event, call, result: messageOf(error) });
+    throw error;
+  }
 }
 
 const shortened = (text: string): string =>

@@ -1,6 +1,5 @@
-import { messageOf } from '../base/error.ts';
 import type { Account } from '../machine/account.ts';
-import { type AuditEvent, record, recordStart } from '../policy/audit.ts';
+import { type AuditEvent, record, recording } from '../policy/audit.ts';
 
 /** What each channel of a connection is given. */
 export interface Host extends Account {
@@ -29,15 +28,6 @@ export async function logged<Result>(
   work: () => Promise<Result>,
   describe: (result: Result) => string,
 ): Promise<Result> {
-  const about = { ...event, target: host.machine.target.id };
   await requireGrantFor(host, event);
-  const call = recordStart(about);
-  try {
-    const result = await work();
-    record({ ...about, call, result: describe(result) });
-    return result;
-  } catch (error) {
-    record({ ...about, call, result: messageOf(error) });
-    throw error;
-  }
+  return recording({ ...event, target: host.machine.target.id }, work, describe);
 }

@@ -3,6 +3,7 @@ import { rmSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { EnvhopError, messageOf } from '../base/error.ts';
+import { thisProcess } from '../base/this-process.ts';
 import { dropError } from '../base/trace.ts';
 import type { ForwardStatus } from '../forward/status.ts';
 import type { Pin } from '../hops/pin.ts';
@@ -34,13 +35,17 @@ export interface Controlled {
   mayCreate?(host: Target, pins?: readonly Pin[], threadId?: string): CreatingReply;
 }
 
-/** Lets `envhop status` and `envhop switch` reach this process, until it exits. */
-export async function serveControl(controlled: Controlled): Promise<void> {
+/** Lets `envhop status` and `envhop switch` reach this process, until it exits or `stop` aborts. */
+export async function serveControl(controlled: Controlled, stop?: AbortSignal): Promise<void> {
   const server = createServer({ allowHalfOpen: true }, (socket) => void answer(socket, controlled));
   await once(server.listen(controlSocket()).unref(), 'listening');
   const file = runningFile(`${process.pid}.json`);
   await file.write({ socket: controlSocket(), cwd: process.cwd() });
-  process.once('exit', () => rmSync(file.path, { force: true }));
+  thisProcess.removeAtExit(file.path);
+  stop?.addEventListener('abort', () => {
+    rmSync(file.path, { force: true });
+    server.close();
+  });
 }
 
 async function answer(socket: Socket, controlled: Controlled): Promise<void> {

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { existsSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, join, relative, resolve } from 'node:path';
 import { EnvhopError } from '../base/error.ts';
 import { stateFolder } from '../base/folders.ts';
 
@@ -34,6 +34,14 @@ export function findProject(cwd: string): Project {
     folders.find((folder) => existsSync(join(folder, '.git'))) ??
     folders.find((folder) => existsSync(join(folder, 'envhop.toml')) || existsSync(projectAt(folder).stateFolder));
   return projectAt(root ?? start);
+}
+
+/** Returns a path from the project's root. `base` is the real path of the folder that it was written for. */
+export function pathInProject({ root }: Project, typed: string, base: string): string {
+  const path = relative(root, resolve(base, typed));
+  if (typed === '' || path === '..' || path.startsWith('../'))
+    throw new EnvhopError('usage', `"${typed}" is not in the project.`);
+  return path;
 }
 
 export function projectAt(root: string): Project {

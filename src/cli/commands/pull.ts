@@ -1,9 +1,7 @@
 import { realpathSync } from 'node:fs';
-import { relative, resolve } from 'node:path';
 import { refuseAgent } from '../../policy/agent.ts';
-import { findProject, type Project } from '../../workspace/project.ts';
+import { findProject, pathInProject } from '../../workspace/project.ts';
 import { type Command, repeatable } from '../command.ts';
-import { UsageError } from '../usage.ts';
 import { findCopy } from '../workspace/find-copy.ts';
 import { runSync, showReport } from '../workspace/run-sync.ts';
 
@@ -39,16 +37,10 @@ function pull(location: string | undefined, options: Options): Promise<number> {
   const { dryRun, force } = options;
   if (force) refuseAgent('envhop pull --force');
   const project = findProject(process.cwd());
-  const [ours, theirs] = [options.ours, options.theirs].map((paths) => paths?.map((path) => pathIn(project, path)));
+  const inProject = (path: string) => pathInProject(project, path, realpathSync(process.cwd()));
+  const [ours, theirs] = [options.ours?.map(inProject), options.theirs?.map(inProject)];
   return runSync(project, findCopy(project, location), { pull: true, dryRun, force, ours, theirs }, (report) => {
     const code = showReport(report, options, `Nothing ${dryRun ? 'would come' : 'came'} home from ${report.target}`);
     return report.held.length > 0 ? 1 : code;
   });
-}
-
-function pathIn({ root }: Project, typed: string): string {
-  const path = relative(root, resolve(realpathSync(process.cwd()), typed));
-  if (typed === '' || path === '..' || path.startsWith('../'))
-    throw new UsageError(`"${typed}" is not in the project.`);
-  return path;
 }

@@ -1,4 +1,5 @@
 import { isatty } from 'node:tty';
+import { includeFor } from '../../actions/sync.ts';
 import { EnvhopError } from '../../base/error.ts';
 import { markEnded } from '../../leases/check.ts';
 import { endLease } from '../../leases/end.ts';
@@ -16,7 +17,7 @@ import { refuseUnquotedTarget } from '../redirect.ts';
 import { bringArtifactsOfRuns } from '../run/left-artifacts.ts';
 import { forgetRun, runsIn } from '../run/records.ts';
 import { untilSignal } from '../signals.ts';
-import { askAboutHeld, includeFor, sayWaiting } from '../workspace/run-sync.ts';
+import { askAboutHeld, sayWaiting } from '../workspace/run-sync.ts';
 
 interface Options {
   readonly force?: true;

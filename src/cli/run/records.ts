@@ -2,6 +2,7 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
+import { includeFor } from '../../actions/sync.ts';
 import { EnvhopError } from '../../base/error.ts';
 import { stateFolder } from '../../base/folders.ts';
 import { plainLine } from '../../base/text.ts';
@@ -13,7 +14,6 @@ import { projectAt } from '../../workspace/project.ts';
 import { Workspace } from '../../workspace/workspace.ts';
 import { warn } from '../print.ts';
 import { UsageError } from '../usage.ts';
-import { includeFor } from '../workspace/run-sync.ts';
 
 const ID = /^\w{8}$/;
 

@@ -1,3 +1,4 @@
+import { settingsFor } from '../../actions/environment.ts';
 import { EnvhopError, hasCode, messageOf } from '../../base/error.ts';
 import { exitCodeFor } from '../../base/exit-code.ts';
 import { formatBytes } from '../../base/text.ts';
@@ -13,7 +14,6 @@ import type { Workspace } from '../../workspace/workspace.ts';
 import { LINK_FAILED } from '../linking.ts';
 import { bringHome, type Homecoming } from './bring-home.ts';
 import type { Outcome, RunContext } from './context.ts';
-import { settingsFor } from './environment.ts';
 import type { Sink } from './output.ts';
 import type { PassedSignals } from './passed-signals.ts';
 import { forgetRun, type RunRecord, runsIn, saveRun } from './records.ts';

@@ -1,6 +1,9 @@
 // All that comes before a run's command: the lease, the push, the environment.
 import { posix } from 'node:path';
-import { EnvhopError, hasCode, messageOf, reworded } from '../../base/error.ts';
+import { enter } from '../../actions/enter.ts';
+import { commandEnvironment } from '../../actions/environment.ts';
+import { includeFor } from '../../actions/sync.ts';
+import { EnvhopError, hasCode, messageOf } from '../../base/error.ts';
 import { quote } from '../../base/quote.ts';
 import { dropError } from '../../base/trace.ts';
 import { visibleLine } from '../../base/visible.ts';
@@ -12,17 +15,14 @@ import type { Lease } from '../../leases/records.ts';
 import { describeLimits } from '../../leases/wording.ts';
 import type { CommandSpec, Job } from '../../machine/jobs.ts';
 import type { Machine } from '../../machine/machine.ts';
-import { runSetup, withSetup } from '../../machine/setup.ts';
 import { readCopies } from '../../workspace/copies.ts';
 import type { Project } from '../../workspace/project.ts';
 import type { SyncReport } from '../../workspace/report.ts';
 import { filesOf, problemsOf } from '../../workspace/summary.ts';
 import { Workspace } from '../../workspace/workspace.ts';
-import { enter } from '../enter.ts';
 import { createFromCommandLine } from '../leases/create.ts';
-import { includeFor, sayWaiting } from '../workspace/run-sync.ts';
+import { sayWaiting } from '../workspace/run-sync.ts';
 import type { RunContext } from './context.ts';
-import { settingsFor } from './environment.ts';
 import { passSignals } from './passed-signals.ts';
 import { Run } from './run.ts';
 import { RunLink } from './run-link.ts';
@@ -134,22 +134,11 @@ function take(taken: Set<string>, project: Project, { target, folder }: SyncRepo
 
 async function environmentIn(link: RunLink, { say, interrupts }: RunContext, copy: string, runsSetup: boolean) {
   const { problem } = await link.retry((machine) => machine.loginEnvironment());
-  const { setup, passed, notes } = settingsFor(link.reconnector);
-  for (const note of [...(problem ? [problem] : []), ...notes]) say(note);
-  // With no terminal, Python would hold its output back until it has 8 kB.
-  const env = { PYTHONUNBUFFERED: '1', ...passed };
-  const masked = Object.values(passed);
-  if (!setup || !runsSetup) return { env, masked };
+  if (problem) say(problem);
   const machine = await link.wait(link.reconnector.machine());
-  const spec = { env, masked, cwd: copy, label: 'setup' };
   const signal = AbortSignal.any([link.signal, interrupts.starting]);
-  const effect = await runSetup(machine, setup, spec, signal).catch((error: unknown) => {
-    if (!hasCode(error, 'failed')) throw error;
-    const what = `Nothing ran: the setup \`${visibleLine(setup, 200)}\` failed in ${machine.target.id}`;
-    throw reworded(error, `${what}: ${messageOf(error)}\nTo run without it, add --no-setup.`);
-  });
-  if (effect.problem) say(effect.problem);
-  return { env: withSetup(env, effect), masked };
+  const { identity } = link.reconnector;
+  return commandEnvironment(machine, { identity, cwd: copy, runsSetup, howToSkip: 'add --no-setup', signal, say });
 }
 
 /** An empty or ignored folder does not travel. A command that was meant for it must not run anywhere else. */

@@ -1,3 +1,5 @@
+import { enter } from '../../actions/enter.ts';
+import { planForCaller } from '../../actions/leases.ts';
 import { resolveTarget } from '../../hops/names.ts';
 import { describePlan } from '../../leases/wording.ts';
 import type { Coordinator } from '../../workers/coordinator.ts';
@@ -5,8 +7,7 @@ import { findProject } from '../../workers/project.ts';
 import { projectRules } from '../../workers/project-rules.ts';
 import { requireWorker } from '../../workers/state/roster.ts';
 import type { Worker } from '../../workers/state/worker.ts';
-import { enter } from '../enter.ts';
-import { createFromCommandLine, planFromCommandLine } from '../leases/create.ts';
+import { createFromCommandLine } from '../leases/create.ts';
 import { withMachines } from '../linking.ts';
 import { warn } from '../print.ts';
 
@@ -21,7 +22,7 @@ export async function asCoordinator<Result>(work: (coordinator: Coordinator) => 
       machineFor: (id) => enter(machines, resolveTarget(id)),
       createLease(id, request) {
         const host = resolveTarget(id);
-        warn(`Creating ${describePlan(planFromCommandLine(host, request))}.`);
+        warn(`Creating ${describePlan(planForCaller(host, request))}.`);
         return createFromCommandLine(machines, host, request, stop);
       },
     }),

@@ -1,31 +1,27 @@
 import { createInterface } from 'node:readline/promises';
 import { isatty } from 'node:tty';
+import type { CopyPlace } from '../../actions/copies.ts';
+import { syncCopy } from '../../actions/sync.ts';
 import { traceDropped } from '../../base/trace.ts';
-import type { Target } from '../../hops/target.ts';
-import { leaseAround } from '../../leases/records.ts';
 import type { Progress } from '../../machine/copy.ts';
 import { isAgent } from '../../policy/agent.ts';
-import { Includes } from '../../threads/bring/include.ts';
 import type { Problem } from '../../workspace/copies.ts';
 import type { Project } from '../../workspace/project.ts';
 import type { SyncReport } from '../../workspace/report.ts';
 import { problemLines, problemsOf, transfersOf } from '../../workspace/summary.ts';
 import type { SyncRequest } from '../../workspace/sync-request.ts';
-import { Workspace } from '../../workspace/workspace.ts';
-import { enter } from '../enter.ts';
 import { withMachines } from '../linking.ts';
 import { printJson, warn } from '../print.ts';
 import { progressBar } from '../progress-bar.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
 import { untilSignal } from '../signals.ts';
-import type { CopyPlace } from './find-copy.ts';
 
 const REDRAW_MS = 100;
 
 /** Syncs once, with progress on a terminal. `show` prints the report and returns the exit code. */
 export function runSync(
   project: Project,
-  { target, folder }: CopyPlace,
+  place: CopyPlace,
   request: SyncRequest,
   show: (report: SyncReport) => number,
 ): Promise<number> {
@@ -54,13 +50,11 @@ export function runSync(
         ...(bar && { onProgress, onPreview }),
         ...(mayAsk && { confirmHeld }),
       };
-      const workspace = new Workspace(project, { folder, include: includeFor(project) });
-      await enter(machines, target);
-      const sync = (where: Target) => workspace.sync(machines.to(where), { ...request, ...extras }).finally(bar?.clear);
-      const lease = request.push ? undefined : leaseAround(target);
-      if (!lease) return show(await sync(target));
-      const { pullFromLease } = await import('../leases/pull.ts');
-      return show(await pullFromLease(machines, { known: lease, target, dryRun: request.dryRun }, sync));
+      const say = (message: string) => {
+        bar?.clear();
+        warn(message);
+      };
+      return show(await syncCopy(machines, project, place, { ...request, ...extras, say }).finally(bar?.clear));
     }),
   );
 }
@@ -80,9 +74,6 @@ export function sayWaiting(): () => void {
     hasSaid = true;
   };
 }
-
-/** An agent can write `envhop.toml`, so from its shell `include` counts only if the person has agreed to that list. */
-export const includeFor = (project: Project) => (isAgent() ? new Includes().of(project).followed : undefined);
 
 export async function askAboutHeld(held: readonly Problem[], signal: AbortSignal): Promise<boolean> {
   console.error(problemLines('Held', held, Infinity).join('\n'));

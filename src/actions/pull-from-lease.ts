@@ -1,18 +1,24 @@
-import { parseTarget, type Target } from '../../hops/target.ts';
-import { checkLease, update } from '../../leases/check.ts';
-import { creatorOf } from '../../leases/engines.ts';
-import { leftWork, whileRunning } from '../../leases/pull.ts';
-import type { Lease } from '../../leases/records.ts';
-import { typedId } from '../../leases/wording.ts';
-import type { Machines } from '../../machine/machines.ts';
-import type { SyncReport } from '../../workspace/report.ts';
-import { enter } from '../enter.ts';
-import { warn } from '../print.ts';
+import { parseTarget, type Target } from '../hops/target.ts';
+import { checkLease, update } from '../leases/check.ts';
+import { creatorOf } from '../leases/engines.ts';
+import { leftWork, whileRunning } from '../leases/pull.ts';
+import type { Lease } from '../leases/records.ts';
+import { typedId } from '../leases/wording.ts';
+import type { Machines } from '../machine/machines.ts';
+import type { SyncReport } from '../workspace/report.ts';
+import { enter } from './enter.ts';
 
-/** Runs the sync of `envhop pull` or `envhop diff` for a copy in a lease, which may have reached a limit. */
+interface LeasePull {
+  readonly known: Lease;
+  readonly target: Target;
+  readonly dryRun: boolean | undefined;
+  say(message: string): void;
+}
+
+/** Runs the sync of a pull or a diff for a copy in a lease, which may have reached a limit. */
 export async function pullFromLease(
   machines: Machines,
-  { known, target, dryRun }: { known: Lease; target: Target; dryRun: boolean | undefined },
+  { known, target, dryRun, say }: LeasePull,
   sync: (where: Target) => Promise<SyncReport>,
 ): Promise<SyncReport> {
   const [opened] = known.state === 'running' ? await Promise.allSettled([machines.to(target).open()]) : [];
@@ -27,6 +33,6 @@ export async function pullFromLease(
   if (dryRun || leftWork(report)) return report;
   await update(lease, { hasWork: undefined });
   const removal = lease.holdsResults ? 'Remove it with' : 'envhop removes it when it is next there, or now with';
-  warn(`${lease.id} has stopped: ${lease.reason}. ${removal}: envhop rm ${typedId(lease)}`);
+  say(`${lease.id} has stopped: ${lease.reason}. ${removal}: envhop rm ${typedId(lease)}`);
   return report;
 }
