@@ -1,5 +1,6 @@
 import { chmodSync, copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
+import { buildLibrary } from './build-library.js';
 import { esbuildShellLoader } from './shell-loader.js';
 
 const COMMONJS_GLOBALS = `import { createRequire as _require } from 'node:module';
@@ -26,6 +27,8 @@ const common = {
   plugins: [esbuildShellLoader, leaveOutAddons],
   logLevel: 'warning',
 };
+// Its libraries are among the program's, whose licences are gathered below.
+const library = buildLibrary(common);
 const { metafile } = await build({
   ...common,
   entryPoints: { envhop: 'src/cli/main.ts', ...RARELY_NEEDED_BY_GUARD },
@@ -70,6 +73,7 @@ await build({
   format: 'esm',
   external: ['solid-js', '@opentui/solid'],
 });
+await library;
 copyFileSync('node_modules/@silvia-odwyer/photon-node/photon_rs_bg.wasm', 'dist/photon_rs_bg.wasm');
 copyFileSync('src/cli/bin.cjs', 'dist/envhop.cjs');
 for (const program of ['dist/envhop.cjs', 'dist/envhop.js']) chmodSync(program, 0o755);

@@ -1,0 +1,46 @@
+import { copyFileSync, readFileSync } from 'node:fs';
+import { build } from 'esbuild';
+
+/** The library runs in someone else's process, which these packages would change as soon as they load or work. */
+const STAND_INS = {
+  // It listens for signals, and replaces process.emit. Without it, a lock that is held at an exit goes stale instead.
+  'signal-exit': 'const onExit = () => () => {}; module.exports = Object.assign(onExit, { onExit });',
+  // It replaces process.cwd, process.chdir and fs.close. A copy, since proper-lockfile notes something on it.
+  'graceful-fs': "module.exports = { ...require('node:fs') };",
+};
+
+/** zod keeps its settings on globalThis, where the user's own zod would share them. */
+const hideGlobalsFromZod = {
+  name: 'hide-globals-from-zod',
+  setup(bundler) {
+    bundler.onLoad({ filter: /\/zod\/v4\/core\/(core|registries)\.js$/ }, ({ path }) => ({
+      contents: `const globalThis = {};\n${readFileSync(path, 'utf8')}`,
+    }));
+  },
+};
+
+const useStandIns = {
+  name: 'use-stand-ins',
+  setup(bundler) {
+    const filter = new RegExp(`^(${Object.keys(STAND_INS).join('|')})$`);
+    bundler.onResolve({ filter }, ({ path }) => ({ path, namespace: 'stand-in' }));
+    bundler.onLoad({ filter, namespace: 'stand-in' }, ({ path }) => ({ contents: STAND_INS[path] }));
+  },
+};
+
+/** One file that needs no other, so that a user's own bundler can take it in. `common` are esbuild's options. */
+export async function buildLibrary(common) {
+  await build({
+    ...common,
+    entryPoints: ['src/index.ts'],
+    outfile: 'dist/index.js',
+    format: 'esm',
+    plugins: [useStandIns, hideGlobalsFromZod, ...common.plugins],
+    banner: {
+      js: "import { createRequire as _require } from 'node:module'; const require = _require(import.meta.url);",
+    },
+    // write-file-atomic only hashes it into its temporary names.
+    define: { __filename: 'import.meta.url' },
+  });
+  copyFileSync('src/library/api.d.ts', 'dist/index.d.ts');
+}
