@@ -55,7 +55,7 @@ async function farAway() {
   const [bare, command, reading, patching] = await interleave(21, master.roundTrip, echoIn(mcp), read, patch);
   reportRatio('at 50 ms: a command / a round trip', command, bare, 1.3);
   reportRatio('at 50 ms: a read / a round trip', reading, bare, 1.3);
-  reportRatio('at 50 ms: a patch of 10 files / a round trip', patching, bare, 3.5);
+  reportRatio('at 50 ms: a patch of 10 files / a round trip', patching, bare, 2.5);
   await mcp.close();
   await master.close();
   wire.close();

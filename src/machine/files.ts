@@ -13,6 +13,8 @@ export interface FileOperations {
   walk(root: string, options: WalkOptions): Promise<Walk>;
   /** Looks at a path, in one round trip. With `mostBytes` it reads a file too, and refuses a larger one. */
   inspect(path: string, mostBytes?: number): Promise<Entry>;
+  /** The same for several paths, which is quicker if all are files. */
+  inspectEach(paths: readonly string[], mostBytes: number): Promise<Entry[]>;
   /** Returns a whole file, or says what the path is instead. */
   readFile(path: string, mostBytes: number): Promise<Buffer>;
   /** Returns up to `length` bytes of a file, and fewer only where it ends. */

@@ -4,7 +4,7 @@ import { buffer } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
 import { LOCAL } from '../../src/hops/target.ts';
 import { describeShells } from '../support/shells.js';
-import { change, filledFolder, intercept } from './file-support.js';
+import { change, filledFolder, intercept, treeOf } from './file-support.js';
 
 describeShells((shell) => {
   const newFolder = (script) => filledFolder(shell, script);
@@ -59,6 +59,19 @@ describeShells((shell) => {
     await expect(buffer(machine.readStream(at('gone')))).rejects.toMatchObject({ code: 'not-found' });
   });
 
+  test('several files are read together, with the same result as one by one', async () => {
+    const { machine } = shell;
+    const { at } = newFolder(`printf 'a\\000\\377\\n' >a; : >empty; printf b >'b <=='; ln -s a link; mkfifo pipe
+      printf '\\n==> %s <==\\n' "$PWD/a" >heading; head -c 1100000 /dev/zero >big; echo c >'c\n==> d'`);
+    const inHex = ({ content, ...entry }) => ({ ...entry, content: content?.toString('hex') });
+    for (const odd of ['empty', 'heading', 'c\n==> d', 'big', 'pipe', 'missing']) {
+      const paths = ['b <==', odd, 'a', 'link'].map(at);
+      const alone = await Promise.all(paths.map((path) => machine.inspect(path, 2e6)));
+      expect((await machine.inspectEach(paths, 2e6)).map(inHex)).toEqual(alone.map(inHex));
+    }
+    await expect(machine.inspectEach([at('a'), at('empty')], 3)).rejects.toMatchObject({ code: 'over-limit' });
+  });
+
   test('folders are made, walked and removed', async () => {
     const { machine } = shell;
     const { dir, at, sh } = newFolder('mkdir .hid; touch .hid/x "f g"; ln -s "f g" link; ln -s a alias');
@@ -110,6 +123,28 @@ describeShells((shell) => {
     expect(statSync(at('f')).ino).not.toBe(before);
   });
 
+  test('so does a change of many files, which is undone as a whole too', async () => {
+    // The shell then has children, which the change must not wait for.
+    await shell.machine.prepareJobs({ skipLogin: true });
+    const names = ['a', 'b', 'c', 'd/e', 'd/f', 'two\nlines'];
+    const state = 'cat a b c d/e d/f two*; ls -l a b | cut -c 1-10; find . -name ".envhop*"';
+    for (const [odd, mode, second] of [
+      ['true', 'rw-r--r--', 'old'],
+      ['chmod 2751 a', 'rwxr-s--x', 'old'],
+      ['ln -f c second', 'rw-r--r--', 'new'],
+    ]) {
+      const { at, sh } = newFolder(
+        `umask 022; mkdir d; for name in '${names.join("' '")}' second z; do printf old >"$name"; done; ${odd}`,
+      );
+      const files = Object.fromEntries(names.map((name) => [at(name), () => 'new']));
+      const before = treeOf(at(''));
+      await expect(change(shell.machine, { ...files, [at('z/under')]: 'x' })).rejects.toThrow(/Nothing was changed/);
+      expect(treeOf(at(''))).toEqual(before);
+      await change(shell.machine, files);
+      expect([sh(state), sh('cat second')]).toEqual([`${'new'.repeat(6)}-${mode}\n-rw-r--r--\n`, second]);
+    }
+  });
+
   test('a change whose last step fails is undone', async () => {
     const { at, sh } = newFolder('for name in a b c z; do echo $name >$name; done; ln b b2');
     const changing = change(shell.machine, {
@@ -151,4 +186,41 @@ describeShells(
     });
   },
   { only: ['busybox'] },
+);
+
+describeShells(
+  (shell) => {
+    const names = [...'abcdefgh'];
+    const newFiles = () => filledFolder(shell, `for name in ${names.join(' ')}; do printf old >$name; done`);
+    const changeAll = (at) => change(shell.machine, Object.fromEntries(names.map((name) => [at(name), 'new'])));
+
+    test('many files are read, compared and renamed by one program each', async () => {
+      const { at, sh } = newFiles();
+      const log = `${shell.tmp}/programs`;
+      intercept(shell, ['head', 'ln', 'ls', 'mv', 'perl'], `echo "\${0##*/}" >>${log}`);
+      const plan = async () =>
+        (await shell.machine.inspectEach(names.map(at), 100)).map((entry) => ({ entry, content: Buffer.from('new') }));
+      await shell.machine.changeFiles(plan);
+      expect([sh('cat *'), readFileSync(log, 'utf8')]).toEqual(['new'.repeat(8), 'head\nls\nperl\n']);
+    });
+
+    test.for([
+      ['fails', 'exit 1'],
+      ['stops halfway', 'set -- "$1" "$2" "$3" "$4" "$5" "$6"'],
+      ['dies between two calls', 'ln "$3" "${4%new}old"; exit 137'],
+    ])('a change is whole although perl %s', async ([, fault]) => {
+      const { at, sh } = newFiles();
+      intercept(shell, ['perl'], fault);
+      await changeAll(at);
+      expect(sh('cat *; ls -A | xargs')).toBe(`${'new'.repeat(8)}${names.join(' ')}\n`);
+    });
+
+    test('a change fails whole if something removes one of its hidden files', async () => {
+      const { at, sh } = newFiles();
+      intercept(shell, ['perl'], 'rm "$6"');
+      await expect(changeAll(at)).rejects.toThrow(/^Cannot write .*b: .*Nothing was changed/);
+      expect(sh('cat *; ls -A | xargs')).toBe(`${'old'.repeat(8)}${names.join(' ')}\n`);
+    });
+  },
+  { only: ['dash'] },
 );

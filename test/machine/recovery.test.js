@@ -101,7 +101,7 @@ function declare(shell) {
   });
 
   test('what was changed after the interruption stays, and is named', async () => {
-    const kill = newKiller(['mv']);
+    const kill = newKiller(['mv', 'perl']);
     const { at, sh } = filledFolder(shell, 'for name in a read written removed z; do echo old >$name; done');
     const next = () => 'new\n';
     const files = { a: next, read: next, written: 'new\n', removed: null, made: 'new\n', z: next };
@@ -117,6 +117,16 @@ function declare(shell) {
       mine.map((name) => `${at(name)} has changed since, and was left as it is.`),
     );
     expect(sh('cat a z; cat made read removed written | uniq; ls -A | grep -c .')).toBe('new\nnew\nmine\n6\n');
+  });
+
+  test('a change of many files is finished too', async () => {
+    const kill = newKiller(['mv']);
+    const { at, sh } = filledFolder(shell, 'for name in a b c d e; do printf old >$name; done');
+    // Where there is perl, it replaces all five before the first `mv`.
+    const files = Object.fromEntries([...'abcdef'].map((name) => [at(name), 'new']));
+    await kill(1, () => change(shell.machine, files));
+    expect(await visit()).toEqual([`An interrupted change to ${at('a')} and 5 more has now been finished.`]);
+    expect(sh('cat *; ls -A | xargs')).toBe(`${'new'.repeat(6)}a b c d e f\n`);
   });
 
   test('an open link recovers before its next change, and leftovers can be listed first', async () => {

@@ -34,9 +34,13 @@ async function inspectAll(workplace: Workplace, operations: readonly Operation[]
   const updates = operations.filter((operation) => operation.verb === 'Update');
   const read = new Set(updates.map(({ path }) => path));
   const paths = new Set([...operations.map(({ path }) => path), ...updates.flatMap(({ moveTo }) => moveTo ?? [])]);
-  const look = (path: string) =>
-    workplace.machine.inspect(pathIn(workplace, path), read.has(path) ? MAX_FILE_BYTES : 0);
-  return new Map(await Promise.all([...paths].map(async (path) => [path, await look(path)] as const)));
+  const look = async (some: readonly string[], mostBytes: number) => {
+    const absolute = some.map((path) => pathIn(workplace, path));
+    const entries = await workplace.machine.inspectEach(absolute, mostBytes);
+    return entries.map((entry, index) => [some[index] ?? '', entry] as const);
+  };
+  const unread = [...paths].filter((path) => !read.has(path));
+  return new Map((await Promise.all([look([...read], MAX_FILE_BYTES), look(unread, 0)])).flat());
 }
 
 class Drafts {

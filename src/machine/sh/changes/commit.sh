@@ -26,8 +26,35 @@ give_up() {
 
 # shellcheck disable=SC2317 # It is called by name.
 stage_like_model() {
-  if [ "$how" = replace ] && [ ! -f "$file" ]; then give_up 3; fi
+  if [ "$how" = replace ] && [ ! -f "$file" ]; then
+    failure=3
+    return 1
+  fi
   eval "stage_step \"\$model_$step\""
+}
+
+# Each replaced file takes a `cp`, so four run at a time. After any failure the steps are staged in turn, which says why.
+# shellcheck disable=SC2317 # It is called by name.
+stage_together() {
+  [ "$#" -ge $((2 * many_files)) ] || return
+  staged=$(
+    for lane in 1 2 3 4; do stage_every_fourth "$lane" && printf . & done
+    wait
+  )
+  [ "$staged" = .... ]
+}
+
+# stage_every_fourth FIRST_STEP
+# shellcheck disable=SC2317 # Its caller is called by name.
+stage_every_fourth() {
+  next=$1
+  while [ "$next" -le "$steps" ]; do
+    use_step "$next"
+    # The change may have been killed, and taken up by another process.
+    [ -z "$journal" ] || [ -e "$journal" ] || return
+    stage_like_model || return
+    next=$((next + 4))
+  done
 }
 
 no_room() {
@@ -97,7 +124,8 @@ done
 shift
 
 begin_change
-each_step stage_like_model || give_up
+failure=1
+with_replaced stage_together || each_step stage_like_model || give_up "$failure"
 if [ -n "$bytes" ]; then fill_from_input "$@"; else fill_from_arguments "$@"; fi
 lock_steps
 are_unchanged || give_up 3

@@ -4,6 +4,9 @@
 . ./journal.sh
 . ./lock.sh
 
+# From this many replaced files on, it pays to handle them together.
+many_files=4
+
 # A rename would lose a second name, or an owner or access list that this account cannot give.
 choose_way() {
   [ "$how" = replace ] || return 0
@@ -16,6 +19,31 @@ choose_way() {
     flag_step in-place
     any_in_place=yes
   fi
+}
+
+# with_replaced FUNCTION calls it with FILE and STEM.new of each file that a rename may replace.
+with_replaced() {
+  step=0
+  while [ "$step" -lt "$steps" ]; do
+    use_step $((step + 1))
+    if [ "$how$flag" = replace ]; then set -- "$@" "$file" "$stem.new"; fi
+  done
+  "$@"
+}
+
+# Most files of a change have one owner and one mode. One program can then tell that a rename loses nothing of any.
+# shellcheck disable=SC2086,SC2317 # Each line is split into its fields. It is called by name.
+are_all_alike() {
+  case $* in *"$spare-"*) return 1 ;; esac
+  [ "$#" -gt 2 ] && listing=$(ls -lnd "$@" 2>/dev/null) || return
+  IFS=$newline
+  set -- $listing
+  unset IFS
+  first=
+  for line do
+    set -- $line
+    [ "${first:=$1 ${2-} ${3-} ${4-}}" = "$1 ${2-} ${3-} ${4-}" ] || return
+  done
 }
 
 # Compares permissions, link count, owner and group. Of the first, a step with a mode keeps only the access list's mark.
@@ -41,7 +69,23 @@ is_last_step() {
   [ "$step" = "$steps" ] && [ "$how_1" != tree ]
 }
 
+# Where there is perl, it spares two programs for each file. `replace_file` sees to any that it leaves.
+# shellcheck disable=SC2016,SC2317 # The text is for perl. It is called by name.
+replace_together() {
+  [ "$#" -ge $((2 * many_files)) ] && command -v perl >/dev/null || return 0
+  perl -e 'while (($file, $new) = splice @ARGV, 0, 2) {
+    ($old = $new) =~ s/new$/old/;
+    link $file, $old and (rename $new, $file or unlink $old);
+  }' "$@" >/dev/null 2>&1
+}
+
+# shellcheck disable=SC3013 # Every shell that envhop supports has -ef.
+is_replaced() {
+  [ ! -e "$stem.new" ] && [ -e "$stem.old" ] && [ ! "$file" -ef "$stem.old" ]
+}
+
 replace_file() {
+  if is_replaced; then return 0; fi
   if [ "$flag" != in-place ]; then
     # Nothing can fail after the last step. A file that is mounted shows only by refusing this.
     { is_last_step || ln "$file" "$stem.old"; } 2>/dev/null && mv -f "$stem.new" "$file" 2>/dev/null && return
@@ -143,6 +187,7 @@ begin_change() {
 install_steps() {
   trap '' HUP INT TERM
   enter_phase install
+  with_replaced replace_together
   if each_step install_step && "${1:-true}"; then
     enter_phase cleanup
     tidy

@@ -36,7 +36,7 @@ copy_attributes() {
 # Once the steps are staged and filled, takes the locks and decides how each file is replaced.
 lock_steps() {
   each_step lock_step
-  each_step choose_way
+  with_replaced are_all_alike || each_step choose_way
   # A file's other names may be in any folder.
   if [ -n "${any_in_place-}" ] && [ -n "$journal" ]; then lock "${journal%/*}"; fi
 }

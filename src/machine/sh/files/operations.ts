@@ -5,7 +5,7 @@ import { changeFiles } from '../changes/commit.ts';
 import { Recovery } from '../changes/recovery.ts';
 import { makeFolder, remove, resolveFolder, walk } from './folders.ts';
 import PASSES_LINK from './passes-link.sh';
-import { describe, inspect, readFile, readRange, readStream } from './read.ts';
+import { describe, inspect, inspectEach, readFile, readRange, readStream } from './read.ts';
 
 export function fileOperations(link: Link): FileOperations {
   const recovery = new Recovery(link);
@@ -22,6 +22,7 @@ export function fileOperations(link: Link): FileOperations {
     passesLink: async (path) => (await link.run(PASSES_LINK, [path])).stdout.length > 0,
     walk: (root, options) => walk(recovered(), root, options),
     inspect: (path, mostBytes) => inspect(recovered(), path, mostBytes),
+    inspectEach: (paths, mostBytes) => inspectEach(recovered(), paths, mostBytes),
     readFile: (path, mostBytes) => readFile(recovered(), path, mostBytes),
     readRange: (path, offset, length) => readRange(recovered(), path, offset, length),
     async *readStream(path, offset) {

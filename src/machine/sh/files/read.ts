@@ -10,10 +10,13 @@ import { type Description, type Entry, isKind, wrongKind } from '../../files.ts'
 import DESCRIBE from './describe.sh';
 import { badReply, cannot } from './errors.ts';
 import INSPECT from './inspect.sh';
+import INSPECT_FILES from './inspect-files.sh';
 import READ from './read.sh';
 
 /** More than this goes by a side stream, so that it cannot hold up the link. */
 const INLINE_BYTES = 1 << 20;
+/** What several files may come to in one reply. */
+const TOGETHER_BYTES = 8 << 20;
 const MAX_KIND = 16;
 
 export async function describe(link: Link, paths: readonly string[]): Promise<Description[]> {
@@ -29,17 +32,49 @@ export async function inspect(link: Link, path: string, mostBytes = 0): Promise<
   const first = mostBytes && Math.min(mostBytes, INLINE_BYTES) + 1;
   const { status, stdout, stderr } = await link.run(INSPECT, [path, String(first)]);
   if (status !== 0) throw cannot('read', path, stderr);
+  const { entry, rest } = takeEntry(path, stdout);
+  if (entry.kind !== 'file' || first === 0) return entry;
+  return { ...entry, content: rest.length < first ? rest : await readLarge(link, path, mostBytes) };
+}
+
+/** Whatever cannot be read with the others is asked for alone, which also says what is wrong with it. */
+export async function inspectEach(link: Link, paths: readonly string[], mostBytes: number): Promise<Entry[]> {
+  const together = paths.length > 1 && mostBytes > 0 ? await inspectFiles(link, paths, mostBytes) : [];
+  return Promise.all(paths.map((path, index) => together[index] ?? inspect(link, path, mostBytes)));
+}
+
+async function inspectFiles(link: Link, paths: readonly string[], mostBytes: number): Promise<(Entry | undefined)[]> {
+  const most = Math.min(mostBytes, INLINE_BYTES, Math.floor(TOGETHER_BYTES / paths.length));
+  const { status, stdout } = await link.run(INSPECT_FILES, [String(most + 1), ...paths]);
+  if (status !== 0) return [];
+  let rest = stdout;
+  const entries = paths.map((path) => {
+    const taken = takeEntry(path, rest);
+    rest = taken.rest;
+    return taken.entry;
+  });
+  // A file may hold such a heading itself, and there are then too many parts.
+  const [, ...parts] = rest.toString('latin1').split('\n==> ');
+  if (parts.length !== paths.length) return [];
+  return entries.map((entry, index) => {
+    const [part, heading] = [Buffer.from(parts[index] ?? '', 'latin1'), Buffer.from(`${entry.path} <==\n`)];
+    const content = part.subarray(heading.length);
+    return heading.equals(part.subarray(0, heading.length)) && content.length <= most
+      ? { ...entry, content }
+      : undefined;
+  });
+}
+
+/** Reads the four fields that inspect.sh prints first. */
+function takeEntry(path: string, reply: Buffer): { entry: Entry; rest: Buffer } {
   let end = 0;
-  for (let field = 0; field < 4; field++) end = stdout.indexOf(0, end) + 1;
-  const [kind = '', realPath = '', folder = '', ownPath = ''] = stdout.toString('utf8', 0, end).split('\0');
+  for (let field = 0; field < 4; field++) end = reply.indexOf(0, end) + 1;
+  const [kind = '', realPath = '', folder = '', ownPath = ''] = reply.toString('utf8', 0, end).split('\0');
   if (!isKind(kind)) throw badReply(path);
-  if (!isUtf8(stdout.subarray(0, end))) {
+  if (!isUtf8(reply.subarray(0, end))) {
     throw new EnvhopError('unsupported', `Cannot read ${plainLine(path)}: its real name is not UTF-8.`);
   }
-  const entry = { path, kind, realPath, folder, ownPath };
-  if (kind !== 'file' || first === 0) return entry;
-  const start = stdout.subarray(end);
-  return { ...entry, content: start.length < first ? start : await readLarge(link, path, mostBytes) };
+  return { entry: { path, kind, realPath, folder, ownPath }, rest: reply.subarray(end) };
 }
 
 export async function readFile(link: Link, path: string, mostBytes: number): Promise<Buffer> {
