@@ -18,6 +18,8 @@ export interface Page {
 
 /** `isWhole` says that the file ends where the bytes do. A single line that is asked for may fill the page. */
 export function pageOf(bytes: Buffer, isWhole: boolean, limit: number): Page {
+  const all = isWhole && bytes.length <= MAX_TEXT && wholePage(bytes, limit);
+  if (all) return all;
   const maxLine = limit === 1 ? MAX_TEXT : MAX_LINE;
   const cut: number[] = [];
   let [text, lines, used] = ['', 0, 0];
@@ -36,6 +38,15 @@ export function pageOf(bytes: Buffer, isWhole: boolean, limit: number): Page {
     break;
   }
   return { text, lines, cut, used, wantsMore };
+}
+
+/** Most files fit on a page as they are, and are decoded far sooner at once than line by line. */
+function wholePage(bytes: Buffer, limit: number): Page | undefined {
+  const text = bytes.toString();
+  const lines = text.split('\n');
+  if (lines.at(-1) === '') lines.pop();
+  if (lines.length > limit || lines.some(({ length }) => length > MAX_LINE)) return undefined;
+  return { text, lines: lines.length, cut: [], used: bytes.length, wantsMore: false };
 }
 
 function showLine(bytes: Buffer, isComplete: boolean, maxLine: number): { text: string; isCut: boolean } {

@@ -144,6 +144,23 @@ describeShells(
       return () => renameSync(`${path}.hidden`, path);
     };
 
+    test('the folders of ended jobs go: a large one at the next command, and small ones together', async () => {
+      const machine = shell.newMachines().to(shell.machine.target);
+      const folderOf = async (shellCommand) => {
+        const job = await machine.startJob({ shellCommand, cwd: '/', label: 'test', skipLogin: true });
+        await job.follow({ read: async () => false });
+        await expect.poll(() => job.state.closed, { interval: 1 }).toBe(true);
+        job.release();
+        return job.folder;
+      };
+      const small = [];
+      for (let count = 0; count < 20; count++) small.push(await folderOf('echo small'));
+      expect(small.slice(0, 10).filter(existsSync)).toEqual([]);
+      const large = await folderOf('seq 100000');
+      for (const next of ['true', 'true']) await folderOf(next);
+      expect(existsSync(large)).toBe(false);
+    });
+
     test.for([
       ['wc', {}],
       ['script', { terminal: true }],

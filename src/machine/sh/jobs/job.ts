@@ -53,6 +53,8 @@ export interface JobDetails extends Omit<CommandEnvironment, 'env'>, Pick<JobLoc
   readonly outputFolder?: string;
   /** It keeps files of its own in its folder, so it is lost when that is deleted. */
   readonly needsFolder?: boolean;
+  /** It is not detached, and takes no input, so its folder holds only its command and its output. */
+  readonly isPlain?: boolean;
   /** For a job that only carries a terminal: the command on it, which may be further in. */
   readonly inner?: SpooledJob;
 }
@@ -94,6 +96,11 @@ export class SpooledJob implements Job {
 
   get outputFile(): string {
     return `${this.folder}/out.0`;
+  }
+
+  /** Its folder takes next to no room. */
+  get isSmall(): boolean {
+    return Boolean(this.details.isPlain && this.#whole);
   }
 
   get remark(): string | undefined {

@@ -8,6 +8,7 @@ import type { Reply, Shell } from '../../../link/shell.ts';
 import CREATE from './spool/create.sh';
 import ENTER from './spool/enter.sh';
 import LISTEN from './spool/listen.sh';
+import MAKE_FOLDERS from './spool/make-folders.sh';
 import NO_EDITOR from './spool/no-editor.sh';
 import PREPARE from './spool/prepare.sh';
 import RUN from './spool/run.sh';
@@ -21,6 +22,9 @@ export const SPOOL_PREFIX = 'envhop-jobs1-';
 
 /** A request about a job takes milliseconds, so this long without an answer means a dead link. */
 const ANSWER_SECONDS = 12;
+
+/** Folders are made, and small ones removed, this many at a time. That spares a command three programs. */
+const FOLDERS_AT_ONCE = 8;
 
 /** What goes into a job's folder. */
 export interface Launch {
@@ -40,7 +44,9 @@ export type Outcome = { readonly pid: string } | 'stale-login' | 'bad-spool';
 /** Starts jobs over one link and receives their exit notices. The jobs themselves outlive it. */
 export class JobLauncher {
   #spare: string | undefined;
+  #emptyFolders: string[] = [];
   readonly #foldersToRemove: string[] = [];
+  #mustRemove = false;
 
   private constructor(
     readonly link: Link,
@@ -82,8 +88,10 @@ export class JobLauncher {
   /** Has a runner waiting in `spool`, and returns its folder. A failure shows when the job starts. */
   prepare(spool: string): string {
     if (this.#spare?.startsWith(spool)) return this.#spare;
-    this.#spare = newJobFolder(spool);
-    const args = [this.#spare, ...this.#foldersToRemove.splice(0)];
+    this.#spare = this.#takeEmptyFolder(spool);
+    const isDue = this.#mustRemove || this.#foldersToRemove.length >= FOLDERS_AT_ONCE;
+    const args = [this.#spare, ...(isDue ? this.#foldersToRemove.splice(0) : [])];
+    this.#mustRemove = false;
     this.shell.runInPlace(PREPARE, args, ANSWER_SECONDS).catch(dropError('preparing a job'));
     return this.#spare;
   }
@@ -99,9 +107,19 @@ export class JobLauncher {
     return this.#handOver('run', STAGE, launch);
   }
 
-  /** The folder goes with the next preparation, where no command waits for that. */
-  discard(folder: string): void {
+  /** The folder goes with the next preparation, where no command waits for that. A small one waits for others. */
+  discard(folder: string, isSmall = false): void {
     this.#foldersToRemove.push(folder);
+    this.#mustRemove ||= !isSmall;
+  }
+
+  #takeEmptyFolder(spool: string): string {
+    const made = this.#emptyFolders.pop();
+    if (made?.startsWith(spool)) return made;
+    const folder = newJobFolder(spool);
+    this.#emptyFolders = Array.from({ length: FOLDERS_AT_ONCE - 1 }, () => newJobFolder(spool));
+    this.run(MAKE_FOLDERS, [folder, ...this.#emptyFolders]).catch(dropError('making folders for jobs'));
+    return folder;
   }
 
   async #handOver(how: 'run' | 'runInPlace', script: Script, launch: Launch): Promise<Outcome> {
@@ -116,7 +134,10 @@ export class JobLauncher {
     this.shell.expectMore();
     const started = /^started ?(\d{0,10})$/.exec(said);
     if (started) return { pid: started[1] ?? '' };
-    return said === 'stale-login' ? said : 'bad-spool';
+    if (said === 'stale-login') return said;
+    // They may have failed for the same reason, which may be gone by the next command.
+    this.#emptyFolders = [];
+    return 'bad-spool';
   }
 }
 

@@ -77,7 +77,7 @@ export class TargetJobs implements JobHost {
 
   discard(job: SpooledJob): void {
     this.#jobs.delete(job.id);
-    this.#latest?.discard(job.folder);
+    this.#latest?.discard(job.folder, job.isSmall);
   }
 
   running(): RunningJob[] {
@@ -164,7 +164,8 @@ export class TargetJobs implements JobHost {
       const { detached, owner } = spec;
       // The reader of a job's streams hides values itself.
       const masked = spec.streams ? undefined : spec.masked;
-      const job = new SpooledJob(this, folder, { label, detached, masked, owner, needsFolder, inner });
+      const isPlain = !spec.streams && !spec.input && !detached;
+      const job = new SpooledJob(this, folder, { label, detached, masked, owner, needsFolder, inner, isPlain });
       const launch = launchOf(spec, job, launcher, login);
       this.#jobs.set(job.id, job);
       const outcome = await launcher.start(launch).catch((error: unknown) => {

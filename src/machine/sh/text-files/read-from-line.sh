@@ -11,6 +11,7 @@ classify "$file"
 echo "$kind"
 [ "$kind" = file ] || exit 0
 exec <"$file"
-if [ "$line" = 1 ]; then exec head -c "$bytes"; fi
+# Loading a locale would take a fifth of the time.
+if [ "$line" = 1 ]; then LC_ALL=C exec head -c "$bytes"; fi
 dd bs=512 count=1 conv=sync <"$file" 2>/dev/null
 LC_ALL=C dd bs=1048576 count="$reach" | tail -n "+$line" | head -c "$bytes"

@@ -1,6 +1,6 @@
 # Runs in the live shell. Starts a runner ahead of its command, and sets `spare` to its number.
 #
-# Arguments: JOB [FOLDER_TO_REMOVE]...
+# Arguments: JOB [FOLDER_TO_REMOVE]..., where make-folders.sh has made JOB
 # Output: none. A failure shows when the job starts.
 # Descriptors: the live shell keeps 9, the gate. The runner gets the gate as 0, the command's input as 4 (a pipe that
 #   nobody holds drops what is written to it), and the pipe for notices as 5.
@@ -11,12 +11,12 @@ shift
 # Forgets the children that have ended.
 jobs >/dev/null
 spare=
-make_spare_folder() {
+has_pipes() {
   # A failed `exec` would end the shell, so `true` tries the gate first.
-  mkdir "$1" && mkfifo "$1/gate" "$1/input" "$1/idle" && true 9<>"$1/gate"
+  is_own_folder "${1%/*}" && [ -p "$1/gate" ] && [ -p "$1/input" ] && [ -p "$1/idle" ] && true 9<>"$1/gate"
 }
 
-if [ -n "$relay" ] && [ -p "$notices" ] && make_spare_folder "$spare_job" 2>/dev/null; then
+if [ -n "$relay" ] && [ -p "$notices" ] && has_pipes "$spare_job" 2>/dev/null; then
   exec 9<>"$spare_job/gate"
   [ -z "$job_control" ] || set -m
   {
