@@ -12,7 +12,6 @@ export interface Output {
   readonly cut: boolean;
 }
 
-const HALF = MAX_TEXT / 2;
 /** Output that is mostly redraws is read whole up to this size, so that the real lines among them are found. */
 const MOST_REDRAWN = 4 << 20;
 
@@ -22,7 +21,9 @@ export async function readOutput(
   from: number,
   onTerminal: boolean,
   howToRead = 'Use read_file or search on',
+  maxText = MAX_TEXT,
 ): Promise<Output> {
+  const half = Math.floor(maxText / 2);
   const clean = (bytes: Buffer) => {
     const text = withoutRedraws(bytes.toString());
     return onTerminal ? inertOutput(text) : inertLines(stripVTControlCharacters(text).replace(/\r+(?![\r\n])/g, '\n'));
@@ -32,14 +33,14 @@ export async function readOutput(
     const bytes = closed ? read : wholeAtEnd(read);
     return { text: clean(bytes), next: from + bytes.length, cut: false };
   };
-  const first = await job.read(from, MAX_TEXT);
-  if (first.start === from && first.total - from <= MAX_TEXT) return whole(first.bytes);
-  const last = await job.read(Math.max(first.start, first.total - HALF), HALF);
+  const first = await job.read(from, maxText);
+  if (first.start === from && first.total - from <= maxText) return whole(first.bytes);
+  const last = await job.read(Math.max(first.start, first.total - half), half);
   if (first.start === from && first.total - from <= MOST_REDRAWN && [first.bytes, last.bytes].some(isMostlyRedraws)) {
     const all = whole((await job.read(from, first.total - from)).bytes);
-    if (Buffer.byteLength(all.text) <= MAX_TEXT) return all;
+    if (Buffer.byteLength(all.text) <= maxText) return all;
   }
-  const head = first.start === from ? wholeAtEnd(toLastLine(first.bytes.subarray(0, HALF))) : Buffer.alloc(0);
+  const head = first.start === from ? wholeAtEnd(toLastLine(first.bytes.subarray(0, half))) : Buffer.alloc(0);
   const rest = closed ? last.bytes : wholeAtEnd(last.bytes);
   const tail = fromFirstLine(rest);
   const next = last.start + rest.length;

@@ -12,6 +12,8 @@ export interface Waiting {
   readonly signal: AbortSignal;
   /** Tells whoever waits what the wait is for. */
   note(message: string): void;
+  /** How much output to show, if it shares a result with that of other commands. */
+  readonly maxText?: number;
 }
 
 const CTRL_C = '\x03';
@@ -55,10 +57,10 @@ export class Session {
   }
 
   /** Waits for the command's end, and returns its state and what it has printed since the last time. */
-  async follow({ ms, signal, note }: Waiting): Promise<{ exit: number | undefined; text: string }> {
+  async follow({ ms, signal, note, maxText }: Waiting): Promise<{ exit: number | undefined; text: string }> {
     let text = '';
     const read = async () => {
-      text += await this.#oneAtATime(() => this.#readOn(signal));
+      text += await this.#oneAtATime(() => this.#readOn(signal, maxText));
       return text !== '';
     };
     try {
@@ -100,8 +102,8 @@ export class Session {
     return throughOutages(end, { deadline: () => deadline });
   }
 
-  async #readOn(signal: AbortSignal): Promise<string> {
-    const output = await readOutput(this.job, this.shown, this.onTerminal);
+  async #readOn(signal: AbortSignal, maxText: number | undefined): Promise<string> {
+    const output = await readOutput(this.job, this.shown, this.onTerminal, undefined, maxText);
     signal.throwIfAborted();
     this.shown = output.next;
     this.cut ||= output.cut;

@@ -34,7 +34,7 @@ export interface Report {
 export async function waitFor(known: KnownJob, wait: Wait): Promise<Report> {
   try {
     const { exit, isMet } = await follow(known, wait);
-    const { text, next, cut } = await (known.isDetached ? tail(known) : headAndTail(known, known.shown));
+    const { text, next, cut } = await (known.isDetached ? tail(known, wait) : headAndTail(known, known.shown, wait));
     known.shown = next;
     const state = exit === undefined ? 'running' : `exit ${exit}`;
     const heading = exit !== undefined && !known.isDetached ? state : `${state}, job ${known.id}`;
@@ -94,15 +94,16 @@ class Scanner {
   }
 }
 
-const headAndTail = ({ job }: KnownJob, from: number): Promise<Output> => readOutput(job, from, false, 'Look in');
+const headAndTail = ({ job }: KnownJob, from: number, { maxText }: Wait): Promise<Output> =>
+  readOutput(job, from, false, 'Look in', maxText);
 
-async function tail(known: KnownJob): Promise<Output> {
+async function tail(known: KnownJob, wait: Wait): Promise<Output> {
   const { job, shown } = known;
   const { total } = await job.read(0, 0);
   if (total <= shown && shown > 0)
     return { text: `[No new output. The last line was: ${await known.lastLine()}]`, next: shown, cut: false };
-  const from = Math.max(shown, total - TAIL_BYTES);
-  const output = await headAndTail(known, from);
+  const from = Math.max(shown, total - Math.min(TAIL_BYTES, wait.maxText ?? Infinity));
+  const output = await headAndTail(known, from, wait);
   if (from === shown) return output;
   const gap = `[Earlier output is left out.${job.outputFile && ` It starts in ${job.outputFile}.`}]`;
   return { ...output, text: `${gap}\n${output.text.replace(/^.{0,1000}\n(?=.)/, '')}`, cut: true };
