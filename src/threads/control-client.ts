@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { connect } from 'node:net';
 import { json } from 'node:stream/consumers';
@@ -64,6 +65,19 @@ async function askRun(name: string): Promise<Run | SilentRun | undefined> {
     // Its process was killed before it could remove the file.
     rmSync(file.path, { force: true });
     return undefined;
+  }
+}
+
+/** An envhop that was killed leaves its socket behind, so only a call can tell. */
+export async function hasEnded(socket: string): Promise<boolean> {
+  const call = connect(socket);
+  try {
+    await once(call, 'connect');
+    return false;
+  } catch (error) {
+    return hasCode(error, 'ENOENT', 'ECONNREFUSED');
+  } finally {
+    call.destroy();
   }
 }
 

@@ -1,10 +1,13 @@
 import { once } from 'node:events';
+import { existsSync, rmSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { describe, test } from 'vitest';
 import { lab } from '../../lab/lab.js';
+import { bodyOf } from '../../lab/mcp.js';
 import { newHostAccount } from '../support/host-account.js';
 import { inContainer, needs, newContainer, newWire, onHost } from '../support/hosts.js';
+import { newMcp } from '../support/mcp.js';
 import { newPerson } from '../support/world.js';
 import {
   echo,
@@ -50,6 +53,19 @@ describe.concurrent('envhop forward', () => {
     launcher.prependOnceListener('connection', () => launcher.close());
     await forward.says('The agent has ended');
     context.expect((await forward.result).code).toBe(1);
+  });
+
+  test("an agent's forward ends when that agent's envhop is killed, and leaves its socket", async (context) => {
+    const person = newPerson(context);
+    await person.envhop(['allow', 'ssh:h1']);
+    const mcp = await newMcp({ person, flags: ['--allow', 'local'] }, context);
+    const socket = bodyOf(await mcp.run('printenv ENVHOP_AGENT')).trim();
+    const agent = { ...person, env: { ...person.env, ENVHOP_AGENT: socket } };
+    const forward = await startForward(agent, ['ssh:h1', `${await freePort()}`]);
+    process.kill(mcp.pid, 'SIGKILL');
+    await forward.says('The agent has ended');
+    context.expect([(await forward.result).code, existsSync(socket)]).toEqual([1, true]);
+    rmSync(dirname(socket), { recursive: true });
   });
 
   test('never leads a port to itself, where both sides share a loopback', async (context) => {
