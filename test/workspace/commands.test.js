@@ -1,7 +1,7 @@
 // push, pull, diff and undo, as a person types them.
 import { expect, test } from 'vitest';
 import { folderAt } from '../../lab/folder.js';
-import { BOX, IN_BOX, inContainer, needs, onHost } from '../support/hosts.js';
+import { BOX, IN_BOX, inContainer, needs, newContainer, onHost } from '../support/hosts.js';
 import { inTerminal } from '../support/terminal.js';
 import { newPerson } from '../support/world.js';
 
@@ -63,6 +63,14 @@ test.concurrent('conflicts and held files exit with 1 until they are settled', a
   const terminal = inTerminal(person, 'envhop pull');
   await terminal.answer(/Held: \.envrc.*\nLet these come home\? \[y\/N\]/, 'y');
   await terminal.sees(/1 file came home from ssh:h1\n {2}added {4}\.envrc\nexited with 0/);
+});
+
+test.concurrent('the copy is under /tmp where the home folder is read-only, which BusyBox does not see', async (context) => {
+  needs(context, 'docker');
+  const name = await newContainer('h1', '--read-only --tmpfs /tmp', context);
+  const { said } = newProject(context, { 'src/a': 'a' });
+  const sent = expect.stringMatching(/^Sent 1 file to .*:\/tmp\/envhop-copies-0\/project-/);
+  expect(await said('push', `ssh:h1>docker:${name}`)).toEqual([0, sent, '']);
 });
 
 test.concurrent('it says what is missing, and never takes a home folder', async (context) => {

@@ -6,10 +6,11 @@
 # Output: the folder's path
 # Status: 3 if there is no git, and 4 if the folder is not empty
 wanted=$1 usual=$2
+. ../account/can-write.sh
 
 command -v git >/dev/null || exit 3
 case $wanted in
-  '') if [ -w "$HOME" ]; then folder=$HOME/$usual; else folder=./$usual; fi ;;
+  '') if can_write_in "$HOME"; then folder=$HOME/$usual; else folder=./$usual; fi ;;
   \~/*) folder=$HOME${wanted#?} ;;
   /*) folder=$wanted ;;
   *) folder=./$wanted ;;

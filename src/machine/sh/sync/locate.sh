@@ -1,6 +1,7 @@
 # Finds a copy's folder, which need not exist. Source this file.
 #
 # locate FOLDER NAME  sets `copy` to its real path. With no FOLDER, that is NAME in the usual place.
+. ../account/can-write.sh
 
 locate() {
   case $1 in
@@ -26,7 +27,7 @@ usual_place() {
   done
   for place in "$2" "$3" "$4"; do
     copy=$place/$1
-    if [ -e "$place" ]; then is_mine "$place" && [ -w "$place" ] && return; else [ -w "${place%/*}/" ] && return; fi
+    if [ -e "$place" ]; then is_mine "$place" && can_write_in "$place"; else can_write_in "${place%/*}/"; fi && return
   done
   echo 'none of the home folder, /var/tmp and /tmp can be written; name a folder' >&2
   exit 1
