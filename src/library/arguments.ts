@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { EnvhopError } from '../base/error.ts';
 import { plainLine } from '../base/text.ts';
 import { MAX_FILE_BYTES } from '../tools/tool.ts';
+import type { Command } from './api.d.ts';
 
 const word = z.string('must be a string').refine((text) => !text.includes('\0'), 'cannot hold a NUL');
 const name = word.refine((text) => text !== '', 'cannot be empty');
@@ -34,7 +35,6 @@ export const SCHEMAS = {
   port,
   bytes,
   tailBytes: count.max(MAX_FILE_BYTES, `cannot be over ${MAX_FILE_BYTES}`),
-  command: z.union([name, z.tuple([name], word)], 'must be an array of a program and its arguments, or a line'),
   abortable: options({ signal }),
   connect: options({ cwd: name.optional(), setup: flag, onNote: onNote.optional(), signal }),
   start: options(forCommand),
@@ -46,6 +46,11 @@ export const SCHEMAS = {
   // The plan of a lease checks the rest.
   lease: z.looseObject({ template: name.optional(), keep: flag, signal }, 'must be an object'),
 };
+
+const argv = z.tuple([name], word, 'must be an array of a program and its arguments, or one line for a shell');
+
+export const checkCommand = (value: unknown): Command =>
+  typeof value === 'string' ? check('command', value, name) : check('command', value, argv);
 
 export type Checked<Name extends keyof typeof SCHEMAS> = z.output<(typeof SCHEMAS)[Name]>;
 

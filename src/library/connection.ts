@@ -7,10 +7,10 @@ import { resolveTarget } from '../hops/names.ts';
 import { parseTarget, type Target } from '../hops/target.ts';
 import { endLease } from '../leases/end.ts';
 import { describeLimits } from '../leases/wording.ts';
-import type { Machine } from '../machine/machine.ts';
 import type { Connection, ConnectOptions } from './api.d.ts';
-import { type Checked, check, SCHEMAS } from './arguments.ts';
+import { type Checked, check, checkCommand, SCHEMAS } from './arguments.ts';
 import { Calls, withCode } from './calls.ts';
+import { readFile, writeFile } from './files.ts';
 import { forward } from './forward.ts';
 import { findJob, listJobs, startJob } from './jobs.ts';
 import { removeLease } from './lease.ts';
@@ -76,23 +76,6 @@ function connectionTo(place: Place, onClose: OnClose | undefined, letGo: () => P
     return closing;
   }
 
-  function onFile<Result>(
-    action: 'read' | 'edit',
-    path: string,
-    given: AbortSignal | undefined,
-    work: (machine: Machine, path: string, signal: AbortSignal) => Promise<Result>,
-  ): Promise<Result> {
-    const detail = place.pathOf(check('path', path, SCHEMAS.name));
-    return calls.start(given, (signal) =>
-      place.logged(
-        { action, detail },
-        signal,
-        (machine) => work(machine, detail, signal),
-        () => 'done',
-      ),
-    );
-  }
-
   async function lease({ keep, signal: _, ...request }: Checked<'lease'>, signal: AbortSignal): Promise<Connection> {
     const { say, setup } = place.options;
     const created = await createForCaller(place.machines, place.target, request, { signal, say });
@@ -118,24 +101,23 @@ function connectionTo(place: Place, onClose: OnClose | undefined, letGo: () => P
     target: place.target.id,
     cwd: place.cwd,
     async run(command, options = {}) {
-      const [what, how] = [check('command', command, SCHEMAS.command), check('options', options, SCHEMAS.run)];
+      const [what, how] = [checkCommand(command), check('options', options, SCHEMAS.run)];
       return calls.start(how.signal, (signal) => run(place, what, how, signal));
     },
     spawn: async (command, options = {}) =>
-      spawn(place, calls, check('command', command, SCHEMAS.command), check('options', options, SCHEMAS.start)),
+      spawn(place, calls, checkCommand(command), check('options', options, SCHEMAS.start)),
     async readFile(path, options = {}) {
-      const { maxBytes, signal } = check('options', options, SCHEMAS.read);
-      return onFile('read', path, signal, (machine, file, stop) =>
-        unlessAborted(machine.readFile(file, maxBytes), stop),
-      );
+      const [file, how] = [check('path', path, SCHEMAS.name), check('options', options, SCHEMAS.read)];
+      return calls.start(how.signal, (signal) => readFile(place, file, how.maxBytes, signal));
     },
     async writeFile(path, content, options = {}) {
+      const [file, how] = [check('path', path, SCHEMAS.name), check('options', options, SCHEMAS.abortable)];
+      // A copy, so that the caller may use its array again at once.
       const bytes = Buffer.from(check('content', content, SCHEMAS.bytes));
-      const { signal } = check('options', options, SCHEMAS.abortable);
-      return onFile('edit', path, signal, (machine, file, stop) => machine.writeFile(file, bytes, stop));
+      return calls.start(how.signal, (signal) => writeFile(place, file, bytes, signal));
     },
     startJob: async (command, options = {}) =>
-      startJob(place, calls, check('command', command, SCHEMAS.command), check('options', options, SCHEMAS.start)),
+      startJob(place, calls, checkCommand(command), check('options', options, SCHEMAS.start)),
     job: async (id) => findJob(place, calls, check('id', id, SCHEMAS.name)),
     jobs: () => listJobs(place, calls),
     forward: async (port, options = {}) =>
