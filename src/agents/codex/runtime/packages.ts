@@ -1,9 +1,8 @@
 import { createHash } from 'node:crypto';
-import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { pipeline } from 'node:stream/promises';
-import { dropError } from '../../../base/trace.ts';
+import { piecesOf } from '../../../base/file-pieces.ts';
+import { traceDropped } from '../../../base/trace.ts';
 import { isNativeProgram, writeBareManifest } from '../install/bare.ts';
 import { downloadFolder, hasFiles, markInUse, packageName } from '../install/downloads.ts';
 import { PINNED_VERSION } from '../install/pinned.ts';
@@ -109,7 +108,11 @@ export async function describeFile(name: string, path: string): Promise<RuntimeF
 
 async function hashOf(path: string): Promise<string> {
   const hash = createHash('sha256');
-  // A file that cannot be read fails its transfer, with a better message.
-  await pipeline(createReadStream(path, { highWaterMark: 1 << 20 }), hash).catch(dropError('hashing a runtime file'));
+  try {
+    for await (const piece of piecesOf(path)) hash.update(piece);
+  } catch (error) {
+    // A file that cannot be read fails its transfer, with a better message.
+    traceDropped('hashing a runtime file', error);
+  }
   return hash.digest('hex');
 }

@@ -80,7 +80,11 @@ async function copy(job: Transfer, abandonedBy: string | undefined): Promise<voi
   // A stream on a dead link would wait for ever.
   sendHeartbeats(job, signal).catch((error: unknown) => stop.abort(error));
   try {
-    const sizes = numbers(await longStep(BEGIN_COPY, part, abandonedBy ? partOf(job, abandonedBy) : ''));
+    // Only taking over a copy can be slow, and is worth a stream of its own.
+    const begun = abandonedBy
+      ? await longStep(BEGIN_COPY, part, partOf(job, abandonedBy))
+      : outputOf(await machine.run(withFiles(job, BEGIN_COPY, part, '')));
+    const sizes = numbers(begun);
     for (const [index, file] of files.entries()) {
       const offset = sizes[index] ?? 0;
       if (offset < file.size || file.size === 0) await job.send(file, offset, `${part}/${file.name}`, signal);
