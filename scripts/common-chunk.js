@@ -1,5 +1,5 @@
 // The build makes every entry import these, so that they share one chunk. Otherwise each would be a file of its own,
-// and Node takes about a millisecond to load a file, however small.
+// and every file costs time to load, however small.
 import '../src/base/error.ts';
 import '../src/base/exit-code.ts';
 import '../src/base/folders.ts';

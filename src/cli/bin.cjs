@@ -1,5 +1,6 @@
 #!/usr/bin/env node
-// Node's loader for ES modules alone would use up half of the time that the guard may take.
-const [command, option] = process.argv.slice(2);
-if (command === 'guard' && option !== '--help' && option !== '-h') require('./guard.cjs');
-else import('./envhop.js');
+const { loadChunk } = require('./load-chunk.cjs');
+
+const words = process.argv.slice(2);
+const isGuard = words[0] === 'guard' && words[1] !== '--help' && words[1] !== '-h';
+loadChunk(isGuard ? 'guard.cjs' : 'main.cjs').main(words);
