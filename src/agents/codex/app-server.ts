@@ -23,6 +23,10 @@ export class AppServer {
   /** Settles with the server's last error once it is gone. */
   readonly ended: Promise<EnvhopError>;
   readonly #child: ChildProcessWithoutNullStreams;
+  #initialized: Promise<unknown> | undefined;
+  #isAcknowledged = false;
+  /** What the server has told a client that is not there yet. */
+  #held: string[] | undefined;
 
   constructor({ program, args, cwd, env }: ServerLaunch) {
     trace('client', { program: 'codex app-server' });
@@ -49,6 +53,29 @@ export class AppServer {
     });
   }
 
+  /** The server takes `initialize` only once, so every client gets the reply to the first. */
+  initialize(params: unknown): Promise<unknown> {
+    this.#initialized ??= this.rpc.request(APP_SERVER.initialize, params);
+    return this.#initialized;
+  }
+
+  /** A client has sent `initialized`. It now gets the notifications that were held for it. */
+  acknowledge(): void {
+    if (!this.#isAcknowledged) this.rpc.notify(APP_SERVER.initialized);
+    this.#isAcknowledged = true;
+    for (const text of this.#held ?? []) this.rpc.receive(text).catch(dropError('passing on a held notification'));
+    this.#held = undefined;
+  }
+
+  /** Does both for a client that has yet to start, so that envhop can ask questions meanwhile. */
+  async introduceClient(params: unknown): Promise<unknown> {
+    this.#held = [];
+    const reply = await this.initialize(params);
+    this.rpc.notify(APP_SERVER.initialized);
+    this.#isAcknowledged = true;
+    return reply;
+  }
+
   async readThread(threadId: string): Promise<ThreadInfo> {
     return z.object({ thread: threadInfoSchema }).parse(await this.rpc.request(APP_SERVER.threadRead, { threadId }))
       .thread;
@@ -73,6 +100,10 @@ export class AppServer {
     for (let line = await reader.until('\n', Infinity); line; line = await reader.until('\n', Infinity)) {
       const text = line.toString().trim();
       if (!text) continue;
+      if (this.#held && text.startsWith('{"method":')) {
+        this.#held.push(text);
+        continue;
+      }
       try {
         await this.rpc.receive(text);
         hasSpoken = true;

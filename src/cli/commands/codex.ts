@@ -3,7 +3,7 @@ import { endLike } from '../../agents/client.ts';
 import { hasFlag, lacksValue, lastValue, parseArguments, valuesOf } from '../../agents/codex/launch/arguments.ts';
 import { launchCodex } from '../../agents/codex/launch/launch.ts';
 import { RUNTIME_CHOICES } from '../../config/settings.ts';
-import { workersVet } from '../../workers/guard/vet.ts';
+import { readWorkerSettings } from '../../workers/guard/worker-settings.ts';
 import type { Command } from '../command.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
 import { declareTargetFlags, readLaunchOptions } from '../target-flags.ts';
@@ -48,5 +48,6 @@ async function launch(argv: string[]): Promise<number> {
   const runtime = RUNTIME_CHOICES.find((choice) => choice === named);
   if (named !== undefined && !runtime) throw new UsageError('--runtime takes auto, codex or shell.');
   const launchOptions = await readLaunchOptions((flag) => valuesOf(args, flag), hasFlag(args, '--bring'));
-  return endLike(await launchCodex(argv, args, { ...launchOptions, runtime, vet: workersVet() }));
+  const vet = readWorkerSettings() && (await import('../../workers/guard/vet.ts')).workersVet();
+  return endLike(await launchCodex(argv, args, { ...launchOptions, runtime, vet }));
 }

@@ -13,6 +13,11 @@ export async function introduce(server: AppServer): Promise<string> {
     capabilities: { experimentalApi: true },
   });
   server.rpc.notify(APP_SERVER.initialized);
+  return versionIn(reply);
+}
+
+/** Takes the reply to `initialize`. */
+export function versionIn(reply: unknown): string {
   const { userAgent } = z.object({ userAgent: z.string() }).parse(reply);
   return /\/(\d[\w.+-]*)/.exec(userAgent)?.[1] ?? 'unknown';
 }

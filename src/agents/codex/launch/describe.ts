@@ -14,7 +14,7 @@ export async function describeCodex(): Promise<string> {
   const args = parseArguments([]);
   const onDisk = findCodexes();
   try {
-    const { binary, version } = await preflight(args, planLaunch(args), UNUSED_URL, {}, onDisk);
+    const { binary, version } = await preflight(args, planLaunch(args), UNUSED_URL, { candidates: onDisk });
     const untested = version === PINNED_VERSION ? '' : ` (untested; envhop was tested with ${PINNED_VERSION})`;
     return `${version}, ${binary.pinned ? "envhop's own" : 'your own'}: ${binary.command}${untested}`;
   } catch (error) {

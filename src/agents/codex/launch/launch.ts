@@ -1,9 +1,9 @@
 import type { Readable } from 'node:stream';
+import { setImmediate as nextTick } from 'node:timers/promises';
 import { EnvhopError } from '../../../base/error.ts';
 import { quote } from '../../../base/quote.ts';
 import { readSettings } from '../../../config/settings.ts';
 import { readGrants } from '../../../policy/grants.ts';
-import { projectToBring } from '../../../threads/bring/arrival.ts';
 import type { LaunchOptions } from '../../../threads/launch-options.ts';
 import { type Ending, exitOnSignals, runClient } from '../../client.ts';
 import { AppServer } from '../app-server.ts';
@@ -12,7 +12,6 @@ import { VET_HOOKS } from '../hooks/vet.ts';
 import { PINNED_VERSION } from '../install/pinned.ts';
 import { versionOf } from '../install/pinned-package.ts';
 import { copyWithTargets } from '../labels/json-output.ts';
-import { startSession } from '../session.ts';
 import {
   type CodexArguments,
   hasFlag,
@@ -23,6 +22,7 @@ import {
 } from './arguments.ts';
 import { nativeProgram, provideCodex } from './binary.ts';
 import { untestedWarning } from './choose.ts';
+import { HeadStart } from './head-start.ts';
 import { toFlags } from './overrides.ts';
 import { planLaunch } from './plan.ts';
 import { preflight } from './preflight.ts';
@@ -40,21 +40,33 @@ export async function launchCodex(
     return runPlain(argv, args);
 
   const plan = planLaunch(args);
-  if (launchOptions.start?.bring) projectToBring(plan.cwd, launchOptions.start.target);
+  if (launchOptions.start?.bring)
+    (await import('../../../threads/bring/arrival.ts')).projectToBring(plan.cwd, launchOptions.start.target);
   const settings = readSettings();
   // A damaged file is reported now, to the person, and not later to the model.
   readGrants();
   const endpoint = new Endpoint();
   await endpoint.listen();
-  const checked = await preflight(args, plan, endpoint.mcpUrl, launchOptions.vet ? VET_HOOKS : {});
+  const headStart = new HeadStart(
+    (binary, config) =>
+      new AppServer({
+        program: nativeProgram(binary),
+        args: [...toFlags(config), ...(hasFlag(args, '--strict-config') ? ['--strict-config'] : [])],
+        cwd: plan.cwd,
+        env: { ...process.env, ...unproxiedLoopback(), [TOKEN_VARIABLE]: endpoint.token },
+      }),
+  );
+  const [checked, { startSession }] = await Promise.all([
+    preflight(args, plan, endpoint.mcpUrl, { moreHooks: launchOptions.vet && VET_HOOKS, headStart }),
+    // Most of envhop loads while Codex starts, which it has been told to by the next tick.
+    nextTick().then(() => import('../session.ts')),
+  ]).catch(async (error: unknown) => {
+    await headStart.stop();
+    throw error;
+  });
   const warning = untestedWarning(checked.version);
   if (warning) console.error(`envhop: ${warning}`);
-  const server = new AppServer({
-    program: nativeProgram(checked.binary),
-    args: [...toFlags(checked.config), ...(hasFlag(args, '--strict-config') ? ['--strict-config'] : [])],
-    cwd: plan.cwd,
-    env: { ...process.env, ...unproxiedLoopback(), [TOKEN_VARIABLE]: endpoint.token },
-  });
+  const server = await headStart.serverFor(checked.binary, checked.config);
   const session = await startSession({ args, plan, checked, settings, launchOptions, server, endpoint });
   let serverError: EnvhopError | undefined;
   void server.ended.then((error) => {
@@ -73,7 +85,9 @@ export async function launchCodex(
       ...(positionals.length > 0 ? ['--', ...positionals] : []),
     ];
     const copy = hasFlag(args, '--json') ? (from: Readable) => copyWithTargets(from, process.stdout) : undefined;
-    const ending = await runClient(checked.binary.command, words, { copyOutput: copy });
+    // npm's launcher only tells the TUI how to offer an update.
+    const client = plan.batch ? nativeProgram(checked.binary) : checked.binary.command;
+    const ending = await runClient(client, words, { copyOutput: copy });
     if (serverError) throw serverError;
     const thread = session.latestThread();
     if (!plan.batch && ending === 0 && thread) {

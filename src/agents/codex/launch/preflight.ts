@@ -11,6 +11,7 @@ import { type CodexBinary, nativeProgram } from './binary.ts';
 import { missingCapabilities } from './capabilities.ts';
 import { type Candidates, UnusableError, withUsableCodex } from './choose.ts';
 import { batchCommand } from './find-thread.ts';
+import type { HeadStart } from './head-start.ts';
 import { HOOKS_ON, withEnvhop } from './injection.ts';
 import { merge } from './overrides.ts';
 import type { Plan } from './plan.ts';
@@ -31,15 +32,20 @@ export interface Preflight {
   readonly tuiFlags: readonly string[];
 }
 
+interface PreflightOptions {
+  readonly moreHooks?: HookTable;
+  readonly candidates?: Candidates;
+  readonly headStart?: HeadStart;
+}
+
 /** Finds a Codex that can do everything envhop needs. */
 export function preflight(
   args: CodexArguments,
   plan: Plan,
   mcpUrl: string,
-  more: HookTable = {},
-  candidates?: Candidates,
+  { moreHooks = {}, candidates, headStart }: PreflightOptions = {},
 ): Promise<Preflight> {
-  return withUsableCodex((binary) => check(binary, args, plan, mcpUrl, more), candidates);
+  return withUsableCodex((binary) => check(binary, args, plan, mcpUrl, moreHooks, headStart), candidates);
 }
 
 async function check(
@@ -48,25 +54,29 @@ async function check(
   plan: Plan,
   mcpUrl: string,
   more: HookTable,
+  headStart: HeadStart | undefined,
 ): Promise<Preflight> {
   const ask = <Result>(config: Json, work: (server: AppServer, version: string) => Promise<Result>) =>
     withProbe(binary, plan, config, work);
 
-  // The first server has hooks on or off as the user has them.
-  const first = await ask(withEnvhop(plan.config, mcpUrl, more), async (server, version) => {
+  const inspect = async (server: AppServer, version: string) => {
     const missing = await missingCapabilities(server, nativeProgram(binary), version, plan.batch);
     if (missing.length > 0)
       throw new UnusableError(`Codex ${version} at ${binary.command} lacks ${missing.join(', ')}.`);
     await refuseManagedBan(server);
     if (hasFlag(args, '--trust')) await trustProject(server, plan.cwd);
-    const client = plan.batch ? await batchCommand(server, args, plan.cwd) : args;
-    return {
-      version,
-      client,
-      ...(await adjustToUserConfig(server, plan.cwd)),
-      hooks: await server.listHooks(plan.cwd),
-    };
-  });
+    const [client, adjustments, hooks] = await Promise.all([
+      plan.batch ? batchCommand(server, args, plan.cwd) : args,
+      adjustToUserConfig(server, plan.cwd),
+      server.listHooks(plan.cwd),
+    ]);
+    return { version, client, ...adjustments, hooks };
+  };
+  // The first server has hooks on or off as the user has them.
+  const asUserHas = withEnvhop(plan.config, mcpUrl, more);
+  // Only exec's first words are known, and --trust changes the config that a running server has read.
+  const early = plan.batch && !hasFlag(args, '--trust') ? headStart : undefined;
+  const first = (await early?.ask(binary, asUserHas, plan.cwd, inspect)) ?? (await ask(asUserHas, inspect));
 
   const userHasHooksOn = first.hooks.some(isEnvhops);
   const trustsAll = plan.threadConfig.bypass_hook_trust === true;

@@ -48,13 +48,17 @@ export async function withProbe<Result>(
 
 async function withServer<Result>(launch: ServerLaunch, work: Work<Result>): Promise<Result> {
   const server = new AppServer(launch);
-  const timer = setTimeout(() => server.stop(), PROBE_MS);
   try {
-    return await work(server, await introduce(server));
+    return await withinProbeTime(server, async () => work(server, await introduce(server)));
   } finally {
-    clearTimeout(timer);
     await server.stop();
   }
+}
+
+/** Stops a server that leaves `work` waiting, which then fails. */
+export async function withinProbeTime<Result>(server: AppServer, work: () => Promise<Result>): Promise<Result> {
+  const timer = setTimeout(() => server.stop(), PROBE_MS);
+  return work().finally(() => clearTimeout(timer));
 }
 
 /** Such a Codex fails without envhop too, and starts once the user's config is out of the way. */

@@ -32,8 +32,6 @@ export class ClientProxy {
   readonly #sockets = new WebSocketServer({ server: this.#http, maxPayload: 0 });
   /** The client that shows the conversation. */
   #main: Rpc | undefined;
-  #initialized: Promise<unknown> | undefined;
-  #acknowledged = false;
 
   constructor(
     private readonly server: AppServer,
@@ -92,13 +90,11 @@ export class ClientProxy {
       request: (method, params) => {
         this.watcher.request(method, params);
         if (opensThread(method)) this.#main = client;
-        if (method !== APP_SERVER.initialize) return filters.request(method, params);
-        this.#initialized ??= this.server.rpc.request(method, params);
-        return this.#initialized;
+        return method === APP_SERVER.initialize ? this.server.initialize(params) : filters.request(method, params);
       },
       notification: (method, params) => {
-        if (method !== APP_SERVER.initialized || !this.#acknowledged) this.server.rpc.notify(method, params);
-        this.#acknowledged ||= method === APP_SERVER.initialized;
+        if (method === APP_SERVER.initialized) this.server.acknowledge();
+        else this.server.rpc.notify(method, params);
       },
     };
   }
