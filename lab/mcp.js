@@ -3,9 +3,9 @@ import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 
 /** `answer` plays the person, when the server asks for a grant. Without it the client cannot ask. */
-export async function connectMcp([command, ...args], { env, project }, { answer, ...options } = {}) {
+export async function connectMcp([command, ...args], { env, project }, { answer, name = 'lab', ...options } = {}) {
   const capabilities = answer ? { elicitation: { form: {} } } : {};
-  const client = new Client({ name: 'lab', version: '1' }, { capabilities, ...options });
+  const client = new Client({ name, version: '1' }, { capabilities, ...options });
   if (answer) client.setRequestHandler('elicitation/create', ({ params }) => answer(params));
   const transport = new StdioClientTransport({ command, args, env, cwd: project });
   await client.connect(transport);

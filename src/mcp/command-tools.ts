@@ -8,6 +8,7 @@ import type { Thread } from '../threads/thread.ts';
 import type { Session } from '../tools/exec/session.ts';
 import type { Sessions } from '../tools/exec/sessions.ts';
 import { allowedWait } from './patience.ts';
+import { inSeveralTargets } from './several-targets.ts';
 import { inTarget, type Parts, type Visit } from './target-tool.ts';
 import type { Tool } from './tool.ts';
 
@@ -30,9 +31,9 @@ export function commandTools(parts: CommandParts): Tool[] {
   const allowedOnce = new WeakMap<Session, Thread>();
 
   async function report(session: Session, ms: number, visit: Visit): Promise<string> {
-    const { thread, signal, note, target } = visit;
-    const waiting = { ms: allowedWait(ms, visit), signal, note: (text: string) => note(`[${target.id}] ${text}`) };
-    const result = await sessions.report(session, waiting);
+    const { thread, signal, target, maxText } = visit;
+    const note = (text: string) => visit.note(`[${target.id}] ${text}`);
+    const result = await sessions.report(session, { ms: allowedWait(ms, visit), signal, note, maxText });
     if (!sessions.has(session)) await jobs.forget(thread, session.job);
     return result;
   }
@@ -42,7 +43,7 @@ export function commandTools(parts: CommandParts): Tool[] {
       name: 'exec_command',
       description:
         'Run a shell command in your current target. Here and in the other tools, environment_id names another ' +
-        'target for this one call. A command that outlasts the wait returns a session_id for write_stdin.',
+        'target for this one call; here a list runs it in each at once. A command that outlasts the wait returns a session_id for write_stdin.',
       effect: 'command',
       input: z.object({
         cmd: z.string().min(1),
@@ -100,5 +101,5 @@ export function commandTools(parts: CommandParts): Tool[] {
     },
     parts,
   );
-  return [execCommand, writeStdin];
+  return [inSeveralTargets(execCommand, parts), writeStdin];
 }

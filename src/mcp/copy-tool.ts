@@ -29,7 +29,7 @@ export function copyTool<T extends Thread>(
   return inTarget(
     {
       name: 'copy',
-      description: 'Copy files or folders, as cp -R does. Each is a path, or TARGET:PATH such as local:src/a.',
+      description: 'Copy files as cp -R does. Each is a path, or TARGET:PATH such as local:src/a.',
       effect: 'edit',
       input: z.object({
         from: z

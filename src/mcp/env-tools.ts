@@ -5,6 +5,7 @@ import { describeForward } from '../forward/status.ts';
 import type { ThreadService } from '../threads/service.ts';
 import type { Thread } from '../threads/thread.ts';
 import { refuseMisplacedContainer } from './container-nearby.ts';
+import { runFirstCommand } from './first-command.ts';
 import { forwardTool } from './forward-tool.ts';
 import { isPatientClient } from './patience.ts';
 import { leaseFrom, switchInput, targetFrom } from './switch-input.ts';
@@ -19,27 +20,31 @@ export interface EnvToolHooks<T> {
   afterStatus?(thread: T): void;
   /** The agent waits for as long as a call takes. */
   readonly isPatient?: boolean;
+  /** The `cmd` of a switch is under the same rules as the agent's own shell, and so needs no grant for `local`. */
+  readonly isLocalFree?: boolean;
 }
 
 /** Leaves a client that gives up after 60 s the time to enter a lease that is ready at the last moment. */
 const LEASE_WAIT_MS = 35_000;
 
-export const MOVES_ONLY_YOU = 'It moves only you: each subagent starts where its parent is and switches for itself.';
+export const MOVES_ONLY_YOU = 'It moves only you. A subagent starts where its parent is.';
 
-const switchDescription = (
-  tools: string,
-) => `Move ${tools} to an SSH host, a Docker container, a container on a host, or back \
-to local. Whenever work belongs on a server or in a container, call this first instead of wrapping commands in ssh, scp \
-or docker exec; then use your tools as usual, with that machine's paths. ${MOVES_ONLY_YOU} Make it the only call in its step.`;
+const switchDescription = (tools: string) =>
+  `Move ${tools} to an SSH host, a container here or on a host, or back to local. For work there, call this first ` +
+  "instead of wrapping commands in ssh, scp or docker exec; then use your tools as usual, with that machine's paths. " +
+  `${MOVES_ONLY_YOU} Make it the only call in its step.`;
 
 /** `env_switch`, `env_sync`, `env_status`, `env_list` and `env_forward`, for every agent. */
 export function envTools<T extends Thread>(service: ThreadService<T>, hooks: EnvToolHooks<T>): Tool[] {
-  const { agent, entry, switcher, reports, workspaces, forwards, newPorts } = service;
+  const { agent, entry, switcher, reports, workspaces, forwards, newPorts, environments, jobs } = service;
+  const { identify, isPatient, isLocalFree } = hooks;
+  const parts = { access: entry, switcher, workspaces, newPorts };
+  const commandParts = { ...parts, agent, environments, jobs, isPatient, isLocalFree };
 
   /** Every result, an error too, starts with the target that the caller is in afterwards. */
   const labelled = (act: (thread: T, input: unknown, call: ToolCall) => Promise<string>): Tool['run'] =>
     async function run(input, call) {
-      const thread = await hooks.identify(call);
+      const thread = await identify(call);
       const text = await act(thread, input, call).catch((error: unknown) => {
         throw reworded(error, `[${thread.place.target.id}] ${messageOf(error)}`);
       });
@@ -55,18 +60,24 @@ export function envTools<T extends Thread>(service: ThreadService<T>, hooks: Env
     {
       name: 'env_switch',
       description: switchDescription(agent.movedTools),
+      mayRunCommands: true,
       input: switchInput,
-      run: labelled(async (thread, raw, { ask, signal, note, client }) => {
+      run: labelled(async (thread, raw, call) => {
+        const { ask, signal, note, client } = call;
+        const since = performance.now();
         const input = parseInput(switchInput, raw);
         const target = targetFrom(input, thread.place.target);
         hooks.beforeSwitch?.(thread);
         await refuseMisplacedContainer(entry, thread, target);
         note(`[${thread.place.target.id}] connecting to ${target.id}`);
-        const { cwd, bring, setup } = input;
-        const leaseWaitMs = hooks.isPatient || isPatientClient(client) ? undefined : LEASE_WAIT_MS;
+        const { cwd, bring, setup, cmd } = input;
+        const leaseWaitMs = isPatient || isPatientClient(client) ? undefined : LEASE_WAIT_MS;
         const move = { target, cwd, bring, setup, lease: leaseFrom(input), leaseWaitMs };
         const notes = await switcher.move(thread, { ...move, ask, signal, note });
-        return `Switched. ${await status(thread, notes)}`;
+        const { place } = thread;
+        const switched = `Switched. ${await status(thread, notes)}`;
+        if (cmd === undefined) return switched;
+        return `${switched}\n${await runFirstCommand(cmd, { thread, place }, { ...call, since }, commandParts)}`;
       }),
     },
     {
@@ -80,7 +91,7 @@ export function envTools<T extends Thread>(service: ThreadService<T>, hooks: Env
     },
     {
       name: 'env_status',
-      description: 'Show where your tools run now: target, folder, shell, OS, user and sandbox.',
+      description: 'Show your current target, folder, shell, OS, user and sandbox.',
       effect: 'read',
       input: z.object({}),
       run: labelled(async (thread) => [await status(thread), ...forwards.list(thread).map(describeForward)].join('\n')),
@@ -93,6 +104,6 @@ export function envTools<T extends Thread>(service: ThreadService<T>, hooks: Env
       input: z.object({}),
       run: labelled((thread, _, { ask }) => reports.list(thread, ask)),
     },
-    forwardTool({ access: entry, switcher, workspaces, newPorts, identify: hooks.identify }, forwards),
+    forwardTool({ ...parts, identify }, forwards),
   ];
 }

@@ -107,14 +107,16 @@ function reportProgress({ _meta, notify }: ServerContext['mcpReq']) {
   };
 }
 
-export function describeTool({ name, description, input, effect }: Tool): ListedTool {
+export function describeTool({ name, description, input, effect, mayRunCommands }: Tool): ListedTool {
   const { properties, required } = z.toJSONSchema(input, { io: 'input', override: withoutBounds });
   const inputSchema = { type: 'object', properties, required } as ListedTool['inputSchema'];
-  const annotations = effect === 'read' ? { readOnlyHint: true } : { readOnlyHint: false, destructiveHint: !!effect };
+  const destructiveHint = Boolean(effect ?? mayRunCommands);
+  const annotations = effect === 'read' ? { readOnlyHint: true } : { readOnlyHint: false, destructiveHint };
   return { name, description, inputSchema, annotations };
 }
 
 /** They are checked all the same, and cost tokens in every request to the model. */
 function withoutBounds({ jsonSchema }: { jsonSchema: z.core.JSONSchema.BaseSchema }): void {
-  for (const bound of ['minimum', 'maximum', 'minLength', 'maxLength']) delete jsonSchema[bound];
+  for (const bound of ['minimum', 'maximum', 'minLength', 'maxLength', 'minItems', 'maxItems'])
+    delete jsonSchema[bound];
 }

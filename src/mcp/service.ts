@@ -15,6 +15,7 @@ import { commandTools } from './command-tools.ts';
 import { envTools } from './env-tools.ts';
 import { fileTools } from './file-tools.ts';
 import { jobsTool } from './jobs-tool.ts';
+import { inSeveralTargets } from './several-targets.ts';
 import type { Tool, ToolCall } from './tool.ts';
 
 const MAX_SESSIONS_SHOWN = 20;
@@ -60,7 +61,8 @@ export class ToolService extends ThreadService {
     const afterStatus = (thread: Thread) => {
       thread.notice = undefined;
     };
-    return [...envTools(this, { identify, afterStatus }), jobsTool(parts), ...commandTools(parts), ...fileTools(parts)];
+    const jobs = inSeveralTargets(jobsTool(parts), parts);
+    return [...envTools(this, { identify, afterStatus }), jobs, ...commandTools(parts), ...fileTools(parts)];
   }
 
   async #describe(thread: Thread): Promise<Description> {

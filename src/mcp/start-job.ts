@@ -20,8 +20,6 @@ export interface JobParts<T extends Thread> extends Parts<T> {
   readonly jobs: ConversationJobs<T>;
   /** The agent confines its commands, so the model may ask to leave that sandbox. */
   readonly hasSandbox?: boolean;
-  /** Its client is set to wait for as long as a call takes. */
-  readonly isPatient?: boolean;
 }
 
 interface Start {
@@ -44,7 +42,7 @@ interface Wait extends Conditions {
 const LONGEST_PATIENT_MS = 3_600_000;
 const SANDBOX_HINT =
   '[It ran in the sandbox, which may forbid the network and writes outside the folder. ' +
-  'If that is why it failed, repeat it with a justification.]';
+  'If that is why it failed, repeat it in env_exec or env_jobs with a justification.]';
 
 export async function startFor<T extends Thread>(
   visit: Visit<T>,
@@ -82,6 +80,7 @@ export async function reportOn<T extends Thread>(
   const { thread, target } = visit;
   const { text, exit, cut } = await waitFor(known, {
     ...wait,
+    maxText: visit.maxText,
     ms: isPatient ? Math.min(wait.ms, LONGEST_PATIENT_MS) : allowedWait(wait.ms, visit),
     signal: AbortSignal.any([visit.signal, ...(thread.turn ? [thread.turn.ended.signal] : [])]),
     note: (message) => visit.note(`[${target.id}] ${message}`),

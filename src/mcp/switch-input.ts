@@ -22,6 +22,7 @@ export const switchInput = z.strictObject({
   cwd: optional(z.string().describe('Existing working folder there')),
   bring: optional(z.boolean().describe('Take the local project along to run or change it, in a synced copy')),
   setup: optional(z.string().max(MAX_SETUP).describe('Such as ". venv/bin/activate"; holds for later commands')),
+  cmd: optional(z.string().describe('First command to run there; saves a call')),
   image: optional(z.string().describe('Create a fresh container from it on target, and enter that')),
   gpus: optional(
     z

@@ -14,7 +14,7 @@ import type { NewPorts } from '../threads/ports/new-ports.ts';
 import type { Switcher } from '../threads/switcher.ts';
 import type { Thread } from '../threads/thread.ts';
 import type { Context, Picture } from '../tools/tool.ts';
-import { parseInput, type Tool, type ToolCall, withoutNulls } from './tool.ts';
+import { parseInput, type Tool, type ToolCall, textOf, withoutNulls } from './tool.ts';
 
 export interface Parts<T extends Thread = Thread> {
   readonly access: Entry<T>;
@@ -25,6 +25,8 @@ export interface Parts<T extends Thread = Thread> {
   readonly jobs?: ConversationJobs<T>;
   /** The tool is under the same rules as the agent's own shell, and so needs no grant for `local`. */
   readonly isLocalFree?: boolean;
+  /** Its client is set to wait for as long as a call takes. */
+  readonly isPatient?: boolean;
   identify(call: ToolCall): Promise<T>;
 }
 
@@ -63,7 +65,7 @@ export function inTarget<Input, T extends Thread>(tool: TargetTool<Input, T>, pa
   // Strict, because a misspelt `environment_id` would otherwise run the call somewhere else.
   const schema = tool.isBuiltIn ? extended : extended.strict();
   async function run(raw: unknown, call: ToolCall): Promise<string | Picture> {
-    const since = performance.now();
+    const { since = performance.now() } = call;
     const thread = await parts.identify(call);
     let target = thread.place.target;
     let event: Omit<AuditEvent, 'target'> | undefined;
@@ -90,7 +92,7 @@ export function inTarget<Input, T extends Thread>(tool: TargetTool<Input, T>, pa
         parts.newPorts.watch(thread, target, logged?.action === 'command' ? logged.detail : '');
       const visit = visitOf({ ...call, thread, target, since, logStart, logDecision }, parts, entered);
       const result = await tool.run(input, visit);
-      const text = typeof result === 'string' ? result : result.text;
+      const text = textOf(result);
       const outcome = tool.effect === 'command' ? text.split('\n', 1)[0] : 'done';
       // The reply does not wait for the disk.
       if (event) setImmediate(record, { ...event, target: target.id, result: outcome });

@@ -15,6 +15,10 @@ export interface ToolCall {
   note(message: string): void;
   /** Absent if the client cannot put a question to the person. */
   readonly ask?: Ask;
+  /** For a part of a larger call: when that one came, by `performance.now`. */
+  readonly since?: number;
+  /** For a call that shares its result with others: how much output it may show. */
+  readonly maxText?: number;
 }
 
 export interface Tool {
@@ -23,10 +27,14 @@ export interface Tool {
   readonly description?: string;
   /** What it does in a target. A tool that only moves its caller, or serves a hook, has none. */
   readonly effect?: 'read' | 'edit' | 'command';
+  /** It has no `effect` of its own, but some of its arguments are shell text. */
+  readonly mayRunCommands?: boolean;
   readonly input: z.ZodType;
   /** Returns the result. A rejection becomes an error result. */
   run(input: unknown, call: ToolCall): Promise<string | Picture>;
 }
+
+export const textOf = (result: string | Picture): string => (typeof result === 'string' ? result : result.text);
 
 export function parseInput<Input>(schema: z.ZodType<Input>, input: unknown): Input {
   const { data, error } = schema.safeParse(input);

@@ -54,6 +54,16 @@ export class Entry<T extends Thread = Thread> {
     });
   }
 
+  /**
+   * For a client that answers by sending a call again: puts the questions about all these targets to it at once. No
+   * answer is applied here. Each target's own `permit` finds its answer in the call that comes back.
+   */
+  async askAhead(thread: T, targets: readonly Target[], ask: Ask | undefined): Promise<void> {
+    if (!ask || this.agent.askFor) return;
+    const unasked = targets.filter((target) => this.consent.use(target) !== 'denied' && !this.mayUse(thread, target));
+    await ask(unasked.map((target) => this.#question(thread, target, undefined)));
+  }
+
   /** Opens a target for a switch. `permit` runs before anything connects, and again if the name has changed its meaning. */
   async open(
     thread: T,

@@ -103,6 +103,11 @@ test("rules for paths, and a subagent's own lists, hold for both kinds of tools"
       expect(await agent.exec(command)).toContain(DENIED);
     }
     expect(await agent.envhop('env_jobs', { cmd: 'echo >a', workdir: 'locked' })).toContain(DENIED);
+    expect(await agent.exec('cat own', { environment_id: ['ssh:h2', 'ssh:h1'] })).toContain(
+      `[ssh:h1] Nothing ran: ${DENIED}`,
+    );
+    // The rules can judge a first command only once its folder is known.
+    expect(await agent.switch('ssh:h1', { cmd: 'cat own' })).toMatch(/Switched.*The command has not run/s);
     await agent.bash('cd locked');
     expect(await agent.bash('echo >a')).toContain(DENIED);
     await agent.bash('cd ..');

@@ -193,7 +193,8 @@ test('the tools cost under 1,000 tokens, the three of a switch 500 and each othe
   });
   await world.start(['codex', 'exec', '--skip-git-repo-check', prompt]).result;
   await world.exec(async ({ body }) => {
-    const { tools } = body.tools.find((tool) => tool.name === 'mcp__envhop');
+    const namespace = body.tools.find((tool) => tool.name === 'mcp__envhop');
+    const { tools } = namespace;
     expect(tools.map((tool) => tool.name).sort()).toEqual([
       'copy',
       'env_exec',
@@ -206,7 +207,7 @@ test('the tools cost under 1,000 tokens, the three of a switch 500 and each othe
     ]);
     const tokensOf = (some) => encode(JSON.stringify(some)).length;
     const switching = tools.filter(({ name }) => ['env_list', 'env_status', 'env_switch'].includes(name));
-    expect(tokensOf(tools)).toBeLessThan(1000);
+    expect(tokensOf(namespace)).toBeLessThan(1000);
     expect(tokensOf(switching)).toBeLessThanOrEqual(500);
     for (const tool of tools) if (!switching.includes(tool)) expect(tokensOf(tool), tool.name).toBeLessThanOrEqual(160);
     expect(body.instructions).toBe(plain.instructions);

@@ -13,6 +13,7 @@ test('the tool list is whole, annotated and within 1,800 tokens', async () => {
   const changing = tools.filter(({ annotations }) => annotations.destructiveHint).map(({ name }) => name);
   expect(reading).toEqual(['env_status', 'env_list', 'read_file', 'search', 'view_image']);
   expect(changing).toEqual([
+    'env_switch',
     'env_jobs',
     'exec_command',
     'write_stdin',
@@ -22,8 +23,10 @@ test('the tool list is whole, annotated and within 1,800 tokens', async () => {
     'copy',
   ]);
   expect(tools).toHaveLength(15);
-  for (const { inputSchema } of tools.slice(4))
-    expect(inputSchema.properties.environment_id).toEqual({ type: 'string' });
+  const one = { type: 'string' };
+  const oneOrMore = { anyOf: [one, { type: 'array', items: one }] };
+  for (const { name, inputSchema } of tools.slice(4))
+    expect(inputSchema.properties.environment_id).toEqual(/^(env_jobs|exec_command)$/.test(name) ? oneOrMore : one);
   expect(encode(JSON.stringify(tools)).length).toBeLessThanOrEqual(1800);
 });
 

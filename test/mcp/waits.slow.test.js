@@ -5,6 +5,7 @@ import { test } from 'vitest';
 import { which } from '../../lab/programs.js';
 import { newMarker, sleepers } from '../support/jobs.js';
 import { newMcp, sessionOf } from '../support/mcp.js';
+import { writeSettings } from '../support/settings.js';
 import { newPerson } from '../support/world.js';
 
 /** A server whose `local` target has this shell and these files in its home. */
@@ -20,6 +21,16 @@ test.concurrent('a long wait returns before the official client gives up', async
   const first = await mcp.run('sleep 62; echo done', { detach: true, yield_time_ms: 300_000 }, { timeout: undefined });
   const rest = await mcp.ok('write_stdin', { session_id: sessionOf(first), yield_time_ms: 50_000 });
   context.expect(rest).toBe('[local] exit 0\ndone\n');
+});
+
+test.concurrent('one of several targets that hangs is given up before the client gives up on all', async (context) => {
+  const [person, marker] = [newPerson(context), newMarker()];
+  writeSettings(person, `[targets."ssh:h2"]\nsetup = "sleep ${marker}"`);
+  const mcp = await newMcp({ person }, context);
+  await mcp.run('true', { environment_id: 'ssh:h1' });
+  const result = await mcp.run('echo done', { environment_id: ['ssh:h2', 'ssh:h1'] });
+  context.expect(result).toMatch(/^\[ssh:h2\] It did not answer in time.*\n\[ssh:h1\] exit 0\ndone$/);
+  await context.expect.poll(() => sleepers(marker)).toBe(0);
 });
 
 test.concurrent('slow start-up files are waited for', async (context) => {

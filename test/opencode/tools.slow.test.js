@@ -105,6 +105,11 @@ async function tryEachRuleInFork(world) {
     expect(await agent.switch('ssh:h1', { setup: 'true; touch a' })).toMatch(RULE);
     expect(await agent.call('env_jobs', { cmd: 'true; touch a' })).toMatch(RULE);
     expect(await agent.call('env_jobs', { cmd: WHERE, until: 'at:', environment_id: 'local' })).toContain('at:local');
+    expect(await agent.switch('ssh:h1', { cmd: 'true; touch a' })).toMatch(/Switched.*\n\[ssh:h1\] .*a rule which/s);
+    expect(await agent.switch('ssh:h1', { cmd: 'cat a.txt' })).toMatch(/Switched.*\n\[ssh:h1\] exit 0\nold/s);
+    const inBoth = (cmd) => agent.call('env_jobs', { environment_id: ['ssh:h1', 'local'], cmd, wait_s: 280 });
+    expect(await inBoth(WHERE)).toMatch(/^\[ssh:h1\] exit 0.*\nat:h1\n\[local\] exit 0.*\nat:local/);
+    expect(await inBoth('true; touch a')).toMatch(/^\[ssh:h1\] .*a rule which.*\n\[local\] .*a rule which/s);
     expect(await agent.read('key.pem')).toMatch(RULE);
     expect(await agent.read('/etc/hostname')).toMatch(RULE);
     expect(await agent.call('grep', { pattern: 'root', path: '/etc' })).toMatch(RULE);

@@ -41,6 +41,8 @@ test('from brief to landed merge: two Codex workers at once, one of them in a co
       expect(await agent.call(envhopCall('env_switch', { target: 'local' }))).toContain('a worker stays in its target');
       const leaving = envhopCall('env_exec', { environment_id: 'local', cmd: 'true' });
       expect(await agent.call(leaving)).toContain('a worker stays in its target');
+      const inBoth = envhopCall('env_exec', { environment_id: [target, 'local'], cmd: 'true' });
+      expect(await agent.call(inBoth)).toContain('a worker stays in its target');
       expect(await agent.call(envhopCall('env_jobs', { cmd: FORCE }))).toContain('guard: denied');
       // No hook reads this one, so it is the pre-push guard that stops it.
       expect(await agent.shell(`awk 'BEGIN { system("git pu" "sh origin HEAD:other") }'`)).toContain('guard: denied');

@@ -23,7 +23,7 @@ import type { Messages } from './messages.ts';
 import type { Modes } from './modes.ts';
 import { LOCAL_TOOLS, SPAWNING_TOOLS, TOOL_PREFIX } from './names.ts';
 import { isClaudesOwn } from './own-files.ts';
-import { commandOf, permissionFor } from './permission.ts';
+import { combined, commandsOf, forEachTarget, permissionFor } from './permission.ts';
 import type { Rules } from './rules.ts';
 import { ruleForPaths } from './tool-paths.ts';
 import { isRemembered } from './trusted-targets.ts';
@@ -170,7 +170,7 @@ export class Hooks {
   }
 
   async #beforeCall(event: HookEvent): Promise<HookAnswer> {
-    const { callers, service, tools, calls, rulesFor } = this.parts;
+    const { callers, tools, calls } = this.parts;
     const tool = tools.find(({ name }) => TOOL_PREFIX + name === event.tool_name);
     const isSwitch = tool?.name === 'env_switch';
     const thread = await callers.find(event, isSwitch);
@@ -200,22 +200,35 @@ export class Hooks {
       return call.thread === thread && thread.isIn(call.place.target) ? {} : deny('Nothing ran: you have moved since.');
     if (LOCAL_TOOLS.has(name)) return judgeLocalTool(event, thread);
     if (!tool) return event.tool_name.startsWith(TOOL_PREFIX) ? deny('There is no such tool.') : {};
-    const here =
-      tool.name === 'write_stdin' ? service.sessions.find(Number(event.tool_input.session_id)).target : target;
+    const judged = await Promise.all(
+      forEachTarget(input).map((one) => this.#judge({ ...event, tool_input: one }, tool, thread, call?.offered)),
+    );
+    const answer = combined(judged.map((one) => one.answer));
+    if (call && answer.permissionDecision === 'ask') {
+      // "Don't ask again" is saved for one target, so a call that names several does not offer it.
+      const savedFor = judged.length === 1 ? judged[0]?.savedFor : undefined;
+      call.approval = { question: answer.permissionDecisionReason ?? '', savedFor };
+    }
+    return answer;
+  }
+
+  /** For a call of one of envhop's tools in one target. `savedFor` is where "don't ask again" would spare the question. */
+  async #judge(event: HookEvent, tool: Tool, thread: Thread, offered: readonly string[] | undefined) {
+    const { service, rulesFor } = this.parts;
+    const input = event.tool_input;
+    const { target: here } =
+      tool.name === 'write_stdin' ? service.sessions.find(Number(input.session_id)) : thread.place;
     const there = input.environment_id ? resolveTarget(String(input.environment_id)) : here;
-    // A setup runs in a place that is still to come, where nothing has been accepted yet.
-    const command = isSwitch ? undefined : commandOf(tool.name, input);
+    // A switch runs its commands in a place that is still to come, where nothing has been accepted yet.
+    const [command] = tool.name === 'env_switch' ? [] : commandsOf(tool.name, input);
     const rules = rulesFor(thread, command === undefined ? undefined : there);
     const forPath = await ruleForPaths(tool.name, input, { thread, entry: service.entry, rules });
     const place = command === undefined ? undefined : thread.placeIn(there);
     const decide = (isRemembered: boolean) =>
-      permissionFor({ event, tool, here, forPath, offered: call?.offered, isRemembered }, rules);
+      permissionFor({ event, tool, here, forPath, offered, isRemembered }, rules);
     const answer = decide(isRemembered(place, command ?? ''));
-    if (call && answer.permissionDecision === 'ask') {
-      const savedFor = decide(true).permissionDecision === 'allow' ? place : undefined;
-      call.approval = { question: answer.permissionDecisionReason ?? '', savedFor };
-    }
-    return answer;
+    const canBeSpared = answer.permissionDecision === 'ask' && decide(true).permissionDecision === 'allow';
+    return { answer, savedFor: canBeSpared ? place : undefined };
   }
 }
 

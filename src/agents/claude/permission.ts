@@ -6,7 +6,7 @@ import type { Target } from '../../hops/target.ts';
 import { leaseFrom, switchInput, targetFrom } from '../../mcp/switch-input.ts';
 import { parseInput, type Tool } from '../../mcp/tool.ts';
 import type { HookAnswer, HookEvent } from './events.ts';
-import { denial, lacksAny, type PathRule, type Rules } from './rules.ts';
+import { denial, lacksAny, type PathRule, type Rules, type Verdict } from './rules.ts';
 
 export interface Request {
   readonly event: HookEvent;
@@ -24,10 +24,13 @@ export interface Request {
 export function permissionFor(request: Request, rules: Rules): HookAnswer {
   const { event, tool, here, offered, forPath, isRemembered } = request;
   const { permission_mode: mode, tool_input: input } = event;
-  const command = commandOf(tool.name, input);
-  const isCommand = tool.effect === 'command' || command !== undefined;
+  const commands = commandsOf(tool.name, input);
+  const isCommand = tool.effect === 'command' || commands.length > 0;
   const builtIns = builtInsFor(tool, input);
-  const judged = rules.judge(event.tool_name, command, { builtIns, typed: typedText(tool, input) });
+  const judge = (command?: string) =>
+    rules.judge(event.tool_name, command, { builtIns, typed: typedText(tool, input) });
+  // Each by itself: joined, the first could make the second look like a here-document.
+  const judged = commands.length > 0 ? strictest(commands.map(judge)) : judge();
   const isForbidden = judged === 'deny' || lacksAny(offered, builtIns);
   const ruled = isForbidden ? 'deny' : (forPath?.verdict ?? judged ?? (isRemembered ? 'allow' : undefined));
   const action = () => `${isCommand ? 'Run in' : 'Change files in'} ${targetsOf(tool, input, here).join(' and ')}`;
@@ -36,7 +39,7 @@ export function permissionFor(request: Request, rules: Rules): HookAnswer {
     permissionDecisionReason,
   });
   // To list, follow or end a job starts nothing.
-  const acts = command !== undefined || typedText(tool, input) !== undefined || tool.effect === 'edit';
+  const acts = commands.length > 0 || typedText(tool, input) !== undefined || tool.effect === 'edit';
 
   if (ruled === 'deny') return answer('deny', `[${here.id}] ${denial(isForbidden ? undefined : forPath?.rule)}`);
   if (mode === 'plan' && tool.name === 'env_switch' && (input.image || input.template))
@@ -49,11 +52,31 @@ export function permissionFor(request: Request, rules: Rules): HookAnswer {
   return mode === 'auto' ? {} : answer('ask');
 }
 
-/** The shell text that a call of one of envhop's tools runs. */
-export function commandOf(name: string, { cmd, setup }: Record<string, unknown>): string | undefined {
-  if (name === 'env_switch') return setup ? String(setup) : undefined;
-  return name === 'exec_command' || (name === 'env_jobs' && cmd) ? String(cmd) : undefined;
+/** The shell texts that a call of one of envhop's tools runs. */
+export function commandsOf(name: string, { cmd, setup }: Record<string, unknown>): string[] {
+  if (name === 'env_switch') return [setup, cmd].filter(Boolean).map(String);
+  return name === 'exec_command' || (name === 'env_jobs' && cmd) ? [String(cmd)] : [];
 }
+
+/** A call that lists several targets is judged as one call for each. */
+export function forEachTarget(input: Record<string, unknown>): Record<string, unknown>[] {
+  const { environment_id: ids } = input;
+  return Array.isArray(ids) && ids.length > 0 ? ids.map((id) => ({ ...input, environment_id: id })) : [input];
+}
+
+/** Claude Code takes one answer for a call. Its prompt names each target that needs one. */
+export function combined(answers: readonly HookAnswer[]): HookAnswer {
+  const decision = strictest(answers.map(({ permissionDecision }) => permissionDecision));
+  const deciding = answers.filter(({ permissionDecision }) => permissionDecision === decision);
+  const reasons = new Set(deciding.flatMap(({ permissionDecisionReason: reason }) => reason ?? []));
+  return { permissionDecision: decision, permissionDecisionReason: [...reasons].join('; ') || undefined };
+}
+
+/** With no verdict the mode decides, which may be to ask. */
+const STRICTEST_FIRST = ['deny', 'ask', undefined, 'allow'] as const;
+
+const strictest = (verdicts: readonly (Verdict | undefined)[]): Verdict | undefined =>
+  STRICTEST_FIRST.find((verdict) => verdicts.includes(verdict));
 
 /** To wait for a command, or to interrupt it, does nothing new. */
 const typedText = ({ name }: Tool, { chars }: Record<string, unknown>): string | undefined =>
@@ -62,7 +85,7 @@ const typedText = ({ name }: Tool, { chars }: Record<string, unknown>): string |
 /** Claude Code's own tools whose work the call does. A rule against any of them holds for it. */
 function builtInsFor(tool: Tool, input: Record<string, unknown>): readonly string[] {
   if (tool.name === 'write_stdin') return typedText(tool, input) ? ['Bash'] : [];
-  if (commandOf(tool.name, input) !== undefined) return ['Bash'];
+  if (commandsOf(tool.name, input).length > 0) return ['Bash'];
   if (tool.name === 'search') return ['Read', input.pattern ? 'Grep' : 'Glob'];
   return BUILT_INS[tool.name] ?? (tool.effect ? BUILT_INS_BY_EFFECT[tool.effect] : []);
 }

@@ -1,5 +1,5 @@
 import type { Target } from '../../hops/target.ts';
-import type { Tool } from '../../mcp/tool.ts';
+import { type Tool, withoutNulls } from '../../mcp/tool.ts';
 import type { Answer } from '../../policy/consent.ts';
 import type { Ask } from '../../threads/agent.ts';
 import type { Thread } from '../../threads/thread.ts';
@@ -14,6 +14,9 @@ interface Parts {
   readonly follows: boolean;
   rulesFor(thread: Thread, target: Target | undefined): Rules;
 }
+
+const COMMAND_LEFT =
+  "The command has not run: the person's rules for paths can judge it only now that you are there. Send it by itself.";
 
 /** The entry question of a switch also offers the saved allow rules, and its result says which tools to use there. */
 export function withGuidance(tool: Tool, { callers, trusted, follows, rulesFor }: Parts): Tool {
@@ -31,9 +34,14 @@ export function withGuidance(tool: Tool, { callers, trusted, follows, rulesFor }
     const hasRules = follows && rulesFor(thread, undefined).holdsBack('');
     const ask: Ask | undefined =
       plain && hasRules ? (questions, options) => plain(questions, { ...options, offer }) : plain;
-    const result = await tool.run(input, { ...call, ask });
+    const { cmd, ...move } = withoutNulls(input);
+    // Those rules are judged before a call, by the folder that it runs in. That folder is known only after the switch.
+    const isCommandLeft = Boolean(cmd) && rulesFor(thread, undefined).hasPathRules;
+    const result = await tool.run(isCommandLeft ? move : input, { ...call, ask });
     if (accepted) await trusted.add(thread.place, { always: accepted === 'always' });
-    return `${result} ${toolsIn(thread.place, follows)}`;
+    const guidance = toolsIn(thread.place, follows);
+    if (isCommandLeft) return `${result} ${guidance}\n${COMMAND_LEFT}`;
+    return `${result}${cmd ? '\n' : ' '}${guidance}`;
   };
   return { ...tool, run };
 }

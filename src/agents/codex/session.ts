@@ -4,7 +4,9 @@ import { isLocal } from '../../hops/target.ts';
 import { Machines } from '../../machine/machines.ts';
 import { copyTool } from '../../mcp/copy-tool.ts';
 import { envTools } from '../../mcp/env-tools.ts';
+import { execTool } from '../../mcp/exec-tool.ts';
 import { jobsTool } from '../../mcp/jobs-tool.ts';
+import { inSeveralTargets } from '../../mcp/several-targets.ts';
 import type { LaunchOptions } from '../../threads/launch-options.ts';
 import { consentWithLeases } from '../../threads/leases/consent.ts';
 import { ThreadService } from '../../threads/service.ts';
@@ -16,7 +18,6 @@ import { permitCopy } from './approvals/copies.ts';
 import { Bridge } from './bridge/bridge.ts';
 import { createGate } from './bridge/gate.ts';
 import { Remotes } from './bridge/remotes.ts';
-import { execTool } from './commands/exec-tool.ts';
 import { Permits } from './commands/permits.ts';
 import type { Endpoint } from './endpoint.ts';
 import { Guard, requireGuardedStep } from './hooks/guard.ts';
@@ -114,15 +115,15 @@ export async function startSession({ args, plan, checked, settings, launchOption
     identify: threads.identify,
     beforeSwitch: requireGuardedStep,
     isPatient: true,
+    isLocalFree: true,
   });
   const toolParts = { access: entry, switcher, workspaces, newPorts, identify: threads.identify };
   const copy = copyTool(toolParts, (thread, copyPlan) => permitCopy(thread, copyPlan, consent, dialogs));
   const jobParts = { ...toolParts, agent, environments, jobs, isLocalFree: true, hasSandbox: true, isPatient: true };
-  endpoint.serve(
+  await endpoint.serve(
     [
       ...switching.map((tool) => withProjectRules(tool, server, threads)),
-      execTool(jobParts),
-      jobsTool(jobParts),
+      ...[execTool(jobParts), jobsTool(jobParts)].map((tool) => inSeveralTargets(tool, jobParts)),
       copy,
       ...hookTools({ ...parts, newPorts, jobs }),
       ...(launchOptions.vet ? [vetTool(launchOptions.vet, machines)] : []),

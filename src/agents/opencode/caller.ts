@@ -1,5 +1,6 @@
 // Puts to OpenCode's permission rules what its own tools would, with paths as the target has them.
 import { posix } from 'node:path';
+import pLimit from 'p-limit';
 import { EnvhopError, messageOf } from '../../base/error.ts';
 import { isLocal, type Target } from '../../hops/target.ts';
 import type { Caller } from '../../mcp/stand-ins/caller.ts';
@@ -16,10 +17,14 @@ const CHANGE_FOLDER = ['cd', 'chdir', 'popd', 'pushd'];
 const TAKE_PATHS = [...CHANGE_FOLDER, 'rm', 'cp', 'mv', 'mkdir', 'touch', 'chmod', 'chown', 'cat'];
 
 export function callerFor(thread: Thread, call: Call, plugin: Peer<Plugin>): Caller {
+  // OpenCode draws a question from its call's label, so the questions of a call in several targets must take turns.
+  const oneAtATime = pLimit(1);
   const permit = ({ id }: Target, permission: string, patterns: string[], more?: Partial<Request>) =>
-    plugin.permit(call.id, id, { permission, patterns, always: ['*'], ...more }).catch((refusal: unknown) => {
-      throw new EnvhopError('refused', messageOf(refusal));
-    });
+    oneAtATime(() => plugin.permit(call.id, id, { permission, patterns, always: ['*'], ...more })).catch(
+      (refusal: unknown) => {
+        throw new EnvhopError('refused', messageOf(refusal));
+      },
+    );
 
   /** Asks about the paths that lie outside the project. Returns each as rules name it: from the project's root. */
   async function permitFolders(place: Workplace, given: string[]): Promise<string[]> {

@@ -2,7 +2,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { resolve } from 'node:path';
 import * as z from 'zod';
-import { EnvhopError } from '../../base/error.ts';
+import { EnvhopError, messageOf, reworded } from '../../base/error.ts';
 import { resolveTarget } from '../../hops/names.ts';
 import { isLocal, LOCAL } from '../../hops/target.ts';
 import type { Machine } from '../../machine/machine.ts';
@@ -14,6 +14,7 @@ import { copyTool } from '../copy-tool.ts';
 import { envTools } from '../env-tools.ts';
 import { jobsTool } from '../jobs-tool.ts';
 import type { ToolService } from '../service.ts';
+import { inSeveralTargets } from '../several-targets.ts';
 import { inTarget } from '../target-tool.ts';
 import { type Tool, withoutNulls } from '../tool.ts';
 import type { Caller } from './caller.ts';
@@ -29,6 +30,9 @@ export interface StandInCall {
   readonly tool: string;
   readonly args: Record<string, unknown>;
 }
+
+/** The agent's own shell tool keeps its arguments, so `env_jobs` is the only way to do this. */
+const IN_SEVERAL = 'To run one command in several targets at once, list them in environment_id and give wait_s.';
 
 const callers = new AsyncLocalStorage<Caller>();
 
@@ -54,10 +58,14 @@ export class StandIns {
     private readonly localFolders: readonly string[],
   ) {
     // The agent's rules judge a job as they do its own commands, and it waits for as long as a call takes.
-    const jobs = jobsTool({ ...service.partsFor(identify), isLocalFree: true, isPatient: true });
+    const traits = { isLocalFree: true, isPatient: true };
+    const parts = { ...service.partsFor(identify), ...traits };
+    const jobs = inSeveralTargets(permittedByName(jobsTool(parts)), parts);
     this.tools = [
       ...Object.entries(own).map(([name, [kind, names]]) => this.#standIn(name, KINDS[kind], names)),
-      ...[...envTools(service, { identify, isPatient: true }), jobs, this.#copy()].map(permittedByName),
+      ...envTools(service, { identify, ...traits }).map(permittedByName),
+      { ...jobs, description: `${jobs.description} ${IN_SEVERAL}` },
+      permittedByName(this.#copy()),
     ];
   }
 
@@ -138,7 +146,10 @@ function permittedByName(tool: Tool): Tool {
     const caller = currentCaller();
     const { environment_id: id } = withoutNulls(input);
     const isNamed = id && typeof id === 'string';
-    await caller.permitTool(isNamed ? resolveTarget(id) : caller.thread.place.target, tool.name);
+    const target = isNamed ? resolveTarget(id) : caller.thread.place.target;
+    await caller.permitTool(target, tool.name).catch((error: unknown) => {
+      throw reworded(error, `[${target.id}] ${messageOf(error)}`);
+    });
     return tool.run(input, call);
   };
   return { ...tool, run };

@@ -14,7 +14,7 @@ import type { Remote, WorkerSettings } from './worker-settings.ts';
 type Json = Record<string, unknown>;
 
 /** The tools whose `cmd` is shell text. */
-const RUNS_CMD = /(exec_command|env_exec|env_jobs)$/;
+const RUNS_CMD = /(exec_command|env_exec|env_jobs|env_switch)$/;
 
 const NO_WORKER = ' If you are no worker, tell the user that running `envhop worker init` makes the hook spare you.';
 
@@ -96,7 +96,7 @@ function folderOf(event: Json, tool: string, input: Json, remote: Remote | undef
 
 /** The guard reads the branch in the worker's target, so that is where its commands have to run. */
 function refuseOtherTarget(tool: string, input: Json, { target }: Remote): void {
-  const elsewhere = typeof input.environment_id === 'string' && ![target, ''].includes(input.environment_id);
+  const elsewhere = [input.environment_id].flat().some((id) => typeof id === 'string' && ![target, ''].includes(id));
   if (!tool.endsWith('__env_switch') && !elsewhere) return;
   throw new Denial(`a worker stays in its target, ${target}`, 'go on in your worktree there, or end with BLOCKED');
 }

@@ -11,7 +11,7 @@ import type { Thread } from '../../../threads/thread.ts';
 import { TOOL_PREFIX } from '../names.ts';
 import { isClaudesOwn } from '../own-files.ts';
 import { absoluteIn } from '../path-rules.ts';
-import { commandOf } from '../permission.ts';
+import { commandsOf, forEachTarget } from '../permission.ts';
 import { denial } from '../rules.ts';
 import { siteOf } from '../sites.ts';
 import type { Call } from './calls.ts';
@@ -159,20 +159,31 @@ export class Stages {
   }
 
   /** For a command that one of envhop's tools runs. Only Claude Code knows which files it reads and writes. */
-  async #denialByPaths({ tool, thread, place }: Call, { input }: Requests['check'], questions: Questions) {
-    const { service } = this.parts;
-    const command = commandOf(tool.replace(TOOL_PREFIX, ''), input);
-    if (command === undefined) return undefined;
-    const target = input.environment_id ? resolveTarget(String(input.environment_id)) : place.target;
-    // Nothing may connect before the person is asked. A setup runs in a place that is still to come.
-    const isKnown = input.cmd !== undefined && service.entry.mayUse(thread, target);
-    const reach = () => service.entry.reach(thread, target, () => service.entry.permit(thread, [target]));
-    const { cwd, home } = isKnown ? await reach() : { cwd: undefined, home: undefined };
-    const site = { ...siteOf(thread, target, home), cwd };
-    const inWorkdir = cwd && input.workdir ? { ...site, cwd: absoluteIn(site, String(input.workdir)) } : site;
-    const verdicts = verdictsByPaths(command, inWorkdir, (text) => questions.verdictOn('Bash', { command: text }));
-    const denied = verdicts.find(({ decision }) => decision === 'deny');
-    return denied && { ...denied, reason: `[${target.id}] ${denial(denied.rule)}` };
+  async #denialByPaths(call: Call, { input }: Requests['check'], questions: Questions) {
+    const { entry } = this.parts.service;
+    const { thread, place } = call;
+    const tool = call.tool.replace(TOOL_PREFIX, '');
+    const each = forEachTarget(input);
+    for (const { environment_id: id, workdir } of each) {
+      const target = id ? resolveTarget(String(id)) : place.target;
+      // Nothing may connect before the person is asked. A switch runs its commands in a place that is still to come.
+      const reach = async () =>
+        tool !== 'env_switch' && entry.mayUse(thread, target)
+          ? entry.reach(thread, target, () => entry.permit(thread, [target]))
+          : undefined;
+      for (const command of commandsOf(tool, input)) {
+        // One of several that is down must not hold up the others. Its last known folder has to do.
+        const reached = await reach().catch((error: unknown) =>
+          each.length > 1 ? { cwd: thread.placeIn(target)?.cwd, home: undefined } : Promise.reject(error),
+        );
+        const site = { ...siteOf(thread, target, reached?.home), cwd: reached?.cwd };
+        const inWorkdir = site.cwd && workdir ? { ...site, cwd: absoluteIn(site, String(workdir)) } : site;
+        const verdicts = verdictsByPaths(command, inWorkdir, (text) => questions.verdictOn('Bash', { command: text }));
+        const denied = verdicts.find(({ decision }) => decision === 'deny');
+        if (denied) return { ...denied, reason: `[${target.id}] ${denial(denied.rule)}` };
+      }
+    }
+    return undefined;
   }
 
   /** Only a Claude Code that ignores its shell prefix gets here. */

@@ -1,23 +1,22 @@
 import * as z from 'zod';
-import { dropError } from '../../../base/trace.ts';
-import { resolveTarget } from '../../../hops/names.ts';
-import { justification } from '../../../mcp/jobs-tool.ts';
-import { type JobParts, reportOn, startFor } from '../../../mcp/start-job.ts';
-import { inTarget } from '../../../mcp/target-tool.ts';
-import type { Tool } from '../../../mcp/tool.ts';
-import { withoutFileContents } from '../../../policy/redact.ts';
-import type { CodexThread } from '../threads/thread.ts';
+import { dropError } from '../base/trace.ts';
+import { resolveTarget } from '../hops/names.ts';
+import { withoutFileContents } from '../policy/redact.ts';
+import type { Thread } from '../threads/thread.ts';
+import { justification } from './jobs-tool.ts';
+import { type JobParts, reportOn, startFor } from './start-job.ts';
+import { inTarget } from './target-tool.ts';
+import type { Tool } from './tool.ts';
 
 const WAIT_MS = 60_000;
 
-/** Codex's own tools reach only the one environment that is selected. This reaches any other for one command. */
-export function execTool(parts: JobParts<CodexThread>): Tool {
+/** Only Codex is offered this, since its own tools reach no target but the thread's. It also runs the `cmd` of a switch. */
+export function execTool<T extends Thread>(parts: JobParts<T>): Tool {
   return inTarget(
     {
       name: 'env_exec',
       description:
-        'Run one shell command in another target, such as "local" or "ssh:box", and stay where you are. ' +
-        'After a minute it goes on as a job of env_jobs.',
+        'Run a shell command in one or several targets, without switching. After a minute it goes on in env_jobs.',
       effect: 'command',
       input: z.object({
         environment_id: z.string().min(1),
