@@ -1,7 +1,5 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { ROOT } from '../lab/programs.js';
@@ -18,19 +16,14 @@ export const SIDES = {
   ],
 };
 
-/** Gives Codex one prompt, in an empty folder. Returns its answer, its calls and the tokens that its API reported. */
-export async function attempt([program, ...args], prompt, { env, codexArgs = [], signal }) {
-  const cwd = mkdtempSync(join(tmpdir(), 'envhop-eval-'));
+/** Gives Codex one prompt, in the folder `cwd`. Returns its answer, its calls and the tokens that its API reported. */
+export async function attempt([program, ...args], prompt, { cwd, env, codexArgs = [], signal }) {
   const flags = ['--json', '--ephemeral', '--skip-git-repo-check', '--sandbox', 'danger-full-access', ...codexArgs];
   // A subagent's tokens and calls are missing from what `codex exec` reports.
   const words = [...args, 'exec', ...flags, '--', `${prompt} Use no subagents.`];
-  try {
-    const child = spawn(program, words, { cwd, env, signal, timeout: PATIENCE_MS, stdio: ['ignore', 'pipe', 'pipe'] });
-    const [stdout, stderr] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'exit')]);
-    return outcomeOf(stdout.match(/^\{.*\}$/gm)?.map((line) => JSON.parse(line)) ?? [], stderr);
-  } finally {
-    rmSync(cwd, { recursive: true, force: true });
-  }
+  const child = spawn(program, words, { cwd, env, signal, timeout: PATIENCE_MS, stdio: ['ignore', 'pipe', 'pipe'] });
+  const [stdout, stderr] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'exit')]);
+  return outcomeOf(stdout.match(/^\{.*\}$/gm)?.map((line) => JSON.parse(line)) ?? [], stderr);
 }
 
 function outcomeOf(events, stderr) {

@@ -1,22 +1,35 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { median } from '../bench/measure.js';
 import { SIDES } from './attempt.js';
 
-/** Runs every task on both sides, from the same state. `measure(task, side, prompt)` makes one attempt. */
+/** Runs every task on both sides, from the same state. `measure(task, side, prompt, cwd)` makes one attempt. */
 export async function compare(site, tasks, runs, measure) {
   const attempts = [];
   for (const task of tasks) {
     for (let run = 1; run <= runs; run++) {
       // Each side goes first in turn, since the second may find the provider's cache warm.
       for (const side of run % 2 ? Object.keys(SIDES) : Object.keys(SIDES).reverse()) {
-        const isSolved = task.prepare(site);
-        const outcome = await measure(task, side, task.prompt(site));
-        const solved = !outcome.fault && isSolved(outcome.answer);
+        const { solved, ...outcome } = await inNewFolder(site, task, side, measure);
         console.error(`${task.name}, ${side}, run ${run}: ${outcome.fault ?? (solved ? 'solved' : 'not solved')}`);
         attempts.push({ task: task.name, side, run, solved, ...outcome });
       }
     }
   }
   return attempts;
+}
+
+/** Codex starts in a folder of its own, which is empty unless the task puts a project there. */
+async function inNewFolder(site, task, side, measure) {
+  const cwd = mkdtempSync(join(tmpdir(), 'envhop-eval-'));
+  try {
+    const isSolved = task.prepare(site, cwd);
+    const outcome = await measure(task, side, task.prompt(site), cwd);
+    return { solved: !outcome.fault && isSolved(outcome.answer), ...outcome };
+  } finally {
+    rmSync(cwd, { recursive: true, force: true });
+  }
 }
 
 /** A Markdown table with a row per task and side. `columns` maps a heading to the field whose median it shows. */

@@ -32,7 +32,7 @@ await withOptions(HELP, OPTIONS, async ({ host: hosts, 'full-access': agreed, mo
   const options = { codexArgs: model ? ['--model', model] : [], signal: stop.signal };
 
   const attempts = await withSite({ hosts }, (site) =>
-    compare(site, tasks, runs, (_task, side, prompt) => attempt(SIDES[side](site), prompt, options)),
+    compare(site, tasks, runs, (_task, side, prompt, cwd) => attempt(SIDES[side](site), prompt, { ...options, cwd })),
   );
   console.log(json ? JSON.stringify(attempts, null, 2) : tableOf(attempts, COLUMNS));
   if (attempts.some(({ fault }) => fault)) process.exitCode = 1;

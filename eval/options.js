@@ -1,9 +1,10 @@
 import { parseArgs } from 'node:util';
 import benchmark from './tasks/benchmark.js';
 import debug from './tasks/debug.js';
+import everyday from './tasks/everyday.js';
 import lookup from './tasks/lookup.js';
 
-const TASKS = [lookup, benchmark, debug];
+const TASKS = [lookup, benchmark, debug, everyday];
 
 export const COMMON_HELP = `  --task NAME     Only this one of ${TASKS.map(({ name }) => name).join(', ')}; repeatable
   --runs N        Attempts per task and side; default 3

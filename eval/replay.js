@@ -2,7 +2,7 @@
 import { writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { countTokens } from 'gpt-tokenizer/encoding/o200k_base';
-import { PLAIN_MODEL } from '../lab/agent.js';
+import { envhopCall, PLAIN_MODEL } from '../lab/agent.js';
 import { lab, newUser, writeCodexConfig } from '../lab/lab.js';
 import { startModel } from '../lab/model.js';
 import { attempt, SIDES } from './attempt.js';
@@ -26,23 +26,28 @@ await withOptions(HELP, {}, async ({ tasks, runs, json }) => {
   for (const profile of ['.profile', '.zprofile']) writeFileSync(join(user.home, profile), `PATH=${lab.path}\n`);
   const place = { hosts: Object.keys(lab.hosts), env: user.env, dockerArgs: `--label ${basename(lab.dir)}` };
   const attempts = await withSite(place, (site) =>
-    compare(site, tasks, runs, (task, side, words) => replay(model, user, site, task, side, words)),
+    compare(site, tasks, runs, (task, side, words, cwd) =>
+      replay(model, { env: user.env, cwd }, site, task, side, words),
+    ),
   ).finally(model.close);
   const table = `Scripted replay: fixed calls, and no real model.\n\n${tableOf(attempts, COLUMNS)}`;
   console.log(json ? JSON.stringify(attempts, null, 2) : table);
   if (!attempts.every(({ solved }) => solved)) process.exitCode = 1;
 });
 
-async function replay(model, { env }, site, task, side, words) {
+async function replay(model, where, site, task, side, words) {
   let lastRequest;
   const { prompt } = model.turn(async (agent) => {
     // As a model writes the call, without the option that the tests add.
     const shell = (cmd) => agent.shell(cmd, { yield_time_ms: undefined });
-    const answer = await task.scripts[side]({ shell, switch: agent.switch }, site);
+    const answer = await task.scripts[side](
+      { shell, call: (name, input) => agent.call(envhopCall(name, input)) },
+      site,
+    );
     lastRequest = agent.body;
     return answer;
   }, words);
-  const { fault, answer, calls } = await attempt(SIDES[side](site), prompt, { env });
+  const { fault, answer, calls } = await attempt(SIDES[side](site), prompt, where);
   if (fault || !lastRequest) return { fault: fault ?? String(model.failures.at(-1)) };
   return { answer, calls, ...tokensIn(lastRequest) };
 }

@@ -36,13 +36,10 @@ export default {
       const remote = `ssh $h "docker exec -i ${name} sh -c 'cat >square.awk && ${RUN}'"`;
       return sumsIn(await shell(`for h in ${hosts.join(' ')}; do ${remote} <<'EOF'\n${PROGRAM}\nEOF\ndone`));
     },
-    async envhop({ shell, switch: switchTo }, { hosts, name }) {
-      const results = [];
-      for (const host of hosts) {
-        await switchTo(`ssh:${host}>docker:${name}`);
-        results.push(await shell(`cat >square.awk <<'EOF'\n${PROGRAM}\nEOF\n${RUN}`));
-      }
-      return sumsIn(results.join('\n'));
+    async envhop({ call }, { hosts, name }) {
+      const targets = hosts.map((host) => `ssh:${host}>docker:${name}`);
+      const cmd = `cat >square.awk <<'EOF'\n${PROGRAM}\nEOF\n${RUN}`;
+      return sumsIn(await call('env_exec', { environment_id: targets, cmd }));
     },
   },
 };

@@ -43,9 +43,9 @@ export default {
     async plain({ shell }, { hosts: [host], name }) {
       for (const step of STEPS) await shell(`ssh ${host} docker exec -i ${name} sh <<'EOF'\n${step}\nEOF`);
     },
-    async envhop({ shell, switch: switchTo }, { hosts: [host], name }) {
-      await switchTo(`ssh:${host}>docker:${name}`);
-      for (const step of STEPS) await shell(step);
+    async envhop({ shell, call }, { hosts: [host], name }) {
+      await call('env_switch', { target: `ssh:${host}>docker:${name}`, cmd: STEPS[0] });
+      for (const step of STEPS.slice(1)) await shell(step);
     },
   },
 };

@@ -1,4 +1,4 @@
-// One question, which one command answers: the worst case for a switch.
+// One question, which one command answers.
 import { randomInt } from 'node:crypto';
 import { onlyFiles } from '../site.js';
 
@@ -20,9 +20,8 @@ export default {
     async plain({ shell }, { hosts: [host], name }) {
       return countIn(await shell(`ssh ${host} grep -c ERROR ${name}/app.log`));
     },
-    async envhop({ shell, switch: switchTo }, { hosts: [host], name }) {
-      await switchTo(`ssh:${host}`);
-      return countIn(await shell(`grep -c ERROR ${name}/app.log`));
+    async envhop({ call }, { hosts: [host], name }) {
+      return countIn(await call('env_exec', { environment_id: `ssh:${host}`, cmd: `grep -c ERROR ${name}/app.log` }));
     },
   },
 };
