@@ -33,8 +33,9 @@ export interface RuleScope {
   readonly setup?: string;
 }
 
-const rulesFile = () =>
-  new StateFile(join(stateFolder(), 'command-rules.json'), 1, z.object({ rules: z.array(ruleSchema) }));
+const fileSchema = z.object({ rules: z.array(ruleSchema) });
+
+const rulesFile = () => new StateFile(join(stateFolder(), 'command-rules.json'), 1, fileSchema);
 
 export const readCommandRules = (): CommandRule[] => rulesFile().read()?.rules ?? [];
 

@@ -28,7 +28,7 @@ import { requireHooks } from './hook-check.ts';
 import { Hooks } from './hooks.ts';
 import { Messages } from './messages.ts';
 import { Modes } from './modes.ts';
-import { SERVER_NAME } from './names.ts';
+import { SERVER_NAME, TOOL_PREFIX } from './names.ts';
 import { relayTo } from './relay.ts';
 import { Rules } from './rules.ts';
 import { type Saved, savedSettingsReader } from './saved-settings.ts';
@@ -76,13 +76,10 @@ export async function launchClaude(args: ClaudeArguments, launchOptions: LaunchO
     const resumed = valueOfFlag(args, '--resume', '-r') ?? Boolean(findFlag(args, '--continue', '-c'));
     const callers = new Callers(service.threads, resumed);
     const shared = { service, callers, messages, trusted, rulesFor, calls: new Calls() };
-    const following = obstacle
-      ? undefined
-      : await startFollowing({ ...shared, isInteractive, keepsFolder: Boolean(launchOptions.keepsFolder) }, [
-          given,
-          ...saved.own,
-        ]);
     const tools = service.tools(callers.identify).map((tool) => withGuidance(tool, { ...shared, follows: !obstacle }));
+    const toolNames = tools.map(({ name }) => TOOL_PREFIX + name);
+    const launcher = { ...shared, toolNames, isInteractive, keepsFolder: Boolean(launchOptions.keepsFolder) };
+    const following = obstacle ? undefined : await startFollowing(launcher, [given, ...saved.own]);
     const hooks = new Hooks({
       ...shared,
       tools,

@@ -37,6 +37,8 @@ export async function runPrefixed(shell: PrefixedCommand, parts: Launcher): Prom
     const call = parts.calls.claim(command, main);
     const { target } = call?.place ?? main.place;
     if (isLocal(target)) return shell.runHere();
+    // The prefix then starts its reader while the command runs, and not after it.
+    void shell.print('');
     if (!call) {
       await shell.print(`[${target.id}]\n`);
       await prepareCommands(parts.service, main, parts.isInteractive ? askAfterwards : undefined);

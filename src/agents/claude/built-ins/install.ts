@@ -32,7 +32,7 @@ export function writeMod(folder: string, source: string): string {
 }
 
 /** Returns the flag that loads it. A handler that throws refuses its request. */
-export async function serveMod(handlers: Handlers, isInteractive: boolean): Promise<string> {
+export async function serveMod(handlers: Handlers, isInteractive: boolean, tools: readonly string[]): Promise<string> {
   const folder = join(socketFolder(), 'mod');
   const handle = async <Name extends keyof Replies>(name: Name, body: unknown) =>
     handlers[name](
@@ -48,5 +48,6 @@ export async function serveMod(handlers: Handlers, isInteractive: boolean): Prom
   // Closing a connection that the mod is about to use again would fail its call.
   server.keepAliveTimeout = 0;
   await once(server.listen(`${folder}.sock`).unref(), 'listening');
-  return writeMod(folder, readFileSync(new URL('claude-mod.js', import.meta.url), 'utf8'));
+  const source = readFileSync(new URL('claude-mod.js', import.meta.url), 'utf8');
+  return writeMod(folder, `const ENVHOP_TOOLS = ${JSON.stringify(tools)};\n${source}`);
 }

@@ -3,9 +3,24 @@
 import type { Element, Elements, Engine, On, Outcome, ToolEvent } from './mod-api.ts';
 import type { Question, Replies, Reply, Requests } from './protocol.ts';
 
-const BUILT_INS = /^(Bash|Monitor|Read|Write|Edit|NotebookEdit|Glob|Grep)$/;
-const FILE_TOOLS = /^(Read|Write|Edit|NotebookEdit)$/;
-const FOLLOWED = /^(Bash|Monitor|Read|Write|Edit|NotebookEdit|Glob|Grep|mcp__envhop__(?!hook$).*)$/;
+/** The tools that envhop serves to the model. The launcher declares it above this file's text. */
+declare const ENVHOP_TOOLS: readonly string[];
+
+// Claude Code tests a list of names itself. For a regular expression it calls the mod's thread at every such event.
+const FILE_TOOLS = ['Read', 'Write', 'Edit', 'NotebookEdit'];
+const BUILT_INS = [...FILE_TOOLS, 'Bash', 'Monitor', 'Glob', 'Grep'];
+const FOLLOWED = [...BUILT_INS, ...ENVHOP_TOOLS];
+/** The attachments that hold a hook's words. `hook_success` has none of a tool's hook, and comes twice for each call. */
+const HOOK_ROWS = [
+  'async_hook_response',
+  'async_hook_response_batch',
+  'hook_additional_context',
+  'hook_blocking_error',
+  'hook_error_during_execution',
+  'hook_non_blocking_error',
+  'hook_stopped_continuation',
+  'hook_system_message',
+];
 /** What a shadow's path has before the target's own. It starts only where a word does, or a long word would take ages. */
 const SHADOW = /(?<![\w./-])[\w./-]*envhop-\w{6}\/files\/\d+\/[^/\s"]+(?=\/)/g;
 /** The most that Claude Code allows. A login may wait for the person. */
@@ -76,7 +91,7 @@ export function register(on: On): void {
   on('tool.call', { tool: FOLLOWED }, async ($, e, next) => {
     const { tool, tool_use_id: id, agentId: agent } = e;
     const pool = offered.get(agent);
-    const tools = pool && !BUILT_INS.test(tool) ? [...pool] : undefined;
+    const tools = pool && !BUILT_INS.includes(tool) ? [...pool] : undefined;
     const { deny, input, endsWithStep, ...rest } = await ask($, 'call', { id, tool, agent, input: inputOf(e), tools });
     known.set(id, rest);
     if (deny) return { deny };
@@ -157,7 +172,13 @@ export function register(on: On): void {
   });
 
   on('session.append', { origin: { tool: FILE_TOOLS } }, (_, e, next) => next(rowWithTargetPaths(e)));
-  on('session.append', { door: ['attachment', 'hook-context'] }, (_, e, next) => next(rowWithTargetPaths(e)));
+  on('session.append', { door: 'attachment' }, (_, e, next) => next(rowWithTargetPaths(e)));
+  on('session.append', { door: 'hook-context', message: { name: HOOK_ROWS } }, (_, e, next) =>
+    next(rowWithTargetPaths(e)),
+  );
+  on('session.append', { door: 'hook-context', message: { type: ['user', 'system'] } }, (_, e, next) =>
+    next(rowWithTargetPaths(e)),
+  );
 
   on('session.load', async ($, e, next) => {
     const loaded = await next(e);
@@ -175,7 +196,7 @@ export function register(on: On): void {
 
   on('ui.render', { component: 'ToolGroup' }, async ($, e, next) => {
     const [elements, row] = [$.ui.resolve(e), await next(e)];
-    const calls = e.props.calls.filter(({ tool }) => BUILT_INS.test(tool));
+    const calls = e.props.calls.filter(({ tool }) => BUILT_INS.includes(tool));
     const found = await Promise.all(calls.map((call) => labelOf($, call.tool_use_id))).catch(() => []);
     const names = [...new Set(found.map((label) => label ?? 'local'))].join(' and ');
     return found.some(Boolean) ? withLabel(elements, row, names) : row;

@@ -16,6 +16,8 @@ export interface Launcher {
   readonly calls: Calls;
   readonly messages: Messages;
   readonly trusted: TrustedTargets;
+  /** envhop's own tools, as Claude Code names them. */
+  readonly toolNames: readonly string[];
   readonly isInteractive: boolean;
   /** A worker's guard judges each command as if it started in the worktree. */
   readonly keepsFolder: boolean;

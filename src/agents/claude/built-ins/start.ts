@@ -33,7 +33,7 @@ export async function startFollowing(launcher: Launcher, settings: readonly Pick
   const { service, rulesFor, isInteractive } = launcher;
   const parts = { ...launcher, prefix, files: new Files(service, rulesFor), instructions: new Instructions(service) };
   const stages = new Stages(parts);
-  const flag = await serveMod(handlersOf(stages, new Conversation(parts)), isInteractive);
+  const flag = await serveMod(handlersOf(stages, new Conversation(parts)), isInteractive, launcher.toolNames);
   return { stages, instructions: parts.instructions, flag, env: { [PREFIX_VARIABLE]: prefix } };
 }
 
