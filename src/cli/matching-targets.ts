@@ -1,3 +1,4 @@
+import { enter } from '../actions/enter.ts';
 import { EnvhopError } from '../base/error.ts';
 import { sshHosts } from '../config/ssh-hosts.ts';
 import { HOP_KINDS } from '../hops/kinds.ts';
@@ -5,7 +6,6 @@ import { resolvePattern, resolveTarget, shortNames } from '../hops/names.ts';
 import { matches, type Pattern } from '../hops/pattern.ts';
 import { childOf, isLocal, LOCAL, parseTarget, type Target, targetOf } from '../hops/target.ts';
 import type { Machines } from '../machine/machines.ts';
-import { enter } from './enter.ts';
 import { UsageError } from './usage.ts';
 
 export interface Matches {

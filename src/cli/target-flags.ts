@@ -1,3 +1,4 @@
+import { requireGrant } from '../actions/enter.ts';
 import { EnvhopError } from '../base/error.ts';
 import { plainLine } from '../base/text.ts';
 import { resolvePattern, resolveTarget } from '../hops/names.ts';
@@ -7,7 +8,6 @@ import { refuseAgent } from '../policy/agent.ts';
 import type { LaunchOptions } from '../threads/launch-options.ts';
 import { readWorkerSettings } from '../workers/guard/worker-settings.ts';
 import { type Command, repeatable } from './command.ts';
-import { requireGrant } from './enter.ts';
 import { UsageError } from './usage.ts';
 
 /** Declares where agents may create leases, and where the first conversation starts, for every launcher and `mcp`. */

@@ -1,3 +1,4 @@
+import { enter } from '../../actions/enter.ts';
 import { downloadsFolder, downloadsInUse } from '../../agents/codex/install/downloads.ts';
 import { formatBytes } from '../../base/text.ts';
 import { visibleLine } from '../../base/visible.ts';
@@ -5,7 +6,6 @@ import { resolveTarget } from '../../hops/names.ts';
 import { isLocal, LOCAL } from '../../hops/target.ts';
 import { type CleanedPath, clean } from '../../machine/clean.ts';
 import type { Command } from '../command.ts';
-import { enter } from '../enter.ts';
 import { withMachines } from '../linking.ts';
 import { printJson } from '../print.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';

@@ -1,9 +1,9 @@
+import { requireGrant } from '../../actions/enter.ts';
 import { resolveTarget } from '../../hops/names.ts';
 import type { Command } from '../command.ts';
 import { type Check, describe } from '../doctor/check.ts';
 import { checkHops } from '../doctor/hops.ts';
 import { checkThisMachine } from '../doctor/this-machine.ts';
-import { requireGrant } from '../enter.ts';
 import { withMachines } from '../linking.ts';
 import { printJson } from '../print.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';

@@ -1,8 +1,8 @@
+import { enter } from '../../actions/enter.ts';
 import { resolveTarget } from '../../hops/names.ts';
 import type { Machines } from '../../machine/machines.ts';
 import { runAttached } from '../attach.ts';
 import { type Command, repeatable, wholeNumber } from '../command.ts';
-import { enter } from '../enter.ts';
 import { LINK_FAILED, reportLinkFailure, withMachines } from '../linking.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
 import { UsageError } from '../usage.ts';

@@ -1,3 +1,4 @@
+import { enter } from '../../actions/enter.ts';
 import { EnvhopError } from '../../base/error.ts';
 import { quote } from '../../base/quote.ts';
 import { visibleLine } from '../../base/visible.ts';
@@ -7,7 +8,6 @@ import type { Machines } from '../../machine/machines.ts';
 import { forgetSpool, registeredSpools } from '../../machine/spool-register.ts';
 import { printColumns } from '../columns.ts';
 import { type Command, wholeNumber } from '../command.ts';
-import { enter } from '../enter.ts';
 import { findJobs, requireJobs, targetOfJob } from '../jobs/find.ts';
 import { tail } from '../jobs/tail.ts';
 import { withMachines } from '../linking.ts';

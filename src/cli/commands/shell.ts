@@ -1,9 +1,9 @@
 import { isatty } from 'node:tty';
+import { enter } from '../../actions/enter.ts';
 import { resolveTarget } from '../../hops/names.ts';
 import { userShell } from '../../machine/user-shell.ts';
 import { runAttached, runOnTerminal } from '../attach.ts';
 import type { Command } from '../command.ts';
-import { enter } from '../enter.ts';
 import { reportLinkFailure, withMachines } from '../linking.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
 import { declareCwd, resolveCwd } from '../working-folder.ts';

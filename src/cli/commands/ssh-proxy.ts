@@ -1,6 +1,7 @@
 import { closeSync } from 'node:fs';
 import { Duplex } from 'node:stream';
 import { isatty } from 'node:tty';
+import { enter, requireGrant } from '../../actions/enter.ts';
 import { EnvhopError } from '../../base/error.ts';
 import { settingsFile } from '../../base/folders.ts';
 import { plainLine } from '../../base/text.ts';
@@ -14,7 +15,6 @@ import { openAccount } from '../../machine/account.ts';
 import { isAgent } from '../../policy/agent.ts';
 import { ClientLogin } from '../../ssh-host/login.ts';
 import type { Command } from '../command.ts';
-import { enter, requireGrant } from '../enter.ts';
 import { reportLinkFailure, withMachines } from '../linking.ts';
 import { UsageError } from '../usage.ts';
 

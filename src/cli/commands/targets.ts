@@ -1,3 +1,4 @@
+import { enter } from '../../actions/enter.ts';
 import { EnvhopError } from '../../base/error.ts';
 import { sshHosts } from '../../config/ssh-hosts.ts';
 import { resolveTarget, shortNames } from '../../hops/names.ts';
@@ -6,7 +7,6 @@ import { HopError } from '../../machine/machine.ts';
 import type { Machines } from '../../machine/machines.ts';
 import { colors } from '../colors.ts';
 import type { Command } from '../command.ts';
-import { enter } from '../enter.ts';
 import { withMachines } from '../linking.ts';
 import { printJson, warn } from '../print.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';

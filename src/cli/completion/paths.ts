@@ -1,6 +1,6 @@
+import { enter } from '../../actions/enter.ts';
 import { visibleLine } from '../../base/visible.ts';
 import { isLocal, type Target } from '../../hops/target.ts';
-import { enter } from '../enter.ts';
 import { withoutWaiting } from './connect.ts';
 
 const MAX_OFFERS = 5000;

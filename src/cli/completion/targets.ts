@@ -1,8 +1,8 @@
+import { enter } from '../../actions/enter.ts';
 import { sshHosts } from '../../config/ssh-hosts.ts';
 import { HOP_KINDS } from '../../hops/kinds.ts';
 import { resolveTarget, shortNames } from '../../hops/names.ts';
 import { childOf, isLocal, LOCAL, type Target } from '../../hops/target.ts';
-import { enter } from '../enter.ts';
 import { PATIENCE_SECONDS, withoutWaiting } from './connect.ts';
 
 /** A kind's engine is asked, and a host is entered, only once the word has named it. */

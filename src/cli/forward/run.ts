@@ -1,6 +1,7 @@
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { requireGrant } from '../../actions/enter.ts';
+import { showInStatus, watchPermission } from '../../actions/forward.ts';
 import { EnvhopError, hasCode, messageOf, reworded } from '../../base/error.ts';
 import { dropError } from '../../base/trace.ts';
 import { Forward } from '../../forward/forward.ts';
@@ -8,11 +9,6 @@ import { isRefusedLogin, Route } from '../../forward/route.ts';
 import { describeForward } from '../../forward/status.ts';
 import { LOCAL, type Target } from '../../hops/target.ts';
 import type { Machines } from '../../machine/machines.ts';
-import { AGENT_VARIABLE } from '../../policy/agent.ts';
-import { denies, readGrants } from '../../policy/grants.ts';
-import { serveControl } from '../../threads/control.ts';
-import { hasEnded } from '../../threads/control-client.ts';
-import { requireGrant } from '../enter.ts';
 import { printJsonLine, warn } from '../print.ts';
 
 export interface Ports {
@@ -29,7 +25,7 @@ interface Request {
   readonly json?: boolean;
 }
 
-const CHECK_MS = 1000;
+const FIRST_PAUSE_MS = 1000;
 const LONGEST_PAUSE_MS = 5000;
 
 /** Keeps the forwards open until `stop`. Rejects if they cannot go on. */
@@ -81,15 +77,6 @@ async function openAll({ machines, target, ports, reverse, json }: Request, rout
   for (const port of unanswered) warn(`Nothing listens on port ${port} ${where} yet. The forward stays open.`);
 }
 
-const showInStatus = (forwards: readonly Forward[]): Promise<void> =>
-  serveControl({
-    client: 'forward',
-    forwards: () => forwards.map(({ status }) => status),
-    threads: () => [],
-    mayUse: () => 'unasked',
-    switchThread: () => Promise.reject(new EnvhopError('not-found', '`envhop forward` has no thread.')),
-  });
-
 /** Tells the person of a lost link, and has the next one ready before anybody calls. */
 async function stayConnected(route: Route, signal: AbortSignal): Promise<never> {
   for (let machine = await route.reach(); ; ) {
@@ -103,27 +90,10 @@ async function stayConnected(route: Route, signal: AbortSignal): Promise<never> 
         // Such as a container that has stopped, which the person has to start again.
         if (error instanceof EnvhopError && !error.retryable && !told.has(error.message)) warn(error.message);
         told.add(messageOf(error));
-        await sleep(Math.min(tries * CHECK_MS, LONGEST_PAUSE_MS), undefined, { signal });
+        await sleep(Math.min(tries * FIRST_PAUSE_MS, LONGEST_PAUSE_MS), undefined, { signal });
         return machine;
       });
     }
     warn(`${route.target.id} is back.`);
-  }
-}
-
-/** An agent's forward needs its grant and its agent. The person's ends at a new denial, since agents can use it too. */
-async function watchPermission(target: Target, signal: AbortSignal): Promise<never> {
-  const isDenied = () => readGrants().some((grant) => denies(grant, target.id));
-  const socket = process.env[AGENT_VARIABLE];
-  let wasDenied = isDenied();
-  // A sandbox may hide the socket from the start.
-  const hadSocket = socket && existsSync(socket);
-  for (;;) {
-    await sleep(CHECK_MS, undefined, { signal });
-    if (!isDenied()) wasDenied = false;
-    else if (!wasDenied) throw new EnvhopError('denied', `${target.id} was denied, so its forwards are closed.`);
-    if (hadSocket && (await hasEnded(socket)))
-      throw new EnvhopError('cancelled', 'The agent has ended, so its forwards are closed.');
-    await requireGrant(target);
   }
 }

@@ -1,10 +1,10 @@
+import { enter } from '../../actions/enter.ts';
 import { EnvhopError, hasCode } from '../../base/error.ts';
 import { plainLine } from '../../base/text.ts';
 import { parseTarget, type Target } from '../../hops/target.ts';
 import type { ListedJob } from '../../machine/jobs.ts';
 import type { Machines } from '../../machine/machines.ts';
 import { forgetSpool, registeredSpools } from '../../machine/spool-register.ts';
-import { enter } from '../enter.ts';
 
 export const targetOfJob = (job: ListedJob): Target => (job.inner ?? job).target;
 

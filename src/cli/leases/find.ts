@@ -1,9 +1,9 @@
+import { requireGrant } from '../../actions/enter.ts';
 import { EnvhopError, hasCode } from '../../base/error.ts';
 import { resolveTarget } from '../../hops/names.ts';
 import { childOf, parseTarget } from '../../hops/target.ts';
 import { type Lease, leaseNamed, readLeases } from '../../leases/records.ts';
 import { isAgent } from '../../policy/agent.ts';
-import { requireGrant } from '../enter.ts';
 
 /** Takes a lease's id, a short name for that, or its own name, such as `envhop-3fa1c0`. */
 export function findLease(text: string): Lease {

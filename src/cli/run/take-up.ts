@@ -1,5 +1,6 @@
 // `envhop run --attach`: a run that was detached, whose envhop stopped waiting, or whose lease reached a limit.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { enter, requireGrant } from '../../actions/enter.ts';
 import { EnvhopError } from '../../base/error.ts';
 import { dropError } from '../../base/trace.ts';
 import { parseTarget } from '../../hops/target.ts';
@@ -8,7 +9,6 @@ import { creatorOf } from '../../leases/engines.ts';
 import { whileRunning } from '../../leases/pull.ts';
 import { type Lease, leaseNamed } from '../../leases/records.ts';
 import { endInput } from '../../machine/streamed-job.ts';
-import { enter, requireGrant } from '../enter.ts';
 import { LINK_FAILED } from '../linking.ts';
 import type { Outcome, RunContext } from './context.ts';
 import { plainSink } from './output.ts';

@@ -1,3 +1,4 @@
+import { enter } from '../../actions/enter.ts';
 import { quote } from '../../base/quote.ts';
 import { plainLine } from '../../base/text.ts';
 import { splitLocation } from '../../hops/location.ts';
@@ -9,7 +10,6 @@ import { importState, type Source } from '../../sandbox/import.ts';
 import { parseSandboxName, type SandboxName } from '../../sandbox/name.ts';
 import { requireStore } from '../../sandbox/store.ts';
 import { count } from '../../tools/tool.ts';
-import { enter } from '../enter.ts';
 import { warn } from '../print.ts';
 import { UsageError } from '../usage.ts';
 import { onHost } from './on-host.ts';

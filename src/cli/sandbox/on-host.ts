@@ -1,7 +1,7 @@
+import { enter } from '../../actions/enter.ts';
 import { resolveTarget } from '../../hops/names.ts';
 import type { Machines } from '../../machine/machines.ts';
 import { type Host, openHost } from '../../sandbox/host.ts';
-import { enter } from '../enter.ts';
 import { withMachines } from '../linking.ts';
 import { refuseUnquotedTarget } from '../redirect.ts';
 

@@ -1,4 +1,5 @@
 import { isatty } from 'node:tty';
+import { requireGrant } from '../../actions/enter.ts';
 import { messageOf } from '../../base/error.ts';
 import type { Machine } from '../../machine/machine.ts';
 import type { Machines } from '../../machine/machines.ts';
@@ -13,7 +14,6 @@ import { saveToStore } from '../../sandbox/linking.ts';
 import { parseSandboxName, type SandboxName } from '../../sandbox/name.ts';
 import { openSandbox } from '../../sandbox/sandbox.ts';
 import { runAttached, runOnTerminal } from '../attach.ts';
-import { requireGrant } from '../enter.ts';
 import { warn } from '../print.ts';
 import { UsageError } from '../usage.ts';
 import { onHost } from './on-host.ts';
