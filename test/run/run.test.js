@@ -94,7 +94,7 @@ test.concurrent('it survives a lost link, and after one that stays lost --attach
   const { person, here, run } = newProject(context);
   const [wire, first, second] = await Promise.all([newWire('h1', {}, context), newGate(context), newGate(context)]);
   const survivor = run([wire.id], `echo 1; echo e1 >&2; ${first.wait}; echo 2; echo e2 >&2; echo b >src/a`);
-  await survivor.says(/e1/);
+  await survivor.says(/^e1$/m);
   wire.setDown(true);
   wire.cut();
   await survivor.says(/Lost the link/);
