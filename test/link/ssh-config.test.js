@@ -8,6 +8,7 @@ import { lab } from '../../lab/lab.js';
 import { writeScript } from '../../lab/programs.js';
 import { parseTarget } from '../../src/hops/target.ts';
 import { listed, machinesOf } from '../support/hop-checks.js';
+import { newHostAccount } from '../support/host-account.js';
 import { needs, newAlias, onHost, unique } from '../support/hosts.js';
 import { outputOf } from '../support/shell-text.js';
 import { newPerson } from '../support/world.js';
@@ -81,11 +82,11 @@ test.for([
   ['too long for a socket', `/tmp/${'y'.repeat(90)}`],
 ])('streams share one login behind a host whose temporary folder is %s', async ([, folder], context) => {
   needs(context, 'root');
-  await onHost('guest@h1', `mkdir -p ${folder}; echo 'export TMPDIR=${folder}' >.bashrc`);
-  onTestFinished(() => onHost('guest@h1', 'rm .bashrc'));
-  const machine = machineAt('ssh:guest@h1>ssh:h2');
+  const { alias, id } = await newHostAccount('bash');
+  await onHost(alias, `mkdir ${folder} && echo 'export TMPDIR=${folder}' >.bashrc`);
+  const machine = machineAt(`${id}>ssh:dev@h1`);
   const connections = await Promise.all([1, 2].map(() => outputOf(machine, 'echo $SSH_CONNECTION')));
-  expect(connections[0]).toMatch(/^10\.77\.0\.1 /);
+  expect(connections[0]).toMatch(/^10\.77\.0\.2 /);
   expect(connections[1]).toBe(connections[0]);
 });
 
