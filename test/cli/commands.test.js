@@ -18,7 +18,8 @@ function withShortName(id) {
 test('shell is a real terminal through three hops, with resize, Ctrl-C and the exit code', async (context) => {
   needs(context, 'root', 'tmux');
   const terminal = inTerminal(newPerson(), `envhop shell ssh:h1+ssh:h2+docker:${BOX.h2}`);
-  await terminal.answer(/#$/, 'echo "at:$LAB_HOST"; while sleep .1; do stty size; done');
+  // An interactive shell's own loop misses a Ctrl-C that comes just as a command ends.
+  await terminal.answer(/#$/, `echo "at:$LAB_HOST"; sh -c 'trap exit INT; while sleep .1; do stty size; done'`);
   await terminal.sees(`at:${BOX.h2}\n50 150`);
   terminal.tmux('resize-window', '-x', '100', '-y', '30');
   await terminal.sees('30 100');
