@@ -92,7 +92,7 @@ test('a conversation that ends cleanly leaves no target to look in', async () =>
   const mcp = await newMcp();
   const wire = await newWire('h2');
   await mcp.run('true', { environment_id: wire.id });
-  await mcp.close();
+  await mcp.quit();
   wire.setDown(true);
   expect(await mcp.person.envhop(['jobs'])).toMatchObject({ code: 0, stdout: 'No job is running.\n' });
 });

@@ -13,6 +13,14 @@ export async function newMcp(given = {}, context = given.person?.context ?? CURR
     ...mcp,
     person,
     output: async (cmd, input, more) => bodyOf(await mcp.run(cmd, input, more)).trimEnd(),
+    /** Waits until the server has cleaned up and gone. The client's own `close` kills it after 4 s. */
+    async quit() {
+      const closed = new Promise((resolve) => {
+        mcp.client.onclose = resolve;
+      });
+      process.kill(mcp.pid, 'SIGTERM');
+      await closed;
+    },
     /** Types into a session, and collects what follows until that matches. */
     async typeUntil(session_id, chars, pattern) {
       let seen = await mcp.ok('write_stdin', { session_id, chars, yield_time_ms: 100 });

@@ -26,15 +26,6 @@ mounts = ["/usr:/data:ro"]
 unattended = true
 `;
 
-/** The server has ended its leases once its process has gone, which the client's own `close` does not wait for. */
-async function quit(mcp) {
-  const closed = new Promise((resolve) => {
-    mcp.client.onclose = resolve;
-  });
-  process.kill(mcp.pid, 'SIGTERM');
-  await closed;
-}
-
 /** A conversation in this process, for what a plain client cannot do: turns, modes and a short wait. */
 async function newConversation(person, agent) {
   for (const [name, value] of Object.entries(person.env)) vi.stubEnv(name, value);
@@ -118,7 +109,7 @@ test('one question creates, enters and brings; the lease ends with the run, and 
 
   // Nothing tells envhop of this change, so only the end of the run brings it home.
   await onHost('h1', `docker exec ${nameOf(id)} sh -c 'echo late >${run.threads[0].cwd}/late.txt'`);
-  await quit(mcp);
+  await mcp.quit();
   expect([project.read('late.txt'), await stateOf(id)]).toEqual(['late\n', '']);
   const log = await person.must(['log']);
   expect(log).toMatch(/\[ssh:h1\] grant create a container on ssh:h1 from busybox.*approved once/);
@@ -149,7 +140,7 @@ test("pass_env reaches a template's image and never the model's, and a job keeps
   const trusted = await passedIn(mcp, { target: 'ssh:h1', template: 'trusted' });
   expect([trusted.length, await mcp.output('ls -d /data/bin', {}, as)]).toEqual(['12', '/data/bin']);
   await mcp.ok('exec_command', { cmd: 'sleep 600', yield_time_ms: 250 }, as);
-  await quit(mcp);
+  await mcp.quit();
   expect([await stateOf(id), await stateOf(leaseIn(trusted.result))]).toEqual(['running', '']);
 
   const engineId = await onHost('h1', `docker inspect --format '{{.Id}}' ${nameOf(id)}`);
@@ -163,7 +154,7 @@ test("pass_env reaches a template's image and never the model's, and a job keeps
   await expect
     .poll(async () => (await resumed.call('exec_command', { cmd: 'true' }, as)).text)
     .toMatch(/has stopped: something else stopped it.*envhop pull.*For a new one/);
-  await quit(resumed);
+  await resumed.quit();
   expect([await stateOf(id), await stateOf(own)]).toEqual(['', 'running']);
 });
 
@@ -179,7 +170,7 @@ test("parallel subagents and the agent's shell share their conversation's limit"
   const full = results.filter(({ text }) => text.includes('holds as many leases as it may'));
   expect([full.length, results.filter(({ isError }) => !isError).length]).toEqual([2, 2]);
   const ids = (await person.listed()).map(({ id }) => id);
-  await quit(mcp);
+  await mcp.quit();
   expect(await Promise.all(ids.map((id) => stateOf(id)))).toEqual(['', '', '']);
 });
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { newWire, onHost } from '../support/hosts.js';
+import { newWire, onHost, unique } from '../support/hosts.js';
 import { newMcp, sessionOf } from '../support/mcp.js';
 import { newPerson } from '../support/world.js';
 import { copyIn, loggedSyncs, newProject } from './agents-support.js';
@@ -42,11 +42,9 @@ test('one question lets the project in, saves arrive before a call, and changes 
   expect(await mcp.ok('env_sync')).toMatch(/^\[ssh:h1\] (?=.*a\.txt)(?=.*new\.txt)/s);
   expect(await mcp.ok('env_sync')).not.toMatch(/\.txt/);
 
-  const job = await mcp.ok('exec_command', {
-    cmd: 'until test -e /tmp/$$; do sleep 0.1; done & echo $$; wait; echo late >late',
-    yield_time_ms: 1500,
-  });
-  await onHost('h1', `touch /tmp/${/^\d+$/m.exec(job)[0]}`);
+  const gate = `/tmp/${unique('go')}`;
+  const job = await mcp.run(`until rm ${gate} 2>/dev/null; do sleep 0.1; done; echo late >late`, { yield_time_ms: 0 });
+  await onHost('h1', `touch ${gate}`);
   expect(await mcp.ok('write_stdin', { session_id: sessionOf(job), yield_time_ms: 60_000 })).toContain('exit 0');
   await expect.poll(() => project.read('late')).toBe('late\n');
 
@@ -68,7 +66,7 @@ test('--bring starts in the matching folder, an exit brings changes home, and a 
   expect(folder).toMatch(/\/project-\w+\/src$/);
   await first.ok('env_sync', {}, thread);
   await onHost('h1', `echo bye >${folder}/b.txt`);
-  await first.close();
+  await first.quit();
   expect(project.read('src/b.txt')).toBe('bye\n');
 
   project.write('src/b.txt', 'meanwhile\n');
