@@ -36,11 +36,16 @@ export async function buildLibrary(common) {
     outfile: 'dist/index.js',
     format: 'esm',
     plugins: [useStandIns, hideGlobalsFromZod, ...common.plugins],
+    // Names stay, for stack traces.
+    minifyWhitespace: true,
+    minifySyntax: true,
+    lineLimit: 200,
+    // Neither uses import.meta, which a user's bundle may lack. Only Node's own modules are required, and
+    // write-file-atomic only hashes the file's name into its temporary names.
     banner: {
-      js: "import { createRequire as _require } from 'node:module'; const require = _require(import.meta.url);",
+      js: "import { createRequire as _require } from 'node:module'; const require = _require(process.execPath);",
     },
-    // write-file-atomic only hashes it into its temporary names.
-    define: { __filename: 'import.meta.url' },
+    define: { __filename: '"envhop"' },
   });
   copyFileSync('src/library/api.d.ts', 'dist/index.d.ts');
 }

@@ -35,9 +35,9 @@ export interface Connection extends AsyncDisposable {
   writeFile(path: string, content: string | Uint8Array, options?: Abortable): Promise<void>;
   /** Starts a command that goes on after this connection and this process have ended. */
   startJob(command: Command, options?: CommandOptions): Promise<Job>;
-  /** Finds a job that any process has started in this target. */
+  /** Finds a job in this target, whichever process started it. */
   job(id: string): Promise<Job>;
-  /** All such jobs, oldest first, with those that have ended. */
+  /** The target's detached jobs, such as those of `startJob`: oldest first, with those that have ended. */
   jobs(): Promise<Job[]>;
   /** Makes a port on the target's loopback reachable on this machine's. */
   forward(port: number, options?: ForwardOptions): Promise<Forward>;
@@ -56,8 +56,8 @@ export type Command = readonly string[] | string;
 
 export interface CommandOptions extends Abortable {
   readonly cwd?: string | undefined;
-  /** Set on top of the target's login environment. */
-  readonly env?: Readonly<Record<string, string>> | undefined;
+  /** Set on top of the target's login environment. One that is `undefined` is not set. */
+  readonly env?: Readonly<Record<string, string | undefined>> | undefined;
 }
 
 export interface RunOptions extends CommandOptions {

@@ -11,24 +11,27 @@ const flag = z.boolean('must be true or false').optional();
 const bytes = z.union([z.string(), z.instanceof(Uint8Array)], 'must be a string or a Uint8Array');
 const count = z.int('must be a whole number').min(0, 'cannot be below 0');
 const port = z.int('must be a number from 1 to 65535').min(1).max(65_535);
-const paths = z.array(name, 'must be an array of paths').optional();
+const names = z.array(name, 'must be an array of strings').optional();
+const text = name.optional();
+const amount = z.union([name, z.number().transform(String)], 'must be a string or a number').optional();
 const signal = z.instanceof(AbortSignal, { error: 'must be an AbortSignal' }).optional();
 const maxBytes = count.min(1, 'must be above 0').default(MAX_FILE_BYTES);
 const onNote = z.custom<(message: string) => void>((value) => typeof value === 'function', 'must be a function');
-const env = z.record(z.string().regex(/^[A-Za-z_]\w*$/), word, {
+const env = z.record(z.string().regex(/^[A-Za-z_]\w*$/), word.optional(), {
   error: ({ code }) => (code === 'invalid_key' ? 'is no name of a variable' : 'must be an object'),
 });
 
 function options<Shape extends z.ZodRawShape>(shape: Shape) {
+  const keys = Object.keys(shape).join(', ');
   const error = (issue: z.core.$ZodRawIssue) =>
     issue.code === 'unrecognized_keys'
-      ? `has no "${issue.keys[0]}". There are ${Object.keys(shape).join(', ')}`
-      : 'must be an object';
+      ? `has no "${issue.keys[0]}". There are ${keys}`
+      : `must be an object, with any of ${keys}`;
   return z.strictObject(shape, { error });
 }
 
-const forCommand = { cwd: name.optional(), env: env.optional(), signal };
-const forPush = { project: name.optional(), folder: name.optional(), dryRun: flag, signal };
+const forCommand = { cwd: text, env: env.optional(), signal };
+const forPush = { project: text, folder: text, dryRun: flag, signal };
 
 export const SCHEMAS = {
   name,
@@ -36,15 +39,18 @@ export const SCHEMAS = {
   bytes,
   tailBytes: count.max(MAX_FILE_BYTES, `cannot be over ${MAX_FILE_BYTES}`),
   abortable: options({ signal }),
-  connect: options({ cwd: name.optional(), setup: flag, onNote: onNote.optional(), signal }),
+  connect: options({ cwd: text, setup: flag, onNote: onNote.optional(), signal }),
   start: options(forCommand),
   run: options({ ...forCommand, input: bytes.optional(), maxBytes }),
   read: options({ maxBytes, signal }),
   forward: options({ listenOn: port.optional(), reverse: flag }),
   push: options(forPush),
-  pull: options({ ...forPush, force: flag, ours: paths, theirs: paths }),
-  // The plan of a lease checks the rest.
-  lease: z.looseObject({ template: name.optional(), keep: flag, signal }, 'must be an object'),
+  pull: options({ ...forPush, force: flag, ours: names, theirs: names }),
+  // The plan of a lease checks what each value says.
+  lease: options({
+    ...{ image: text, template: text, engine: text, gpus: amount, cpus: amount, memory: text, mounts: names },
+    ...{ network: text, namespace: text, partition: text, flags: names, ttl: text, idle: text, keep: flag, signal },
+  }),
 };
 
 const argv = z.tuple([name], word, 'must be an array of a program and its arguments, or one line for a shell');

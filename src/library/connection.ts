@@ -119,7 +119,7 @@ function connectionTo(place: Place, onClose: OnClose | undefined, letGo: () => P
     startJob: async (command, options = {}) =>
       startJob(place, calls, checkCommand(command), check('options', options, SCHEMAS.start)),
     job: async (id) => findJob(place, calls, check('id', id, SCHEMAS.name)),
-    jobs: () => listJobs(place, calls),
+    jobs: () => listJobs(place, calls, ({ detached }) => detached),
     forward: async (port, options = {}) =>
       forward(place, calls, check('port', port, SCHEMAS.port), check('options', options, SCHEMAS.forward)),
     async push(options = {}) {

@@ -2,7 +2,7 @@ import { settingsFor } from '../actions/environment.ts';
 import { unlessAborted } from '../base/abort.ts';
 import { EnvhopError } from '../base/error.ts';
 import { plainLine } from '../base/text.ts';
-import type { Job as TargetJob } from '../machine/jobs.ts';
+import type { ListedJob, Job as TargetJob } from '../machine/jobs.ts';
 import type { Machine } from '../machine/machine.ts';
 import type { Command, Job } from './api.d.ts';
 import { type Checked, check, SCHEMAS } from './arguments.ts';
@@ -31,19 +31,19 @@ export function startJob(place: Place, calls: Calls, command: Command, options: 
   });
 }
 
-export function listJobs(place: Place, calls: Calls): Promise<Job[]> {
+export function listJobs(place: Place, calls: Calls, isWanted: (job: ListedJob) => boolean): Promise<Job[]> {
   return calls.start(undefined, async (signal) => {
     const machine = await place.reach(signal);
     const { jobs } = await unlessAborted(machine.listJobs(), signal);
     return jobs
-      .filter(({ detached, inner }) => detached && !inner)
+      .filter((job) => !job.inner && !job.isServer && isWanted(job))
       .sort((a, b) => Number(a.started) - Number(b.started))
       .map((listed) => publicJob(place, calls, machine.jobAt(listed), listed.command));
   });
 }
 
 export async function findJob(place: Place, calls: Calls, id: string): Promise<Job> {
-  const job = (await listJobs(place, calls)).find((one) => one.id === id);
+  const [job] = await listJobs(place, calls, (one) => one.id === id);
   if (job) return job;
   throw new EnvhopError('not-found', `${place.target.id} has no job ${plainLine(id, 40)}. See \`envhop jobs --all\`.`);
 }

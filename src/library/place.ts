@@ -60,7 +60,7 @@ export class Place {
     work: (machine: Machine) => Promise<Result>,
     describe: (result: Result) => string,
   ): Promise<Result> {
-    const event = { target: this.target.id, action, detail };
+    const event = { thread: loggedThread(), target: this.target.id, action, detail };
     const machine = await this.reach(signal).catch((error: unknown) => {
       if (hasCode(error, 'not-granted', 'denied')) record({ ...event, decision: 'refused' });
       throw error;
@@ -75,15 +75,16 @@ export class Place {
   }
 
   /** What a command starts with. The first one waits for the start-up files and the setup. */
-  async prepare(machine: Machine, { cwd, env }: Checked<'start'>, signal: AbortSignal) {
+  async prepare(machine: Machine, { cwd, env = {} }: Checked<'start'>, signal: AbortSignal) {
     this.#environment ??= this.#findEnvironment(machine).catch((error: unknown) => {
       this.#environment = undefined;
       throw error;
     });
     const found = await unlessAborted(this.#environment, signal);
+    const given = Object.entries(env).filter((entry): entry is [string, string] => entry[1] !== undefined);
     return {
       cwd: cwd === undefined ? this.cwd : this.pathOf(cwd),
-      env: { ...found.env, ...env },
+      env: { ...found.env, ...Object.fromEntries(given) },
       masked: found.masked,
     };
   }
@@ -109,6 +110,10 @@ export class Place {
     });
   }
 }
+
+/** The log takes a line with no thread for the person's. Only Codex tells its shell which thread it belongs to. */
+export const loggedThread = (): string | undefined =>
+  isAgent() ? (process.env.CODEX_THREAD_ID ?? 'agent') : undefined;
 
 /** What an agent's shell prints goes into its conversation, so the values of `pass_env` are hidden there. */
 export const hiddenValues = (passed: readonly string[]): readonly string[] => (isAgent() ? passed : []);

@@ -11,7 +11,7 @@ import type { SyncReport } from '../workspace/report.ts';
 import type { SyncRequest } from '../workspace/sync-request.ts';
 import type { SyncResult } from './api.d.ts';
 import type { Checked } from './arguments.ts';
-import type { Place } from './place.ts';
+import { loggedThread, type Place } from './place.ts';
 
 export async function push(place: Place, options: Checked<'push'>, signal: AbortSignal): Promise<SyncResult> {
   const project = projectAround(options.project);
@@ -35,7 +35,7 @@ function sync({ machines, target, options }: Place, project: Project, copy: Copy
   if (request.dryRun) return work();
   const detail = `${request.push ? 'push' : 'pull'} ${project.root}`;
   const describe = ({ sent, cameHome }: SyncReport) => `${sent.length} sent, ${cameHome.length} came home`;
-  return recording({ target: target.id, action: 'sync', detail }, work, describe);
+  return recording({ thread: loggedThread(), target: target.id, action: 'sync', detail }, work, describe);
 }
 
 const copyIn = (place: Place, { folder }: Checked<'push'>) => ({

@@ -21,7 +21,10 @@ describe.concurrent('the library', () => {
         const seen = {
           place: [box.target, box.cwd],
           argv: await box.run(['printf', '%s|', '$HOME', "it's", '']),
-          line: await box.run('echo "$LAB_HOST $A $PWD"; echo bad >&2; exit 3', { cwd: 'new', env: { A: 'a"b' } }),
+          line: await box.run('echo "$LAB_HOST $A${B+set} $PWD"; echo bad >&2; exit 3', {
+            cwd: 'new',
+            env: { A: 'a"b', B: undefined },
+          }),
           input: (await box.run(['wc', '-c'], { input: 'x'.repeat(100_000) })).stdout.trim(),
           noInput: (await box.run(['cat'])).stdout,
           unreadInput: (await box.run(['true'], { input: 'x'.repeat(100_000) })).exitCode,
@@ -88,7 +91,7 @@ describe.concurrent('the library', () => {
         context.expect.stringMatching(/^not-found: local has no folder/),
         'invalid-input: command.0 must be a string.',
         'invalid-input: command.1 must be a string.',
-        'invalid-input: options must be an object.',
+        'invalid-input: options must be an object, with any of cwd, env, signal, input, maxBytes.',
         'invalid-input: options has no "timeout". There are cwd, env, signal, input, maxBytes.',
         'invalid-input: options.env.A B is no name of a variable.',
         'invalid-input: options.env.A must be a string.',

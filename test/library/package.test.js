@@ -4,6 +4,7 @@ import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'nod
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
+import { build } from 'esbuild';
 import { beforeAll, describe, test } from 'vitest';
 import { newUser } from '../../lab/lab.js';
 import { must, ROOT } from '../../lab/programs.js';
@@ -82,6 +83,14 @@ describe.concurrent('the installed package', () => {
       ['EnvhopError', 'connect'],
       [true, true, true, false],
     ]);
+  });
+
+  test("works inside a user's own bundle", async (context) => {
+    const code =
+      "require('envhop').connect('ssh:h2').then((box) => box.run('echo $LAB_HOST')).then(({ stdout }) => console.log(stdout.trim()));";
+    const outfile = join(newUser().home, 'bundle.cjs');
+    await build({ stdin: { contents: code, resolveDir: project }, bundle: true, platform: 'node', outfile });
+    context.expect(await inProject(context, ['node', outfile])).toMatchObject({ stdout: 'h2\n', stderr: '', code: 0 });
   });
 
   test('has an example that fans out over hosts, and reports each one', async (context) => {

@@ -118,5 +118,6 @@ describe.concurrent('the library', () => {
       denied: Array(11).fill(withCode('denied')),
     });
     expect(await loggedCommands(author)).toContain('ssh:h1 true: refused');
+    expect((await author.envhop(['log'])).stdout).toMatch(/ agent +\[ssh:h1\] command echo/);
   });
 });
