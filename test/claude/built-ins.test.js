@@ -66,10 +66,18 @@ test('Bash runs there, with a lasting cd, background tasks and time-outs, and ho
 
 test("the file tools act there, with the target's paths, and never write over a change", async () => {
   const pathOfCall = `sed -n 's/.*"tool_input":{"file_path":"\\([^"]*\\)".*/\\1/p'`;
+  const say = (hookEventName, words) => {
+    const output = { hookSpecificOutput: { hookEventName, additionalContext: `${words} %s` } };
+    return hook('Edit', `printf '${JSON.stringify(output)}' "$(${pathOfCall})"`);
+  };
   const hooks = {
     // Between the fetch and the write, as while a person is asked.
-    PreToolUse: hook('Write', `${pathOfCall} >shadow; [ ! -e race ] || sh race`),
-    PostToolUse: hook('Write', `file=$(${pathOfCall}); case $file in *.py) echo '# formatted' >>"$file" ;; esac`),
+    PreToolUse: [...hook('Write', `${pathOfCall} >shadow; [ ! -e race ] || sh race`), ...say('PreToolUse', 'About')],
+    PostToolUse: [
+      ...hook('Write', `file=$(${pathOfCall}); case $file in *.py) echo '# formatted' >>"$file" ;; esac`),
+      ...say('PostToolUse', 'A note on'),
+      ...hook('Edit', `echo "A fault in $(${pathOfCall})" >&2; exit 2`),
+    ],
   };
   const world = await newClaudeWorld({ settings: { hooks } });
   const cwd = await newFolder('h1');
@@ -85,6 +93,11 @@ test("the file tools act there, with the target's paths, and never write over a 
     expect(await agent.edit(`${cwd}/run`, 'one', '1')).toContain('has not been read');
     expect(await agent.read('run')).toMatch(/^1\tone/);
     expect(await agent.edit(`${cwd}/run`, 'one', '1')).toContain(`The file ${cwd}/run has been updated`);
+    expect(agent.told.match(new RegExp(`(About|A note on|A fault in)(?= ${cwd}/run)`, 'g'))).toEqual([
+      'About',
+      'A note on',
+      'A fault in',
+    ]);
     expect(await there('ls -l run | cut -c1-10; cat run')).toBe('-rwxr-x---\n1\r\ntwo');
 
     await there('echo three >>run');

@@ -29,6 +29,12 @@ export interface Outcome {
   context?: readonly string[];
 }
 
+/** Of what the hooks in Claude Code's settings return, the part that is for the model. */
+export interface HookWords {
+  additionalContext?: readonly string[];
+  block?: string;
+}
+
 interface Row {
   tool: string;
   tool_use_id: string;
@@ -42,6 +48,9 @@ interface Events {
   'tool.call': [ToolEvent, Outcome];
   'tool.check': [{ input: Json; tool_use_id?: string; isReadOnly?: true; approver?: string }, Verdict];
   'tool.run': [ToolEvent, Outcome];
+  'classic.PreToolUse': [ToolEvent, HookWords];
+  'classic.PostToolUse': [{ tool_use_id: string }, HookWords];
+  'classic.PostToolUseFailure': [{ tool_use_id: string }, HookWords];
   'prompt.submit': [{ context?: readonly string[] }, object];
   'prompt.mention': [{ mention: string; path: string; agentId?: string }, object];
   'prompt.attachment': [{ type: string; text: string }, { text: string | null }];

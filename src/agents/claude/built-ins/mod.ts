@@ -1,6 +1,6 @@
 // Runs inside Claude Code, with no Node. It imports only types, and decides nothing:
 // it reports each stage of a call to envhop, and obeys.
-import type { Element, Elements, Engine, On, Outcome, ToolEvent } from './mod-api.ts';
+import type { Element, Elements, Engine, HookWords, On, Outcome, ToolEvent } from './mod-api.ts';
 import type { Question, Replies, Reply, Requests } from './protocol.ts';
 
 /** The tools that envhop serves to the model. The launcher declares it above this file's text. */
@@ -32,6 +32,8 @@ const UNKNOWN = "envhop's mod failed during this call, so its outcome is unknown
 const offered = new Map<string | undefined, Set<string>>();
 /** By the id of the call. */
 const known = new Map<string, Pick<Replies['call'], 'label' | 'about' | 'holding'>>();
+/** What the person's hooks have said to the model during a call on a shadow. Claude Code drops it with a result that is replaced. */
+const hookWords = new Map<string, string[]>();
 
 async function ask<Name extends keyof Replies>($: Engine, name: Name, request: Requests[Name]): Promise<Reply<Name>> {
   const init = { method: 'POST', socketPath: `${$.plugin.root}.sock`, timeoutMs: TIMEOUT_MS };
@@ -82,6 +84,11 @@ function withTargetPaths(outcome: Outcome): Outcome {
   return { result: withoutShadows(outcome.result), context: outcome.context };
 }
 
+function keepWords(id: string, said: HookWords): HookWords {
+  hookWords.get(id)?.push(...(said.additionalContext ?? []), ...(said.block ? [`A hook objects: ${said.block}`] : []));
+  return said;
+}
+
 export function register(on: On): void {
   on('tool.offer', { for: 'list' }, (_, e, next) => {
     offered.set(e.agentId, (offered.get(e.agentId) ?? new Set<string>()).add(e.tool));
@@ -95,15 +102,20 @@ export function register(on: On): void {
     const { deny, input, endsWithStep, ...rest } = await ask($, 'call', { id, tool, agent, input: inputOf(e), tools });
     known.set(id, rest);
     if (deny) return { deny };
-    const seen = await next({ ...e, ...input }).catch(async (error: unknown) => {
-      await ask($, 'end', { id, hasResult: false });
-      throw error;
-    });
+    const isOnShadow = Boolean(input?.file_path || input?.notebook_path);
+    const words: string[] = [];
+    if (isOnShadow) hookWords.set(id, words);
+    const seen = await next({ ...e, ...input })
+      .catch(async (error: unknown) => {
+        await ask($, 'end', { id, hasResult: false });
+        throw error;
+      })
+      .finally(() => hookWords.delete(id));
     const hasResult = seen.deny === undefined && !seen.isError;
     if (hasResult && endsWithStep) return seen;
     const end = await ask($, 'end', { id, hasResult });
-    const outcome = input?.file_path || input?.notebook_path ? withTargetPaths(seen) : seen;
-    const context = [end.deny ?? [], end.context ?? []].flat();
+    const outcome = isOnShadow ? withTargetPaths(seen) : seen;
+    const context = [outcome === seen ? [] : withoutShadows(words), end.deny ?? [], end.context ?? []].flat();
     if (outcome.deny !== undefined) return { deny: [outcome.deny, ...context].join('\n') };
     return context.length > 0 ? { ...outcome, context: [...(outcome.context ?? []), ...context] } : outcome;
   }).catch((_, __, next) => ({ deny: next.called ? UNKNOWN : FAILED }));
@@ -131,6 +143,12 @@ export function register(on: On): void {
     const sent = await ask($, 'ran', { id });
     return sent.deny ? { deny: sent.deny } : outcome;
   }).catch((_, __, next) => ({ deny: next.called ? UNKNOWN : FAILED }));
+
+  on('classic.PreToolUse', { tool: FILE_TOOLS }, async (_, e, next) => keepWords(e.tool_use_id, await next(e)));
+  on('classic.PostToolUse', { tool_name: FILE_TOOLS }, async (_, e, next) => keepWords(e.tool_use_id, await next(e)));
+  on('classic.PostToolUseFailure', { tool_name: FILE_TOOLS }, async (_, e, next) =>
+    keepWords(e.tool_use_id, await next(e)),
+  );
 
   on('prompt.submit', async ($, e, next) => {
     const { context = [] } = await ask($, 'prompt', {});
