@@ -50,7 +50,7 @@ test('Bash runs there, with a lasting cd, background tasks and time-outs, and ho
 
     const late = await agent.bash('echo $$ >pid; while :; do sleep 1; done', { timeout: 500 });
     const isRunning = () => onHost('h1', `kill -0 $(cat ${cwd}/pid) 2>/dev/null; echo $?`);
-    expect(await isRunning()).toBe('0');
+    await expect.poll(isRunning).toBe('0');
     await agent.call('TaskStop', { task_id: /ID: (\w+)/.exec(late)[1] });
     await expect.poll(isRunning).toBe('1');
     const isolated = { description: 'A task', prompt: 'Go on.', isolation: 'worktree' };
