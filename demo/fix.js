@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { cpSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
-const PATCH = `*** Begin Patch
+export const FIX = `*** Begin Patch
 *** Update File: mean.sh
 @@
 -echo $((sum / ($# + 1)))
@@ -26,7 +26,7 @@ export function makeRepository({ project, env }) {
 export async function fixTest(agent, target, report = () => {}) {
   report(`env_switch ${target}, bring`, await agent.switch(target, { bring: true }));
   report('$ ls -A && sh test.sh', await agent.shell('ls -A && sh test.sh'));
-  report('apply_patch mean.sh', await agent.patch(PATCH));
+  report('apply_patch mean.sh', await agent.patch(FIX));
   report('$ sh test.sh', await agent.shell('sh test.sh'));
   return 'mean.sh divided by one too many. The test passes now.';
 }
