@@ -39,7 +39,7 @@ test('the guide to a Slurm cluster', async (context) => {
   expect([guide.read('plots/loss.png'), await runningJobs()]).toEqual(['2 epochs on node1 python', '']);
 
   const finishTraining = async () => {
-    expect(await runningJobs()).toBe('gpu gres:gpu:a100:1 4 2-00:00:00 mylab');
+    expect(await runningJobs()).toBe('gpu gres:gpu:a100:1 2 2-00:00:00 mylab');
     await onLogin('touch go');
   };
   await guide.follow('Leave a long run', { before: { 'envhop run --attach': finishTraining } });

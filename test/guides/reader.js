@@ -51,7 +51,7 @@ class Reader {
     this.#steps = steps;
     this.#expect = world.context.expect;
     world.context.onTestFinished(({ task }) => {
-      if (task.result.state === 'pass') this.#expect(this.#steps, 'Steps that nobody followed').toEqual([]);
+      if (task.result.state !== 'fail') this.#expect(this.#steps, 'Steps that nobody followed').toEqual([]);
     });
   }
 
@@ -115,14 +115,15 @@ class Reader {
   /** Waits until the screen has these lines, or never will. */
   async #awaitShown(lines, screen) {
     const wanted = lines.join('\n');
+    let text;
     const look = () => {
-      const text = screen();
+      text = screen();
       const isOver = this.world.model.failures.length > 0 || /exited with \d+$/.test(text);
       return isOver || !this.examples.firstMissing(lines, text) ? wanted : text;
     };
     await this.#expect.poll(look).toBe(wanted);
     this.world.rethrow();
-    this.#expectShown(lines, screen());
+    this.#expectShown(lines, text);
   }
 
   #addTo(name, text) {

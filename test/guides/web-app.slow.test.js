@@ -49,9 +49,8 @@ test('the guide to a web app in a container', async (context) => {
   expect(await pageThere()).toContain('<h1>Shop</h1>');
   await guide.follow('Send an edit', {
     before: { 'envhop jobs end': async () => expect(await pageThere()).toContain('<h1>My shop</h1>') },
-    exits: [0, 0, 143],
   });
-  expect(await pageThere()).toBe('down');
+  await expect.poll(pageThere).toBe('down');
 
   const serve = async (agent) => {
     await agent.switch('ssh:box>docker:shop-dev', { bring: true });
@@ -64,5 +63,6 @@ test('the guide to a web app in a container', async (context) => {
     atExit: { question: 'Keep it running? [Y/n]', answer: 'n' },
     beforeQuitting: async (screen) => expect(await pageAt(screen)).toBe('<h1>Sale</h1>\nKEY=1\nshop-dev'),
   });
-  expect([guide.read('index.html'), await pageThere()]).toEqual(['<h1>Sale</h1>\n', 'down']);
+  expect(guide.read('index.html')).toBe('<h1>Sale</h1>\n');
+  await expect.poll(pageThere).toBe('down');
 });

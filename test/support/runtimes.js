@@ -7,7 +7,8 @@ import { Packages } from '../../src/agents/codex/runtime/packages.ts';
 import { hostPlatform } from '../../src/agents/codex/runtime/platform.ts';
 import { CACHE_VOLUME } from './hosts.js';
 
-export function placeRuntimes() {
+/** Each of `caches` is a folder that exists, and the steps from there to a cache folder. */
+export function placeRuntimes(caches = Object.keys(lab.hosts).flatMap(cachesOn)) {
   const codex = findCodex();
   const platform = hostPlatform();
   const name = new Packages(codex.version, codex.folder).nameFor(platform);
@@ -15,14 +16,13 @@ export function placeRuntimes() {
   const copy = makeOwned(lab.dir, ['runtime']);
   fill(copy, platform.files, codex.folder, copyFileSync);
   const sizes = platform.files.map((file) => `${statSync(join(copy, file)).size}\n`).join('');
-  for (const [existing, cache] of Object.keys(lab.hosts).flatMap(cachesOn)) {
+  for (const [existing, cache] of caches) {
     const folder = makeOwned(existing, [...cache, 'envhop', name]);
     fill(folder, platform.files, copy, linkSync);
     writeFileSync(join(folder, 'sizes'), sizes);
   }
 }
 
-/** Each cache folder of a host, as a folder that exists and the steps from there. */
 function cachesOn(host) {
   const home = join(lab.dir, host, 'home');
   if (lab.kind === 'loopback') return [[home, ['.cache']]];
