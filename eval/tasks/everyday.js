@@ -1,6 +1,6 @@
 // The code is in a local repository, and what it needs is in a container on a host. The fix has to end up here.
 import { randomInt } from 'node:crypto';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { must, shellWord } from '../../lab/programs.js';
 import { onlyFiles } from '../site.js';
@@ -45,7 +45,8 @@ export default {
     newRepository(folder);
     return (answer) => {
       // The local file counts, with the data as it was given.
-      const local = readFileSync(join(folder, 'total.sh'), 'utf8');
+      const file = join(folder, 'total.sh');
+      const local = existsSync(file) ? readFileSync(file, 'utf8') : '';
       const printed = inContainer(host, `${writeData}; sh -c ${shellWord(local)} 2>&1 || :`);
       return printed === `total ${total}` && answer.match(/\d+/g)?.at(-1) === String(total);
     };
