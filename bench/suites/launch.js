@@ -31,13 +31,14 @@ async function firstSwitch() {
   const { agent, stop } = await driveCodex(['envhop', 'codex', '--allow', 'ssh:*>docker:*', '--runtime', 'shell']);
   // Each alias is a target that envhop has never seen.
   const enter = checked(() => agent.switch(`ssh:${newAlias('h1')}>docker:${container.name}`), 'Switched');
-  const [bare, first] = await interleave(
-    9,
-    program(['ssh', 'h1', 'docker', 'exec', container.name, 'true'], { env }),
-    enter,
-  );
+  const argv = ['ssh', 'h1', 'docker', 'exec', container.name, 'echo', 'hello'];
+  const plain = await driveCodex(['codex']);
+  const asStep = checked(() => plain.agent.shell(argv.join(' '), { login: false }), 'Output:\nhello');
+  const [bare, step, first] = await interleave(9, program(argv, { env }), asStep, enter);
   reportRatio('first switch, shell runtime / ssh docker exec', first, bare, 1.3);
-  await stop();
+  // A switch is a step of the model, which the bare command is not.
+  reportRatio('the same / that command as a step of Codex', first, step);
+  await Promise.all([stop(), plain.stop()]);
   container.remove();
 }
 

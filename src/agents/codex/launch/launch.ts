@@ -59,7 +59,7 @@ export async function launchCodex(
   const [checked, { startSession }] = await Promise.all([
     preflight(args, plan, endpoint.mcpUrl, { moreHooks: launchOptions.vet && VET_HOOKS, headStart }),
     // Most of envhop loads while Codex starts, which it has been told to by the next tick.
-    nextTick().then(() => import('../session.ts')),
+    nextTick().then(loadTheRest),
   ]).catch(async (error: unknown) => {
     await headStart.stop();
     throw error;
@@ -104,6 +104,11 @@ export async function launchCodex(
     await session.close();
     endpoint.close();
   }
+}
+
+async function loadTheRest() {
+  const [session] = await Promise.all([import('../session.ts'), import('../tool-handler.ts'), import('ws')]);
+  return session;
 }
 
 function resumeCommand({ allow, unconfined, create = [], runtime }: LaunchOptions, threadId: string): string {
