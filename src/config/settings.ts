@@ -13,6 +13,8 @@ export type RuntimeChoice = (typeof RUNTIME_CHOICES)[number];
 export interface Settings {
   /** How long each hop may take to answer. */
   readonly connectSeconds: number;
+  /** The same, when someone has pressed Tab. */
+  readonly completionSeconds: number;
   /** How long an ssh connection stays open after its last use; 0 closes it with the process. */
   readonly keepSeconds: number;
   /** Whether the port forwards in the user's ssh config are made. */
@@ -28,9 +30,10 @@ export interface Settings {
   readonly maxLeases: number;
 }
 
-const SETTINGS = ['version', 'connect_timeout', 'keep_connection', 'ssh_forwards', 'max_leases'];
+const SETTINGS = ['version', 'connect_timeout', 'completion_timeout', 'keep_connection', 'ssh_forwards', 'max_leases'];
 const DEFAULT_MAX_LEASES = 8;
 const DEFAULT_CONNECT_SECONDS = 15;
+const DEFAULT_COMPLETION_SECONDS = 3;
 const MAX_KEEP_SECONDS = 7 * 24 * 3600;
 
 // Checked by hand: `envhop exec` starts through here, and a schema library would double its start.
@@ -39,20 +42,15 @@ export function readSettings(): Settings {
   const table = parseToml(readText(file, 'invalid-settings') ?? '', file);
   const { version = 1, connect_timeout: seconds = DEFAULT_CONNECT_SECONDS, names = {}, runtimes = {}, ...more } = table;
   const { keep_connection: keep = false, ssh_forwards: sshForwards = false, targets = {}, ...others } = more;
-  const { templates = {}, max_leases: maxLeases = DEFAULT_MAX_LEASES, ...rest } = others;
+  const { templates = {}, max_leases: maxLeases = DEFAULT_MAX_LEASES, ...last } = others;
+  const { completion_timeout: completionSeconds = DEFAULT_COMPLETION_SECONDS, ...rest } = last;
   const [unknown] = Object.keys(rest);
   checkVersion(version, file);
   if (unknown !== undefined) {
     const known =
-      'There are connect_timeout, keep_connection, ssh_forwards and max_leases, ' +
+      'There are connect_timeout, completion_timeout, keep_connection, ssh_forwards and max_leases, ' +
       'and the tables [names], [runtimes], [targets] and [templates].';
     throw new EnvhopError('invalid-settings', `${file}: unknown setting "${plainLine(unknown, 80)}". ${known}`);
-  }
-  if (typeof seconds !== 'number' || !Number.isInteger(seconds) || seconds < 1 || seconds > 600) {
-    throw new EnvhopError(
-      'invalid-settings',
-      `${file}: connect_timeout must be a whole number of seconds from 1 to 600, without quotes.`,
-    );
   }
   if (typeof sshForwards !== 'boolean') {
     throw new EnvhopError('invalid-settings', `${file}: ssh_forwards must be true or false, without quotes.`);
@@ -61,7 +59,8 @@ export function readSettings(): Settings {
     throw new EnvhopError('invalid-settings', `${file}: max_leases must be a whole number, without quotes.`);
   }
   return {
-    connectSeconds: seconds,
+    connectSeconds: readTimeout('connect_timeout', seconds, file),
+    completionSeconds: readTimeout('completion_timeout', completionSeconds, file),
     keepSeconds: readKeepSeconds(keep, file),
     sshForwards,
     names: readNames(names, file),
@@ -85,6 +84,12 @@ function checkVersion(version: unknown, file: string): void {
 function refuseSettingsIn(table: object, name: string, file: string): void {
   const setting = SETTINGS.find((key) => key in table);
   if (setting) throw new EnvhopError('invalid-settings', `${file}: ${setting} is a setting. Move it above [${name}].`);
+}
+
+function readTimeout(name: string, value: unknown, file: string): number {
+  if (typeof value === 'number' && Number.isInteger(value) && value >= 1 && value <= 600) return value;
+  const problem = 'must be a whole number of seconds from 1 to 600, without quotes';
+  throw new EnvhopError('invalid-settings', `${file}: ${name} ${problem}.`);
 }
 
 function readKeepSeconds(value: unknown, file: string): number {

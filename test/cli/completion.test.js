@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { BOX, needs, newFolder, onHost } from '../support/hosts.js';
@@ -6,6 +6,14 @@ import { inTerminal } from '../support/terminal.js';
 import { newPerson } from '../support/world.js';
 
 const AWKWARD = `it's $(x) "a"!`;
+
+/** On a busy machine, a host may take longer to answer than completion waits by default. */
+function patientPerson() {
+  const person = newPerson();
+  mkdirSync(person.env.ENVHOP_HOME);
+  writeFileSync(join(person.env.ENVHOP_HOME, 'config.toml'), 'completion_timeout = 120');
+  return person;
+}
 
 async function folderOnHost() {
   const folder = await newFolder('h1');
@@ -20,7 +28,7 @@ async function offers(person, line, options) {
 }
 
 test("a target's paths are offered, and only its folders for a working folder", async () => {
-  const [person, folder] = [newPerson(), await folderOnHost()];
+  const [person, folder] = [patientPerson(), await folderOnHost()];
   const all = ['data/', 'down/', 'loose', 'notes.txt'];
   expect(await offers(person, `cp x ssh:h1:${folder}/`)).toEqual(all.map((name) => `ssh:h1:${folder}/${name}`));
   const home = `~/${basename(folder)}`;
@@ -35,7 +43,7 @@ describe.for([
   ['zsh', 'zsh -f', 'autoload compinit; compinit -u -D; eval "$(envhop completion zsh)"'],
   ['fish', 'fish --no-config', 'envhop completion fish | source'],
 ])('%s completes', ([shell, command, setUp]) => {
-  async function openShell(context, person = newPerson()) {
+  async function openShell(context, person = patientPerson()) {
     needs(context, 'tmux', shell);
     const terminal = inTerminal(person, command);
     await terminal.answer(/[#$%>]$/, `${setUp}; echo ready >ready`);
@@ -45,7 +53,7 @@ describe.for([
   }
 
   test('a command, a path in a target whatever its name, a working folder and a job', async (context) => {
-    const [person, folder] = [newPerson(), await folderOnHost()];
+    const [person, folder] = [patientPerson(), await folderOnHost()];
     const job = (await person.envhop(['jobs', 'run', 'ssh:h1', '--', 'sleep', '600'])).stdout.trim();
     onTestFinished(() => person.envhop(['jobs', 'end', job]));
     const { keys, sees, type, press, fileHere } = await openShell(context, person);

@@ -18,6 +18,7 @@ test('ssh hosts are read through Include, as people type them, without wildcards
 
 test.for([
   ['connect_timeout = "5"', 'a whole number of seconds from 1 to 600, without quotes'],
+  ['completion_timeout = 0', 'completion_timeout must be a whole number of seconds'],
   ['Connect_Timeout = 5', 'unknown setting "Connect_Timeout"'],
   ['\nconnect_timeout: 5', 'line 2'],
   ['version = 2', 'update envhop'],

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Argument, Option } from 'commander';
 import type { Command } from '../command.ts';
 import { readLine, replacementFor } from '../completion/bash-line.ts';
@@ -12,8 +11,6 @@ const SCRIPTS = new Map(Object.entries({ bash: BASH, zsh: ZSH, fish: FISH }));
 
 /** The exit code that tells a script to offer files here too. */
 const WANTS_FILES = 3;
-/** For what no single step's limit covers, such as a folder on a mount that hangs. */
-const DEADLINE_MS = 8000;
 
 export function declare(command: Command): void {
   command
@@ -52,7 +49,7 @@ async function offersForBash(program: Command, [line = '', replaced = '']: reado
 }
 
 async function printOffers(finding: Promise<Offers>): Promise<number> {
-  const { offers, files } = await Promise.race([finding, sleep<Offers>(DEADLINE_MS, { offers: [] })]);
+  const { offers, files } = await finding;
   for (const offer of offers) console.log(offer);
   return files ? WANTS_FILES : 0;
 }

@@ -3,7 +3,7 @@ import { sshHosts } from '../../config/ssh-hosts.ts';
 import { HOP_KINDS } from '../../hops/kinds.ts';
 import { resolveTarget, shortNames } from '../../hops/names.ts';
 import { childOf, isLocal, LOCAL, type Target } from '../../hops/target.ts';
-import { PATIENCE_SECONDS, withoutWaiting } from './connect.ts';
+import { withoutWaiting } from './connect.ts';
 
 /** A kind's engine is asked, and a host is entered, only once the word has named it. */
 export async function targetsFor(word: string): Promise<string[]> {
@@ -20,9 +20,9 @@ export async function targetsFor(word: string): Promise<string[]> {
 }
 
 function hopsFrom(parent: Target, kinds: typeof HOP_KINDS): Promise<string[]> {
-  return withoutWaiting(async (machines) => {
+  return withoutWaiting(async (machines, seconds) => {
     const machine = isLocal(parent) ? machines.to(parent) : await enter(machines, parent);
-    const lists = await machine.listCandidates(kinds, PATIENCE_SECONDS);
+    const lists = await machine.listCandidates(kinds, seconds);
     return lists.flatMap(({ found }) => found.flatMap(({ target }) => target.hops.at(-1)?.id ?? []));
   });
 }
