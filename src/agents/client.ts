@@ -4,11 +4,13 @@ import type { Readable } from 'node:stream';
 import { EnvhopError, hasCode } from '../base/error.ts';
 import { exitCodeFor } from '../base/exit-code.ts';
 import { trace } from '../base/trace.ts';
+import { watchProcess } from '../machine/local-helpers.ts';
 
 /** An exit code, or the signal that ended the process. */
 export type Ending = number | NodeJS.Signals;
 
 const FORWARDED = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
+const GRACE_SECONDS = 5;
 
 /** Runs an agent's program on this terminal. From here on signals are its to handle, and envhop outlives it to clean up. */
 export async function runClient(
@@ -18,13 +20,15 @@ export async function runClient(
 ): Promise<Ending> {
   trace('client', { program: basename(command) });
   const child = spawn(command, args, { env, stdio: ['inherit', copyOutput ? 'pipe' : 'inherit', 'inherit'] });
+  // Without envhop, none of its calls would be answered.
+  const endWatch = child.pid === undefined ? undefined : watchProcess(child.pid, GRACE_SECONDS);
   const copied = child.stdout && copyOutput?.(child.stdout);
   for (const signal of FORWARDED) process.removeAllListeners(signal).on(signal, () => child.kill(signal));
   const ending = await new Promise<Ending>((resolve, reject) => {
     child.once('error', (error) => reject(cannotStart(command, error)));
     child.once('exit', (code, signal) => resolve(signal ?? code ?? 1));
   });
-  await copied;
+  await Promise.all([copied, endWatch?.()]);
   return ending;
 }
 

@@ -17,7 +17,9 @@ import { prepareLogin } from './logins/prepare.ts';
 import { clientArguments, type NearSide, type StreamOptions } from './near-side.ts';
 import CALL_CLIENT from './scripts/call-client.sh';
 import HOLD_CONNECTION from './scripts/hold-connection.sh';
+import RUN_WHEN_ORPHANED from './scripts/run-when-orphaned.sh';
 import { endStream } from './stream.ts';
+import { startWatcher } from './watcher.ts';
 
 export interface SharedHopSettings extends LoginSettings {
   /** How long the first hop's connection outlives its last use. */
@@ -96,6 +98,8 @@ export class SharedHop {
     const [connection] = this.#pool.connections;
     if (this.owner.near.hop || connection?.origin !== 'own' || connection.socket === 'none') return undefined;
     const client = connectClient(connection.socket);
+    // ssh does not close the channels of a program that was killed, and would wait for them for ever.
+    void client.ended.then(startWatcher(RUN_WHEN_ORPHANED, ...this.connections.close(connection.socket)));
     this.#heartbeat.watch(client);
     return client;
   }

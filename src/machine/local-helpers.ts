@@ -5,15 +5,19 @@ import { EnvhopError } from '../base/error.ts';
 import { type Script, scriptArgv } from '../base/script.ts';
 import { lastLine } from '../base/text.ts';
 import { trace } from '../base/trace.ts';
+import { startWatcher } from '../link/watcher.ts';
 import HOLD_LOCKS from './sh/local/hold-locks.sh';
 import WATCH_GROUP from './sh/local/watch-group.sh';
 import WATCH_TREE from './sh/local/watch-tree.sh';
 
-/** Sees to it that a process group does not outlive envhop. Returns the function that ends the watch. */
+/** Sees to it that a process does not outlive envhop. Returns the function that ends the watch. */
+export const watchProcess = (pid: number, graceSeconds: number): (() => Promise<unknown>) =>
+  startWatcher(WATCH_GROUP, String(pid), String(graceSeconds));
+
+/** The same for a process group. */
 export function watchGroup(group: number, graceSeconds: number): () => void {
-  const [shell, args] = prepare(WATCH_GROUP, String(group), String(graceSeconds));
-  const watcher = execa(shell, args, { stdio: ['pipe', 'ignore', 'ignore'], detached: true, reject: false });
-  return () => void watcher.stdin.end('\n');
+  const endWatch = watchProcess(-group, graceSeconds);
+  return () => void endWatch();
 }
 
 /**

@@ -68,6 +68,18 @@ describe.concurrent('envhop forward', () => {
     rmSync(dirname(socket), { recursive: true });
   });
 
+  test("leaves no ssh behind when it is killed with a connection on ssh's own channels", async (context) => {
+    const person = newPerson(context);
+    const port = await serve(echo, '127.0.0.1', context);
+    const [far] = (await startForward(newPerson(context), ['ssh:h1', '--reverse', `${port}`])).ports;
+    const { child, ports } = await startForward(person, ['ssh:h1', `${far}`]);
+    const caller = connect(ports[0], '127.0.0.1').on('error', () => {});
+    context.expect(await exchange(caller, 'word')).toBe('word');
+    child.kill('SIGKILL');
+    await context.expect.poll(person.processes).toEqual([]);
+    caller.destroy();
+  });
+
   test('never leads a port to itself, where both sides share a loopback', async (context) => {
     const { expect } = context;
     const port = await freePort();

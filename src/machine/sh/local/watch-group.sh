@@ -1,11 +1,15 @@
-# Ends a process group when envhop dies, even of SIGKILL.
+# Ends a process, or a process group, when envhop dies, even of SIGKILL.
 #
-# Arguments: GROUP SECONDS, where SECONDS lie between SIGTERM and SIGKILL
-# Descriptors: 0 is a pipe from envhop. A line on it ends the watch, and its end without one ends the group.
+# Arguments: ID SECONDS, where a group's ID is negative, and SECONDS lie between SIGTERM and SIGKILL
+# Descriptors: 0 is a pipe from envhop. A line on it ends the watch, and its end without one ends what is watched.
 # Output: none
-group=$1 seconds=$2
+id=$1 seconds=$2
 
 read -r _ && exit
-kill -TERM "-$group" || exit
-sleep "$seconds"
-kill -KILL "-$group"
+kill -TERM "$id" || exit
+while [ "$seconds" -gt 0 ]; do
+  sleep 1
+  kill -0 "$id" || exit
+  seconds=$((seconds - 1))
+done
+kill -KILL "$id"
