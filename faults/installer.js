@@ -5,7 +5,7 @@ import { parseTarget } from '../src/hops/target.ts';
 import { Machines } from '../src/machine/machines.ts';
 
 const [id, payload] = process.argv.slice(2);
-const machines = new Machines({ connectSeconds: 15, mayPrompt: false });
+const machines = new Machines({ connectSeconds: 100, mayPrompt: false });
 new Provisioner(machines, new Packages('0.0.0', payload))
   .provide(parseTarget(id), () => {})
   .then((folder) => `installed ${folder}`, String)

@@ -1,87 +1,92 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { processesOf } from '../lab/lab.js';
-import { CLIENTS } from './clients.js';
+// A lane is one client that takes its share of the faults, one after the other. Lanes run side by side.
 import { FAULTS } from './faults.js';
 import { seeded } from './random.js';
-import { newTestBed, sh } from './test-bed.js';
-import { worksFor } from './works.js';
+import { PATIENCE_MS, within } from './waiting.js';
 
-const HANG_MS = 120_000;
-const TRIES = 40;
+/** So that the last moments of a call are struck too, also when the machine has become slower. */
+const GROWTH = 1.02;
+const AGAIN_MS = 50;
+const MAX_FAILED_TRIALS = 3;
 
-/** One client on a test bed of its own, until the campaign has had `count` faults. */
-export async function runLane(kind, seed, tally, count) {
-  const random = seeded(seed);
-  const pick = (object) => Object.entries(object)[Math.floor(random() * Object.keys(object).length)];
-  const bed = await newTestBed(kind !== 'mcp');
-  const longest = {};
-  let client = await CLIENTS[kind](bed);
-  let [place] = bed.places;
-  await client.switch(place.id);
+export class Lane {
+  struck = 0;
+  /** Whether a promise was broken on this test bed. */
+  isBroken = false;
+  #durations = new Map();
+  #failedTrials = 0;
+  #choose;
+  #next;
+  #round = { number: 0, work: 'Starting' };
 
-  while (tally.struck < count) {
-    const [[workName, newWork], [faultName, strike]] = [pick(worksFor(client)), pick(FAULTS)];
-    let possible = [place];
-    const mayBeIn = (places) => {
-      possible = places;
-    };
-    const work = newWork({ bed, client, place, random, mayBeIn });
-    const started = performance.now();
-    const result = work.start().catch(String);
-    const ended = await Promise.race([
-      result,
-      sleep(random() * (longest[workName] ?? HANG_MS), undefined, { ref: false }),
-    ]);
-    // Work that ends first only shows how long it takes.
-    const struck = ended === undefined;
-    if (!struck) longest[workName] = performance.now() - started;
-    const mend = struck && (await strike(bed, { pid: work.pid ?? client.pid, place }));
-    const said = await Promise.race([result, sleep(HANG_MS, 'It hangs.', { ref: false })]);
-    if (typeof mend === 'function') mend();
-    if (struck) {
-      tally.struck++;
-      tally.table[workName] ??= Object.fromEntries(Object.keys(FAULTS).map((name) => [name, 0]));
-      tally.table[workName][faultName]++;
+  constructor({ part, client, share, count, seed }, tally) {
+    Object.assign(this, { part, client, share, count, seed, tally });
+    this.random = seeded(seed);
+    // A generator of its own, so that a seed gives the same table however many faults come too late.
+    this.#choose = seeded(seed + 1);
+  }
+
+  pick = (list) => list[Math.floor(this.random() * list.length)];
+
+  /** Yields a work and a fault, and the same again until it has struck. `faultsFor(work)` gives each fault's weight. */
+  *rounds(works, faultsFor) {
+    const choose = (list) => list[Math.floor(this.#choose() * list.length)];
+    while (this.struck < this.count && !this.isBroken) {
+      if (!this.#next) {
+        const work = choose(works);
+        const weighted = Object.entries(faultsFor(work)).flatMap(([fault, weight]) => Array(weight).fill(fault));
+        this.#next = { work, fault: choose(weighted) };
+      }
+      this.#round = { ...this.#next, number: this.#round.number + 1 };
+      yield this.#next;
     }
-    // What was already on its way may still take effect.
-    if (struck) await sleep(400);
-    const problems = [said === 'It hangs.' && said, work.check(said)];
-    if ((struck && faultName === 'kill envhop' && !work.pid) || said === 'It hangs.') client = await CLIENTS[kind](bed);
-    const found = await whereIs(client, bed);
-    problems.push(await work.checkAfterVisit?.(said, () => tally.recovered++));
-    if (!possible.includes(found)) problems.push(`afterwards the thread is in ${found.name ?? found}`);
-    for (const problem of problems.filter(Boolean))
-      tally.broken.push(`${kind}, ${workName}, ${struck ? faultName : 'no fault'}: ${problem}\n  ${said.slice(-400)}`);
-    if (!found.name) break;
-    place = found;
+    this.#round = { number: this.#round.number, work: 'Ending' };
   }
-  await client.close();
-  const left = await processesLeft(bed);
-  if (left) tally.broken.push(`${kind}: processes are left:\n${left}`);
-  await bed.close();
-}
 
-/** Asks as a model would, again and again: envhop has to recover by itself. */
-async function whereIs(client, { places }) {
-  let said;
-  for (let tries = 0; tries < TRIES; tries++) {
-    said = await client.run('echo "at:${LAB_HOST:-local}"').catch(String);
-    const name = /^at:(.*)/m.exec(said)?.[1];
-    if (name) return places.find((place) => place.name === name) ?? name;
-    await sleep(250);
+  /**
+   * Strikes at a random point of `work`, which resolves to a text, and returns that text and the fault, if it came in
+   * time. The first of each kind of work is only timed. It has to succeed, or no check of a success would ever apply.
+   * `scene` is for the fault, and `earliest` is the part of the time that goes to starting.
+   */
+  async strike(work, { scene, isSuccess, earliest = 0 }) {
+    const round = this.#round;
+    const [started, usual] = [performance.now(), this.#durations.get(round.work)];
+    const result = work.catch(String);
+    const delay = usual ? (earliest + (1 - earliest) * this.random()) * usual : 0;
+    let struck = false;
+    // A fault may find nothing to strike yet, such as an ssh.
+    for (let wait = delay; !struck && (await within(wait, result)) === undefined; wait = AGAIN_MS) {
+      if (performance.now() - started >= PATIENCE_MS) throw new Error('It hangs, with no fault.');
+      if (usual) struck = await FAULTS[round.fault](scene);
+    }
+    if (struck) {
+      round.after = `${Math.round(delay)} of about ${Math.round(usual)} ms`;
+      this.#durations.set(round.work, usual * GROWTH);
+      this.#next = undefined;
+      this.struck++;
+      this.tally.count({ ...round, part: this.part, client: this.client });
+    }
+    round.said = await within(PATIENCE_MS, result);
+    if (typeof struck === 'function') struck();
+    if (round.said === undefined) throw new Error('It hangs.');
+    if (struck) return { said: round.said, fault: round.fault };
+    if (isSuccess(round.said)) this.#durations.set(round.work, performance.now() - started);
+    this.#failedTrials = isSuccess(round.said) ? 0 : this.#failedTrials + 1;
+    if (this.#failedTrials >= MAX_FAILED_TRIALS) throw new Error('It fails with no fault.');
+    return { said: round.said };
   }
-  return `no target that answers: ${said}`;
-}
 
-async function processesLeft({ user, places }) {
-  let left;
-  for (let tries = 0; tries < TRIES && left !== ''; tries++) {
-    await sleep(250);
-    const inside = await Promise.all(places.map(({ name }) => sh(`docker exec ${name} ps -o stat,args`)));
-    const strangers = inside.flatMap((table) => table.split('\n').slice(2)).filter((row) => !/^Z|ps -o/.test(row));
-    left = [...strangers, ...processesOf(user).map(({ command }) => command)]
-      .map((row) => row.slice(0, 120))
-      .join('\n');
+  /** Reports each problem that is a text. */
+  check(...problems) {
+    const found = problems.filter(Boolean);
+    if (found.length === 0) return;
+    this.isBroken = true;
+    const { number, work, fault, after, said } = this.#round;
+    this.tally.report({
+      heading: [this.part, this.client, work, after ? `${fault} after ${after}` : 'no fault', `round ${number}`].join(
+        ', ',
+      ),
+      problems: found,
+      details: { 'It said': said?.slice(-800), ...this.bed?.describe() },
+    });
   }
-  return left;
 }

@@ -4,13 +4,14 @@ import { expect, test } from 'vitest';
 import { ROOT } from '../lab/programs.js';
 import { needs } from './support/hosts.js';
 
-test.for([
-  ['calls', '--count=30'],
-  ['syncs', '--count=10', '--workspace'],
-  ['leases', '--count=10', '--leases'],
-])('a short campaign of faults in %s breaks no promise', { timeout: 400_000 }, async ([, ...flags], context) => {
+test('a short campaign of faults, with every client in each of its parts, breaks no promise', {
+  timeout: 900_000,
+}, async (context) => {
   needs(context, 'root');
-  const campaign = promisify(execFile)(process.execPath, ['faults/campaign.js', ...flags], { cwd: ROOT });
+  const campaign = promisify(execFile)(process.execPath, ['faults/campaign.js', '--count=16'], { cwd: ROOT });
   const { stdout, stderr } = await campaign.catch((failure) => failure);
-  expect(stdout, stderr).toMatch(/^\d\d faults.*No promise was broken\.\n$/s);
+  // CI's last lines quote only the start of this message.
+  const report = stdout.slice(Math.max(0, stdout.indexOf('BROKEN'))) + stderr;
+  expect(stdout, report).toMatch(/^16 faults with seed 1.*\nNo promise was broken\.\n$/ms);
+  expect(stdout).toMatch(/\| Client +\| Calls \| Syncs \| Forwards \| Leases \|/);
 });
