@@ -35,9 +35,12 @@ export class Endpoint {
       this.#isAuthorised(request) ? handle(request, response) : response.writeHead(401).end(),
     );
     const verifyClient = ({ req }: { req: IncomingMessage }) => this.#isAuthorised(req);
-    new WebSocketServer({ server: this.#http, verifyClient }).on('connection', (socket, { url = '/' }) =>
-      bridge(Buffer.from(url.slice(1), 'base64url').toString(), socket),
-    );
+    new WebSocketServer({ server: this.#http, verifyClient }).on('connection', (socket, { url = '/' }) => {
+      // Codex's second message, `initialized`, has no reply, and its third waits until TCP has acknowledged that one.
+      // The kernel would do so only after 40 ms, unless something is sent.
+      socket.once('message', () => socket.once('message', () => socket.pong()));
+      bridge(Buffer.from(url.slice(1), 'base64url').toString(), socket);
+    });
   }
 
   close(): void {
