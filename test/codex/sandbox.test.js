@@ -16,7 +16,11 @@ test("on a host, Codex's default sandbox holds", async () => {
   const world = await newWorld();
   const [inside, outside] = [await newFolder('h1'), await newFolder('h1')];
   await world.exec(async (agent) => {
-    expect(await agent.switch('ssh:h1', { cwd: inside })).toContain('Sandbox: in force');
+    expect(await agent.switch('ssh:h1', { cwd: inside })).toContain(
+      'in force. A command inside the sandbox sees no GPU',
+    );
+    // A GPU is a device too.
+    expect(await agent.shell('ls -d /dev/null /dev/kmsg 2>/dev/null')).toMatch(/Output:\s+\/dev\/null\s*$/);
     await agent.shell(`touch command ${outside}/command`);
     await agent.patch(addFile('patch', 'x'));
     await agent.patch(addFile(`${outside}/patch`, 'x'));

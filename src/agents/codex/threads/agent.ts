@@ -34,7 +34,7 @@ import type { Need } from '../runtime/starter.ts';
 import type { Condition, Conditions } from './conditions.ts';
 import type { Selection } from './selection.ts';
 import { type CodexThread, confines } from './thread.ts';
-import { addressing, whereabouts } from './whereabouts.ts';
+import { aboutGpus, addressing, whereabouts } from './whereabouts.ts';
 
 interface Parts {
   readonly server: AppServer;
@@ -184,7 +184,7 @@ export class CodexAgent implements Agent<CodexThread> {
     const { target } = thread.place;
     const { sandbox } = this.statusOf(thread);
     if (sandbox === 'off') return 'Sandbox: off, so this target is unconfined.';
-    if (sandbox === 'holds') return 'Sandbox: in force.';
+    if (sandbox === 'holds') return ['Sandbox: in force.', ...aboutGpus(thread)].join(' ');
     const opening = `Sandbox: cannot run here (${this.parts.remotes.for(target).connection?.sandboxProblem}).`;
     if (sandbox === 'accepted')
       return `${opening} The person accepted this target as unconfined, so no command needs escalated permissions.`;

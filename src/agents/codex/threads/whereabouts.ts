@@ -1,6 +1,7 @@
+import { isLocal } from '../../../hops/target.ts';
 import { isInEndedLease } from '../../../threads/leases/ended.ts';
 import { aboutPlace, aboutSetup } from '../../../threads/notes.ts';
-import type { CodexThread } from './thread.ts';
+import { type CodexThread, isSandboxed } from './thread.ts';
 
 /** Said again whenever the model may have lost it. */
 export function whereabouts(thread: CodexThread): string {
@@ -9,10 +10,15 @@ export function whereabouts(thread: CodexThread): string {
     `envhop: your shell, patch and image tools run in ${target.id}, in the folder ${cwd}, until you call env_switch.`,
     ...aboutPlace(thread.place),
     ...aboutSetup(thread.place),
+    ...aboutGpus(thread),
     ...(thread.problem && !isInEndedLease(thread.place) ? [`They fail for now: ${thread.problem}`] : []),
     ...addressing(thread),
   ].join('\n');
 }
+
+/** Such a command does not fail as one that was denied. It finds no GPU, and may then run on the CPU for hours. */
+export const aboutGpus = (thread: CodexThread): string[] =>
+  isSandboxed(thread) && !isLocal(thread.place.target) ? ['A command inside the sandbox sees no GPU.'] : [];
 
 /** With more than one environment, Codex has no default and rejects a call that names none. */
 export function addressing({ place, selected }: CodexThread): string[] {
