@@ -20,7 +20,7 @@ export const OPENCODE = 'OpenCode';
 
 const ALLOW = ['local', 'ssh:*', 'ssh:*>docker:*'].flatMap((pattern) => ['--allow', pattern]);
 /** Longer than the campaign waits, so that a time-out of the agent's hides no hang. */
-const TIMEOUT_MS = 5 * PATIENCE_MS;
+const TIMEOUT_MS = 2 * PATIENCE_MS;
 
 const STARTERS = {
   [MCP]: startMcp,

@@ -10,7 +10,7 @@ export const PARTS = {
   Calls: {
     flag: 'calls',
     run: runCalls,
-    shares: { [MCP]: 700, [CODEX_SHELL]: 120, [CODEX_OWN]: 120, [CLAUDE]: 100, [OPENCODE]: 60 },
+    shares: { [MCP]: 730, [CODEX_SHELL]: 110, [CODEX_OWN]: 110, [CLAUDE]: 100, [OPENCODE]: 50 },
   },
   Syncs: {
     flag: 'workspace',

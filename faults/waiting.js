@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
 /** Only ends a hang. No verdict depends on how fast the machine is. */
-export const PATIENCE_MS = 180_000;
+export const PATIENCE_MS = 300_000;
 
 /** Resolves to undefined if `work` takes longer. */
 export async function within(ms, work) {

@@ -5,7 +5,7 @@ import { ROOT } from '../lab/programs.js';
 import { needs } from './support/hosts.js';
 
 test('a short campaign of faults, with every client in each of its parts, breaks no promise', {
-  timeout: 900_000,
+  timeout: 1_200_000,
 }, async (context) => {
   needs(context, 'root');
   const campaign = promisify(execFile)(process.execPath, ['faults/campaign.js', '--count=16'], { cwd: ROOT });
