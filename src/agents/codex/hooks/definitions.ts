@@ -20,6 +20,7 @@ const own = (tool: string, input: Json, more: Json = { onFailure: 'block', timeo
   hooks: [mcpHandler(tool, input, { statusMessage: HOOK_TAG, ...more })],
 });
 
+/** Codex compares a matcher that is a plain name, and compiles any other as a regular expression. */
 export const OWN_HOOKS: HookTable = {
   PreToolUse: [
     {
@@ -35,7 +36,7 @@ export const OWN_HOOKS: HookTable = {
     // Only a remote command has the last field, and a hook with a missing field is not called. So this one
     // arrives exactly for the commands that will not run locally.
     {
-      matcher: '^Bash$',
+      matcher: 'Bash',
       ...own(
         'remote_command',
         { call: '${tool_use_id}', remote: '${tool_target_is_remote}' },
@@ -44,7 +45,7 @@ export const OWN_HOOKS: HookTable = {
     },
   ],
   // It only gives hints.
-  PostToolUse: [{ matcher: '^Bash$', ...own('after_command', { call: '${tool_use_id}' }, { timeout: 60 }) }],
+  PostToolUse: [{ matcher: 'Bash', ...own('after_command', { call: '${tool_use_id}' }, { timeout: 60 }) }],
   // Codex lets this event block nothing. It only ever lifts a refusal, so its failure is safe.
   PreModelRequest: [own('before_step', { turn: '${turn_id}' }, { timeout: 60 })],
   // A turn goes on without it: each call waits for the project's sync too.
