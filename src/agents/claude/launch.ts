@@ -90,7 +90,8 @@ export async function launchClaude(args: ClaudeArguments, launchOptions: LaunchO
         checkHooks().then(
           () => {},
           (error: unknown) => {
-            hooksLost = error;
+            // The signal below also ends the programs of a later check, whose failure then says nothing.
+            hooksLost ??= error;
             // This is passed on to Claude Code. The hook stays unanswered, so the old policy holds until it has ended.
             process.kill(process.pid, 'SIGTERM');
             return new Promise<void>(() => {});
