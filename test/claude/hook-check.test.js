@@ -1,6 +1,7 @@
 import { constants, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { writeScript } from '../../lab/programs.js';
 import { newClaudeWorld } from '../support/claude-world.js';
 import { needs, newFolder, onHost } from '../support/hosts.js';
 
@@ -43,6 +44,10 @@ test.for(['allowManagedHooksOnly', 'disableAllHooks'])('it does not start under 
 test('a managed deny holds in a target, and a policy that drops hooks later ends the conversation', async (context) => {
   const { world, cwd, run, setPolicy } = await underPolicy(context, { permissions: { deny: ['Bash(touch a)'] } });
   setPolicy({ permissions: { deny: ['Bash(touch b)'] } }, 'managed-settings.d/10-more.json');
+  // The check of the new policy is slow, so a second one is under way when the first fails.
+  const delay = '[ "$1" != --version ] || ! grep -q HooksOnly /etc/claude-code/*.json || sleep 4 >/dev/null 2>&1';
+  writeScript(join(world.home, 'claude'), `${delay}\nPATH=${world.env.PATH} exec claude "$@"`);
+  world.env.PATH = `${world.home}:${world.env.PATH}`;
   const result = await run(async (agent) => {
     for (const name of ['a', 'b', 'c']) await agent.exec(`touch ${name}`);
     // Claude Code begins to watch the file some time after its start.
