@@ -82,6 +82,9 @@ describeShells((shell) => {
 
   test('the spools of the first release are listed, read and ended', async () => {
     cpSync(RELEASED_SPOOLS, shell.tmp, { recursive: true });
+    // Its old number may be any thread's by now. This one is a process's for certain, and is no runner's.
+    const old = join(shell.tmp, 'envhop-jobs1-1c8f618b046c/0d19d856/pid.');
+    renameSync(`${old}18014`, `${old}${process.pid}`);
     const listed = async () => {
       const { jobs } = await shell.machine.listJobs();
       return ['6e11eef9', '0d19d856'].map((wanted) => jobs.find(({ id }) => id === wanted));
