@@ -6,8 +6,6 @@ import { parseTarget } from '../hops/target.ts';
 import { Consent } from '../policy/consent.ts';
 import { withMachines } from './linking.ts';
 
-const PATIENCE_SECONDS = 5;
-
 /** Has a new grant remember what its name means now. If the target cannot be reached, its first use does that. */
 export async function pinNow(pattern: Pattern): Promise<void> {
   const target = pattern.includes('*') ? undefined : parseTarget(pattern);
@@ -15,10 +13,7 @@ export async function pinNow(pattern: Pattern): Promise<void> {
   try {
     await withMachines(
       async (machines) => new Consent({ allow: [], unconfined: [] }).notice(target, await machines.to(target).open()),
-      {
-        mayPrompt: false,
-        connectSeconds: PATIENCE_SECONDS,
-      },
+      { mayPrompt: false },
     );
   } catch (error) {
     if (!(error instanceof EnvhopError)) throw error;

@@ -5,6 +5,7 @@ import { createServer } from 'node:net';
 import { basename, join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { lab } from '../../lab/lab.js';
+import { newHostAccount } from '../support/host-account.js';
 import {
   BOX,
   IN_BOX,
@@ -95,8 +96,15 @@ test('death by a signal, a missing program and exit 255 are results, with no wor
 
 test("a host's entry for interactive use, a jump host and login noise do not get in the way", async (context) => {
   needs(context, 'root');
-  await onHost('guest@h2', 'echo "printf hello; printf hello >&2" >.bashrc');
-  const options = ['User guest', 'RemoteCommand top', 'RequestTTY force', 'ProxyJump h1', 'LogLevel QUIET'];
+  const account = await newHostAccount('bash');
+  await onHost(account.alias, 'echo "printf hello; printf hello >&2" >.bashrc');
+  const options = [
+    `User ${basename(account.home)}`,
+    'RemoteCommand top',
+    'RequestTTY force',
+    'ProxyJump h1',
+    'LogLevel QUIET',
+  ];
   const alias = newAlias('h2', ...options, 'LocalForward 10.77.0.9:1 h2:22', 'ExitOnForwardFailure yes');
   const result = await newPerson().envhop(['exec', `ssh:${alias}`, '--', 'cat'], { input: 'a\nb\r\x04' });
   expect(result).toMatchObject({ code: 0, stdout: 'a\nb\r\x04', stderr: '' });

@@ -36,7 +36,7 @@ describe.concurrent('an instance as a lease', () => {
     expect(await person.must(['rm', id])).toContain(`Removed ${id}`);
     expect(person.notes()).toBe('here\nthere\n');
     expect(await instances()).not.toContain(nameOf(id));
-    expect(await onHost('h2', `find .local .apptainer -name '${nameOf(id)}*'`)).toBe('');
+    expect(await onHost('h2', `find .local .apptainer -ignore_readdir_race -name '${nameOf(id)}*'`)).toBe('');
   });
 
   test('stops when idle, and keeps its work until that is pulled', async (context) => {

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { newHostAccount } from '../support/host-account.js';
 import { IN_BOX, inContainer, needs, newContainer, onHost, unique } from '../support/hosts.js';
 import { newMarker, removeWhileInUse } from '../support/jobs.js';
 import { bodyOf, mcpIn, newMcp, sessionOf } from '../support/mcp.js';
@@ -37,11 +38,12 @@ describe.for([
 
   test('a long command returns a session, and a background child does not hold a result up', async (context) => {
     const mcp = await open(context);
-    const first = await mcp.run('echo one; until [ -e go ]; do sleep 0.05; done; echo two; exit 4', {
-      yield_time_ms: 1500,
+    let latest = await mcp.run('echo one; until [ -e go ]; do sleep 0.05; done; echo two; exit 4', {
+      yield_time_ms: 100,
     });
-    expect(first).toMatch(/^\[.*\] running, session_id \d+\none\n$/);
-    const session_id = sessionOf(first);
+    const session_id = sessionOf(latest);
+    while (!latest.includes('one')) latest = await mcp.ok('write_stdin', { session_id, yield_time_ms: 100 });
+    expect(latest).toMatch(/^\[.*\] running, session_id \d+\none\n$/);
     expect(await mcp.ok('env_status')).toContain(`session_id ${session_id}, echo one`);
     expect(await mcp.fails('write_stdin', { session_id, chars: 'x' })).toMatch(/no terminal/);
     expect(await mcp.run('touch go; sleep 600 & echo started')).toBe(`[${target}] exit 0\nstarted\n`);
@@ -134,14 +136,13 @@ test('it works in a read-only container for a uid with no account, and leaves no
 test('commands get the login environment, --target-env, and nothing local', async (context) => {
   needs(context, 'root');
   const word = unique('w');
-  await onHost('guest@h2', `echo 'echo noise; echo noise >&2; export FROM_PROFILE=${word}' >>.profile`);
-  const mcp = await newMcp({
-    flags: ['--target', 'ssh:guest@h2', '--target-env', 'GIVEN=a b', '--target-cwd', '/usr'],
+  const { id } = await newHostAccount('bash', {
+    '.profile': `echo noise; echo noise >&2; export FROM_PROFILE=${word}`,
   });
-  expect(await mcp.run('echo "$FROM_PROFILE|$GIVEN|$ENVHOP_HOME|$PWD"')).toBe(
-    `[ssh:guest@h2] exit 0\n${word}|a b||/usr\n`,
-  );
-  await onHost('guest@h2', `sed -i /${word}/d .profile`);
+  const mcp = await newMcp({
+    flags: ['--target', id, '--target-env', 'GIVEN=a b', '--target-cwd', '/usr'],
+  });
+  expect(await mcp.run('echo "$FROM_PROFILE|$GIVEN|$ENVHOP_HOME|$PWD"')).toBe(`[${id}] exit 0\n${word}|a b||/usr\n`);
 });
 
 test('a local command needs a grant, and its own envhop cannot grant', async () => {
