@@ -41,3 +41,5 @@ export const inertLines = (text: string): string => text.split('\r\n').map(inert
 
 /** The same for a program's output, whose colours and carriage returns mean no harm and are only dropped. */
 export const inertOutput = (text: string): string => inertText(stripVTControlCharacters(text).replace(/\r+\n?/g, '\n'));
+
+export const count = (amount: number, thing: string): string => `${amount} ${thing}${amount === 1 ? '' : 's'}`;

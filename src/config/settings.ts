@@ -1,9 +1,10 @@
 import { parseDuration } from '../base/duration.ts';
 import { EnvhopError } from '../base/error.ts';
 import { settingsFile } from '../base/folders.ts';
+import { isObject } from '../base/json.ts';
 import { plainLine } from '../base/text.ts';
 import { readText } from './read-text.ts';
-import { isTable, readTargetTables, type TargetTable } from './target-settings.ts';
+import { readTargetTables, type TargetTable } from './target-settings.ts';
 import { readTemplates, type Template } from './templates.ts';
 import { parseToml } from './toml.ts';
 
@@ -102,7 +103,7 @@ function readKeepSeconds(value: unknown, file: string): number {
 function readRuntimes(table: unknown, file: string): Settings['runtimes'] {
   const example =
     'Write a line such as "ssh:*>docker:*" = "shell" under [runtimes]; the others are "auto" and "codex".';
-  if (!isTable(table)) throw new EnvhopError('invalid-settings', `${file}: runtimes must be a table. ${example}`);
+  if (!isObject(table)) throw new EnvhopError('invalid-settings', `${file}: runtimes must be a table. ${example}`);
   refuseSettingsIn(table, 'runtimes', file);
   return Object.entries(table).map(([pattern, value]) => {
     const choice = RUNTIME_CHOICES.find((known) => known === String(value).toLowerCase());
@@ -114,7 +115,7 @@ function readRuntimes(table: unknown, file: string): Settings['runtimes'] {
 
 function readNames(table: unknown, file: string): Map<string, string> {
   const example = 'Write a line such as gpu = "ssh:box>docker:app" under [names].';
-  if (!isTable(table)) throw new EnvhopError('invalid-settings', `${file}: names must be a table. ${example}`);
+  if (!isObject(table)) throw new EnvhopError('invalid-settings', `${file}: names must be a table. ${example}`);
   refuseSettingsIn(table, 'names', file);
   const names = new Map<string, string>();
   for (const [name, text] of Object.entries(table)) {

@@ -1,5 +1,7 @@
 // The tables `[targets."PATTERN"]` of config.toml.
+
 import { EnvhopError } from '../base/error.ts';
+import { isObject } from '../base/json.ts';
 import { plainLine } from '../base/text.ts';
 
 export interface TargetTable {
@@ -14,13 +16,10 @@ export interface TargetTable {
 /** In characters, for a model's setup too. */
 export const MAX_SETUP = 16_000;
 
-export const isTable = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
-
 /** `settings` are the names that belong above every table. */
 export function readTargetTables(tables: unknown, file: string, settings: readonly string[]): TargetTable[] {
   const example = 'Write a heading such as [targets."ssh:gpu*"], and cwd, setup or pass_env under it.';
-  if (!isTable(tables) || !Object.values(tables).every(isTable))
+  if (!isObject(tables) || !Object.values(tables).every(isObject))
     throw new EnvhopError('invalid-settings', `${file}: targets holds one table for each pattern. ${example}`);
   return Object.entries(tables).map(([pattern, table]) => {
     const refuse = (fault: string) =>

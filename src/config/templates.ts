@@ -1,8 +1,9 @@
 // The tables `[templates.NAME]` of config.toml. The flags of `envhop new` and `envhop run` obey the same rules.
+
 import { parseDuration } from '../base/duration.ts';
 import { EnvhopError } from '../base/error.ts';
+import { isObject } from '../base/json.ts';
 import { plainLine } from '../base/text.ts';
-import { isTable } from './target-settings.ts';
 
 /** What to create, as an engine gets it. */
 export interface Spec {
@@ -97,7 +98,7 @@ export function readTemplate(table: object, refuse: (key: string, fault: string)
 
 /** By name, in lower case. `settings` are the names that belong above every table. */
 export function readTemplates(tables: unknown, file: string, settings: readonly string[]): Map<string, Template> {
-  if (!isTable(tables) || !Object.values(tables).every(isTable)) {
+  if (!isObject(tables) || !Object.values(tables).every(isObject)) {
     const example = 'Write a heading such as [templates.torch], and image = "pytorch/pytorch" under it.';
     throw new EnvhopError('invalid-settings', `${file}: templates holds one table for each name. ${example}`);
   }

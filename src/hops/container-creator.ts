@@ -1,6 +1,7 @@
 // Creation for Docker and Podman, whose clients take the same arguments.
+
 import { type Script, scriptArgv } from '../base/script.ts';
-import { lastLine, plainLine } from '../base/text.ts';
+import { count, lastLine, plainLine } from '../base/text.ts';
 import { isContainerId, splitContext } from './containers.ts';
 import {
   type Created,
@@ -160,7 +161,7 @@ async function pull(engine: ContainerEngine, near: Near, { spec: { image = '', f
     layers.set(layer, /Pull complete|Already exists/.test(line));
     // With no terminal, Podman says only when it starts on a layer.
     const done = docker ? `${[...layers.values()].filter(Boolean).length} of ` : '';
-    near.progress(`Pulling ${image}: ${done}${layers.size} layer${layers.size === 1 ? '' : 's'}`);
+    near.progress(`Pulling ${image}: ${done}${count(layers.size, 'layer')}`);
   };
   near.progress(`Pulling ${image}`);
   const platform = flags.filter((flag, index) => /^--platform(=|$)/.test(flag) || flags[index - 1] === '--platform');

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { EnvhopError } from '../base/error.ts';
+import { count } from '../base/text.ts';
 import { splitLocation } from '../hops/location.ts';
 import { isLocal, LOCAL } from '../hops/target.ts';
 import { type Copied, type Location, shownLocation } from '../machine/copy.ts';
@@ -7,7 +8,7 @@ import type { OwnProject } from '../threads/bring/own-project.ts';
 import type { Thread } from '../threads/thread.ts';
 import { copyAll } from '../tools/copy.ts';
 import { copyWithProject, placeInProject } from '../tools/project-copy.ts';
-import { count, MAX_TEXT, type Workplace } from '../tools/tool.ts';
+import { MAX_TEXT, type Workplace } from '../tools/tool.ts';
 import { inTarget, type Parts, type Visit } from './target-tool.ts';
 import type { Tool } from './tool.ts';
 

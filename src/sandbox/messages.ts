@@ -1,7 +1,9 @@
 // What was said and done in a conversation, from the agent's own transcript.
+
 import { Readable } from 'node:stream';
 import * as z from 'zod';
 import { EnvhopError } from '../base/error.ts';
+import { parseJson } from '../base/json.ts';
 import { OverflowError, Reader } from '../base/reader.ts';
 import { megabytes, plainLine } from '../base/text.ts';
 import type { Machine } from '../machine/machine.ts';
@@ -84,14 +86,6 @@ async function* linesOf(machine: Machine, path: string): AsyncGenerator<string> 
     throw new EnvhopError('over-limit', `${plainLine(path)} goes on with a line of over ${megabytes(MAX_LINE_BYTES)}.`);
   } finally {
     stream.destroy();
-  }
-}
-
-function parseJson(line: string): unknown {
-  try {
-    return JSON.parse(line);
-  } catch {
-    return undefined;
   }
 }
 

@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import { plainLine } from '../base/text.ts';
+import { count, plainLine } from '../base/text.ts';
 import { wrongKind } from '../machine/files.ts';
 import { changedLines } from './changed-lines.ts';
 import { replaceText } from './replace.ts';
-import { count, defineTool, MAX_FILE_BYTES, pathIn } from './tool.ts';
+import { defineTool, MAX_FILE_BYTES, pathIn } from './tool.ts';
 
 export const editFile = defineTool({
   name: 'edit_file',

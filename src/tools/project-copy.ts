@@ -1,6 +1,8 @@
 // A copy from or to the conversation's own project, for an agent that has no grant for `local`.
+
 import { join, resolve } from 'node:path';
 import { EnvhopError, messageOf, reworded } from '../base/error.ts';
+import { count } from '../base/text.ts';
 import { visibleLine } from '../base/visible.ts';
 import { isLocal } from '../hops/target.ts';
 import { type Copied, type Location, nameInFolder, type Progress } from '../machine/copy.ts';
@@ -15,7 +17,6 @@ import { toText } from '../workspace/paths.ts';
 import { readWorkspaceSettings } from '../workspace/settings.ts';
 import { problemLines } from '../workspace/summary.ts';
 import { type CopyAllOptions, copyAll } from './copy.ts';
-import { count } from './tool.ts';
 
 const MAX_NAMED = 20;
 

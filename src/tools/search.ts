@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { runInNewContext } from 'node:vm';
 import * as z from 'zod';
 import { EnvhopError } from '../base/error.ts';
-import { megabytes } from '../base/text.ts';
+import { count, megabytes } from '../base/text.ts';
 import { traceDropped } from '../base/trace.ts';
 import {
   MAX_SEARCH_BYTES,
@@ -17,7 +17,7 @@ import { isAnchored, parseGlob } from './search/glob.ts';
 import { localRegex } from './search/local-regex.ts';
 import { needsRipgrep, parseRegex } from './search/parse-regex.ts';
 import { nameOf, PAGE_SIZE, pageOf, type Results, type View } from './search/results.ts';
-import { type Context, count, defineTool, pathIn } from './tool.ts';
+import { type Context, defineTool, pathIn } from './tool.ts';
 
 const SEARCH_SECONDS = 30;
 const MAX_CONTEXT = 20;

@@ -67,5 +67,3 @@ function startsWithTarget(path: string): boolean {
   if (word === undefined) return false;
   return word === LOCAL.id || HOP_KINDS.some(({ kind }) => kind === word) || shortNames().has(word);
 }
-
-export const count = (amount: number, thing: string): string => `${amount} ${thing}${amount === 1 ? '' : 's'}`;

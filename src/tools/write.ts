@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { EnvhopError } from '../base/error.ts';
-import { megabytes, plainLine } from '../base/text.ts';
-import { count, defineTool, MAX_FILE_BYTES, pathIn } from './tool.ts';
+import { count, megabytes, plainLine } from '../base/text.ts';
+import { defineTool, MAX_FILE_BYTES, pathIn } from './tool.ts';
 
 export const writeFile = defineTool({
   name: 'write_file',

@@ -75,6 +75,3 @@ export const hookInfoSchema = z.object({
 export type HookInfo = z.infer<typeof hookInfoSchema>;
 
 export type Json = Record<string, unknown>;
-
-export const isObject = (value: unknown): value is Json =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);

@@ -1,6 +1,7 @@
 import { setImmediate as nextTick } from 'node:timers/promises';
 import * as z from 'zod';
 import { EnvhopError } from '../../base/error.ts';
+import { parseJson } from '../../base/json.ts';
 
 /** Codex's JSON-RPC has no `jsonrpc` member. Members that envhop does not know are kept, to be passed on. */
 const messageSchema = z.looseObject({
@@ -125,14 +126,6 @@ export class Rpc {
 
   #write(message: object): void {
     if (!this.#closed) this.send(withoutLoneSurrogates(JSON.stringify(message)));
-  }
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
   }
 }
 

@@ -1,12 +1,11 @@
 import { existsSync } from 'node:fs';
 import { Option } from 'commander';
 import { enter, useOwnFiles } from '../../actions/enter.ts';
-import { formatBytes, plainLine } from '../../base/text.ts';
+import { count, formatBytes, plainLine } from '../../base/text.ts';
 import { splitLocation } from '../../hops/location.ts';
 import { isLocal, LOCAL, type Target } from '../../hops/target.ts';
 import { type Copied, type Location, shownLocation } from '../../machine/copy.ts';
 import { copyAll } from '../../tools/copy.ts';
-import { count } from '../../tools/tool.ts';
 import type { Command } from '../command.ts';
 import { withMachines } from '../linking.ts';
 import { printJson, warn } from '../print.ts';

@@ -1,3 +1,4 @@
+import { count } from '../../base/text.ts';
 import { visibleLine } from '../../base/visible.ts';
 import { leftWork } from '../../leases/pull.ts';
 import { type ArtifactReport, fetchArtifacts } from '../../workspace/artifacts/fetch.ts';
@@ -54,9 +55,9 @@ export async function bringHome(
 }
 
 function linesOf({ cameHome, renamed, problems, unmatched }: ArtifactReport, target: string): string[] {
-  const count = `${cameHome.length} artifact${cameHome.length === 1 ? '' : 's'}`;
+  const artifacts = count(cameHome.length, 'artifact');
   const replaces = cameHome.some(({ change }) => change === 'changed');
-  const heading = `${count} came home from ${target}${replaces ? '; envhop undo puts back what was here' : ''}`;
+  const heading = `${artifacts} came home from ${target}${replaces ? '; envhop undo puts back what was here' : ''}`;
   const savedHere = renamed.map(({ path, to }) => ({
     path,
     reason: `it changed during the run, so the artifact is ${to}`,

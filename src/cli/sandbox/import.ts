@@ -1,6 +1,6 @@
 import { enter } from '../../actions/enter.ts';
 import { quote } from '../../base/quote.ts';
-import { plainLine } from '../../base/text.ts';
+import { count, plainLine } from '../../base/text.ts';
 import { splitLocation } from '../../hops/location.ts';
 import { resolveTarget } from '../../hops/names.ts';
 import { isLocal, type Target } from '../../hops/target.ts';
@@ -9,7 +9,6 @@ import { type Host, openHost } from '../../sandbox/host.ts';
 import { importState, type Source } from '../../sandbox/import.ts';
 import { parseSandboxName, type SandboxName } from '../../sandbox/name.ts';
 import { requireStore } from '../../sandbox/store.ts';
-import { count } from '../../tools/tool.ts';
 import { warn } from '../print.ts';
 import { UsageError } from '../usage.ts';
 import { onHost } from './on-host.ts';

@@ -1,7 +1,7 @@
 import * as z from 'zod';
+import { isObject } from '../../base/json.ts';
 import { EPIC_ID, PROFILE, SHA } from './names.ts';
 import { type Checked, checkJson } from './problems.ts';
-import { isObject } from './rules.ts';
 
 const id = z.string().regex(EPIC_ID, 'must be an id such as app-12 or app-12.1');
 const text = z.string().min(1);

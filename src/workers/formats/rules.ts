@@ -1,6 +1,8 @@
 // `control-room.json`. The guard loads this on every command, so it does without a schema library.
+
 import { join } from 'node:path';
 import { EnvhopError, messageOf } from '../../base/error.ts';
+import { isObject } from '../../base/json.ts';
 import { plainLine } from '../../base/text.ts';
 import { visibleLine } from '../../base/visible.ts';
 import { readText } from '../../config/read-text.ts';
@@ -62,9 +64,6 @@ const unknownKeys = (data: object): string[] =>
 /** The rules of `git check-ref-format --branch`. */
 export const isBranchName = (name: string): boolean =>
   !/^$|^@$|^HEAD$|^[-/]|[/.]$|(^|\/)\.|\.\.|\/\/|\.lock(\/|$)|@\{|[\s\p{Cc}~^:?*[\\]/u.test(name);
-
-export const isObject = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 function parseObject(text: string): Record<string, unknown> {
   let data: unknown;

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
+import { isObject } from '../../base/json.ts';
 import { UNKNOWN } from '../../policy/shell/events.ts';
 import { resolvePath } from '../../policy/shell/scope.ts';
-import { isObject } from '../formats/rules.ts';
 import { judgeCommandLine, UnreadableDenial } from './commands.ts';
 import { Denial } from './denial.ts';
 import { judgeMcpTool } from './github.ts';

@@ -1,6 +1,7 @@
 import * as z from 'zod';
+import { isObject } from '../../../base/json.ts';
 import { inertText } from '../../../base/text.ts';
-import { isObject, type Json } from '../protocol.ts';
+import type { Json } from '../protocol.ts';
 import { prefixed, type Style } from './styles.ts';
 
 export const changesSchema = z.array(

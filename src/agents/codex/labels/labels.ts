@@ -1,6 +1,7 @@
+import { isObject } from '../../../base/json.ts';
 import { LOCAL } from '../../../hops/target.ts';
 import { APP_SERVER, mayHoldItems } from '../methods.ts';
-import { isObject, type Json } from '../protocol.ts';
+import type { Json } from '../protocol.ts';
 import type { CodexThreads } from '../threads/threads.ts';
 import { anyItemSchema, changesSchema, isKnownAction, labelChanges, labelItem, mayAct } from './items.ts';
 import type { Style } from './styles.ts';

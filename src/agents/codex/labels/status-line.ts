@@ -1,8 +1,9 @@
 // The TUI's status line prints the folder of a thread's only environment as free text. So that is where the label goes.
 
 import * as z from 'zod';
+import { isObject } from '../../../base/json.ts';
 import { APP_SERVER, isOneOf, opensThread } from '../methods.ts';
-import { isObject, type Json } from '../protocol.ts';
+import type { Json } from '../protocol.ts';
 import type { ClientProxy } from '../proxy/proxy.ts';
 import type { Conditions } from '../threads/conditions.ts';
 import type { CodexThreads } from '../threads/threads.ts';

@@ -1,14 +1,16 @@
 // A launch asks a short-lived server what the real one's config must be, and starting a server is slow. So where the
 // answer can be foreseen, the real server starts at once and is asked instead. It stays only if the answer agrees.
+
 import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
+import { isObject } from '../../../base/json.ts';
 import { traceDropped } from '../../../base/trace.ts';
 import type { AppServer } from '../app-server.ts';
 import { SERVER_NAME } from '../hooks/definitions.ts';
 import { PINNED_VERSION } from '../install/pinned.ts';
 import { versionOf } from '../install/pinned-package.ts';
 import { APP_SERVER } from '../methods.ts';
-import { isObject, type Json } from '../protocol.ts';
+import type { Json } from '../protocol.ts';
 import type { CodexBinary } from './binary.ts';
 import { versionIn } from './capabilities.ts';
 import { HOOKS_ON } from './injection.ts';

@@ -1,8 +1,9 @@
 // Everything that envhop adds to Codex's config, for this run alone.
+import { isObject } from '../../../base/json.ts';
 import { agentEnvironment } from '../../../policy/agent.ts';
 import { TOKEN_VARIABLE } from '../endpoint.ts';
 import { type HookTable, LONG_TIMEOUT_SECONDS, OWN_HOOKS, SERVER_NAME } from '../hooks/definitions.ts';
-import { isObject, type Json } from '../protocol.ts';
+import type { Json } from '../protocol.ts';
 import { merge } from './overrides.ts';
 
 export const HOOKS_ON: Json = { features: { hooks: true } };

@@ -1,8 +1,10 @@
 // Codex's config as a tree, and as the `-c KEY=TOML` flags that set it for one run without touching any file.
+
 import { parse, TomlDate } from 'smol-toml';
 import { EnvhopError } from '../../../base/error.ts';
+import { isObject } from '../../../base/json.ts';
 import { plainLine } from '../../../base/text.ts';
-import { isObject, type Json } from '../protocol.ts';
+import type { Json } from '../protocol.ts';
 
 const isTable = (value: unknown): value is Json => isObject(value) && !(value instanceof TomlDate);
 

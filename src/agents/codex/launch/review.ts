@@ -1,7 +1,9 @@
 // `codex review` cannot be a client of a server. So envhop runs `codex exec`, and starts a review in place of its turn.
+
 import { EnvhopError } from '../../../base/error.ts';
+import { isObject } from '../../../base/json.ts';
 import { quote } from '../../../base/quote.ts';
-import { isObject, type Json } from '../protocol.ts';
+import type { Json } from '../protocol.ts';
 import { type CodexArguments, hasFlag, lastValue, OWN_FLAGS } from './arguments.ts';
 
 const REVIEW_FLAGS = ['--uncommitted', '--base', '--commit', '--title'];

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
+import { isObject } from '../../../base/json.ts';
 import { dropError } from '../../../base/trace.ts';
 import { SERVER_NAME } from '../hooks/definitions.ts';
 import { APP_SERVER } from '../methods.ts';
-import { isObject } from '../protocol.ts';
 import type { CodexThread } from '../threads/thread.ts';
 import type { ClientProxy } from './proxy.ts';
 

@@ -1,10 +1,11 @@
+import { isObject } from '../../../base/json.ts';
 import type { AppServer } from '../app-server.ts';
 import type { Approvals } from '../approvals/approvals.ts';
 import type { UserHooks } from '../hooks/user-hooks.ts';
 import type { Labels } from '../labels/labels.ts';
 import type { StatusLine } from '../labels/status-line.ts';
 import { APP_SERVER, asksForApproval, isOneOf } from '../methods.ts';
-import { isObject, type Json } from '../protocol.ts';
+import type { Json } from '../protocol.ts';
 import type { Screen } from '../screen/screen.ts';
 import type { CodexThreads } from '../threads/threads.ts';
 import { CallLog } from './call-log.ts';

@@ -1,9 +1,10 @@
+import { isObject } from '../../../base/json.ts';
 import type { CodexArguments } from '../launch/arguments.ts';
 import { hasFlag } from '../launch/arguments.ts';
 import type { Plan } from '../launch/plan.ts';
 import { reviewStart } from '../launch/review.ts';
 import { APP_SERVER, opensThread } from '../methods.ts';
-import { isObject, type Json } from '../protocol.ts';
+import type { Json } from '../protocol.ts';
 
 const ALREADY_ON_SERVER = /^(hooks|features\.(codex_)?hooks|shell_environment_policy)(\.|$)/;
 const PERMISSION_FIELDS = ['sandboxPolicy', 'permissions', 'approvalPolicy', 'approvalsReviewer'];
