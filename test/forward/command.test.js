@@ -72,9 +72,12 @@ describe.concurrent('envhop forward', () => {
     const person = newPerson(context);
     const port = await serve(echo, '127.0.0.1', context);
     const [far] = (await startForward(newPerson(context), ['ssh:h1', '--reverse', `${port}`])).ports;
-    const { child, ports } = await startForward(person, ['ssh:h1', `${far}`]);
+    const wire = await newWire('h1', {}, context);
+    const { child, ports } = await startForward(person, [wire.id, `${far}`]);
     const caller = connect(ports[0], '127.0.0.1').on('error', () => {});
     context.expect(await exchange(caller, 'word')).toBe('word');
+    // Whether ssh closes those channels by itself is a matter of timing. On a silent wire it never can.
+    wire.freeze();
     child.kill('SIGKILL');
     await context.expect.poll(person.processes).toEqual([]);
     caller.destroy();
