@@ -8,7 +8,10 @@ import type { Command } from './api.d.ts';
 const word = z.string('must be a string').refine((text) => !text.includes('\0'), 'cannot hold a NUL');
 const name = word.refine((text) => text !== '', 'cannot be empty');
 const flag = z.boolean('must be true or false').optional();
-const bytes = z.union([z.string(), z.instanceof(Uint8Array)], 'must be a string or a Uint8Array');
+// A copy, so that the caller may use its array again at once.
+const bytes = z
+  .union([z.string(), z.instanceof(Uint8Array)], 'must be a string or a Uint8Array')
+  .transform((given) => Buffer.from(given));
 const count = z.int('must be a whole number').min(0, 'cannot be below 0');
 const port = z.int('must be a number from 1 to 65535').min(1).max(65_535);
 const names = z.array(name, 'must be an array of strings').optional();
@@ -17,9 +20,11 @@ const amount = z.union([name, z.number().transform(String)], 'must be a string o
 const signal = z.instanceof(AbortSignal, { error: 'must be an AbortSignal' }).optional();
 const maxBytes = count.min(1, 'must be above 0').default(MAX_FILE_BYTES);
 const onNote = z.custom<(message: string) => void>((value) => typeof value === 'function', 'must be a function');
-const env = z.record(z.string().regex(/^[A-Za-z_]\w*$/), word.optional(), {
+const variables = z.record(z.string().regex(/^[A-Za-z_]\w*$/), word.optional(), {
   error: ({ code }) => (code === 'invalid_key' ? 'is no name of a variable' : 'must be an object'),
 });
+// zod takes only a plain object, which process.env is not.
+const env = z.preprocess((given) => (given === process.env ? { ...process.env } : given), variables);
 
 function options<Shape extends z.ZodRawShape>(shape: Shape) {
   const keys = Object.keys(shape).join(', ');

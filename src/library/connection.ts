@@ -80,8 +80,12 @@ function connectionTo(place: Place, onClose: OnClose | undefined, letGo: () => P
     const { say, setup } = place.options;
     const created = await createForCaller(place.machines, place.target, request, { signal, say });
     const onLeaseClose: OnClose = async (inLease) => {
-      leases.delete(connection);
-      if (!keep) await removeLease(inLease, created);
+      try {
+        if (!keep) await removeLease(inLease, created);
+      } finally {
+        // Only now, so that closing the host waits for a lease that is still bringing its work home.
+        leases.delete(connection);
+      }
     };
     const connection = await open(parseTarget(created.id), { say, setup }, signal, onLeaseClose).catch(
       async (error) => {
@@ -112,8 +116,7 @@ function connectionTo(place: Place, onClose: OnClose | undefined, letGo: () => P
     },
     async writeFile(path, content, options = {}) {
       const [file, how] = [check('path', path, SCHEMAS.name), check('options', options, SCHEMAS.abortable)];
-      // A copy, so that the caller may use its array again at once.
-      const bytes = Buffer.from(check('content', content, SCHEMAS.bytes));
+      const bytes = check('content', content, SCHEMAS.bytes);
       return calls.start(how.signal, (signal) => writeFile(place, file, bytes, signal));
     },
     startJob: async (command, options = {}) =>

@@ -52,7 +52,7 @@ async function collect(link: PatientLink, job: Job, { input, maxBytes }: Checked
   // A command must not take input that was cut short for the whole. One that has ended needs no more.
   const feeding =
     input !== undefined &&
-    feedInput(link, job, Readable.from([Buffer.from(input)]), signal).catch((error: unknown) => {
+    feedInput(link, job, Readable.from([input]), signal).catch((error: unknown) => {
       if (job.state.exit === undefined) throw error;
     });
   const { exit, remark } = await Promise.race([following, feeding ? feeding.then(() => following) : following]).finally(

@@ -44,9 +44,11 @@ async function start(place: Place, machine: Machine, command: Command, options: 
   const ahead = Promise.all([machine.open(), machine.resolveFolder(cwd), machine.prepareJobs()]);
   const [{ facts }, folder] = await unlessAborted(ahead, signal);
   const argv = typeof command === 'string' ? [facts.shell, '-lc', ` ${command}`] : command;
-  const wrapped = (await machine.loginEnvironment()).wrap({ argv, env });
+  const [shell = '', ...wrapped] = (await machine.loginEnvironment()).wrap({ argv, env });
+  // The caller's PATH need not lead to the shell that starts the command.
+  const found = options.env?.PATH === undefined ? undefined : await machine.findProgram(shell);
   signal.throwIfAborted();
-  return { child: await machine.spawn(wrapped, { cwd: folder, env }), masked };
+  return { child: await machine.spawn([found ?? shell, ...wrapped], { cwd: folder, env }), masked };
 }
 
 /** Returns the exit code, once all output has been handed over. */

@@ -1,6 +1,9 @@
 // What the person does from another terminal while a conversation runs, and what an agent may not.
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { addFile, PLAIN_MODEL } from '../../lab/agent.js';
+import { ROOT } from '../../lab/programs.js';
 import { needs, newFolder, onHost, WHERE } from '../support/hosts.js';
 import { openTui } from '../support/tui.js';
 import { FULL_ACCESS, newWorld } from '../support/world.js';
@@ -24,7 +27,13 @@ test('a revoked grant and a denial each hold from the next call', async () => {
   });
 });
 
-test("an agent's own envhop can grant nothing, and obeys this run's grants", async () => {
+const LIBRARY_SCRIPT = `import { connect } from ${JSON.stringify(join(ROOT, 'dist/index.js'))};
+const box = await connect('ssh:h1');
+const refused = [connect('ssh:h2'), box.forward(3128, { reverse: true }), box.lease({ image: 'busybox' })];
+const codes = await Promise.all(refused.map((call) => call.catch(({ code }) => code)));
+console.log(...codes, (await box.run(['printenv', 'LAB_HOST'])).stdout);`;
+
+test("an agent's own envhop can grant nothing, and it and the library obey this run's grants", async () => {
   const tables = '[shell_environment_policy]\ninclude_only = ["PATH", "HOME", "ENVHOP_HOME"]';
   const world = await newWorld({ top: FULL_ACCESS, tables });
   await world.codex(['--allow', 'ssh:h1', 'exec'], async (agent) => {
@@ -35,6 +44,8 @@ test("an agent's own envhop can grant nothing, and obeys this run's grants", asy
     for (const words of ['exec ssh:h2 -- true', 'exec local -- true', 'codex --target ssh:h2 exec hi']) {
       expect(await envhop(words)).toContain('needs a grant');
     }
+    writeFileSync(join(world.project, 'script.mjs'), LIBRARY_SCRIPT);
+    expect(await agent.shell('node script.mjs', { login: false })).toMatch(/^not-granted refused not-granted h1$/m);
   });
   expect((await world.envhop(['grants', '--json'])).stdout).toBe('[]\n');
 });

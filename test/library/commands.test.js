@@ -18,6 +18,11 @@ describe.concurrent('the library', () => {
         const bytes = Uint8Array.from({ length: 256 }, (_, index) => index);
         await box.writeFile('new/a b', bytes);
         await box.writeFile(`${cwd}/text`, 'é\n');
+        function runAndReuse(input) {
+          const result = box.run(['cat'], { input });
+          input.fill('x');
+          return result;
+        }
         const seen = {
           place: [box.target, box.cwd],
           argv: await box.run(['printf', '%s|', '$HOME', "it's", '']),
@@ -26,6 +31,9 @@ describe.concurrent('the library', () => {
             env: { A: 'a"b', B: undefined },
           }),
           input: (await box.run(['wc', '-c'], { input: 'x'.repeat(100_000) })).stdout.trim(),
+          reusedInput: (await runAndReuse(Buffer.from('first'))).stdout,
+          ownVariables: (await box.run(['printenv', 'MINE'], { env: Object.assign(process.env, { MINE: 'set' }) }))
+            .stdout,
           noInput: (await box.run(['cat'])).stdout,
           unreadInput: (await box.run(['true'], { input: 'x'.repeat(100_000) })).exitCode,
           long: (await box.run('seq 200000')).stdout.length,
@@ -47,6 +55,8 @@ describe.concurrent('the library', () => {
       argv: { stdout: "$HOME|it's||", stderr: '', exitCode: 0 },
       line: { stdout: `h1 a"b ${cwd}/new\n`, stderr: 'bad\n', exitCode: 3 },
       input: '100000',
+      reusedInput: 'first',
+      ownVariables: 'set\n',
       noInput: '',
       unreadInput: 0,
       long: 1_288_895,
@@ -133,6 +143,7 @@ describe.concurrent('the library', () => {
         const seen = {
           talked,
           afterReaderLeft,
+          ownPath: await text((await box.spawn(['/bin/sh', '-c', 'echo "$PATH"'], { env: { PATH: '/gone' } })).stdout),
           aborted: await aborted,
           abortedBefore: await failure(box.run('touch never', { signal })),
           late: await failure(box.run('sleep 600', { signal: AbortSignal.timeout(1) })),
@@ -147,6 +158,7 @@ describe.concurrent('the library', () => {
     expect(seen).toEqual({
       talked: ['got one\n', 'two', 4, 'bye\n'],
       afterReaderLeft: 129,
+      ownPath: '/gone\n',
       aborted: [cancelled, cancelled, cancelled],
       abortedBefore: cancelled,
       late: 'timed-out: The call in ssh:h1 reached its time limit.',

@@ -44,7 +44,7 @@ describe.concurrent('the library', () => {
     const author = newAuthor(context);
     const here = folderAt(author.project);
     here.write({ a: 'a\n' });
-    const { removed, kept, refusal } = await author.script(
+    const { removed, kept, refusal, wasHome } = await author.script(
       async ({ connect, failure, fs, image }) => {
         const host = await connect('ssh:h1');
         const [first, second] = await Promise.all([host.lease(image), host.lease({ ...image, ttl: '30m' })]);
@@ -52,12 +52,18 @@ describe.concurrent('the library', () => {
         await second.run('echo there >a', { cwd: (await second.push()).folder });
         fs.writeFileSync('a', 'here\n');
         const refusal = await failure(second.close());
+        // Its host is closed while it is still pulling.
+        const closing = first.close();
+        await new Promise(setImmediate);
         await host.close();
-        return { removed: first.target, kept: second.target, refusal };
+        const wasHome = fs.existsSync('result');
+        await closing;
+        return { removed: first.target, kept: second.target, refusal, wasHome };
       },
       { image: IMAGE },
     );
     expect(here.read()).toEqual({ a: 'here\n', result: 'made\n' });
+    expect(wasHome).toBe(true);
     expect(refusal).toMatch(/^conflict: ssh:h1>docker:envhop-\w+ is kept.*\nConflict: a/s);
     expect(await containerOf(removed)).toBe('');
     expect(await containerOf(kept)).not.toBe('');
