@@ -17,6 +17,12 @@ export function runFirstCommand<T extends Thread>(
   parts: Omit<JobParts<T>, 'identify'>,
 ): Promise<string> {
   const { id } = place.target;
+  // A cancelled call has no result, so the model would take the switch for failed, and go on as if it had stayed.
+  const noteMove = () => {
+    if (thread.isIn(place.target)) thread.notice = `the env_switch that was cancelled had already moved you to ${id}.`;
+  };
+  if (call.signal.aborted) noteMove();
+  call.signal.addEventListener('abort', noteMove);
   // The place is named, since another switch may follow at once.
   return execTool({ ...parts, identify: async () => thread })
     .run({ environment_id: id, workdir: place.cwd, cmd }, call)
@@ -24,5 +30,6 @@ export function runFirstCommand<T extends Thread>(
       error instanceof AnswersPending
         ? `[${id}] The command has not run, since the person has to be asked first. Send it by itself.`
         : messageOf(error),
-    );
+    )
+    .finally(() => call.signal.removeEventListener('abort', noteMove));
 }

@@ -22,7 +22,8 @@ test('Bash runs there, with a lasting cd, background tasks and time-outs, and ho
   writeFileSync(prefix, '#!/bin/sh\nOWN=prefix exec bash -c "$1"\n', { mode: 0o755 });
   const script = async (agent) => {
     expect(await agent.bash(`${WHERE} $OWN`)).toBe('at:local prefix');
-    await agent.switch('ssh:h1', { cwd });
+    // The hook would not see this one.
+    expect(await agent.switch('ssh:h1', { cwd, cmd: WHERE })).toMatch(/Switched.*\nThe command has not run: .*hooks/s);
     expect(agent.told).toContain('Use tabs there.');
     expect(await agent.bash(`${WHERE} $OWN; pwd`)).toBe(`at:h1\n${cwd}`);
     for (const text of [`it's "$a" \`b\` !c \\`, 'é\n\n* && pwd -P >| x'])

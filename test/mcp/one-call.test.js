@@ -38,6 +38,16 @@ test('a switch brings the project and runs a first command, and neither hides ho
     `ssh:h1 ${first.cmd}: exit 3`,
     expect.stringMatching(/^local touch never: .*needs a grant/),
   ]);
+
+  // A cancelled call has no result, so the next one was written for the place before.
+  const [stop, cwd] = [new AbortController(), await newFolder('h2')];
+  const slow = { target: 'ssh:h2', cwd, cmd: 'touch started; exec sleep 600' };
+  const cancelled = mcp.call('env_switch', slow, { signal: stop.signal }).catch(() => {});
+  await Promise.race([cancelled, onHost('h2', `until [ -e ${cwd}/started ]; do sleep 0.1; done`)]);
+  stop.abort();
+  await cancelled;
+  expect(await mcp.fails('exec_command', { cmd: 'touch never' })).toMatch(/Nothing ran: .*already moved you to ssh:h2/);
+  expect(await mcp.output('ls')).toBe('started');
 });
 
 test('a command runs in several targets at once, and each has its own grant, result and log line', async () => {

@@ -29,6 +29,7 @@ test("OpenCode's screen asks, labels and shows diffs, keeps an answer to its tar
     await agent.switch('ssh:h2');
     // A no ends the turn, so the model hears of it with the next prompt.
     expect(await agent.bash('printenv LAB_HOST')).toContain('The user rejected');
+    expect(await agent.switch('ssh:h2', { cmd: 'printenv FIRST' })).toMatch(/Switched.*The user rejected/s);
     await agent.bash('echo $$ >pid; echo started-$LAB_HOST; exec sleep 600');
   });
   await send(prompt);
@@ -46,7 +47,12 @@ test("OpenCode's screen asks, labels and shows diffs, keeps an answer to its tar
   await sees(/Permission required.*\$ \[ssh:h2\] printenv LAB_HOST/s);
   expect(project.read('a.txt')).toBe('edited there\n');
   press('Escape');
-  await sees(/^(?!.*Permission required).*\n\s*ssh:h2 \/\S+$/s);
+  const notAsking = /^(?!.*Permission required).*\n\s*ssh:h2 \/\S+$/s;
+  await sees(notAsking);
+  await send('Once more.');
+  await sees(/Permission required.*\[ssh:h2\] printenv FIRST/s);
+  press('Escape');
+  await sees(notAsking);
 
   expect((await world.envhop(['switch', 'ssh:h1'])).code).toBe(0);
   await sees(new RegExp(`\n\\s*ssh:h1 ${copy}$`));

@@ -35,6 +35,8 @@ interface Likeness {
 export class Rules {
   /** Whether a hook of the person's wants to see each of Claude Code's prompts. */
   readonly hasPermissionHook: boolean;
+  /** Whether a hook of the person's judges each call of Bash. */
+  readonly hasBashHook: boolean;
   readonly #rules: Record<Verdict, string[]>;
   /** The saved allow rules that do not hold in the target. */
   readonly #heldBack: string[];
@@ -55,6 +57,7 @@ export class Rules {
     this.#isTrusted = trusts;
     this.#heldBack = trusts ? [] : of('allow', [...own, ...managed]);
     this.hasPermissionHook = [given, ...own, ...managed].some(({ hooks }) => hooks?.PermissionRequest);
+    this.hasBashHook = [given, ...own, ...managed].some(({ hooks }) => [hooks?.PreToolUse ?? []].flat().some(seesBash));
     this.#rules = {
       allow: mayAllow ? [...listed('--allowedTools', '--allowed-tools'), ...of('allow', [given, ...personal])] : [],
       ask: of('ask', [given, ...own, ...managed]),
@@ -149,6 +152,16 @@ export const lacksAny = (offered: readonly string[] | undefined, needed: readonl
   needed.some((name) => offered?.includes(name) === false && name !== 'Glob' && name !== 'Grep');
 
 export const partsOf = (line: string): string[] | undefined => plainCommands(parse(line));
+
+/** For a group of hooks in the settings. One whose matcher cannot be read may see anything. */
+function seesBash(group: unknown): boolean {
+  try {
+    const { matcher = '' } = group as { matcher?: string };
+    return matcher.includes('Bash') || new RegExp(matcher).test('Bash');
+  } catch {
+    return true;
+  }
+}
 
 const splitRules = (text: string): string[] => text.match(/[^\s,(]+(\([^)]*\))?/g) ?? [];
 

@@ -17,7 +17,7 @@ const rules = lenient(z.array(z.unknown()).transform((list) => list.filter((rule
 const savedSchema = z.object({
   env: lenient(z.looseObject({})),
   permissions: lenient(z.object({ allow: rules, ask: rules, deny: rules })),
-  hooks: lenient(z.object({ PermissionRequest: z.unknown().optional() })),
+  hooks: lenient(z.object({ PermissionRequest: z.unknown().optional(), PreToolUse: z.unknown().optional() })),
   sandbox: lenient(z.object({ enabled: z.boolean().optional() })),
   statusLine: lenient(z.looseObject({ command: z.string() })),
   disableAllHooks: lenient(z.boolean()),

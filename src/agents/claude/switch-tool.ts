@@ -15,8 +15,12 @@ interface Parts {
   rulesFor(thread: Thread, target: Target | undefined): Rules;
 }
 
-const COMMAND_LEFT =
-  "The command has not run: the person's rules for paths can judge it only now that you are there. Send it by itself.";
+/** Says why a switch cannot run its `cmd`, where a call of its own would be judged by more. */
+function reasonToLeaveCommand({ hasPathRules, hasBashHook }: Rules, follows: boolean): string | undefined {
+  // Those rules are judged before a call, by the folder that it runs in. That folder is known only after the switch.
+  if (hasPathRules) return "the person's rules for paths can judge it only now that you are there";
+  return follows && hasBashHook ? "the person's hooks have to see it as a call of Bash" : undefined;
+}
 
 /** The entry question of a switch also offers the saved allow rules, and its result says which tools to use there. */
 export function withGuidance(tool: Tool, { callers, trusted, follows, rulesFor }: Parts): Tool {
@@ -35,12 +39,11 @@ export function withGuidance(tool: Tool, { callers, trusted, follows, rulesFor }
     const ask: Ask | undefined =
       plain && hasRules ? (questions, options) => plain(questions, { ...options, offer }) : plain;
     const { cmd, ...move } = withoutNulls(input);
-    // Those rules are judged before a call, by the folder that it runs in. That folder is known only after the switch.
-    const isCommandLeft = Boolean(cmd) && rulesFor(thread, undefined).hasPathRules;
-    const result = await tool.run(isCommandLeft ? move : input, { ...call, ask });
+    const whyLeft = cmd ? reasonToLeaveCommand(rulesFor(thread, undefined), follows) : undefined;
+    const result = await tool.run(whyLeft ? move : input, { ...call, ask });
     if (accepted) await trusted.add(thread.place, { always: accepted === 'always' });
     const guidance = toolsIn(thread.place, follows);
-    if (isCommandLeft) return `${result} ${guidance}\n${COMMAND_LEFT}`;
+    if (whyLeft) return `${result} ${guidance}\nThe command has not run: ${whyLeft}. Send it by itself.`;
     return `${result}${cmd ? '\n' : ' '}${guidance}`;
   };
   return { ...tool, run };

@@ -35,6 +35,8 @@ async function server({ client, directory, worktree }: Theirs, { socket, closing
       .finally(() => calls.byId.delete(id))
       .catch((error) => Promise.reject(call.rejection ?? error));
     const { text: output, image } = typeof result === 'string' ? { text: result, image: undefined } : result;
+    // A switch, or a call in several targets, has a result after a no too. The model hears it with the next prompt.
+    if (call.rejection) throw Object.defineProperty(call.rejection, 'message', { value: output });
     const file = image && { type: 'file', mime: image.mimeType, url: `data:${image.mimeType};base64,${image.data}` };
     return { title: output.split('\n', 1)[0], output, metadata: call.metadata, attachments: file && [file] };
   };

@@ -19,6 +19,8 @@ export class RunningCalls {
   /** Rejects at a no. OpenCode would keep "always" for every target; with the label, its own copy matches nothing. */
   async permit(id: string, target: string, { label, ...request }: Request): Promise<void> {
     const call = this.byId.get(id);
+    // As in OpenCode, a no also answers the questions that wait behind it.
+    if (call.rejection) throw call.rejection;
     const scoped = (text: string) => `${call.agent} ${request.permission} ${target} ${text}`;
     const isAllowed = (pattern: string) => this.#alwaysAllowed.some((start) => scoped(`${pattern} `).startsWith(start));
     const patterns = request.patterns.filter((pattern) => !isAllowed(pattern));
