@@ -6,7 +6,7 @@ import { kill, sh } from './processes.js';
 export const CUT = 'Link cut';
 export const KILL_SSH = 'ssh killed';
 export const KILL_ENVHOP = 'envhop killed';
-export const KILL_AGENT = 'Agent killed';
+const KILL_AGENT = 'Agent killed';
 export const RESTART = 'Container restarted';
 export const FILL = 'Disk filled';
 export const SAVE = 'File saved';
