@@ -34,6 +34,7 @@ describe.concurrent('the library', () => {
           reusedInput: (await runAndReuse(Buffer.from('first'))).stdout,
           ownVariables: (await box.run(['printenv', 'MINE'], { env: Object.assign(process.env, { MINE: 'set' }) }))
             .stdout,
+          ownPath: (await box.run('echo "$PATH"', { env: { PATH: '/gone' } })).stdout,
           noInput: (await box.run(['cat'])).stdout,
           unreadInput: (await box.run(['true'], { input: 'x'.repeat(100_000) })).exitCode,
           long: (await box.run('seq 200000')).stdout.length,
@@ -57,6 +58,7 @@ describe.concurrent('the library', () => {
       input: '100000',
       reusedInput: 'first',
       ownVariables: 'set\n',
+      ownPath: '/gone\n',
       noInput: '',
       unreadInput: 0,
       long: 1_288_895,

@@ -44,4 +44,13 @@ if [ -n "$envhop_define" ]; then
   export ENVHOP_BASH_ENV="${BASH_ENV-}" ENVHOP_DEFINITIONS="$envhop_login/definitions" BASH_ENV='$ENVHOP_DEFINITIONS'
 fi
 [ -z "$envhop_folder" ] || cd "$envhop_folder" || exit
+# A PATH that the caller gave need not lead to the shell that runs the command.
+case $1 in
+  bash | sh)
+    if ! command -v "$1" >/dev/null && envhop_shell=$(command -pv "$1"); then
+      shift
+      exec "$envhop_shell" "$@"
+    fi
+    ;;
+esac
 exec "$@"
