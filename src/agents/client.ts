@@ -23,7 +23,12 @@ export async function runClient(
   // Without envhop, none of its calls would be answered.
   const endWatch = child.pid === undefined ? undefined : watchProcess(child.pid, GRACE_SECONDS);
   const copied = child.stdout && copyOutput?.(child.stdout);
-  for (const signal of FORWARDED) process.removeAllListeners(signal).on(signal, () => child.kill(signal));
+  for (const signal of FORWARDED) {
+    // With no listener for a moment, Node would drop a signal that it has caught and not yet reported.
+    const earlier = process.listeners(signal);
+    process.on(signal, () => child.kill(signal));
+    for (const listener of earlier) process.off(signal, listener);
+  }
   const ending = await new Promise<Ending>((resolve, reject) => {
     child.once('error', (error) => reject(cannotStart(command, error)));
     child.once('exit', (code, signal) => resolve(signal ?? code ?? 1));

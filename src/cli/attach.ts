@@ -12,9 +12,10 @@ interface AttachOptions extends CommandOptions {
 }
 
 /** Joins a command in the target to this process's streams and signals, and returns its exit status. */
-export async function runAttached(machine: Machine, command: Command, options: AttachOptions = {}): Promise<number> {
-  const stream = await handlingSignals(exitOn, () => machine.spawn(command, options));
-  return handlingSignals(escalating(stream.kill), async () => {
+export function runAttached(machine: Machine, command: Command, options: AttachOptions = {}): Promise<number> {
+  return handlingSignals(exitOn, async (replaceHandler) => {
+    const stream = await machine.spawn(command, options);
+    replaceHandler(escalating(stream.kill));
     process.stdin.pipe(stream.stdin);
     stream.stderr.pipe(process.stderr, { end: false });
     await pipeline(stream.stdout.rest(), process.stdout, { end: false }).catch(async (error) => {
@@ -32,17 +33,20 @@ export async function runAttached(machine: Machine, command: Command, options: A
 }
 
 /** Hands this terminal to a command in the target. Each hop's client passes on keys and size. */
-export async function runOnTerminal(machine: Machine, command: Command, options?: CommandOptions): Promise<number> {
-  const prepared = await handlingSignals(exitOn, () => machine.prepareTerminal(command, options));
-  const [program = '', ...args] = prepared.argv;
-  // Loaded late: `envhop exec` starts through this file, and needs none of it.
-  const { execa } = await import('execa');
-  trace('client', { program });
-  const child = execa(program, args, { stdio: 'inherit', reject: false, cleanup: false, forceKillAfterDelay: false });
-  // The terminal sends Ctrl-C to the child as well.
-  const pass = (signal: NodeJS.Signals) => signal === 'SIGINT' || child.kill(signal);
-  const { exitCode, signal, originalMessage } = await handlingSignals(pass, () => child);
-  const ending = exitCode ?? (signal && exitCodeFor(signal));
-  if (ending === undefined) throw new EnvhopError('missing-program', `Cannot start ${program}: ${originalMessage}`);
-  return (await prepared.status()) ?? ending;
+export function runOnTerminal(machine: Machine, command: Command, options?: CommandOptions): Promise<number> {
+  return handlingSignals(exitOn, async (replaceHandler) => {
+    const prepared = await machine.prepareTerminal(command, options);
+    const [program = '', ...args] = prepared.argv;
+    // Loaded late: `envhop exec` starts through this file, and needs none of it.
+    const { execa } = await import('execa');
+    trace('client', { program });
+    const child = execa(program, args, { stdio: 'inherit', reject: false, cleanup: false, forceKillAfterDelay: false });
+    // The terminal sends Ctrl-C to the child as well.
+    replaceHandler((signal) => signal === 'SIGINT' || child.kill(signal));
+    const { exitCode, signal, originalMessage } = await child;
+    replaceHandler(exitOn);
+    const ending = exitCode ?? (signal && exitCodeFor(signal));
+    if (ending === undefined) throw new EnvhopError('missing-program', `Cannot start ${program}: ${originalMessage}`);
+    return (await prepared.status()) ?? ending;
+  });
 }

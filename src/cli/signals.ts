@@ -5,21 +5,30 @@ const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 export const exitOn = (signal: NodeJS.Signals): never => process.exit(exitCodeFor(signal));
 
-/** Handles the signals that ask a process to stop, for as long as `work` takes. */
+type Handler = (signal: NodeJS.Signals) => void;
+
+/**
+ * Handles the signals that ask a process to stop, for as long as `work` takes. Work with several stages replaces the
+ * handler as it goes: between two calls of this, Node would drop a signal that it has caught and not yet reported.
+ */
 export async function handlingSignals<Result>(
-  handle: (signal: NodeJS.Signals) => void,
-  work: () => Promise<Result>,
+  first: Handler,
+  work: (replaceHandler: (next: Handler) => void) => Promise<Result>,
 ): Promise<Result> {
-  for (const signal of SIGNALS) process.on(signal, handle);
+  let handle = first;
+  const listener: Handler = (signal) => handle(signal);
+  for (const signal of SIGNALS) process.on(signal, listener);
   try {
-    return await work();
+    return await work((next) => {
+      handle = next;
+    });
   } finally {
-    for (const signal of SIGNALS) process.off(signal, handle);
+    for (const signal of SIGNALS) process.off(signal, listener);
   }
 }
 
 /** Passes a signal on. A second is for a command that ignores the first, and a third for a link that is frozen. */
-export function escalating(forward: (signal: NodeJS.Signals) => Promise<unknown>): (signal: NodeJS.Signals) => void {
+export function escalating(forward: (signal: NodeJS.Signals) => Promise<unknown>): Handler {
   let count = 0;
   return (signal) => {
     if (++count > 2) exitOn(signal);

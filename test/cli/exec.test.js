@@ -1,6 +1,6 @@
 import { randomBytes, randomInt } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { basename, join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -118,13 +118,32 @@ test.for([
   if (!isHost) needs(context, 'docker');
   const sleep = `sleep ${randomInt(1e6, 1e7)}`;
   const id = isHost ? 'ssh:h1' : IN_BOX.h1;
-  const { child, result } = newPerson().start(['envhop', 'exec', id, '--', 'sh', '-c', `${sleep} | cat`]);
+  const { child, result } = newPerson().start(['envhop', 'exec', id, '--', 'sh', '-c', `echo up; ${sleep} | cat`]);
+  await once(child.stdout, 'readable');
   const processes = () => (isHost ? onHost('h1', 'ps -A -o args=') : inContainer('h1', BOX.h1, 'ps -o args'));
   const running = new RegExp(`^${sleep}$`, 'm');
   await expect.poll(processes).toMatch(running);
   child.kill(signal);
   expect((await result).code).toBe(code);
   await expect.poll(processes).not.toMatch(running);
+});
+
+test('a signal that arrives together with the news that the command has started reaches it', async () => {
+  const person = newPerson();
+  const bin = join(person.home, 'stopping');
+  mkdirSync(bin);
+  // This sh stops envhop once it has been sent its script, as a busy machine might.
+  const wrapper = `#!/bin/bash
+    if mkdir ${bin}/once 2>/dev/null; then until read -t 0; do sleep 0.01; done; kill -STOP $PPID; fi
+    exec /bin/sh "$@"`;
+  writeFileSync(join(bin, 'sh'), wrapper, { mode: 0o755 });
+  const command = ['/bin/sh', '-c', 'trap "exit 7" INT; touch started; while :; do sleep 0.1; done'];
+  const env = { PATH: `${bin}:${person.env.PATH}` };
+  const { child, result } = person.start(['envhop', 'exec', 'local', '--', ...command], { env });
+  await expect.poll(() => existsSync(join(person.project, 'started'))).toBe(true);
+  child.kill('SIGINT');
+  child.kill('SIGCONT');
+  expect((await result).code).toBe(7);
 });
 
 test('a reader that stops early ends the command', async () => {
