@@ -21,7 +21,7 @@ test('the README', async (context) => {
 
   // These open a lab of their own, and test/cli/install.slow.test.js installs the packed package.
   guide.leaveOut('envhop', 'npm run demo', 'npm test');
-  guide.leaveOut('Install', 'npm install && npm install --global "$(npm pack --silent)"');
+  guide.leaveOut('Install', 'npm install && npm install --global --ignore-scripts "$(npm pack --silent)"');
 
   const fix = async (agent) => {
     expect(await agent.shell('sh test.sh')).toContain('FAIL on app');
