@@ -11,7 +11,7 @@ const globalSetup = 'test/support/set-up.js';
 const SUITES = {
   unit: { include: ['test/**/*.unit.test.js'], testTimeout: 30_000 },
   main: { include: ALL, exclude: [...SLOW, ...CLUSTERS], globalSetup },
-  slow: { include: SLOW, globalSetup },
+  slow: { include: SLOW, globalSetup, testTimeout: 600_000 },
   clusters: { include: ['test/clusters/*.test.js'] },
   // Vitest's own default, so that any file can be named in a lab that is open.
   test: { include: ALL, exclude: CLUSTERS, globalSetup },

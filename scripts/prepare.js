@@ -1,6 +1,7 @@
 // npm runs this after `npm ci`, before `npm pack`, and twice inside the clone when it installs from a git URL.
 import { execFileSync } from 'node:child_process';
 import {
+  copyFileSync,
   existsSync,
   lstatSync,
   mkdirSync,
@@ -18,14 +19,18 @@ if (!existsSync('node_modules/esbuild')) installBuildTools();
 await import('./build.js');
 dropLinkToClone();
 
-/** Everything in the lock file but Codex, which is 400 MB that a build does not need. */
+/** Everything in the lock file but the large tools of tests and checks, which are 600 MB that a build does not need. */
 function installBuildTools() {
+  const notForBuilds = /^(@openai\/.*|@biomejs\/biome|gpt-tokenizer|typescript|vitest)$/;
+  const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
+  const tools = Object.entries(manifest.devDependencies).filter(([name]) => !notForBuilds.test(name));
   const folder = resolve(mkdtempSync('.build-tools-'));
   try {
-    for (const name of ['package.json', 'package-lock.json']) {
-      const withoutCodex = (key, value) => (key.includes('@openai/codex') ? undefined : value);
-      writeFileSync(join(folder, name), JSON.stringify(JSON.parse(readFileSync(name, 'utf8'), withoutCodex)));
-    }
+    writeFileSync(
+      join(folder, 'package.json'),
+      JSON.stringify({ ...manifest, devDependencies: Object.fromEntries(tools) }),
+    );
+    copyFileSync('package-lock.json', join(folder, 'package-lock.json'));
     const flags = ['--global=false', '--prefix=.', '--include=dev', '--ignore-scripts'];
     execFileSync('npm', ['ci', ...flags], { cwd: folder, stdio: ['ignore', 2, 2] });
     rmSync('node_modules', { recursive: true, force: true });

@@ -53,7 +53,9 @@ async function installFrom(route) {
   // Whoever packs has installed already.
   if (route === 'tarball') symlinkSync(join(ROOT, 'node_modules'), join(source, 'node_modules'));
   const spec = route === 'tarball' ? join(source, await npm(['pack'], source)) : `git+file://${source}`;
-  await npm(['install', '--global', '--prefix', prefix, spec], world.home);
+  // As in the README. From a git URL, a script has to build the package.
+  const flags = route === 'tarball' ? ['--ignore-scripts'] : [];
+  await npm(['install', '--global', ...flags, '--prefix', prefix, spec], world.home);
   rmSync(source, { recursive: true });
   expect(bytesIn(join(prefix, 'lib'))).toBeLessThan(10e6);
   return { world, ...machineWithoutCodex(world, `${prefix}/bin`) };
@@ -69,7 +71,8 @@ function mainJob(world, env, meanwhile = async () => {}) {
   return world.codex([...ALLOW_ALL, '--unconfined', id, 'exec'], script, { env });
 }
 
-const LONG = { timeout: 450_000 };
+// Only to end a hang: these download and unpack 400 MB while other tests run.
+const LONG = { timeout: 900_000 };
 
 test(
   'installed from a tarball, it fetches Codex for the main job, and clean waits until it is done',
