@@ -25,7 +25,8 @@ export class Heartbeat {
   readonly #clients = new Map<Client, number>();
   #timer: NodeJS.Timeout | undefined;
   #silentTicks = 0;
-  #isUploading = false;
+  /** Bytes for the server: all, those before the last ping, and those before the last ping that was answered. */
+  readonly #sent = { all: 0, pinged: 0, arrived: 0 };
   #probing: AbortController | undefined;
 
   constructor(private readonly actions: HeartbeatActions) {}
@@ -48,33 +49,39 @@ export class Heartbeat {
   };
 
   #tick(): void {
-    this.#isUploading = this.#hasUploaded() || this.#isUploading;
+    const sent = this.#sent;
+    const bytes = this.#bytesSinceLastTick();
+    sent.all += bytes;
     const ticks = ++this.#silentTicks;
-    if (ticks === PING_AFTER) this.#ping().catch(dropError('pinging a link'));
+    // A link that carries output is never silent, and only a ping shows that its upload has arrived.
+    const hasUploadEnded = bytes < UPLOAD_BYTES && sent.all - sent.pinged >= UPLOAD_BYTES;
+    if (ticks === PING_AFTER || hasUploadEnded) this.#ping().catch(dropError('pinging a link'));
     if (ticks === PROBE_AFTER) {
       this.#probing = new AbortController();
       this.actions.probe(this.#probing.signal).then(this.#hear, dropError('probing a connection'));
     }
-    if (ticks < (this.#isUploading ? DEAD_AFTER_UPLOAD : DEAD_AFTER)) return;
+    if (ticks < (sent.all - sent.arrived >= UPLOAD_BYTES ? DEAD_AFTER_UPLOAD : DEAD_AFTER)) return;
     this.#stop();
     this.actions.onDead(ticks);
     for (const client of this.#clients.keys()) client.destroy();
   }
 
   async #ping(): Promise<void> {
+    const before = this.#sent.all;
+    this.#sent.pinged = before;
     await this.actions.ping();
-    // What was sent before it has arrived.
-    this.#isUploading = false;
+    this.#sent.arrived = Math.max(this.#sent.arrived, before);
   }
 
-  #hasUploaded(): boolean {
+  /** What still waits to be written counts again at each tick. */
+  #bytesSinceLastTick(): number {
     let bytes = 0;
     for (const [client, before] of this.#clients) {
       const given = client.bytesGiven();
       bytes += given - before + client.stdin.writableLength;
       this.#clients.set(client, given);
     }
-    return bytes >= UPLOAD_BYTES;
+    return bytes;
   }
 
   #stop(): void {
